@@ -1,0 +1,20 @@
+package(default_visibility = ["//:__subpackages__"])
+
+config_setting(
+    name = "asan",
+    define_values = {"nfsxdr_sanitizer": "asan"},
+)
+
+config_setting(
+    name = "tsan",
+    define_values = {"nfsxdr_sanitizer": "tsan"},
+)
+
+# No platform has this value, so a target that asks for it is skipped.
+# Debian's Bazel lacks @platforms//:incompatible.
+constraint_setting(name = "impossible")
+
+constraint_value(
+    name = "incompatible",
+    constraint_setting = ":impossible",
+)
