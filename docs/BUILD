@@ -1,0 +1,11 @@
+load(":pages.bzl", "compiled_pages_test")
+
+# Each page is one translation unit, so its blocks are whole declarations with their includes.
+compiled_pages_test(
+    name = "pages_test",
+    pages = ["//:README.md"] + glob(["*.md"]),
+    deps = [
+        "//nfsxdr/proto",
+        "//nfsxdr/xdr",
+    ],
+)

@@ -1,0 +1,22 @@
+# shellcheck shell=bash
+# A results file has one line for each check: `passed NAME`, `failed NAME` or `skipped NAME`.
+# .ci/run names its file in NFSXDR_RESULTS. Source this file.
+
+# record_result passed|failed|skipped NAME: adds a check to the count of .ci/run, if it is running.
+record_result() {
+  echo "$1 $2" >>"${NFSXDR_RESULTS:-/dev/null}"
+}
+
+# summarize_results FILE: names what did not pass and prints the totals.
+# Fails if a check failed or none passed.
+summarize_results() {
+  awk '
+    { count[$1]++ }
+    $1 != "passed" { print }
+    END {
+      if (!count["passed"] && !count["failed"]) print "No test ran."
+      printf "%d passed, %d failed", count["passed"], count["failed"]
+      print count["skipped"] ? ", " count["skipped"] " skipped" : ""
+      exit count["failed"] || !count["passed"]
+    }' "$1"
+}
