@@ -93,7 +93,7 @@ union nfs_resop4 switch (nfs_opnum4 resop) {
   case OP_GETFH: GETFH4res opgetfh;
   case OP_LINK: LINK4res oplink;
   case OP_LOCK: LOCK4res oplock;
-  case OP_LOCKT: void;
+  case OP_LOCKT: LOCKT4res oplockt;
   case OP_LOCKU: LOCKU4res oplocku;
   case OP_LOOKUP: LOOKUP4res oplookup;
   case OP_LOOKUPP: LOOKUPP4res oplookupp;
