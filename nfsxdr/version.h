@@ -1,0 +1,15 @@
+// The version of nfsxdr, for C and C++.
+
+#ifndef NFSXDR_VERSION_H_
+#define NFSXDR_VERSION_H_
+
+#define NFSXDR_VERSION_MAJOR 0
+#define NFSXDR_VERSION_MINOR 1
+#define NFSXDR_VERSION_PATCH 0
+#define NFSXDR_VERSION_STRING "0.1.0"
+
+// For #if: version 1.2.3 is 10203.
+#define NFSXDR_VERSION \
+  (NFSXDR_VERSION_MAJOR * 10000 + NFSXDR_VERSION_MINOR * 100 + NFSXDR_VERSION_PATCH)
+
+#endif  // NFSXDR_VERSION_H_

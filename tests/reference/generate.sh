@@ -1,0 +1,27 @@
+#!/bin/bash
+# Usage: generate.sh OUT_DIR FILE.x...
+# Writes rpcgen's header and routines for the files, taken together, as nfs4_rpcgen.{h,c}.
+set -euo pipefail
+
+out=$(realpath "$1")
+shift
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+{
+  # libtirpc knows this structure by its older name.
+  echo '%typedef struct authunix_parms authsys_parms;'
+  echo '%#define xdr_authsys_parms xdr_authunix_parms'
+  cat "$@"
+} > "$work/nfs4_rpcgen.x"
+
+cd "$work"
+rpcgen -h nfs4_rpcgen.x > header
+{
+  cat header
+  echo '/* Calls X(name) for each type above. */'
+  echo "#define RPCGEN_FOR_EACH_TYPE(X) \\"
+  sed -n 's/^extern  *bool_t xdr_\([A-Za-z0-9_]*\) (XDR.*/  X(\1) \\/p' header
+  echo
+} > "$out/nfs4_rpcgen.h"
+rpcgen -c nfs4_rpcgen.x > "$out/nfs4_rpcgen.c"

@@ -1,0 +1,9 @@
+// rpcgen's types and xdr_* routines for NFSv4 and its layouts, under the RFCs' names and in the
+// global namespace. RPC headers are libtirpc's own: xdr_callmsg and xdr_replymsg.
+
+#ifndef NFSXDR_TESTS_REFERENCE_REFERENCE_H_
+#define NFSXDR_TESTS_REFERENCE_REFERENCE_H_
+
+#include "tests/reference/nfs4_rpcgen.h"  // IWYU pragma: export
+
+#endif  // NFSXDR_TESTS_REFERENCE_REFERENCE_H_

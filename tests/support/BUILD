@@ -1,0 +1,26 @@
+# Helpers that several tests share.
+
+load("//build:defs.bzl", "nfsxdr_cc_library")
+
+package(
+    default_testonly = True,
+    default_visibility = ["//:__subpackages__"],
+)
+
+nfsxdr_cc_library(
+    name = "subprocess",
+    srcs = ["subprocess.cc"],
+    hdrs = ["subprocess.h"],
+)
+
+nfsxdr_cc_library(
+    name = "tshark",
+    srcs = ["tshark.cc"],
+    hdrs = ["tshark.h"],
+    deps = [
+        ":subprocess",
+        "//nfsxdr/cli:conversation",
+        "//nfsxdr/print:wire",
+        "@abseil-cpp//absl/strings",
+    ],
+)
