@@ -1,0 +1,243 @@
+// Bytes: a borrowed run of bytes that may span fragments.
+#ifndef NFSXDR_XDR_BYTES_H_
+#define NFSXDR_XDR_BYTES_H_
+
+#include <sys/uio.h>
+
+#include <concepts>
+#include <cstddef>
+#include <cstring>
+#include <iterator>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "nfsxdr/xdr/inlining.h"
+
+namespace nfsxdr {
+
+class Bytes;
+
+namespace internal {
+
+// <algorithm> would be a large part of the library's include time.
+template <class T>
+NFSXDR_INLINE constexpr T Min(T a, std::type_identity_t<T> b) {
+  return b < a ? b : a;
+}
+template <class T>
+NFSXDR_INLINE constexpr T Max(T a, std::type_identity_t<T> b) {
+  return a < b ? b : a;
+}
+
+template <class Container>
+using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<Container&>()))>;
+
+// Views may be temporaries; containers that own their elements may not.
+template <class Container>
+concept Outlives = std::is_lvalue_reference_v<Container> ||
+                   std::ranges::enable_borrowed_range<std::remove_cvref_t<Container>>;
+
+template <class Container, class Element>
+concept ContiguousOf = std::same_as<ElementOf<Container>, Element>;
+
+template <class Container>
+concept ContiguousOctets =
+    ContiguousOf<Container, std::byte> || ContiguousOf<Container, unsigned char> ||
+    (ContiguousOf<Container, char> && !std::is_array_v<std::remove_cvref_t<Container>>);
+
+// A position in fragmented memory: a window, and `beyond` more bytes starting at `next`.
+struct Cursor {
+  const std::byte* pos = nullptr;
+  const std::byte* end = nullptr;
+  const iovec* next = nullptr;
+  size_t beyond = 0;
+
+  NFSXDR_INLINE size_t window() const { return static_cast<size_t>(end - pos); }
+  NFSXDR_INLINE size_t size() const { return window() + beyond; }
+
+  // Afterwards the window is empty only if no byte is left.
+  NFSXDR_INLINE void Refill() {
+    while (pos == end && beyond != 0) {
+      const size_t length = Min(next->iov_len, beyond);
+      pos = static_cast<const std::byte*>(next->iov_base);
+      end = pos + length;
+      beyond -= length;
+      ++next;
+    }
+  }
+
+  // Passes the next `count` bytes, which must exist, to `use(pointer, length)` piece by piece.
+  template <class Use>
+  NFSXDR_INLINE void Consume(size_t count, Use use) {
+    while (count != 0) {
+      Refill();
+      const size_t length = Min(window(), count);
+      use(pos, length);
+      pos += length;
+      count -= length;
+    }
+  }
+
+  NFSXDR_INLINE void Skip(size_t count) {
+    if (NFSXDR_LIKELY(count <= window())) {
+      pos += count;
+    } else {
+      Consume(count, [](const std::byte*, size_t) {});
+    }
+  }
+
+  void CopyOut(std::byte* to, size_t count) {
+    Consume(count, [&](const std::byte* from, size_t length) {
+      std::memcpy(to, from, length);
+      to += length;
+    });
+  }
+
+  // The next `count` bytes, which must exist.
+  NFSXDR_INLINE Cursor Prefix(size_t count) const {
+    if (count <= window()) return {pos, pos + count};
+    return {pos, end, next, count - window()};
+  }
+};
+
+NFSXDR_INLINE const Cursor& CursorOf(const Bytes& bytes);
+
+}  // namespace internal
+
+// An XDR opaque or string, or a whole message. It borrows the memory and, if it was made from
+// fragments, their iovec array. It has no data(): use chunks(), CopyTo() or Flatten().
+class Bytes {
+ public:
+  class Chunks;
+
+  constexpr Bytes() = default;
+  Bytes(const void* data, size_t size)
+      : cursor_{static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + size} {}
+  Bytes(const char* text) : Bytes(std::string_view(text)) {}  // NOLINT(*-explicit-*)
+
+  // From a span, array, vector or string of bytes or characters.
+  template <internal::ContiguousOctets Container>
+    requires internal::Outlives<Container>
+  Bytes(Container&& octets) : Bytes(std::data(octets), std::size(octets)) {}  // NOLINT
+
+  // From a span, array or vector of iovecs, which may have any lengths, zero too.
+  template <internal::ContiguousOf<iovec> Container>
+    requires internal::Outlives<Container>
+  Bytes(Container&& fragments) {  // NOLINT
+    cursor_.next = std::data(fragments);
+    for (const iovec& fragment : fragments) cursor_.beyond += fragment.iov_len;
+    cursor_.Refill();
+  }
+
+  NFSXDR_INLINE explicit Bytes(const internal::Cursor& cursor) : cursor_(cursor) {}
+
+  NFSXDR_INLINE size_t size() const { return cursor_.size(); }
+  NFSXDR_INLINE bool empty() const { return size() == 0; }
+
+  // The contiguous pieces, none of them empty, each a std::span<const std::byte>.
+  Chunks chunks() const;
+
+  // At most `count` bytes from `offset` on; empty if `offset` is past the end.
+  Bytes Slice(size_t offset, size_t count = std::dynamic_extent) const {
+    internal::Cursor rest = cursor_;
+    rest.Skip(internal::Min(offset, size()));
+    rest.Refill();
+    return Bytes(rest.Prefix(internal::Min(count, rest.size())));
+  }
+
+  // Copies as much as fits, and returns how much that was.
+  size_t CopyTo(std::span<std::byte> destination) const {
+    const size_t count = internal::Min(size(), destination.size());
+    internal::Cursor(cursor_).CopyOut(destination.data(), count);
+    return count;
+  }
+
+  // Describes the chunks in `storage`, for writev and the like. If it is too short, the result
+  // covers only the first of them.
+  std::span<iovec> ToFragments(std::span<iovec> storage) const {
+    size_t count = 0;
+    for (internal::Cursor rest = cursor_; rest.size() != 0 && count < storage.size(); ++count) {
+      rest.Refill();
+      storage[count] = {const_cast<std::byte*>(rest.pos), rest.window()};
+      rest.pos = rest.end;
+    }
+    return storage.first(count);
+  }
+
+  // The bytes in one piece: in place, or in `scratch` if they are split. Nothing if they are longer
+  // than `scratch`, split or not, so that the result never depends on the split.
+  std::optional<std::span<const std::byte>> Flatten(std::span<std::byte> scratch) const {
+    if (size() > scratch.size()) return std::nullopt;
+    if (cursor_.beyond == 0) return std::span(cursor_.pos, cursor_.window());
+    return scratch.first(CopyTo(scratch));
+  }
+
+  std::optional<std::string_view> Flatten(std::span<char> scratch) const {
+    const auto flat = Flatten(std::as_writable_bytes(scratch));
+    if (!flat) return std::nullopt;
+    return std::string_view(reinterpret_cast<const char*>(flat->data()), flat->size());
+  }
+
+  friend bool operator==(const Bytes& a, const Bytes& b) {
+    if (a.size() != b.size()) return false;
+    bool equal = true;
+    internal::Cursor other = b.cursor_;
+    internal::Cursor(a.cursor_).Consume(a.size(), [&](const std::byte* mine, size_t length) {
+      other.Consume(length, [&](const std::byte* theirs, size_t common) {
+        equal = equal && std::memcmp(mine, theirs, common) == 0;
+        mine += common;
+      });
+    });
+    return equal;
+  }
+
+  // Hashes in blocks of its own, so that equal bytes hash alike however they are split.
+  template <class State>
+  friend State AbslHashValue(State state, const Bytes& bytes) {
+    std::byte block[256];
+    for (internal::Cursor rest = bytes.cursor_; rest.size() != 0;) {
+      const size_t length = internal::Min(rest.size(), sizeof block);
+      rest.CopyOut(block, length);
+      state = State::combine_contiguous(std::move(state),
+                                        reinterpret_cast<const unsigned char*>(block), length);
+    }
+    return State::combine(std::move(state), bytes.size());
+  }
+
+ private:
+  friend const internal::Cursor& internal::CursorOf(const Bytes& bytes);
+
+  internal::Cursor cursor_;
+};
+
+// A range that is its own iterator.
+class Bytes::Chunks {
+ public:
+  explicit Chunks(const internal::Cursor& cursor) : rest_(cursor) { rest_.Refill(); }
+
+  Chunks begin() const { return *this; }
+  static std::default_sentinel_t end() { return {}; }
+  std::span<const std::byte> operator*() const { return {rest_.pos, rest_.window()}; }
+  bool operator==(std::default_sentinel_t) const { return rest_.window() == 0; }
+  Chunks& operator++() {
+    rest_.pos = rest_.end;
+    rest_.Refill();
+    return *this;
+  }
+
+ private:
+  internal::Cursor rest_;
+};
+
+inline Bytes::Chunks Bytes::chunks() const { return Chunks(cursor_); }
+
+NFSXDR_INLINE const internal::Cursor& internal::CursorOf(const Bytes& bytes) {
+  return bytes.cursor_;
+}
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_XDR_BYTES_H_

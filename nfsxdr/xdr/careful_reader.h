@@ -1,0 +1,193 @@
+// The careful tier of decoding (see codec.h), and all of a Decoder's state.
+#ifndef NFSXDR_XDR_CAREFUL_READER_H_
+#define NFSXDR_XDR_CAREFUL_READER_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "nfsxdr/xdr/bytes.h"
+#include "nfsxdr/xdr/codec.h"
+#include "nfsxdr/xdr/error.h"
+#include "nfsxdr/xdr/flat.h"
+#include "nfsxdr/xdr/inlining.h"
+#include "nfsxdr/xdr/words.h"
+
+namespace nfsxdr {
+
+struct DecodeOptions {
+  // Keeps an enum value that the protocol does not declare, as a client should in results.
+  bool keep_unknown_enums = false;
+  // Rejects padding that is not zero. Linux servers have sent such padding.
+  bool strict_padding = false;
+};
+
+namespace internal {
+
+class CarefulReader {
+ public:
+  static constexpr bool kIsFlat = false;
+
+  NFSXDR_INLINE CarefulReader(const Cursor& input, DecodeOptions options)
+      : cursor_(input), size_(input.size()), options_(options) {}
+
+  NFSXDR_INLINE size_t offset() const { return size_ - cursor_.size(); }
+  NFSXDR_INLINE size_t remaining() const { return cursor_.size(); }
+  NFSXDR_INLINE const Cursor& cursor() const { return cursor_; }
+  NFSXDR_INLINE Error& error() { return error_; }
+  NFSXDR_INLINE const Error& error() const { return error_; }
+  NFSXDR_INLINE DecodeOptions& options() { return options_; }
+  bool keeps_unknown_enums() const { return options_.keep_unknown_enums; }
+
+  // Runs `read(FlatReader&)` on the current window, and keeps its progress if it returns true.
+  template <class Read>
+  NFSXDR_INLINE bool TryFlat(Read read) {
+    FlatReader flat = Flat();
+    if (NFSXDR_UNLIKELY(!read(flat))) return false;
+    cursor_.pos = flat.pos();
+    return true;
+  }
+
+  // Get(), with the flat attempt inlined into the caller.
+  template <class T>
+  NFSXDR_INLINE bool GetInline(const char* name, T& value) {
+    return NFSXDR_LIKELY(TryFlatValue(value)) || GetCarefully(name, value);
+  }
+
+  template <class T>
+  NFSXDR_NOINLINE bool Get(const char* name, T& value) {
+    return GetInline(name, value);
+  }
+  template <class T>
+  bool GetArm(const char* name, T& value) {
+    return Get(name, value);
+  }
+
+  template <class T>
+  NFSXDR_NOINLINE bool GetElement(size_t index, T& value) {
+    if (Get(nullptr, value)) return true;
+    error_.WithinElement(index);
+    return false;
+  }
+
+  // Decodes `count` values and shows each to `visit`, which may Fail() and return false. Only a
+  // value that crosses an edge leaves the flat tier.
+  template <class T, class Visit>
+  NFSXDR_INLINE bool GetElements(size_t count, Visit&& visit) {
+    FlatReader flat = Flat();
+    for (size_t index = 0; index < count; ++index) {
+      const std::byte* start = flat.pos();
+      T value;
+      if (NFSXDR_UNLIKELY(!flat.GetArm(nullptr, value))) {
+        cursor_.pos = start;
+        T crossing;  // apart, so that `value` can live in registers
+        if (!GetElement(index, crossing)) return false;
+        value = crossing;
+        flat = Flat();
+      }
+      if (NFSXDR_UNLIKELY(!visit(value))) {
+        error_.WithinElement(index);
+        return false;
+      }
+    }
+    cursor_.pos = flat.pos();
+    return true;
+  }
+
+  template <class W>
+  bool Word(W& word) {
+    std::byte raw[sizeof word];
+    if (!FixedOpaque<sizeof word>(raw)) return false;
+    word = LoadWord<W>(raw);
+    return true;
+  }
+
+  template <size_t kSize>
+  bool FixedOpaque(std::byte* to) {
+    return CopyOut(to, kSize);
+  }
+
+  // Both follow a length or count word, at which they report an error.
+  bool Claim(uint64_t size) {
+    return size <= remaining() || Reject(ErrorCode::kTruncated, size - remaining());
+  }
+  bool OpaqueBody(uint32_t size, Bytes& body) {
+    if (!Claim(Padded(size))) return false;
+    cursor_.Refill();
+    body = Bytes(cursor_.Prefix(size));
+    cursor_.Skip(size);
+    return SkipPadding(size);
+  }
+
+  // Steps over bytes that Claim() found present.
+  void Advance(uint64_t size) { cursor_.Skip(static_cast<size_t>(size)); }
+
+  // Blames the word just read.
+  bool Reject(ErrorCode code, uint64_t value) { return Fail(code, offset() - 4, value); }
+
+  template <class Discriminant>
+  bool NoArm(const char* name, Discriminant which) {
+    Reject(ErrorCode::kNoArm, static_cast<uint32_t>(which));
+    error_.Within(name);
+    return false;
+  }
+
+  // Keeps the first error, and empties the input so that the flat tier needs no test for one.
+  NFSXDR_COLD bool Fail(ErrorCode code, size_t at, uint64_t value) {
+    if (error_.ok()) error_ = Error(code, at, value);
+    size_ = offset();
+    cursor_ = {};
+    return false;
+  }
+
+ private:
+  // The flat tier does not look at padding, so strict decoding gives it nothing to read.
+  NFSXDR_INLINE FlatReader Flat() const {
+    return {cursor_.pos, options_.strict_padding ? cursor_.pos : cursor_.end};
+  }
+
+  template <class T>
+  NFSXDR_INLINE bool TryFlatValue(T& value) {
+    if constexpr (Codec<T>::kMaxSize == 0) return error_.ok();
+    return TryFlat([&](FlatReader& flat)
+                       NFSXDR_INLINE_LAMBDA { return flat.GetArm(nullptr, value); });
+  }
+
+  template <class T>
+  NFSXDR_NOINLINE bool GetCarefully(const char* name, T& value) {
+    if (!error_.ok()) return false;
+    cursor_.Refill();
+    if (Codec<T>::Read(*this, value)) return true;
+    error_.Within(name);
+    return false;
+  }
+
+  NFSXDR_NOINLINE bool CopyOut(std::byte* to, size_t size) {
+    if (Padded(size) > remaining()) {
+      return Fail(ErrorCode::kTruncated, offset(), Padded(size) - remaining());
+    }
+    cursor_.CopyOut(to, size);
+    return SkipPadding(size);
+  }
+
+  bool SkipPadding(size_t size) {
+    for (size_t left = PaddingAfter(size); left != 0; --left) {
+      cursor_.Refill();
+      if (options_.strict_padding && *cursor_.pos != std::byte{0}) {
+        return Fail(ErrorCode::kBadPadding, offset(), static_cast<uint64_t>(*cursor_.pos));
+      }
+      ++cursor_.pos;
+    }
+    cursor_.Refill();
+    return true;
+  }
+
+  Cursor cursor_;
+  size_t size_;
+  DecodeOptions options_;
+  Error error_;
+};
+
+}  // namespace internal
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_XDR_CAREFUL_READER_H_

@@ -1,0 +1,19 @@
+// Compiler hints that keep the common case in registers and the rare case out of line.
+#ifndef NFSXDR_XDR_INLINING_H_
+#define NFSXDR_XDR_INLINING_H_
+
+// Forced inlining only slows an unoptimised build down.
+#ifdef __OPTIMIZE__
+#define NFSXDR_INLINE [[gnu::always_inline]] inline
+#define NFSXDR_INLINE_LAMBDA __attribute__((always_inline))
+#else
+#define NFSXDR_INLINE inline
+#define NFSXDR_INLINE_LAMBDA
+#endif
+
+#define NFSXDR_NOINLINE [[gnu::noinline]]
+#define NFSXDR_COLD [[gnu::noinline, gnu::cold]]
+#define NFSXDR_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
+#define NFSXDR_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
+
+#endif  // NFSXDR_XDR_INLINING_H_

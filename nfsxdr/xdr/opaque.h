@@ -1,0 +1,150 @@
+// XDR's opaques and strings (RFC 4506 §4.9-4.11), and their codecs.
+#ifndef NFSXDR_XDR_OPAQUE_H_
+#define NFSXDR_XDR_OPAQUE_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "nfsxdr/xdr/bytes.h"
+#include "nfsxdr/xdr/codec.h"
+#include "nfsxdr/xdr/error.h"
+#include "nfsxdr/xdr/inlining.h"
+#include "nfsxdr/xdr/words.h"
+
+namespace nfsxdr {
+
+// opaque<kBound> or string<kBound>. A longer value fails to encode.
+template <uint32_t kBound>
+class BoundedBytes : public Bytes {
+ public:
+  using Bytes::Bytes;
+  NFSXDR_INLINE BoundedBytes(const Bytes& bytes) : Bytes(bytes) {}  // NOLINT(*-explicit-*)
+};
+
+// File data. An Encoder may borrow it, so it must stay unchanged until the message is sent.
+class Payload : public Bytes {
+ public:
+  using Bytes::Bytes;
+  NFSXDR_INLINE Payload(const Bytes& bytes) : Bytes(bytes) {}  // NOLINT(*-explicit-*)
+};
+
+// opaque<kBound> held by value, as filehandles are.
+template <uint32_t kBound>
+class SmallOpaque {
+ public:
+  NFSXDR_INLINE SmallOpaque() {}  // NOLINT: only size() bytes are ever read
+
+  // From anything that makes a Bytes. A value over the bound keeps no bytes, and fails to encode.
+  template <class Source>
+    requires std::is_convertible_v<const Source&, Bytes>
+  NFSXDR_INLINE SmallOpaque(const Source& source) {  // NOLINT
+    Assign(source);
+  }
+
+  NFSXDR_INLINE std::span<const std::byte> span() const { return {bytes_, size()}; }
+  NFSXDR_INLINE size_t size() const { return size_ <= kBound ? size_ : 0; }
+  bool empty() const { return size() == 0; }
+
+  friend bool operator==(const SmallOpaque& a, const SmallOpaque& b) {
+    return Bytes(a.span()) == Bytes(b.span());
+  }
+  template <class State>
+  friend State AbslHashValue(State state, const SmallOpaque& value) {
+    return State::combine(std::move(state), Bytes(value.span()));
+  }
+
+ private:
+  friend struct internal::Codec<SmallOpaque>;
+
+  NFSXDR_INLINE void Assign(const Bytes& bytes) {
+    const internal::Cursor& from = internal::CursorOf(bytes);
+    const size_t size = from.size();
+    size_ = static_cast<uint32_t>(internal::Min(size, kUnbounded));
+    if (size > kBound) return;
+    if (from.beyond == 0) {
+      internal::CopyShort(bytes_, from.pos, size);
+    } else {
+      bytes.CopyTo(bytes_);
+    }
+  }
+
+  uint32_t size_ = 0;
+  std::byte bytes_[kBound];
+};
+
+namespace internal {
+
+// The word before a variable-length opaque or array.
+template <uint32_t kBound, class In>
+NFSXDR_INLINE bool ReadLength(In& in, uint32_t& length) {
+  return in.Word(length) &&
+         (NFSXDR_LIKELY(length <= kBound) || in.Reject(ErrorCode::kTooLong, length));
+}
+
+template <uint32_t kBound, class Out>
+NFSXDR_INLINE bool WriteLength(Out& out, uint64_t length) {
+  if (NFSXDR_UNLIKELY(length > kBound)) return out.Reject(ErrorCode::kTooLong, length);
+  return out.Word(static_cast<uint32_t>(length));
+}
+
+template <uint32_t kBound, unsigned kFlagBits = 0>
+struct OpaqueCodec
+    : Layout<4, kBound == kUnbounded ? kUnboundedSize : 4 + Padded(kBound), kFlagBits> {
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Bytes& value) {
+    uint32_t length = 0;
+    return ReadLength<kBound>(in, length) && in.OpaqueBody(length, value);
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Bytes& value) {
+    const Bytes body =
+        value;  // a local, so that stores to the message cannot be thought to change it
+    if (!WriteLength<kBound>(out, body.size())) return false;
+    return (kFlagBits & kHasPayload) != 0 ? out.PayloadBody(body) : out.OpaqueBody(body);
+  }
+};
+
+template <>
+struct Codec<Bytes> : OpaqueCodec<kUnbounded> {};
+template <>
+struct Codec<Payload> : OpaqueCodec<kUnbounded, kHasPayload> {};
+template <uint32_t kBound>
+struct Codec<BoundedBytes<kBound>> : OpaqueCodec<kBound> {};
+
+template <uint32_t kBound>
+struct Codec<SmallOpaque<kBound>> : Layout<4, 4 + Padded(kBound)> {
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, SmallOpaque<kBound>& value) {
+    Bytes body;
+    if (!OpaqueCodec<kBound>::Read(in, body)) return false;
+    value.Assign(body);
+    return true;
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const SmallOpaque<kBound>& value) {
+    const uint32_t size = value.size_;
+    return WriteLength<kBound>(out, size) && out.OpaqueBody(Bytes(value.bytes_, size));
+  }
+};
+
+template <size_t kSize>
+struct Codec<std::array<std::byte, kSize>>
+    : Layout<Padded(kSize), Padded(kSize), kSize % 4 == 0 ? kAnyBitsValid : 0> {
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, std::array<std::byte, kSize>& value) {
+    return in.template FixedOpaque<kSize>(value.data());
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const std::array<std::byte, kSize>& value) {
+    return out.template FixedOpaque<kSize>(value.data());
+  }
+};
+
+}  // namespace internal
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_XDR_OPAQUE_H_
