@@ -59,7 +59,7 @@ struct Body {
 };
 
 struct Field {
-  std::string_view name;
+  std::string_view name{};
   const Type* type = nullptr;  // Null only in a void arm.
   const Body* body = nullptr;
 };
@@ -72,15 +72,15 @@ struct Arm {
 
 // A typedef has its own entry: a copy of what it stands for, under the new name.
 struct Type {
-  std::string_view name;  // Empty for the unnamed type of a member such as `opaque data<>`.
+  std::string_view name{};  // Empty for the unnamed type of a member such as `opaque data<>`.
   Kind kind = Kind::kStruct;
   bool open = false;  // kEnum: undeclared values are valid too.
   uint32_t bound = 0;
   uint32_t min_size = 0;  // No value has a shorter encoding.
   const Type* element = nullptr;
-  std::span<const Enumerator> enumerators;
-  std::span<const Field> fields;  // kStruct: the members. kUnion: only the discriminant.
-  std::span<const Arm> arms;
+  std::span<const Enumerator> enumerators{};
+  std::span<const Field> fields{};  // kStruct: the members. kUnion: only the discriminant.
+  std::span<const Arm> arms{};
   const Field* default_arm = nullptr;  // Null when other discriminants are errors.
 };
 

@@ -1,0 +1,21 @@
+# Types and codecs made from spec/ by scripts/generate.
+
+load("//build:defs.bzl", "nfsxdr_cc_library")
+
+package(default_visibility = ["//visibility:public"])
+
+nfsxdr_cc_library(
+    name = "proto",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = ["//nfsxdr/xdr"],
+)
+
+filegroup(
+    name = "generated",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    visibility = ["//tests/compiler:__pkg__"],
+)

@@ -1,0 +1,35 @@
+# Run-time descriptions of the types in spec/. scripts/generate writes tables.cc and type_list.h.
+
+load("//build:defs.bzl", "nfsxdr_cc_library")
+
+package(default_visibility = ["//visibility:public"])
+
+nfsxdr_cc_library(
+    name = "schema",
+    srcs = [
+        "schema.cc",
+        "tables.cc",
+    ],
+    hdrs = ["schema.h"],
+)
+
+nfsxdr_cc_library(
+    name = "type_of",
+    hdrs = [
+        "type_list.h",
+        "type_of.h",
+    ],
+    deps = [
+        ":schema",
+        "//nfsxdr/proto",
+    ],
+)
+
+filegroup(
+    name = "generated",
+    srcs = [
+        "tables.cc",
+        "type_list.h",
+    ],
+    visibility = ["//tests/compiler:__pkg__"],
+)
