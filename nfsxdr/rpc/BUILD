@@ -1,0 +1,12 @@
+load("//build:defs.bzl", "nfsxdr_cc_library")
+
+nfsxdr_cc_library(
+    name = "rpc",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//visibility:public"],
+    deps = [
+        "//nfsxdr/proto",
+        "//nfsxdr/xdr",
+    ],
+)

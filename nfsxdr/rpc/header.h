@@ -1,0 +1,200 @@
+// The headers of RPC calls and replies (RFC 5531 §9). Encoder::Put() and Decoder::Get() take them
+// like any other value; the procedure's arguments or results follow.
+#ifndef NFSXDR_RPC_HEADER_H_
+#define NFSXDR_RPC_HEADER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "nfsxdr/proto/rpc.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr {
+
+inline constexpr uint32_t kRpcVersion = 2;
+
+// The longest body of a credential or verifier.
+inline constexpr size_t kMaxAuthBodySize =
+    kMaxEncodedSize<OpaqueAuth> - kMinEncodedSize<OpaqueAuth>;
+
+// An empty `cred` or `verf` is AUTH_NONE. Every flavour passes through, known or not.
+// Decoding fails on a reply, and on an RPC version other than 2.
+struct CallHeader {
+  uint32_t xid{};
+  uint32_t prog{};
+  uint32_t vers{};
+  uint32_t proc{};
+  OpaqueAuth cred{};
+  OpaqueAuth verf{};
+};
+
+// {.xid = xid} is a successful reply. Members that its form lacks are not encoded, and decode as
+// zero.
+struct ReplyHeader {
+  static ReplyHeader ProgMismatch(uint32_t xid, VersionRange supported) {
+    return {.xid = xid, .accept_stat = AcceptStat::kProgMismatch, .supported = supported};
+  }
+  static ReplyHeader RpcMismatch(uint32_t xid) {
+    return {.xid = xid,
+            .reply_stat = ReplyStat::kDenied,
+            .reject_stat = RejectStat::kRpcMismatch,
+            .supported = {kRpcVersion, kRpcVersion}};
+  }
+  static ReplyHeader AuthError(uint32_t xid, AuthStat why) {
+    return {.xid = xid,
+            .reply_stat = ReplyStat::kDenied,
+            .reject_stat = RejectStat::kAuthError,
+            .auth_stat = why};
+  }
+
+  // Whether the procedure ran, so that its results follow.
+  bool ok() const {
+    return reply_stat == ReplyStat::kAccepted && accept_stat == AcceptStat::kSuccess;
+  }
+
+  uint32_t xid{};
+  ReplyStat reply_stat{};
+  OpaqueAuth verf{};         // if accepted
+  AcceptStat accept_stat{};  // if accepted
+  RejectStat reject_stat{};  // if denied
+  AuthStat auth_stat{};      // with AUTH_ERROR
+  VersionRange supported{};  // with PROG_MISMATCH and RPC_MISMATCH
+};
+
+// The first 8 bytes of any message. A connection with a back channel carries both types.
+struct MessageStart {
+  uint32_t xid{};
+  MsgType type{};
+};
+
+// Nothing if `message` is shorter than 8 bytes, or is neither a call nor a reply.
+NFSXDR_INLINE std::optional<MessageStart> PeekMessage(const Bytes& message) {
+  Decoder decoder(message);
+  MessageStart start;
+  if (!decoder.Get(start.xid) || !decoder.Get(start.type)) return std::nullopt;
+  return start;
+}
+
+namespace internal {
+
+// A word that has one valid value.
+template <uint32_t kValue>
+struct FixedWord {};
+
+template <uint32_t kValue>
+struct Codec<FixedWord<kValue>> : Layout<4, 4> {
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, FixedWord<kValue>&) {
+    uint32_t word = 0;
+    return in.Word(word) &&
+           (NFSXDR_LIKELY(word == kValue) || in.Reject(ErrorCode::kBadValue, word));
+  }
+};
+
+template <uint32_t kValue, class In>
+NFSXDR_INLINE bool ExpectWord(In& in, const char* name) {
+  FixedWord<kValue> word;
+  return in.Get(name, word);
+}
+
+// The size of a call's header before its credential.
+inline constexpr size_t kCallWordsSize = 24;
+
+template <>
+struct Codec<CallHeader> : Layout<kCallWordsSize + 2 * kMinEncodedSize<OpaqueAuth>,
+                                  kCallWordsSize + 2 * kMaxEncodedSize<OpaqueAuth>> {
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, CallHeader& call) {
+    return in.Get("xid", call.xid) &&
+           ExpectWord<static_cast<uint32_t>(MsgType::kCall)>(in, "mtype") &&
+           ExpectWord<kRpcVersion>(in, "rpcvers") && in.Get("prog", call.prog) &&
+           in.Get("vers", call.vers) && in.Get("proc", call.proc) && in.Get("cred", call.cred) &&
+           in.Get("verf", call.verf);
+  }
+
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const CallHeader& call) {
+    return WriteBeforeVerifier(out, call) && out.Put("verf", call.verf);
+  }
+
+  template <class Out>
+  NFSXDR_INLINE static bool WriteBeforeVerifier(Out& out, const CallHeader& call) {
+    return out.Put("xid", call.xid) && out.Put("mtype", MsgType::kCall) &&
+           out.Put("rpcvers", kRpcVersion) && out.Put("prog", call.prog) &&
+           out.Put("vers", call.vers) && out.Put("proc", call.proc) && out.Put("cred", call.cred);
+  }
+};
+
+// The shortest reply is AUTH_ERROR, of five words. Every other form has a sixth, claimed as an arm.
+template <>
+struct Codec<ReplyHeader> : Layout<20, 24 + kMaxEncodedSize<OpaqueAuth>> {
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, ReplyHeader& reply) {
+    reply = {};
+    if (!in.Get("xid", reply.xid) ||
+        !ExpectWord<static_cast<uint32_t>(MsgType::kReply)>(in, "mtype") ||
+        !in.Get("stat", reply.reply_stat)) {
+      return false;
+    }
+    if (NFSXDR_LIKELY(reply.reply_stat == ReplyStat::kAccepted)) {
+      return in.Get("verf", reply.verf) && in.GetArm("accept_stat", reply.accept_stat) &&
+             (NFSXDR_LIKELY(reply.accept_stat != AcceptStat::kProgMismatch) ||
+              in.GetArm("mismatch_info", reply.supported));
+    }
+    if constexpr (In::kIsFlat) {
+      return false;
+    } else {
+      if (reply.reply_stat != ReplyStat::kDenied) return in.NoArm("stat", reply.reply_stat);
+      if (!in.Get("reject_stat", reply.reject_stat)) return false;
+      switch (reply.reject_stat) {
+        case RejectStat::kRpcMismatch:
+          return in.Get("mismatch_info", reply.supported);
+        case RejectStat::kAuthError:
+          return in.Get("auth_stat", reply.auth_stat);
+      }
+      return in.NoArm("reject_stat", reply.reject_stat);
+    }
+  }
+
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const ReplyHeader& reply) {
+    if (NFSXDR_LIKELY(reply.reply_stat == ReplyStat::kAccepted)) {
+      return WriteBeforeVerifier(out, reply) && out.Put("verf", reply.verf) &&
+             WriteAfterVerifier(out, reply);
+    }
+    if constexpr (Out::kIsFlat) {
+      return false;
+    } else {
+      if (reply.reply_stat != ReplyStat::kDenied) return out.NoArm("stat", reply.reply_stat);
+      if (!WriteBeforeVerifier(out, reply) || !out.Put("reject_stat", reply.reject_stat)) {
+        return false;
+      }
+      switch (reply.reject_stat) {
+        case RejectStat::kRpcMismatch:
+          return out.Put("mismatch_info", reply.supported);
+        case RejectStat::kAuthError:
+          return out.Put("auth_stat", reply.auth_stat);
+      }
+      return out.NoArm("reject_stat", reply.reject_stat);
+    }
+  }
+
+  template <class Out>
+  NFSXDR_INLINE static bool WriteBeforeVerifier(Out& out, const ReplyHeader& reply) {
+    return out.Put("xid", reply.xid) && out.Put("mtype", MsgType::kReply) &&
+           out.Put("stat", reply.reply_stat);
+  }
+
+  template <class Out>
+  NFSXDR_INLINE static bool WriteAfterVerifier(Out& out, const ReplyHeader& reply) {
+    return out.PutArm("accept_stat", reply.accept_stat) &&
+           (NFSXDR_LIKELY(reply.accept_stat != AcceptStat::kProgMismatch) ||
+            out.PutArm("mismatch_info", reply.supported));
+  }
+};
+
+}  // namespace internal
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_RPC_HEADER_H_

@@ -1,0 +1,57 @@
+// ScreenCall: the checks that a server makes on a call before it reads the arguments.
+#ifndef NFSXDR_RPC_SCREEN_H_
+#define NFSXDR_RPC_SCREEN_H_
+
+#include <cstdint>
+
+#include "nfsxdr/proto/rpc.h"
+#include "nfsxdr/rpc/header.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr {
+
+// What a server offers. Its procedures are numbered from 0 to `last_procedure`.
+struct RpcService {
+  uint32_t program{};
+  VersionRange versions{};
+  uint32_t last_procedure{};
+};
+
+enum class CallVerdict : uint8_t {
+  kServe,   // send the reply header, and then the procedure's results
+  kRefuse,  // send the reply header alone
+  kDrop,    // not a call, or too short to tell: there is nothing to send
+};
+
+namespace internal {
+
+// Reads the header field by field, so that a fault gets the reply that names it.
+NFSXDR_COLD CallVerdict ReadCallCarefully(Decoder& decoder, CallHeader& call, ReplyHeader& reply);
+
+NFSXDR_COLD ReplyHeader RefusalOf(const CallHeader& call, const RpcService& service);
+
+}  // namespace internal
+
+// Decodes a call's header, and sets `reply` to the header that answers it. With kServe, `decoder`
+// stands at the arguments. If the header was malformed, decoder.error() says how.
+// Judging the credential is left to the caller.
+[[nodiscard]] NFSXDR_INLINE CallVerdict ScreenCall(Decoder& decoder, const RpcService& service,
+                                                   CallHeader& call, ReplyHeader& reply) {
+  const bool read = internal::ReaderOf(decoder).TryFlat(
+      [&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA { return flat.GetArm(nullptr, call); });
+  if (NFSXDR_UNLIKELY(!read)) {
+    const CallVerdict verdict = internal::ReadCallCarefully(decoder, call, reply);
+    if (verdict != CallVerdict::kServe) return verdict;
+  }
+  if (NFSXDR_UNLIKELY(call.prog != service.program || call.vers < service.versions.low ||
+                      call.vers > service.versions.high || call.proc > service.last_procedure)) {
+    reply = internal::RefusalOf(call, service);
+    return CallVerdict::kRefuse;
+  }
+  reply = {.xid = call.xid};
+  return CallVerdict::kServe;
+}
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_RPC_SCREEN_H_
