@@ -98,6 +98,15 @@ NFSXDR_INLINE bool ExpectWord(In& in, const char* name) {
   return in.Get(name, word);
 }
 
+// Only RPCSEC_GSS gives a verifier a body, so it pays to test for none before copying.
+template <class Out>
+NFSXDR_INLINE bool WriteVerifier(Out& out, const OpaqueAuth& verf) {
+  if (Out::kIsFlat && NFSXDR_LIKELY(verf.body.empty())) {
+    return out.Put(nullptr, verf.flavor) && out.Word(uint32_t{0});
+  }
+  return out.Put("verf", verf);
+}
+
 // The size of a call's header before its credential.
 inline constexpr size_t kCallWordsSize = 24;
 
@@ -115,7 +124,7 @@ struct Codec<CallHeader> : Layout<kCallWordsSize + 2 * kMinEncodedSize<OpaqueAut
 
   template <class Out>
   NFSXDR_INLINE static bool Write(Out& out, const CallHeader& call) {
-    return WriteBeforeVerifier(out, call) && out.Put("verf", call.verf);
+    return WriteBeforeVerifier(out, call) && WriteVerifier(out, call.verf);
   }
 
   template <class Out>
@@ -126,11 +135,19 @@ struct Codec<CallHeader> : Layout<kCallWordsSize + 2 * kMinEncodedSize<OpaqueAut
   }
 };
 
-// The shortest reply is AUTH_ERROR, of five words. Every other form has a sixth, claimed as an arm.
+// The shortest reply is AUTH_ERROR, of five words. The flat tier takes only accepted replies,
+// and claims their sixth word at once.
 template <>
 struct Codec<ReplyHeader> : Layout<20, 24 + kMaxEncodedSize<OpaqueAuth>> {
   template <class In>
   NFSXDR_INLINE static bool Read(In& in, ReplyHeader& reply) {
+    if constexpr (In::kIsFlat) {
+      if (NFSXDR_UNLIKELY(!in.Claim(4))) return false;
+      if (NFSXDR_LIKELY(IsPlainSuccess(in.pos()))) {
+        reply = {.xid = LoadWord<uint32_t>(in.Advance(24))};
+        return true;
+      }
+    }
     reply = {};
     if (!in.Get("xid", reply.xid) ||
         !ExpectWord<static_cast<uint32_t>(MsgType::kReply)>(in, "mtype") ||
@@ -138,7 +155,7 @@ struct Codec<ReplyHeader> : Layout<20, 24 + kMaxEncodedSize<OpaqueAuth>> {
       return false;
     }
     if (NFSXDR_LIKELY(reply.reply_stat == ReplyStat::kAccepted)) {
-      return in.Get("verf", reply.verf) && in.GetArm("accept_stat", reply.accept_stat) &&
+      return in.Get("verf", reply.verf) && in.Get("accept_stat", reply.accept_stat) &&
              (NFSXDR_LIKELY(reply.accept_stat != AcceptStat::kProgMismatch) ||
               in.GetArm("mismatch_info", reply.supported));
     }
@@ -160,7 +177,7 @@ struct Codec<ReplyHeader> : Layout<20, 24 + kMaxEncodedSize<OpaqueAuth>> {
   template <class Out>
   NFSXDR_INLINE static bool Write(Out& out, const ReplyHeader& reply) {
     if (NFSXDR_LIKELY(reply.reply_stat == ReplyStat::kAccepted)) {
-      return WriteBeforeVerifier(out, reply) && out.Put("verf", reply.verf) &&
+      return out.Claim(4) && WriteBeforeVerifier(out, reply) && WriteVerifier(out, reply.verf) &&
              WriteAfterVerifier(out, reply);
     }
     if constexpr (Out::kIsFlat) {
@@ -188,9 +205,16 @@ struct Codec<ReplyHeader> : Layout<20, 24 + kMaxEncodedSize<OpaqueAuth>> {
 
   template <class Out>
   NFSXDR_INLINE static bool WriteAfterVerifier(Out& out, const ReplyHeader& reply) {
-    return out.PutArm("accept_stat", reply.accept_stat) &&
+    return out.Put("accept_stat", reply.accept_stat) &&
            (NFSXDR_LIKELY(reply.accept_stat != AcceptStat::kProgMismatch) ||
             out.PutArm("mismatch_info", reply.supported));
+  }
+
+ private:
+  // MSG_ACCEPTED, an empty AUTH_NONE verifier and SUCCESS are four words of zero.
+  NFSXDR_INLINE static bool IsPlainSuccess(const std::byte* header) {
+    return LoadWord<uint32_t>(header + 4) == static_cast<uint32_t>(MsgType::kReply) &&
+           (LoadWord<uint64_t>(header + 8) | LoadWord<uint64_t>(header + 16)) == 0;
   }
 };
 

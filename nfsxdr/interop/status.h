@@ -1,0 +1,29 @@
+// The library's errors and the protocol's statuses as absl::Status.
+#ifndef NFSXDR_INTEROP_STATUS_H_
+#define NFSXDR_INTEROP_STATUS_H_
+
+#include <optional>
+
+#include "absl/status/status.h"
+#include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/rpc/header.h"
+#include "nfsxdr/xdr/error.h"
+
+namespace nfsxdr {
+
+// The message is ToString(error). Bad data is INVALID_ARGUMENT, lack of room RESOURCE_EXHAUSTED,
+// misuse FAILED_PRECONDITION, and a result that does not answer its request DATA_LOSS.
+absl::Status ToStatus(const Error& error);
+
+// The nearest code, with the RFC's name as the message. Nfsstat4Of() gets the exact value back.
+absl::Status ToStatus(Nfsstat4 status);
+
+// OK if the procedure ran, and else why the server refused the call.
+absl::Status ToStatus(const ReplyHeader& reply);
+
+// The NFS status that `status` was made from, if it was. OK is NFS4_OK.
+std::optional<Nfsstat4> Nfsstat4Of(const absl::Status& status);
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_INTEROP_STATUS_H_
