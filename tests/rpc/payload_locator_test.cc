@@ -130,10 +130,9 @@ TEST(PayloadLocator, NamesAFault) {
   EXPECT_EQ(FindPayloadInPrefix(unknown).bytes_needed, 0U);
 
   const std::string wire = Reply({Read("12345678")});
-  EXPECT_EQ(
-      Locate(Bytes(wire.data(), wire.size() - 8),
-             "offset 52, resarray[0].opread.resok4.data: input ends 8 or more bytes too early"),
-      Positions{At(NfsOpnum4::kRead, 0, wire, "12345678")});
+  EXPECT_EQ(Locate(Bytes(wire.data(), wire.size() - 8),
+                   "offset 52, resarray[0].data: input ends 8 or more bytes too early"),
+            Positions{At(NfsOpnum4::kRead, 0, wire, "12345678")});
 }
 
 TEST(FindPayloadInPrefix, LooksNoFurtherThanItsLimit) {
