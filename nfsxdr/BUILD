@@ -5,3 +5,17 @@ nfsxdr_cc_library(
     hdrs = ["version.h"],
     visibility = ["//visibility:public"],
 )
+
+nfsxdr_cc_library(
+    name = "nfsxdr",
+    hdrs = ["nfsxdr.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":version",
+        "//nfsxdr/nfs4:compound",
+        "//nfsxdr/nfs4:read",
+        "//nfsxdr/proto",
+        "//nfsxdr/rpc",
+        "//nfsxdr/xdr",
+    ],
+)

@@ -27,8 +27,8 @@ class CarefulReader {
  public:
   static constexpr bool kIsFlat = false;
 
-  NFSXDR_INLINE CarefulReader(const Cursor& input, DecodeOptions options)
-      : cursor_(input), size_(input.size()), options_(options) {}
+  NFSXDR_INLINE CarefulReader(const Cursor& input, DecodeOptions options, size_t first_offset = 0)
+      : cursor_(input), size_(first_offset + input.size()), options_(options) {}
 
   NFSXDR_INLINE size_t offset() const { return size_ - cursor_.size(); }
   NFSXDR_INLINE size_t remaining() const { return cursor_.size(); }
@@ -37,6 +37,13 @@ class CarefulReader {
   NFSXDR_INLINE const Error& error() const { return error_; }
   NFSXDR_INLINE DecodeOptions& options() { return options_; }
   bool keeps_unknown_enums() const { return options_.keep_unknown_enums; }
+
+  // The flat tier does not look at padding, so strict decoding gives it nothing to read.
+  NFSXDR_INLINE FlatReader Flat() const {
+    return {cursor_.pos, options_.strict_padding ? cursor_.pos : cursor_.end};
+  }
+  // Keeps the progress of a reader from Flat().
+  NFSXDR_INLINE void AdvanceTo(const std::byte* pos) { cursor_.pos = pos; }
 
   // Runs `read(FlatReader&)` on the current window, and keeps its progress if it returns true.
   template <class Read>
@@ -140,11 +147,6 @@ class CarefulReader {
   }
 
  private:
-  // The flat tier does not look at padding, so strict decoding gives it nothing to read.
-  NFSXDR_INLINE FlatReader Flat() const {
-    return {cursor_.pos, options_.strict_padding ? cursor_.pos : cursor_.end};
-  }
-
   template <class T>
   NFSXDR_INLINE bool TryFlatValue(T& value) {
     if constexpr (Codec<T>::kMaxSize == 0) return error_.ok();

@@ -31,6 +31,7 @@ enum class ErrorCode : uint8_t {
   kMisuse,
   // Results that do not answer the request.
   kWrongOperation,  // the opcode found
+  kMissingResult,   // how many results there are
   kSegmentGap,      // the segment's file offset, here and below
   kSegmentOverlap,
   kSegmentOverflow,

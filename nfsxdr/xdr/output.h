@@ -197,11 +197,12 @@ class Output {
     EndPayload(next + 1, payload.length);
   }
 
-  // Returns the unused end of a chunk to the pages that it came from.
-  void ReleaseChunk() {
-    if (!state_.chunk_is_page_top) return;
-    state_.free_pages.offset -= chunk_room();
-    state_.chunk_end = end_ = state_.pos;
+  // Returns the unused end of a chunk, less `keep` bytes, to the pages that it came from.
+  void ReleaseChunk(size_t keep = 0) {
+    if (!state_.chunk_is_page_top || chunk_room() <= keep) return;
+    state_.free_pages.offset -= chunk_room() - keep;
+    state_.chunk_end = state_.pos + keep;
+    UpdateWindow();
   }
 
   // Makes the chunk at least `size` bytes long, if the pages allow. Never fails the message.
@@ -224,26 +225,23 @@ class Output {
     return true;
   }
 
-  // Whether `size` more bytes of small items are sure to fit: limit, memory and descriptors.
-  bool HasRoomFor(size_t size) const {
-    if (size <= window()) return true;
-    if (!error_.ok() || size > room() || state_.fragments == capacity_) return false;
+  // Whether `size` more bytes of small items are sure to fit, with `withheld` more withheld.
+  bool HasRoomFor(size_t size, size_t withheld = 0) const {
+    const size_t total = size + withheld;
+    if (total <= window()) return true;
+    if (!error_.ok() || total > room()) return false;
+    // Withholding takes a descriptor, and may pass over memory that is too short for it.
+    const size_t needed = total + withheld;
     size_t found = chunk_room();
     PageCursor at = state_.free_pages;
-    for (size_t free = capacity_ - state_.fragments - 1; found < size && free != 0; --free) {
+    for (size_t used = state_.fragments + (withheld != 0 ? 2 : 1);
+         found < needed && used < capacity_; ++used) {
       const size_t length = FreePiece(at, 1, 1).size();
-      if (length == 0) break;
+      if (length == 0 || length < withheld) break;
       found += length;
       at.offset += length;
     }
-    return found >= size;
-  }
-
-  // Keeps pages that were taken after an earlier state out of use, now that it is restored.
-  void KeepPagesUpTo(PageCursor at) {
-    if (at.page == state_.free_pages.page && at.offset == state_.free_pages.offset) return;
-    state_.free_pages = at;
-    state_.chunk_is_page_top = false;
+    return found >= needed && state_.fragments < capacity_;
   }
 
   // Withholds `size` bytes and a descriptor, so that an item of that size fits after Release().

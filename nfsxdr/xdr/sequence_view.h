@@ -112,6 +112,16 @@ class SequenceView<T, kPrefix>::iterator {
 };
 
 struct SequenceAccess {
+  // Null if the elements are encoded.
+  template <class T, size_t kPrefix>
+  NFSXDR_INLINE static const T* Items(const SequenceView<T, kPrefix>& view) {
+    return view.items_;
+  }
+  template <class T, size_t kPrefix>
+  NFSXDR_INLINE static const Cursor& Encoded(const SequenceView<T, kPrefix>& view) {
+    return view.encoded_;
+  }
+
   template <class T, size_t kPrefix>
   NFSXDR_INLINE static void SetEncoded(SequenceView<T, kPrefix>& view, const Cursor& encoded,
                                        size_t size) {

@@ -58,6 +58,8 @@ inline std::string CauseOf(const Error& error) {
       return "a call came out of order, or with an argument out of range";
     case ErrorCode::kWrongOperation:
       return with_value("operation ", " is not the one that was sent");
+    case ErrorCode::kMissingResult:
+      return with_value("a successful reply ends after only ", " results");
     case ErrorCode::kSegmentGap:
       return with_value("a gap precedes the segment at file offset ", "");
     case ErrorCode::kSegmentOverlap:

@@ -1,0 +1,67 @@
+load("//build:defs.bzl", "nfsxdr_cc_library")
+
+package(default_visibility = ["//visibility:public"])
+
+nfsxdr_cc_library(
+    name = "compound",
+    srcs = [
+        "compound_reply.cc",
+        "compound_server.cc",
+        "op_rules.cc",
+    ],
+    hdrs = [
+        "compound_client.h",
+        "compound_reply.h",
+        "compound_server.h",
+        "op_rules.h",
+    ],
+    deps = [
+        "//nfsxdr/proto",
+        "//nfsxdr/xdr",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "file_range",
+    hdrs = ["file_range.h"],
+)
+
+nfsxdr_cc_library(
+    name = "zero_scan",
+    srcs = ["zero_scan.cc"],
+    hdrs = ["zero_scan.h"],
+    visibility = [
+        "//benchmarks:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+)
+
+# READ, READ_PLUS and WRITE, for both sides.
+nfsxdr_cc_library(
+    name = "read",
+    srcs = [
+        "landing.cc",
+        "read_builder.cc",
+        "read_encoding.cc",
+        "read_plus_builder.cc",
+        "segment_splitter.cc",
+        "segment_splitter.h",
+        "segment_walk.cc",
+    ],
+    hdrs = [
+        "data_slot.h",
+        "landing.h",
+        "read_builder.h",
+        "read_encoding.h",
+        "read_plus_builder.h",
+        "read_source.h",
+        "segment_walk.h",
+        "segment_writer.h",
+    ],
+    deps = [
+        ":file_range",
+        ":zero_scan",
+        "//nfsxdr/proto",
+        "//nfsxdr/xdr",
+    ],
+)

@@ -1,0 +1,98 @@
+// CompoundClient and CallbackClient: encode a request, and give a typed handle to each result.
+#ifndef NFSXDR_NFS4_COMPOUND_CLIENT_H_
+#define NFSXDR_NFS4_COMPOUND_CLIENT_H_
+
+#include <cstdint>
+#include <type_traits>
+
+#include "nfsxdr/nfs4/op_rules.h"
+#include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/proto/nfs4_ops.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr {
+
+// Names the result of one operation, by the type of its arguments.
+template <class Args>
+struct OpHandle {
+  uint32_t index = 0;
+};
+
+struct CompoundHeader {
+  uint32_t minor_version = internal::kNewestMinorVersion;
+  Bytes tag{};
+  uint32_t callback_ident = 0;  // only callbacks carry it
+};
+
+template <class Program>
+class BasicCompoundClient {
+ public:
+  // `request` is just past its RPC header, and must outlive the client. It reports any error.
+  NFSXDR_INLINE explicit BasicCompoundClient(Encoder& request, const CompoundHeader& header = {})
+      : out_(internal::WriterOf(request)) {
+    const auto put_header = [&](auto& out) NFSXDR_INLINE_LAMBDA {
+      return out.Claim(Program::kHasCallbackIdent ? 16 : 12) && out.Put("tag", header.tag) &&
+             out.Put("minorversion", header.minor_version) &&
+             (!Program::kHasCallbackIdent || out.Put("callback_ident", header.callback_ident));
+    };
+    if (NFSXDR_LIKELY(out_.TryFlat([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
+          return put_header(flat) && flat.Word(uint32_t{0});
+        }))) {
+      count_at_ = out_.pos() - 4;
+    } else if (put_header(out_)) {
+      count_at_ = request.ReserveSpace(4).data();
+    }
+  }
+
+  // Appends an operation. One that has no arguments is an empty struct, such as Getfh4Args.
+  template <class Args>
+  NFSXDR_INLINE OpHandle<Args> Add(const Args& args) {
+    constexpr auto kOpcode = OpcodeOf<Args>();
+    if (NFSXDR_UNLIKELY(!out_.TryFlat([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
+          return flat.Claim(4 + kMinEncodedSize<Args>) && flat.Put(nullptr, kOpcode) &&
+                 flat.Put(nullptr, args);
+        }))) {
+      AddCarefully(out_, count_, kOpcode, args);
+    }
+    return Counted<Args>();
+  }
+
+  // Appends only the opcode, for arguments that a builder then writes to the Encoder.
+  template <class Args>
+  NFSXDR_INLINE OpHandle<Args> Begin() {
+    out_.PutInline("argop", OpcodeOf<Args>());
+    return Counted<Args>();
+  }
+
+ private:
+  template <class Args>
+  static constexpr typename Program::Opcode OpcodeOf() {
+    return internal::OpTraits<Args>::kOpcode;
+  }
+
+  template <class Args>
+  NFSXDR_NOINLINE static void AddCarefully(internal::CarefulWriter& out, uint32_t index,
+                                           typename Program::Opcode opcode, const Args& args) {
+    if (!out.error().ok() || (out.PutInline("argop", opcode) && out.Put(nullptr, args))) return;
+    out.error().WithinElement(index);
+    out.error().Within("argarray");
+  }
+
+  // The count is kept current, so the request is whole after every operation.
+  template <class Args>
+  NFSXDR_INLINE OpHandle<Args> Counted() {
+    if (NFSXDR_LIKELY(count_at_ != nullptr)) internal::StoreWord(count_at_, count_ + 1);
+    return {count_++};
+  }
+
+  internal::CarefulWriter& out_;
+  std::byte* count_at_ = nullptr;
+  uint32_t count_ = 0;
+};
+
+using CompoundClient = BasicCompoundClient<internal::Nfs4Program>;
+using CallbackClient = BasicCompoundClient<internal::CallbackProgram>;
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_NFS4_COMPOUND_CLIENT_H_

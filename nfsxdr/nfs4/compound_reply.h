@@ -1,0 +1,153 @@
+// CompoundReply and CallbackReply: read a reply's results through the request's handles.
+#ifndef NFSXDR_NFS4_COMPOUND_REPLY_H_
+#define NFSXDR_NFS4_COMPOUND_REPLY_H_
+
+#include <cstdint>
+
+#include "nfsxdr/nfs4/compound_client.h"
+#include "nfsxdr/nfs4/op_rules.h"
+#include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/proto/nfs4_ops.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr {
+
+template <class Program>
+class BasicCompoundReply;
+
+// How an operation ended.
+class OpStatus {
+ public:
+  NFSXDR_INLINE bool ok() const { return status_ == Nfsstat4::kOk; }
+  // Its own status if it ran; else that of the failure before it; kBadxdr if error() is not ok.
+  NFSXDR_INLINE Nfsstat4 status() const { return status_; }
+  bool executed() const { return executed_; }
+  // What is wrong with the reply itself. It lives in the Decoder.
+  const Error& error() const {
+    return status_ == Nfsstat4::kBadxdr && error_ != nullptr ? *error_ : kNoError;
+  }
+
+ private:
+  template <class Program>
+  friend class BasicCompoundReply;
+
+  static constexpr Error kNoError{};
+
+  Nfsstat4 status_ = Nfsstat4::kOk;
+  bool executed_ = true;
+  const Error* error_ = nullptr;
+};
+
+// An operation's result, such as Result<Read4Res>. It borrows from the reply's bytes.
+template <class Res>
+class Result : public OpStatus {
+ public:
+  using Ok = typename internal::ResultTraits<Res>::Ok;
+
+  // The body of a success, such as Read4Resok. Only if ok().
+  NFSXDR_INLINE const Ok& operator*() const { return internal::ResultTraits<Res>::Body(response_); }
+  NFSXDR_INLINE const Ok* operator->() const { return &**this; }
+
+  // All of the result, for an error that has a body. Only if executed().
+  const Res& response() const { return response_; }
+
+ private:
+  template <class Program>
+  friend class BasicCompoundReply;
+
+  Res response_;
+};
+
+// Forward only: ask for results in the order of their operations. Those not asked for are checked
+// and passed over. Enum values that the protocol does not declare are kept.
+template <class Program>
+class BasicCompoundReply {
+ public:
+  // `reply` is just past its RPC header, and must outlive this and the results' error().
+  NFSXDR_INLINE explicit BasicCompoundReply(Decoder& reply) : in_(internal::ReaderOf(reply)) {
+    in_.options().keep_unknown_enums = true;
+    const auto read_header = [&](auto& in) NFSXDR_INLINE_LAMBDA {
+      return in.GetArm("status", status_) && in.GetArm("tag", tag_) &&
+             in.GetArm("resarray", count_);
+    };
+    if (NFSXDR_UNLIKELY(!in_.TryFlat(read_header)) && !read_header(in_)) {
+      status_ = Nfsstat4::kBadxdr;
+      count_ = 0;
+    }
+  }
+
+  // The whole COMPOUND's status, as the server gives it; kBadxdr if the header is malformed.
+  Nfsstat4 status() const { return status_; }
+  const Bytes& tag() const { return tag_; }
+
+  template <class Args>
+  [[nodiscard]] NFSXDR_INLINE Result<typename internal::OpTraits<Args>::Res> Get(
+      OpHandle<Args> handle) {
+    using Res = typename internal::OpTraits<Args>::Res;
+    using Traits = internal::ResultTraits<Res>;
+    Result<Res> result;
+    if (NFSXDR_LIKELY(IsNext(handle.index) &&
+                      in_.TryFlat([&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
+                        Opcode opcode{};
+                        return flat.Claim(4 + kMinEncodedSize<Res>) && flat.Get(nullptr, opcode) &&
+                               opcode == internal::OpTraits<Args>::kOpcode &&
+                               flat.Get(nullptr, result.response_) &&
+                               Traits::Status(result.response_) == Nfsstat4::kOk;
+                      }))) {
+      ++next_;
+      return result;
+    }
+    OpStatus& outcome = result;
+    outcome = Seek(handle.index, internal::OpTraits<Args>::kOpcode);
+    if (outcome.ok()) {
+      const bool decoded = in_.Get(nullptr, result.response_);
+      outcome = Ended(decoded, decoded ? Traits::Status(result.response_) : Nfsstat4::kBadxdr);
+    }
+    return result;
+  }
+
+  // If the operation succeeded, leaves the Decoder at its body, for a reader that makes one pass,
+  // such as WalkReadPlus(). That must read all of the body before the next result is asked for.
+  template <class Args>
+  [[nodiscard]] NFSXDR_INLINE OpStatus Enter(OpHandle<Args> handle) {
+    if (NFSXDR_LIKELY(IsNext(handle.index) &&
+                      in_.TryFlat([&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
+                        uint64_t opcode_and_status = 0;
+                        return flat.GetArm(nullptr, opcode_and_status) &&
+                               opcode_and_status ==
+                                   static_cast<uint64_t>(internal::OpTraits<Args>::kOpcode) << 32;
+                      }))) {
+      ++next_;
+      return {};
+    }
+    return EnterCarefully(handle.index, internal::OpTraits<Args>::kOpcode);
+  }
+
+ private:
+  using Opcode = typename Program::Opcode;
+
+  NFSXDR_INLINE bool IsNext(uint32_t index) const { return index == next_ && index < count_; }
+
+  // Reads up to and including the opcode of result `index`.
+  OpStatus Seek(uint32_t index, Opcode expected);
+  OpStatus EnterCarefully(uint32_t index, Opcode expected);
+  OpStatus Ended(bool decoded, Nfsstat4 status);
+  OpStatus Malformed();
+
+  internal::CarefulReader& in_;
+  Bytes tag_;
+  Nfsstat4 status_ = Nfsstat4::kOk;
+  Nfsstat4 failure_ = Nfsstat4::kOk;  // of the results read so far
+  uint32_t count_ = 0;
+  uint32_t next_ = 0;
+};
+
+extern template class BasicCompoundReply<internal::Nfs4Program>;
+extern template class BasicCompoundReply<internal::CallbackProgram>;
+
+using CompoundReply = BasicCompoundReply<internal::Nfs4Program>;
+using CallbackReply = BasicCompoundReply<internal::CallbackProgram>;
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_NFS4_COMPOUND_REPLY_H_

@@ -1,0 +1,265 @@
+// CompoundServer and CallbackServer: hand a request's operations to the caller one at a time, and
+// build a reply that is valid whatever the request and however little room there is.
+#ifndef NFSXDR_NFS4_COMPOUND_SERVER_H_
+#define NFSXDR_NFS4_COMPOUND_SERVER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "nfsxdr/nfs4/op_rules.h"
+#include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/proto/nfs4_ops.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr {
+
+struct CompoundServerOptions {
+  uint32_t min_minor_version = 0;
+  uint32_t max_minor_version = internal::kNewestMinorVersion;
+  // Bytes that the session's limits count but the Decoder and Encoder do not hold, as
+  // RPCSEC_GSS wrapping adds.
+  uint32_t request_overhead = 0;
+  uint32_t reply_overhead = 0;
+};
+
+// Call Next(), answer the operation with Reply(), Fail() or BeginResult() and EndResult(), and go
+// on until Next() gives null; then Finish(). The caller may pause, or change threads, at any point.
+//
+// The library itself answers a wrong minor version, illegal opcodes, bad XDR, operations out of
+// place, and replies that would be too big: before an operation that has side effects is handed
+// out.
+template <class Program>
+class BasicCompoundServer {
+ public:
+  using ArgOp = typename Program::ArgOp;
+
+  // Both are just past their RPC headers, and hold those too, since the limits count them. They
+  // must outlive the server. The reply also stays within the limit that `reply` has now.
+  NFSXDR_INLINE BasicCompoundServer(Decoder& request, Encoder& reply,
+                                    const CompoundServerOptions& options = {})
+      : in_(internal::ReaderOf(request)),
+        reply_(reply),
+        out_(internal::WriterOf(reply)),
+        options_(options),
+        outer_limit_(reply.limit()),
+        limit_(outer_limit_),
+        start_offset_(reply.size()) {
+    if (NFSXDR_UNLIKELY(!TryStart())) Start();
+  }
+  BasicCompoundServer(const BasicCompoundServer&) = delete;
+  BasicCompoundServer& operator=(const BasicCompoundServer&) = delete;
+
+  // The next operation, valid until the next call; null when the COMPOUND is over.
+  NFSXDR_INLINE const ArgOp* Next() {
+    if (NFSXDR_LIKELY(stage_ == Stage::kBetween)) {
+      if (answered_ == count_) return nullptr;
+      if (NFSXDR_LIKELY(in_.TryFlat([&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
+            return Program::TryCommon(flat, position(), out_.window(), op_);
+          }))) {
+        stage_ = Stage::kRunning;
+        return &op_;
+      }
+    }
+    return NextCarefully();
+  }
+
+  // Call it for SEQUENCE, before the slot is touched. Unless it returns kOk, Fail() with the
+  // status. If both reply limits are passed, the status is that of the lower.
+  [[nodiscard]] NFSXDR_INLINE Nfsstat4 ApplySessionLimits(const ChannelAttrs4& channel,
+                                                          bool cache_this) {
+    if (NFSXDR_UNLIKELY(in_.offset() + in_.remaining() + options_.request_overhead >
+                        channel.maxrequestsize)) {
+      return Nfsstat4::kReqTooBig;
+    }
+    if (NFSXDR_UNLIKELY(count_ > channel.maxoperations)) return Nfsstat4::kTooManyOps;
+    const bool cache_binds = cache_this && channel.maxresponsesize_cached < channel.maxresponsesize;
+    const uint32_t most = cache_binds ? channel.maxresponsesize_cached : channel.maxresponsesize;
+    const size_t limit = most - internal::Min(most, options_.reply_overhead);
+    if (limit < limit_) {
+      out_.SetLimit(limit_ = limit);
+      cache_binds_ = cache_binds;
+    }
+    constexpr size_t kSequenceResult = 4 + kMaxEncodedSize<typename Program::SequenceRes>;
+    return HasRoomFor(kSequenceResult) ? Nfsstat4::kOk : TooBigStatus();
+  }
+
+  // Whether a result of `size` bytes, opcode and status included, is sure to fit. Next() allows for
+  // results of the usual size; ask before an operation whose result may be longer takes effect.
+  NFSXDR_INLINE bool HasRoomFor(size_t size) const {
+    return NFSXDR_LIKELY(size < out_.window() &&
+                         out_.window() - size >= internal::kMaxFailureSize) ||
+           HasRoomCarefully(size);
+  }
+
+  // Answers the operation with its result type, such as Putfh4Res, whatever the status in it.
+  template <class Res>
+  NFSXDR_INLINE void Reply(const Res& result) {
+    using Traits = internal::ResultTraits<Res>;
+    const auto opcode = op_.argop();
+    if (NFSXDR_UNLIKELY(stage_ != Stage::kRunning || !Traits::Answers(opcode)))
+      return Fail(Nfsstat4::kServerfault);
+    const Nfsstat4 status = Traits::Status(result);
+    if (NFSXDR_LIKELY(status == Nfsstat4::kOk &&
+                      out_.TryFlat([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
+                        return flat.Claim(4 + internal::kMaxFailureSize + kMinEncodedSize<Res>) &&
+                               flat.Put(nullptr, opcode) && flat.Put(nullptr, result);
+                      }))) {
+      ++answered_;
+      stage_ = Stage::kBetween;
+    } else if (IsTooBig(status)) {
+      Fail(status);
+    } else {
+      Open();
+      out_.Put(nullptr, result);
+      Close(status);
+    }
+  }
+
+  // Answers the operation with an error, and the least body that its result needs for that error.
+  // kRepTooBig and kResource become the status that the minor version and the limit call for.
+  void Fail(Nfsstat4 status);
+
+  // For a result that a builder writes: its opcode and kOk are in the Encoder already.
+  NFSXDR_INLINE Encoder& BeginResult() {
+    if (NFSXDR_LIKELY(stage_ == Stage::kRunning)) {
+      Open();
+      reply_.Put(Nfsstat4::kOk);
+    } else {
+      Refuse();
+    }
+    return reply_;
+  }
+  // Keeps the result if `status` is kOk and it fitted. Otherwise it is as if Fail() had been called
+  // instead of BeginResult(). No I/O may still target the result's pages.
+  NFSXDR_INLINE void EndResult(Nfsstat4 status) {
+    if (NFSXDR_LIKELY(status == Nfsstat4::kOk && stage_ == Stage::kBuilding)) return Close(status);
+    Fail(status);
+  }
+  // Drops the result that was begun, so that Reply() can give one with an error body instead.
+  void CancelResult();
+
+  // Answers the first operation, and so the COMPOUND, with a copy of what CopyReplyTo() stored.
+  void Replay(const Bytes& stored);
+
+  // Completes the COMPOUND, but not the Encoder. False if not even an error had room.
+  NFSXDR_INLINE bool Finish() {
+    if (NFSXDR_UNLIKELY(stage_ == Stage::kRunning || stage_ == Stage::kBuilding))
+      Fail(Nfsstat4::kServerfault);
+    stage_ = Stage::kOver;
+    if (NFSXDR_LIKELY(count_at_ != nullptr)) {
+      internal::StoreWord(status_at_, static_cast<uint32_t>(status_));
+      internal::StoreWord(count_at_, answered_);
+    }
+    end_offset_ = out_.size();
+    out_.SetLimit(outer_limit_);
+    return reply_.ok();
+  }
+
+  // After Finish(): copies the reply, without its RPC header, for a session slot. Returns its
+  // size, or nothing if it is longer than `storage` or holds an external payload.
+  std::optional<size_t> CopyReplyTo(std::span<std::byte> storage);
+
+  uint32_t minor_version() const { return minor_version_; }
+  const Bytes& tag() const { return tag_; }
+  uint32_t operation_count() const { return count_; }
+  // Of the operation that Next() gave last, until it is answered.
+  uint32_t operation_index() const { return answered_; }
+  // The COMPOUND's status so far.
+  Nfsstat4 status() const { return status_; }
+
+ private:
+  using Opcode = typename Program::Opcode;
+  enum class Stage : uint8_t { kBetween, kRunning, kBuilding, kOver };
+
+  NFSXDR_INLINE internal::OpPosition position() const {
+    return {minor_version_, answered_, count_};
+  }
+  NFSXDR_INLINE bool MinorVersionServed() const {
+    return minor_version_ >= options_.min_minor_version &&
+           minor_version_ <=
+               internal::Min(options_.max_minor_version, internal::kNewestMinorVersion);
+  }
+  NFSXDR_INLINE static bool IsTooBig(Nfsstat4 status) {
+    return status == Nfsstat4::kRepTooBig || status == Nfsstat4::kResource;
+  }
+
+  template <class In>
+  NFSXDR_INLINE bool ReadHeader(In& in) {
+    uint32_t callback_ident = 0;
+    return in.GetArm("tag", tag_) && in.GetArm("minorversion", minor_version_) &&
+           MinorVersionServed() &&
+           (!Program::kHasCallbackIdent || in.GetArm("callback_ident", callback_ident)) &&
+           in.GetArm("argarray", count_);
+  }
+
+  // Between operations there is always room for the next one to fail.
+  NFSXDR_INLINE bool TryStart() {
+    return in_.TryFlat([&](internal::FlatReader& in) NFSXDR_INLINE_LAMBDA {
+      return ReadHeader(in) && out_.TryFlat([&](internal::FlatWriter& out) NFSXDR_INLINE_LAMBDA {
+        if (!out.Claim(12 + internal::kMaxFailureSize)) return false;
+        status_at_ = out.pos();
+        if (!out.Word(static_cast<uint32_t>(Nfsstat4::kServerfault)) || !out.Put(nullptr, tag_))
+          return false;
+        count_at_ = out.pos();
+        return out.Word(uint32_t{0});
+      });
+    });
+  }
+
+  void Start();
+  bool PutHeader(const Bytes& tag);
+  const ArgOp* NextCarefully();
+  Nfsstat4 Admit();
+  Opcode PeekOpcode() const;
+  size_t RoomForNextFailure() const;
+  bool HasRoomCarefully(size_t size) const;
+  Nfsstat4 TooBigStatus() const;
+  void Open();
+  void Close(Nfsstat4 status);
+  void EndOpen();
+  void Refuse();
+  void PutFailure(Nfsstat4 status);
+
+  internal::CarefulReader& in_;
+  Encoder& reply_;
+  internal::CarefulWriter& out_;
+  CompoundServerOptions options_;
+  size_t outer_limit_;
+  size_t limit_;
+  size_t start_offset_;
+  size_t end_offset_ = 0;
+  std::byte* status_at_ = nullptr;
+  std::byte* count_at_ = nullptr;
+  Bytes tag_;
+  uint32_t minor_version_ = 0;
+  uint32_t count_ = 0;
+  uint32_t answered_ = 0;
+  Nfsstat4 status_ = Nfsstat4::kOk;
+  Stage stage_ = Stage::kBetween;
+  bool cache_binds_ = false;
+  bool header_is_flat_ = true;
+  bool withholding_ = false;
+  // Written only off the common path.
+  union {
+    Mark header_start_;
+  };
+  union {
+    Mark result_start_;
+  };
+  union {
+    internal::Withheld withheld_;
+  };
+  ArgOp op_;
+};
+
+extern template class BasicCompoundServer<internal::Nfs4Program>;
+extern template class BasicCompoundServer<internal::CallbackProgram>;
+
+using CompoundServer = BasicCompoundServer<internal::Nfs4Program>;
+using CallbackServer = BasicCompoundServer<internal::CallbackProgram>;
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_NFS4_COMPOUND_SERVER_H_

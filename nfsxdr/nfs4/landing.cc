@@ -1,0 +1,54 @@
+#include "nfsxdr/nfs4/landing.h"
+
+#include <cstddef>
+#include <cstring>
+
+namespace nfsxdr {
+namespace internal {
+
+void Destination::Copy(const Bytes& data) {
+  Cursor from = CursorOf(data);
+  rest_.Consume(from.size(), [&](const std::byte* to, size_t length) {
+    from.CopyOut(const_cast<std::byte*>(to), length);
+  });
+}
+
+void Destination::Zero(size_t count) {
+  rest_.Consume(count, [](const std::byte* to, size_t length) {
+    std::memset(const_cast<std::byte*>(to), 0, length);
+  });
+}
+
+ReadOutcome DestinationTooSmall(uint64_t needed) {
+  ReadOutcome outcome;
+  outcome.error = Error(ErrorCode::kNoMemory, 0, needed);
+  return outcome;
+}
+
+}  // namespace internal
+
+ReadOutcome LandReadPlus(const ReadPlusRes4& result, FileRange request,
+                         std::span<const iovec> destination) {
+  return internal::Land(
+      result, request, destination,
+      [](internal::Destination& to, const Segment& hole) { to.Zero(hole.length); });
+}
+
+ReadOutcome LandRead(const Read4Resok& result, FileRange request,
+                     std::span<const iovec> destination) {
+  internal::Destination to(destination);
+  if (to.size() < request.length) return internal::DestinationTooSmall(request.length);
+  ReadOutcome outcome;
+  if (result.data.size() > request.end() - request.offset) {
+    outcome.error = Error(ErrorCode::kTooLong, 4, result.data.size());
+    outcome.error.Within("data");
+    return outcome;
+  }
+  to.Copy(result.data);
+  outcome.bytes = result.data.size();
+  outcome.eof = result.eof;
+  outcome.next_offset = request.offset + outcome.bytes;
+  return outcome;
+}
+
+}  // namespace nfsxdr

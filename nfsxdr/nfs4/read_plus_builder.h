@@ -1,0 +1,98 @@
+// ReadPlusBuilder: a READ_PLUS result whose data is read straight into reserved pages.
+#ifndef NFSXDR_NFS4_READ_PLUS_BUILDER_H_
+#define NFSXDR_NFS4_READ_PLUS_BUILDER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "nfsxdr/nfs4/data_slot.h"
+#include "nfsxdr/nfs4/file_range.h"
+#include "nfsxdr/nfs4/read_encoding.h"
+#include "nfsxdr/nfs4/read_source.h"
+#include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr {
+
+struct ReadPlusPolicy {
+  // Shorter runs of zeros are sent as data.
+  uint32_t min_hole = 4096;
+  // The last segment that this allows is data, and covers the rest of the range.
+  uint32_t max_segments = 512;
+  // Always exactly one segment, even for no bytes, as some decoders demand.
+  bool single_segment = false;
+  // Looks for zeros in what was read, in blocks of `min_hole` or 4096 bytes, whichever is less.
+  bool scan_for_zeros = true;
+  // Each reserved fragment starts at a multiple of this power of two.
+  size_t align = 1;
+};
+
+namespace internal {
+
+// What a reply has left for more segments.
+struct SegmentRoom {
+  int64_t segments = 0;
+  int64_t bytes = 0;  // on the wire
+  int64_t header_bytes = 0;
+  int64_t fragments = 0;
+};
+
+}  // namespace internal
+
+// AddHole() for the holes that are known; Reserve(); read into the slots, in any order; Commit().
+// The Encoder is blocked from the constructor until Commit().
+//
+// A segment takes up to 20 bytes of scratch memory, and a data segment one descriptor besides those
+// of its pages. When either runs out, the rest of the range stays data. When pages, descriptors or
+// the limit cannot hold even that, the reply is shorter.
+class ReadPlusBuilder {
+ public:
+  // `slots` needs an element for each stretch of data between known holes, and at least one.
+  ReadPlusBuilder(Encoder& encoder, const ReadPlus4Args& request, uint64_t file_size,
+                  std::span<DataSlot> slots, const ReadPlusPolicy& policy = {});
+  ReadPlusBuilder(const ReadPlusBuilder&) = delete;
+  ReadPlusBuilder& operator=(const ReadPlusBuilder&) = delete;
+
+  // Asks `source` for holes, and adds them.
+  void AddHolesOf(ReadSource& source);
+
+  // Plans a range that reads as zeros; all that is not planned so is read. Give holes in ascending
+  // order. Returns false when it wants no more: the range is covered, there is no room, or this
+  // hole is empty or out of order.
+  bool AddHole(FileRange hole);
+
+  // Ends planning, and returns what is to be read; that may be nothing.
+  std::span<DataSlot> Reserve();
+
+  // Call it when no read is in flight. The reply ends at the first slot that is short or failed.
+  // Unless it returns kOk, discard what was written, as CompoundServer::EndResult() does.
+  // kRepTooBig means that not one segment had room.
+  [[nodiscard]] Nfsstat4 Commit();
+
+ private:
+  enum class Stage : uint8_t { kPlanning, kReserved, kOver };
+
+  bool ReserveHole(uint64_t end);
+  bool ReserveData(DataSlot& slot, size_t& page_fragments);
+
+  internal::Output& out_;
+  internal::ReadWindow window_;
+  ReadPlusPolicy policy_;
+  std::span<DataSlot> slots_;
+  size_t slot_count_ = 0;
+  uint64_t planned_end_;   // of the last hole
+  uint64_t reserved_end_;  // of what has room
+  internal::SegmentRoom room_;
+  internal::OutputState start_;
+  std::byte* header_ = nullptr;
+  Stage stage_ = Stage::kOver;
+};
+
+// Encodes a read_plus_res4 from blocking storage.
+[[nodiscard]] Nfsstat4 EncodeReadPlus(Encoder& encoder, const ReadPlus4Args& request,
+                                      ReadSource& source, const ReadPlusPolicy& policy = {});
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_NFS4_READ_PLUS_BUILDER_H_
