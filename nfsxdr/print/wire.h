@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "nfsxdr/xdr/words.h"
+
 namespace nfsxdr::internal {
 
 using ByteSpan = std::span<const std::byte>;
@@ -19,16 +21,10 @@ inline std::string_view AsText(ByteSpan bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-inline size_t PaddingAfter(size_t length) { return -length % 4; }
-
-inline uint32_t WordAt(ByteSpan bytes, size_t offset) {
-  uint32_t word = 0;
-  for (std::byte byte : bytes.subspan(offset, 4)) word = word << 8 | static_cast<uint32_t>(byte);
-  return word;
-}
+inline uint32_t WordAt(ByteSpan bytes, size_t offset) { return LoadWord<uint32_t>(&bytes[offset]); }
 
 inline void SetWordAt(std::span<std::byte> bytes, size_t offset, uint32_t word) {
-  for (size_t i = 0; i < 4; ++i) bytes[offset + i] = static_cast<std::byte>(word >> (24 - 8 * i));
+  StoreWord(&bytes[offset], word);
 }
 
 inline void AppendWord(std::vector<std::byte>& out, uint32_t word) {
