@@ -1,6 +1,6 @@
 # The nfsxdr command.
 
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//build:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -9,4 +9,63 @@ nfsxdr_cc_library(
     srcs = ["conversation.cc"],
     hdrs = ["conversation.h"],
     deps = ["//nfsxdr/print:wire"],
+)
+
+nfsxdr_cc_library(
+    name = "rpc_printer",
+    srcs = ["rpc_printer.cc"],
+    hdrs = ["rpc_printer.h"],
+    deps = [
+        ":conversation",
+        "//nfsxdr/print:walker",
+        "//nfsxdr/proto",
+        "//nfsxdr/schema",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "input",
+    srcs = [
+        "hex.cc",
+        "input.cc",
+        "text_encoding.cc",
+    ],
+    hdrs = [
+        "hex.h",
+        "input.h",
+        "text_encoding.h",
+    ],
+    deps = [
+        "//nfsxdr/print:escape",
+        "//nfsxdr/print:wire",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+    ],
+)
+
+nfsxdr_cc_binary(
+    name = "nfsxdr",
+    srcs = [
+        "command.cc",
+        "command.h",
+        "decode.cc",
+        "encode.cc",
+        "main.cc",
+        "type_option.cc",
+        "type_option.h",
+    ],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":input",
+        ":rpc_printer",
+        "//nfsxdr:version",
+        "//nfsxdr/print:escape",
+        "//nfsxdr/print:json",
+        "//nfsxdr/print:walker",
+        "//nfsxdr/print:wire",
+        "//nfsxdr/schema",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
 )

@@ -1,0 +1,34 @@
+// nfsxdr encode
+
+#include <unistd.h>
+
+#include "nfsxdr/cli/command.h"
+#include "nfsxdr/cli/input.h"
+#include "nfsxdr/cli/type_option.h"
+#include "nfsxdr/print/escape.h"
+#include "nfsxdr/print/json_to_xdr.h"
+#include "nfsxdr/print/wire.h"
+
+namespace nfsxdr::cli {
+
+int Encode(const Arguments& arguments) {
+  const schema::Type* type = TypeOption(arguments);
+  if (type == nullptr) return kExitUsage;
+  if (arguments.files.size() != 1) return UsageError("encode takes one FILE, which may be -");
+  const bool hex = arguments.Has("hex");
+  if (!hex && isatty(STDOUT_FILENO) != 0) {
+    return UsageError("will not write binary to a terminal; redirect the output, or add --hex");
+  }
+
+  const absl::StatusOr<Input> input = ReadInput(arguments.files[0], InputFormat::kText);
+  if (!input.ok()) return BadInput(input.status());
+  const auto bytes = internal::XdrFromJson(*type, internal::AsText(input->bytes));
+  if (!bytes.ok()) {
+    Complain(input->name + ": " + std::string(bytes.status().message()));
+    return kExitBadInput;
+  }
+  Write(hex ? internal::ToHex(*bytes) + '\n' : internal::AsText(*bytes));
+  return kExitOk;
+}
+
+}  // namespace nfsxdr::cli

@@ -1,0 +1,285 @@
+#include "nfsxdr/cli/hex.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "nfsxdr/print/escape.h"
+#include "nfsxdr/print/wire.h"
+
+namespace nfsxdr::cli {
+namespace {
+
+using ByteVector = std::vector<std::byte>;
+
+constexpr std::string_view kBlanks = " \t\f\v";
+constexpr std::string_view kLineEnds = "\r\n";
+constexpr size_t kNone = std::string_view::npos;
+
+// Each of these removes what it returns from the front of `text`.
+std::string_view Take(std::string_view& text, size_t count) {
+  const std::string_view front = text.substr(0, count);
+  text.remove_prefix(front.size());
+  return front;
+}
+bool TakePrefix(std::string_view& text, std::string_view prefix) {
+  return text.starts_with(prefix) && !Take(text, prefix.size()).empty();
+}
+std::string_view TakeBlanks(std::string_view& text) {
+  return Take(text, text.find_first_not_of(kBlanks));
+}
+std::string_view TakeDigits(std::string_view& text) {
+  return Take(text,
+              std::find_if_not(text.begin(), text.end(), absl::ascii_isxdigit) - text.begin());
+}
+
+// The next line that holds more than blanks or a comment, trimmed. Empty at the end.
+std::string_view TakeLine(std::string_view& text) {
+  while (!text.empty()) {
+    std::string_view line = Take(text, text.find_first_of(kLineEnds));
+    Take(text, 1);
+    TakeBlanks(line);
+    if (line.empty() || line.starts_with('#') || line.starts_with("//")) continue;
+    return line.substr(0, line.find_last_not_of(kBlanks) + 1);
+  }
+  return text;
+}
+
+void AppendDigits(std::string_view digits, ByteVector& bytes) {
+  while (!digits.empty()) {
+    const std::string_view pair = Take(digits, 2);
+    uint8_t byte = 0;
+    std::from_chars(pair.data(), pair.data() + pair.size(), byte, 16);
+    bytes.push_back(std::byte{byte});
+  }
+}
+
+// `at` is a part of `text`.
+absl::Status ErrorAt(std::string_view text, std::string_view at, std::string_view cause) {
+  const std::string_view before = text.substr(0, at.data() - text.data());
+  const auto lines = std::max(std::count(before.begin(), before.end(), '\n'),
+                              std::count(before.begin(), before.end(), '\r'));
+  const size_t column = before.size() - (before.find_last_of(kLineEnds) + 1);
+  return absl::InvalidArgumentError(
+      absl::StrFormat("line %d, column %d: %s", lines + 1, column + 1, cause));
+}
+
+absl::Status NotHex(std::string_view text, std::string_view at) {
+  const std::string_view word = at.substr(0, at.find_first_of(" \t\r\n"));
+  return ErrorAt(text, at, internal::QuoteStart(word) + " is not hex");
+}
+
+// ---- Digits with separators between them, perhaps as an array or a string in source code.
+
+// Steps over a comment, or over a declaration such as `char packet[] =` or `int size = 4;`.
+bool TakeSourceCode(std::string_view& rest) {
+  size_t end = kNone;
+  if (rest.starts_with('#') || rest.starts_with("//")) {
+    end = std::min(rest.find_first_of(kLineEnds), rest.size());
+  } else if (rest.starts_with("/*")) {
+    if ((end = rest.find("*/", 2)) != kNone) end += 2;
+  } else if (rest.starts_with("unsigned int ")) {
+    end = rest.find(';');
+  } else {
+    for (std::string_view word : {"static ", "const ", "unsigned char ", "char ", "uint8_t "}) {
+      if (rest.starts_with(word)) end = rest.find('=');
+    }
+  }
+  return end != kNone && !Take(rest, end).empty();
+}
+
+absl::StatusOr<ByteVector> ParsePlain(std::string_view text) {
+  constexpr std::string_view kSeparators = " \t\f\v\r\n:,;-={}[]()\"'`";
+  constexpr size_t kShortestWrappedLine = 16;
+  ByteVector bytes;
+  for (std::string_view rest = text;;) {
+    Take(rest, rest.find_first_not_of(kSeparators));
+    if (rest.empty()) return bytes;
+    if (TakeSourceCode(rest)) continue;
+    const std::string_view start = rest;
+    const bool prefixed =
+        TakePrefix(rest, "0x") || TakePrefix(rest, "0X") || TakePrefix(rest, "\\x");
+    if (!prefixed && TakePrefix(rest, "\\")) {  // Continues a line of source code.
+      if (rest.find_first_of(kLineEnds) == 0) continue;
+      return NotHex(text, start);
+    }
+    std::string digits(TakeDigits(rest));
+    // A long run may have been wrapped in the middle of a byte.
+    while (digits.size() % 2 != 0 && digits.size() >= kShortestWrappedLine &&
+           !Take(rest, rest.find_first_not_of(kLineEnds)).empty()) {
+      digits += TakeDigits(rest);
+    }
+    if (digits.empty() || (!rest.empty() && absl::ascii_isalpha(rest[0]))) {
+      return NotHex(text, start);
+    }
+    if (digits.size() % 2 != 0 && !(prefixed && digits.size() == 1)) {
+      return ErrorAt(text, start, internal::QuoteStart(digits) + " has an odd number of digits");
+    }
+    AppendDigits(digits, bytes);
+  }
+}
+
+// ---- Dumps: on each line an offset, groups of digits, and perhaps the same bytes as characters.
+
+struct DumpLine {
+  std::string_view offset;  // Empty if the line does not start with one.
+  bool has_colon = false;
+  size_t gap = 0;  // The blanks after the offset.
+  size_t group_digits = 0;
+  ByteVector bytes;
+  bool shows_bytes = false;  // It ends in characters that match its bytes.
+  std::string_view junk;     // What is neither digits nor characters.
+};
+
+// Spaces do not count, since some tools add them and editors trim them.
+bool ShowsBytes(std::string_view column, internal::ByteSpan bytes) {
+  for (const char byte : internal::AsText(bytes)) {
+    if (byte == ' ') continue;
+    TakeBlanks(column);
+    const bool found = absl::ascii_isgraph(byte)
+                           ? TakePrefix(column, {&byte, 1})
+                           : TakePrefix(column, ".") || TakePrefix(column, "\xc2\xb7");
+    if (!found) return false;
+  }
+  TakeBlanks(column);
+  return column.empty();
+}
+
+std::string_view Unframed(std::string_view column) {
+  const bool framed = column.size() >= 2 && ((column.front() == '|' && column.back() == '|') ||
+                                             (column.front() == '>' && column.back() == '<'));
+  return framed ? column.substr(1, column.size() - 2) : column;
+}
+
+// Whether text that does not match the bytes could still be their characters, before an edit.
+bool FitsCharacterColumn(std::string_view column, size_t bytes) {
+  const auto starts_character = [](char c) { return c != ' ' && (c & 0xc0) != 0x80; };
+  column = Unframed(column);
+  return static_cast<size_t>(std::count_if(column.begin(), column.end(), starts_character)) <=
+         bytes;
+}
+
+// Characters can look like digits, so each gap is tried as the start of their column.
+DumpLine ParseDumpLine(std::string_view rest, bool expect_characters) {
+  constexpr size_t kWidestLine = 256;
+  DumpLine line;
+  const bool prefixed = TakePrefix(rest, "0x");
+  const std::string_view offset = TakeDigits(rest);
+  line.has_colon = TakePrefix(rest, ":");
+  line.gap = TakeBlanks(rest).size();
+  const bool is_offset = offset.size() >= 4 && offset.size() <= 16 && (line.has_colon || !prefixed);
+  if (!is_offset || (line.gap == 0 && !rest.empty())) return {};
+  line.offset = offset;
+  for (size_t gap = 0; !rest.empty();) {
+    std::string_view after = rest;
+    const std::string_view digits = TakeDigits(after);
+    const size_t next_gap = TakeBlanks(after).size();
+    const bool is_group =
+        !digits.empty() && digits.size() % 2 == 0 && (next_gap != 0 || after.empty());
+    if (!line.bytes.empty() && line.bytes.size() <= kWidestLine) {
+      line.shows_bytes = (gap >= 2 || !is_group || expect_characters) &&
+                         (ShowsBytes(rest, line.bytes) || ShowsBytes(Unframed(rest), line.bytes));
+      const bool mid_line =
+          gap == 2 && is_group && digits.size() == line.group_digits && line.bytes.size() < 16;
+      const bool edited = gap >= 2 && !mid_line && (expect_characters || !is_group) &&
+                          FitsCharacterColumn(rest, line.bytes.size());
+      if (line.shows_bytes || edited) break;
+    }
+    if (!is_group) {
+      line.junk = rest;
+      break;
+    }
+    line.group_digits = std::max(line.group_digits, digits.size());
+    AppendDigits(digits, line.bytes);
+    rest = after;
+    gap = next_gap;
+  }
+  return line;
+}
+
+std::optional<uint64_t> ValueOf(std::string_view offset, int base) {
+  uint64_t value = 0;
+  const char* end = offset.data() + offset.size();
+  if (offset.empty() || std::from_chars(offset.data(), end, value, base).ptr != end) return {};
+  return value;
+}
+
+// Plain hex may also begin with a long group, so it takes more than that to make a dump.
+bool IsDump(std::string_view text) {
+  const DumpLine first = ParseDumpLine(TakeLine(text), false);
+  if (first.offset.empty() || first.bytes.empty()) return false;
+  if (first.shows_bytes || first.offset.size() == 7) return true;
+  const uint64_t start = *ValueOf(first.offset, 16);
+  const std::string_view second = TakeLine(text);
+  const bool continues = second == "*" || ValueOf(ParseDumpLine(second, false).offset, 16) ==
+                                              start + first.bytes.size();
+  if (first.has_colon) return continues || first.offset.size() != first.group_digits;
+  if (first.group_digits != 2) return false;
+  const bool could_be_a_word = first.offset.size() == 8 && (first.gap < 2 || start % 16 != 0);
+  return continues || (!could_be_a_word && (start == 0 || first.gap >= 2));
+}
+
+absl::StatusOr<ByteVector> ParseDump(std::string_view text) {
+  std::string_view rest = text;
+  const DumpLine first = ParseDumpLine(TakeLine(rest), false);
+  const bool from_od = first.offset.size() == 7 && !first.has_colon;
+  if (from_od && first.group_digits > 2) {
+    return ErrorAt(text, first.offset,
+                   "hexdump and od print words in the host's byte order; use hexdump -C or xxd");
+  }
+  const int base = from_od ? 8 : 16;
+  const uint64_t start = ValueOf(first.offset, base).value_or(0);
+
+  ByteVector bytes;
+  size_t last_size = 0;
+  std::string_view star;
+  bool expect_characters = first.shows_bytes;
+  rest = text;
+  for (std::string_view source; !(source = TakeLine(rest)).empty();) {
+    if (source == "*") {
+      star = source;
+      continue;
+    }
+    const DumpLine line = ParseDumpLine(source, expect_characters);
+    const std::optional<uint64_t> offset = ValueOf(line.offset, base);
+    if (!offset) return ErrorAt(text, source, "this line of the dump has no offset");
+    if (!line.junk.empty()) return NotHex(text, line.junk);
+    if (!std::exchange(star, {}).empty() && last_size != 0 && *offset > start) {
+      if (*offset - start > kMaxBytesByRepetition) {
+        return ErrorAt(text, source, "a \"*\" may fill only the first 64 MiB; dump with -v");
+      }
+      while (bytes.size() + last_size <= *offset - start) {
+        bytes.resize(bytes.size() + last_size);
+        std::copy_n(bytes.end() - 2 * last_size, last_size, bytes.end() - last_size);
+      }
+    }
+    if (*offset != start + bytes.size()) {
+      return ErrorAt(text, source,
+                     absl::StrFormat("offset %s does not follow the %d bytes before it; a line is "
+                                     "missing, or this is a second dump",
+                                     line.offset, bytes.size()));
+    }
+    internal::Append(bytes, line.bytes);
+    last_size = line.bytes.size();
+    expect_characters = expect_characters || line.shows_bytes;
+  }
+  if (!star.empty()) return ErrorAt(text, star, "no offset says where this \"*\" ends");
+  return bytes;
+}
+
+}  // namespace
+
+absl::StatusOr<ByteVector> ParseHex(std::string_view text) {
+  // Web pages and mail turn spaces into no-break spaces.
+  std::string clean;
+  clean.reserve(text.size());
+  while (!text.empty()) clean += TakePrefix(text, "\xc2\xa0") ? ' ' : Take(text, 1)[0];
+  return IsDump(clean) ? ParseDump(clean) : ParsePlain(clean);
+}
+
+}  // namespace nfsxdr::cli

@@ -1,0 +1,137 @@
+#include "nfsxdr/cli/rpc_printer.h"
+
+#include <optional>
+#include <vector>
+
+#include "nfsxdr/cli/conversation.h"
+#include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/proto/rpc.h"
+#include "nfsxdr/schema/schema.h"
+
+namespace nfsxdr::cli {
+namespace {
+
+using internal::ByteSpan;
+using internal::Visitor;
+using internal::WalkResult;
+using schema::FindType;
+using schema::Type;
+
+// What follows the headers of a call and of its reply. Null types mean bytes of unknown form.
+struct Procedure {
+  const Type* arguments = nullptr;
+  const Type* results = nullptr;
+  bool has_checksum = false;  // RPCSEC_GSS with integrity.
+};
+
+Procedure ProcedureOf(const CallBody& call, bool from_server) {
+  // A client chooses its callback program's number. RFC 5661 gave its version as 4; it is 1.
+  const bool is_callback = call.prog != kNfs4Program &&
+                           (from_server || call.prog >= kNfs4Callback) &&
+                           (call.vers == kNfsCb || call.vers == kNfsV4);
+  const bool is_nfs4 = call.prog == kNfs4Program && call.vers == kNfsV4;
+  Procedure procedure;
+  if (call.proc != kNfsproc4Compound || (!is_nfs4 && !is_callback)) return procedure;
+  if (call.cred.flavor == AuthFlavor::kRpcsecGss) {
+    RpcGssCredT credential;
+    if (!Decoder(call.cred.body).Get(credential)) return procedure;
+    const RpcGssServiceT service = credential.if_vers_1()->service;
+    if (service == RpcGssServiceT::kPrivacy) return procedure;
+    procedure.has_checksum = service == RpcGssServiceT::kIntegrity;
+  }
+  procedure.arguments = FindType(is_nfs4 ? "COMPOUND4args" : "CB_COMPOUND4args");
+  procedure.results = FindType(is_nfs4 ? "COMPOUND4res" : "CB_COMPOUND4res");
+  return procedure;
+}
+
+// Without the call, results are shown as whatever they decode as in full.
+Procedure GuessProcedure(ByteSpan message, size_t start) {
+  for (const char* name : {"COMPOUND4res", "CB_COMPOUND4res"}) {
+    Visitor silent;
+    if (!WalkAll(*FindType(name), {}, message, start, silent).error) {
+      return {.results = FindType(name)};
+    }
+  }
+  return {};
+}
+
+WalkResult PrintBody(const Type* type, bool has_checksum, ByteSpan message, size_t start,
+                     Visitor& visitor) {
+  if (type == nullptr) {
+    if (start < message.size())
+      visitor.Opaque(internal::kUndecoded, false, message.subspan(start), {});
+    return {};
+  }
+  if (!has_checksum) return WalkAll(*type, type->name, message, start, visitor);
+  // RFC 2203 section 5.3.2.2, with its first opaque opened up.
+  const Type* word = FindType("count4");
+  const schema::Field fields[] = {
+      {"length", word}, {"seq_num", word}, {type->name, type}, {"checksum", FindType("attrlist4")}};
+  Type wrapper;
+  wrapper.fields = fields;
+  return WalkAll(wrapper, "rpc_gss_integ_data", message, start, visitor);
+}
+
+// A call sets `procedure`, for its reply to use.
+WalkResult PrintMessage(ByteSpan message, bool from_server, std::optional<Procedure>& procedure,
+                        Visitor& visitor) {
+  WalkResult head = WalkPrefix(*FindType("rpc_msg"), "rpc_msg", message, 0, visitor);
+  RpcMsg header;
+  if (head.error || !Decoder(message).Get(header)) return head;
+
+  const Type* type = nullptr;
+  if (const CallBody* call = header.body.if_cbody()) {
+    procedure = ProcedureOf(*call, from_server);
+    type = procedure->arguments;
+  } else {
+    if (!procedure) procedure = GuessProcedure(message, head.end);
+    const AcceptedReply* accepted = header.body.if_rbody()->if_areply();
+    if (accepted != nullptr && accepted->reply_data.stat() == AcceptStat::kSuccess) {
+      type = procedure->results;
+    }
+  }
+  WalkResult body = PrintBody(type, procedure->has_checksum, message, head.end, visitor);
+  body.warnings.insert(body.warnings.begin(), head.warnings.begin(), head.warnings.end());
+  return body;
+}
+
+WalkResult PrintRecord(const Record& record, std::string_view name,
+                       std::optional<Procedure>& procedure, Visitor& visitor) {
+  const std::vector<std::byte> message = record.Message();
+  visitor.BeginObject(name, false);
+  visitor.Number("stream", *FindType("count4"), record.stream + 1);
+  visitor.Number("offset", *FindType("offset4"), record.offset);
+  WalkResult result = PrintMessage(message, record.stream == 1, procedure, visitor);
+  visitor.EndObject();
+
+  if (!record.complete) {
+    if (!result.error) result.error = {message.size(), "", ""};
+    std::string& cause = result.error->cause;
+    cause.append(cause.empty() ? "" : "; ").append("the stream ends inside the record at offset ");
+    cause += std::to_string(record.offset);
+  }
+  if (result.error) result.error->offset = record.StreamOffset(result.error->offset);
+  for (internal::Problem& warning : result.warnings) {
+    warning.offset = record.StreamOffset(warning.offset);
+  }
+  return result;
+}
+
+}  // namespace
+
+void PrintConversation(ByteSpan from_client, ByteSpan from_server, Visitor& visitor,
+                       const std::function<void(int, const WalkResult&)>& report) {
+  for (const Exchange& exchange : PairRecords(from_client, from_server)) {
+    std::optional<Procedure> procedure;
+    visitor.BeginObject({}, true);
+    if (exchange.call) {
+      report(exchange.call->stream, PrintRecord(*exchange.call, "call", procedure, visitor));
+    }
+    if (exchange.reply) {
+      report(exchange.reply->stream, PrintRecord(*exchange.reply, "reply", procedure, visitor));
+    }
+    visitor.EndObject();
+  }
+}
+
+}  // namespace nfsxdr::cli
