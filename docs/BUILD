@@ -5,7 +5,9 @@ compiled_pages_test(
     name = "pages_test",
     pages = ["//:README.md"] + glob(["*.md"]),
     deps = [
+        "//nfsxdr/nfs4:payload_locator",
         "//nfsxdr/proto",
+        "//nfsxdr/rpc",
         "//nfsxdr/xdr",
     ],
 )

@@ -7,11 +7,11 @@ nfsxdr_cc_library(
     srcs = ["status.cc"],
     hdrs = ["status.h"],
     deps = [
+        "//nfsxdr/nfs4:compound",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
         "//nfsxdr/xdr",
         "@abseil-cpp//absl/status",
-        "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:cord",
     ],

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "absl/strings/cord.h"
 #include "absl/strings/numbers.h"
@@ -44,6 +43,7 @@ StatusCode CodeOf(ErrorCode code) {
     case ErrorCode::kMisuse:
       return StatusCode::kFailedPrecondition;
     case ErrorCode::kWrongOperation:
+    case ErrorCode::kMissingResult:
     case ErrorCode::kSegmentGap:
     case ErrorCode::kSegmentOverlap:
     case ErrorCode::kSegmentOverflow:
@@ -150,6 +150,12 @@ StatusCode CodeOf(AcceptStat stat) {
   return StatusCode::kUnknown;
 }
 
+absl::Status NfsFailure(Nfsstat4 status, const char* prefix) {
+  absl::Status result(CodeOf(status), prefix + NameOrNumber("nfsstat4", status));
+  result.SetPayload(kNfsstat4Payload, absl::Cord(absl::StrCat(static_cast<int32_t>(status))));
+  return result;
+}
+
 std::string SupportedVersions(const ReplyHeader& reply) {
   return absl::StrCat(": the server has versions ", reply.supported.low, " to ",
                       reply.supported.high);
@@ -162,10 +168,13 @@ absl::Status ToStatus(const Error& error) {
 }
 
 absl::Status ToStatus(Nfsstat4 status) {
-  if (status == Nfsstat4::kOk) return absl::OkStatus();
-  absl::Status result(CodeOf(status), NameOrNumber("nfsstat4", status));
-  result.SetPayload(kNfsstat4Payload, absl::Cord(absl::StrCat(static_cast<int32_t>(status))));
-  return result;
+  return status == Nfsstat4::kOk ? absl::OkStatus() : NfsFailure(status, "");
+}
+
+absl::Status ToStatus(const OpStatus& result) {
+  if (result.ok()) return absl::OkStatus();
+  if (!result.error().ok()) return ToStatus(result.error());
+  return NfsFailure(result.status(), result.executed() ? "" : "not executed, after ");
 }
 
 absl::Status ToStatus(const ReplyHeader& reply) {

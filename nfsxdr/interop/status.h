@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "absl/status/status.h"
+#include "nfsxdr/nfs4/compound_reply.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/rpc/header.h"
 #include "nfsxdr/xdr/error.h"
@@ -17,6 +18,10 @@ absl::Status ToStatus(const Error& error);
 
 // The nearest code, with the RFC's name as the message. Nfsstat4Of() gets the exact value back.
 absl::Status ToStatus(Nfsstat4 status);
+
+// For a Result<>: the fault in the reply, else the operation's status, else that of the failure
+// that kept it from running.
+absl::Status ToStatus(const OpStatus& result);
 
 // OK if the procedure ran, and else why the server refused the call.
 absl::Status ToStatus(const ReplyHeader& reply);

@@ -65,3 +65,14 @@ nfsxdr_cc_library(
         "//nfsxdr/xdr",
     ],
 )
+
+nfsxdr_cc_library(
+    name = "payload_locator",
+    srcs = ["payload_locator.cc"],
+    hdrs = ["payload_locator.h"],
+    deps = [
+        "//nfsxdr/proto",
+        "//nfsxdr/rpc",
+        "//nfsxdr/xdr",
+    ],
+)

@@ -30,8 +30,8 @@ std::span<std::byte> PutWithLateVerifier(Encoder& encoder, const ReplyHeader& re
 
 // The most that a message grows after GssBodyWriter::Close(): the room to budget. `token_size` is
 // the size of the checksum (integrity), or the most that wrapping adds to its input (privacy).
-constexpr size_t GssTrailerSize(RpcGssServiceT service, size_t token_size) {
-  const auto padded = static_cast<size_t>(internal::Padded(token_size));
+constexpr uint32_t GssTrailerSize(RpcGssServiceT service, uint32_t token_size) {
+  const auto padded = static_cast<uint32_t>(internal::Padded(token_size));
   if (service == RpcGssServiceT::kIntegrity) return 4 + padded;
   return service == RpcGssServiceT::kPrivacy ? padded : 0;
 }

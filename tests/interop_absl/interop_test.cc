@@ -46,6 +46,27 @@ TEST(ToStatus, EveryNfsStatusComesBackAndOnlyZeroIsOk) {
   EXPECT_EQ(Nfsstat4Of(absl::NotFoundError("NFS4ERR_NOENT")), std::nullopt);
 }
 
+TEST(ToStatus, AResultIsAValueAFailureNotExecutedOrMalformed) {
+  const NfsResop4 results[] = {NfsResop4::Putfh({}), NfsResop4::Lookup({Nfsstat4::kNoent})};
+  InlineXdrBuf<64> buf;
+  Encoder encoder(buf);
+  ASSERT_TRUE(encoder.Put(Compound4Res{Nfsstat4::kNoent, "", results}) && encoder.Finish());
+
+  Decoder decoder(buf.bytes());
+  CompoundReply reply(decoder);
+  EXPECT_EQ(ToStatus(reply.Get(OpHandle<Putfh4Args>{0})), absl::OkStatus());
+  EXPECT_EQ(ToStatus(reply.Get(OpHandle<Lookup4Args>{1})), ToStatus(Nfsstat4::kNoent));
+  const absl::Status skipped = ToStatus(reply.Get(OpHandle<Read4Args>{2}));
+  EXPECT_EQ(skipped.message(), "not executed, after NFS4ERR_NOENT");
+  EXPECT_EQ(Nfsstat4Of(skipped), Nfsstat4::kNoent);
+
+  Decoder cut(buf.bytes().Slice(0, 16));
+  const absl::Status malformed = ToStatus(CompoundReply(cut).Get(OpHandle<Putfh4Args>{0}));
+  EXPECT_TRUE(absl::IsInvalidArgument(malformed));
+  EXPECT_EQ(malformed.message(), ToString(cut.error()));
+  EXPECT_EQ(Nfsstat4Of(malformed), std::nullopt);
+}
+
 TEST(ToStatus, ARefusedCallSaysWhy) {
   EXPECT_EQ(ToStatus(ReplyHeader{.xid = 1}), absl::OkStatus());
   EXPECT_EQ(ToStatus(ReplyHeader::ProgMismatch(1, {2, 3})),

@@ -12,6 +12,7 @@ nfsxdr_cc_test(
     srcs = ["header_test.cc"],
     deps = [
         ":wire",
+        "//nfsxdr/nfs4:compound",
         "//nfsxdr/rpc",
         "@libtirpc",
     ],

@@ -3,8 +3,10 @@
 #include <rpc/rpc.h>
 
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "nfsxdr/nfs4/compound_server.h"
 #include "nfsxdr/rpc/rpc.h"
 #include "tests/rpc/wire.h"
 
@@ -400,6 +402,35 @@ TEST_F(GssBody, TakesNothingAfterItIsClosed) {
   encoder.Put(true);
   EXPECT_FALSE(writer.ReplaceWithToken("token"));
   EXPECT_EQ(encoder.error().code(), ErrorCode::kMisuse);
+}
+
+// The status and size of a signed reply to SEQUENCE + GETFH, in a session with this reply limit.
+std::pair<Nfsstat4, size_t> SignedCompoundReply(uint32_t limit) {
+  const std::string mic(28, 'm');
+  const NfsArgop4 ops[] = {NfsArgop4::Sequence({}), NfsArgop4(NfsOpnum4::kGetfh)};
+  const std::string request = Encoded(Compound4Args{"", 2, ops});
+  Decoder decoder(request);
+  InlineXdrBuf<512> buf;
+  Encoder encoder(buf);
+  PutWithLateVerifier(encoder, ReplyHeader(), mic.size());
+  GssBodyWriter body(encoder, 1);
+
+  CompoundServer server(decoder, encoder,
+                        {.reply_overhead = GssTrailerSize(RpcGssServiceT::kIntegrity, 28)});
+  const ChannelAttrs4 channel = {
+      .maxrequestsize = 1024, .maxresponsesize = limit, .maxoperations = 2};
+  EXPECT_NE(server.Next(), nullptr);
+  EXPECT_EQ(server.ApplySessionLimits(channel, false), Nfsstat4::kOk);
+  server.Reply(Sequence4Res::Ok({}));
+  if (server.Next() != nullptr) server.Reply(Getfh4Res::Ok({"a filehandle"}));
+  EXPECT_TRUE(server.Finish() && body.Close(buf) && body.AppendChecksum(mic) && encoder.Finish());
+  return {server.status(), buf.size()};
+}
+
+TEST(Gss, ASessionsLimitCountsTheChecksumToTheByte) {
+  constexpr uint32_t kWhole = 52 + 8 + 12 + 44 + 24 + 32;
+  EXPECT_EQ(SignedCompoundReply(kWhole), std::pair(Nfsstat4::kOk, size_t{kWhole}));
+  EXPECT_EQ(SignedCompoundReply(kWhole - 1), std::pair(Nfsstat4::kRepTooBig, size_t{kWhole - 16}));
 }
 
 TEST(Gss, AnExternalPayloadCannotBeProtected) {
