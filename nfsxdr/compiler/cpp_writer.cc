@@ -1,5 +1,6 @@
 #include "nfsxdr/compiler/cpp_writer.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -209,8 +210,10 @@ std::string Speller::Switchable(const Definition& type, const std::string& discr
   return Underlying(type.subject).base == Base::kBool ? "int{" + discriminant + "}" : discriminant;
 }
 
-std::string HeaderOf(const Model& model, const Definition& type) {
-  return Quoted(model.modules[type.module].output + ".h");
+std::string HeaderFor(const Model& model, const std::vector<const Definition*>& types) {
+  size_t last = 0;
+  for (const Definition* type : types) last = std::max(last, type->module);
+  return Quoted(model.modules[last].output + ".h");
 }
 
 }  // namespace nfsxdr::compiler

@@ -93,8 +93,8 @@ class Speller {
 
 inline std::string Quoted(const std::string& name) { return "\"" + name + "\""; }
 
-// The generated header that declares `type`, in quotes.
-std::string HeaderOf(const Model& model, const Definition& type);
+// The generated header that makes all of `types` visible, in quotes.
+std::string HeaderFor(const Model& model, const std::vector<const Definition*>& types);
 
 }  // namespace nfsxdr::compiler
 

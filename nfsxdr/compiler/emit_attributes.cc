@@ -1,5 +1,196 @@
+// A class that holds any set of attributes, and the code that reads and writes their values.
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "nfsxdr/compiler/cpp_writer.h"
 #include "nfsxdr/compiler/emit.h"
+#include "nfsxdr/compiler/model.h"
+#include "nfsxdr/compiler/names.h"
 
 namespace nfsxdr::compiler {
-void EmitAttributes(const Model&, Files&) {}
+namespace {
+
+// Attributes are tested this many at a time before they are tested one by one.
+constexpr uint32_t kGroupSize = 8;
+
+std::string Enumerator(const Attribute& attribute) { return "k" + CamelCase(attribute.name); }
+
+class AttributeEmitter {
+ public:
+  AttributeEmitter(const Model& model, CppWriter& out)
+      : model_(model), spell_(Speller::Local(model)), out_(out) {}
+
+  void Emit() {
+    out_.Namespace("nfsxdr::internal");
+    out_.Line("struct AttributeCodec;");
+    out_.Namespace(model_.cpp_namespace);
+    EmitNumbers();
+    EmitClass();
+    out_.Namespace("nfsxdr::internal");
+    spell_ = Speller::Internal(model_);
+    EmitCodec();
+  }
+
+ private:
+  std::string Number(const Attribute& attribute) const {
+    return spell_.Own("Attr::") + Enumerator(attribute);
+  }
+
+  void EmitMask(const std::string& head, const std::function<bool(const Attribute&)>& includes) {
+    Strings numbers;
+    for (const Attribute& attribute : model_.attributes) {
+      if (includes(attribute)) numbers.push_back(Number(attribute));
+    }
+    out_.Line(head, "{", absl::StrJoin(numbers, ", "), "};");
+  }
+
+  void EmitNumbers() {
+    out_.Line("// The bits of an attribute mask.");
+    out_.Open("enum class Attr : uint32_t {");
+    for (const Attribute& attribute : model_.attributes) {
+      out_.Line(Enumerator(attribute), " = ", attribute.number, ",");
+    }
+    out_.Close("};");
+    const std::string head = "inline constexpr " + spell_.Runtime("Bitmap ");
+    out_.Blank();
+    EmitMask(head + "kKnownAttributes", [](const Attribute&) { return true; });
+    out_.Blank();
+    EmitMask(head + "kGetOnlyAttributes",
+             [](const Attribute& attribute) { return attribute.access == Attribute::kGetOnly; });
+    out_.Blank();
+    EmitMask(head + "kSetOnlyAttributes",
+             [](const Attribute& attribute) { return attribute.access == Attribute::kSetOnly; });
+  }
+
+  void EmitClass() {
+    out_.Blank();
+    out_.Line("// Any set of attributes. Making one writes only its mask. Strings and lists are");
+    out_.Line("// borrowed. nfsxdr/nfs4/attributes.h encodes and decodes it.");
+    out_.Open("class Attributes {");
+    out_.Access("public:");
+    out_.Line("Attributes() {}");
+    out_.Blank();
+    out_.Line("// The attributes that have a value.");
+    out_.Function("const " + spell_.Runtime("Bitmap& mask() const"), "return mask_;");
+    out_.Function("void Clear()", "mask_ = {};");
+    out_.Function("void Clear(Attr attribute)", "mask_.Clear(attribute);");
+    for (const Attribute& attribute : model_.attributes) {
+      const std::string type = spell_.Type(*attribute.type);
+      out_.Blank();
+      out_.Function(absl::StrCat("const ", type, "* if_", attribute.name, "() const"),
+                    absl::StrCat("return mask_.Has(", Number(attribute), ") ? &", attribute.name,
+                                 "_ : nullptr;"));
+      out_.Open("void set_", attribute.name, "(const ", type, "& value) {");
+      out_.Line("::new (&", attribute.name, "_) ", type, "(value);");
+      out_.Line("mask_.Set(", Number(attribute), ");");
+      out_.Close();
+    }
+    out_.Blank();
+    out_.Access("private:");
+    out_.Line("friend struct ", spell_.Runtime("internal::AttributeCodec;"));
+    out_.Blank();
+    out_.Line(spell_.Runtime("Bitmap mask_;"));
+    out_.Line("// The unions leave them unwritten. The common ones share a few cache lines.");
+    for (const bool common : {true, false}) {
+      for (const Attribute& attribute : model_.attributes) {
+        if (attribute.type->hot != common) continue;
+        out_.Line("union { ", spell_.Type(*attribute.type), " ", attribute.name, "_; };");
+      }
+    }
+    out_.Close("};");
+  }
+
+  // `verb` is in.GetArm, out.PutArm or out.Put.
+  void EmitStep(const Attribute& attribute, const std::string& verb) {
+    std::string value = "a." + attribute.name + "_";
+    if (verb.starts_with("in.")) value = "Start(" + value + ")";
+    out_.Line("if (mask.Has(", Number(attribute), ") && !", verb, "(", Quoted(attribute.name), ", ",
+              value, ")) return false;");
+  }
+
+  void EmitFunction(const std::string& name, const std::string& verb, bool only_common) {
+    const bool reads = verb.starts_with("in.");
+    std::map<uint32_t, std::vector<const Attribute*>> groups;
+    for (const Attribute& attribute : model_.attributes) {
+      if (only_common && !attribute.type->hot) continue;
+      groups[attribute.number / kGroupSize * kGroupSize].push_back(&attribute);
+    }
+    out_.Line("template <class ", reads ? "In" : "Out", ">");
+    out_.Open(only_common ? "NFSXDR_INLINE " : "", "static bool ", name,
+              reads ? "(In& in, const Bitmap mask, " : "(Out& out, const Bitmap mask, const ",
+              spell_.Own("Attributes& a) {"));
+    for (const auto& [first, group] : groups) {
+      const uint32_t bits = ((1U << kGroupSize) - 1) << (first % 32);
+      if (!only_common) {
+        out_.Open("if ((mask.word(", first / 32, ") & 0x", absl::Hex(bits, absl::kZeroPad8),
+                  ") != 0) {");
+      }
+      for (const Attribute* attribute : group) EmitStep(*attribute, verb);
+      if (!only_common) out_.Close();
+    }
+    if (reads) out_.Line("a.mask_ = mask;");
+    out_.Line("return true;");
+    out_.Close();
+    out_.Blank();
+  }
+
+  void EmitCodec() {
+    uint64_t common_size = 0;
+    uint32_t last_version = 0;
+    for (const Attribute& attribute : model_.attributes) {
+      common_size += attribute.type->hot ? attribute.type->layout.min : 0;
+      last_version = std::max(last_version, attribute.minor_version);
+    }
+    out_.Line("// Reads and writes the values that `mask` names, lowest number first.");
+    out_.Open("struct AttributeCodec {");
+    out_.Line("// What each minor version adds.");
+    out_.Open("static constexpr Bitmap kAddedBy[] = {");
+    for (uint32_t version = 0; version <= last_version; ++version) {
+      Strings numbers;
+      for (const Attribute& attribute : model_.attributes) {
+        if (attribute.minor_version == version) numbers.push_back(Number(attribute));
+      }
+      out_.Line("{", absl::StrJoin(numbers, ", "), "},");
+    }
+    out_.Close("};");
+    out_.Blank();
+    out_.Line("// The ...Common functions handle only these, and make no calls.");
+    EmitMask("static constexpr Bitmap kCommon",
+             [](const Attribute& attribute) { return attribute.type->hot; });
+    out_.Line("// What the caller of WriteCommon must have claimed, whatever the mask.");
+    out_.Line("static constexpr uint64_t kCommonMinSize = ", common_size, ";");
+    out_.Blank();
+    out_.Line("template <class T>");
+    out_.Function("NFSXDR_INLINE static T& Start(T& storage)", "return *::new (&storage) T;");
+    out_.Blank();
+    EmitFunction("ReadCommon", "in.GetArm", /*only_common=*/true);
+    EmitFunction("WriteCommon", "out.Put", /*only_common=*/true);
+    EmitFunction("Read", "in.GetArm", /*only_common=*/false);
+    EmitFunction("Write", "out.PutArm", /*only_common=*/false);
+    out_.Close("};");
+  }
+
+  const Model& model_;
+  Speller spell_;
+  CppWriter& out_;
+};
+
+}  // namespace
+
+void EmitAttributes(const Model& model, Files& files) {
+  std::vector<const Definition*> types;
+  for (const Attribute& attribute : model.attributes) types.push_back(attribute.type);
+  CppWriter out(model.attributes_output + ".h", "Typed attributes.",
+                {{"<cstdint>", "<new>"}, {HeaderFor(model, types)}});
+  AttributeEmitter(model, out).Emit();
+  out.Finish(files);
+}
+
 }  // namespace nfsxdr::compiler

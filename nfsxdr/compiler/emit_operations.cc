@@ -91,15 +91,13 @@ void EmitResultTraits(const Operation& first, const Strings& opcode_tests, const
 void EmitOperations(const Model& model, Files& files, Diagnostics& diagnostics) {
   const std::vector<Operation> operations = CollectOperations(model, diagnostics);
   const Speller spell = Speller::Internal(model);
-  const Definition* last = model.operation_sets[0].results;
+  std::vector<const Definition*> unions;
   for (const OperationSet& set : model.operation_sets) {
-    for (const Definition* type : {set.arguments, set.results}) {
-      if (type->module > last->module) last = type;
-    }
+    unions.insert(unions.end(), {set.arguments, set.results});
   }
   CppWriter out(model.operations_output + ".h",
                 "What ties each operation's arguments to its opcode and its result.",
-                {{HeaderOf(model, *last)}});
+                {{HeaderFor(model, unions)}});
 
   out.Namespace(model.cpp_namespace);
   out.Line("// For the operations whose arguments are void.");

@@ -252,7 +252,8 @@ std::string_view Name(ChangeAttrType4 value) {
   switch (value) {
     case ChangeAttrType4::kMonotonicIncr: return "NFS4_CHANGE_TYPE_IS_MONOTONIC_INCR";
     case ChangeAttrType4::kVersionCounter: return "NFS4_CHANGE_TYPE_IS_VERSION_COUNTER";
-    case ChangeAttrType4::kVersionCounterNopnfs: return "NFS4_CHANGE_TYPE_IS_VERSION_COUNTER_NOPNFS";
+    case ChangeAttrType4::kVersionCounterNopnfs:
+        return "NFS4_CHANGE_TYPE_IS_VERSION_COUNTER_NOPNFS";
     case ChangeAttrType4::kTimeMetadata: return "NFS4_CHANGE_TYPE_IS_TIME_METADATA";
     case ChangeAttrType4::kUndefined: return "NFS4_CHANGE_TYPE_IS_UNDEFINED";
   }

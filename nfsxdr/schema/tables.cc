@@ -115,6 +115,7 @@ extern const Type kPnfsBlockLayoutupdate4Type;
 extern const Type kPnfsScsiDeviceaddr4Type;
 extern const Type kPnfsScsiLayout4Type;
 extern const Type kPnfsScsiLayoutupdate4Type;
+extern const Type kRpcGssCredTType;
 
 constexpr Enumerator kAuthFlavorEnumerators[] = {
     {"AUTH_NONE", 0},
@@ -127,7 +128,10 @@ constexpr Type kAuthFlavorType = {.name = "auth_flavor", .kind = Kind::kEnum, .o
     true, .min_size = 4, .enumerators = kAuthFlavorEnumerators};
 
 constexpr Type kOpaqueAuth_Body = {.kind = Kind::kOpaque, .bound = 400, .min_size = 4};
-constexpr BodyCase kOpaqueAuth_BodyCases[] = {{1, "AUTH_SYS", &kAuthsysParmsType}};
+constexpr BodyCase kOpaqueAuth_BodyCases[] = {
+    {1, "AUTH_SYS", &kAuthsysParmsType},
+    {6, "RPCSEC_GSS", &kRpcGssCredTType},
+};
 constexpr Body kOpaqueAuth_BodyBody = {"flavor", false, kOpaqueAuth_BodyCases};
 constexpr Field kOpaqueAuthFields[] = {
     {"flavor", &kAuthFlavorType},

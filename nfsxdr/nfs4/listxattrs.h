@@ -1,0 +1,51 @@
+// ListxattrsBuilder: streams a LISTXATTRS4resok (RFC 8276 §8.4.3).
+#ifndef NFSXDR_NFS4_LISTXATTRS_H_
+#define NFSXDR_NFS4_LISTXATTRS_H_
+
+#include <cstdint>
+
+#include "nfsxdr/nfs4/item_budget.h"
+#include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr {
+
+// Fills up to maxcount bytes, or the encoder's room if that is less. Leave the encoder alone until
+// Finish().
+class ListxattrsBuilder {
+ public:
+  ListxattrsBuilder(Encoder& encoder, const Listxattrs4Args& args)
+      : budget_(encoder, args.maxcount),
+        cookie_(args.cookie),
+        cookie_slot_(encoder.ReserveSlot<NfsCookie4>()),
+        count_slot_(encoder.ReserveSlot<uint32_t>()) {}
+
+  // Copies in a name; `cookie` resumes after it. Returns false if the name did not go in, and from
+  // then on.
+  bool Add(NfsCookie4 cookie, const Bytes& name) {
+    if (!budget_.Add([&] { budget_.encoder().Put("lxr_names", name); })) return false;
+    cookie_ = cookie;
+    return true;
+  }
+
+  // eof is sent if `at_end` is true and no name was refused. Returns kOk; or kToosmall if maxcount,
+  // or kRepTooBig if the encoder, had room for no name. After a failure, drop what was written.
+  [[nodiscard]] Nfsstat4 Finish(bool at_end = true) {
+    Encoder& encoder = budget_.encoder();
+    encoder.Patch(cookie_slot_, cookie_);
+    encoder.Patch(count_slot_, budget_.count());
+    encoder.Put("lxr_eof", at_end && !budget_.has_refused());
+    return budget_.status();
+  }
+
+ private:
+  // The head is the cookie and the count. The tail is eof.
+  internal::ItemBudget<12, 4> budget_;
+  NfsCookie4 cookie_;
+  Slot<NfsCookie4> cookie_slot_;
+  Slot<uint32_t> count_slot_;
+};
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_NFS4_LISTXATTRS_H_
