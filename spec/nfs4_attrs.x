@@ -1,4 +1,4 @@
-/* NFSv4.0 to 4.2: attributes (RFC 7863, and xattr_support from RFC 8276). */
+/* NFSv4.0 to 4.2: attributes (RFC 7863, with one each from RFC 8275 and RFC 8276). */
 
 typedef opaque attrlist4<>;
 
@@ -509,7 +509,16 @@ typedef change_attr_type4 fattr4_change_attr_type;
 const FATTR4_SEC_LABEL = 80;
 typedef sec_label4 fattr4_sec_label;
 
-/* ---- RFC 8276 ---- */
+/* ---- RFC 8275 and RFC 8276 ---- */
+
+/* Linux's client sends this in place of mode when it creates a file. */
+struct mode_umask4 {
+  mode4 mu_mode;
+  mode4 mu_umask;
+};
+
+const FATTR4_MODE_UMASK = 81;
+typedef mode_umask4 fattr4_mode_umask;
 
 const FATTR4_XATTR_SUPPORT = 82;
 typedef bool fattr4_xattr_support;
