@@ -76,3 +76,23 @@ nfsxdr_cc_library(
         "//nfsxdr/xdr",
     ],
 )
+
+# Typed fattr4, and the builders for READDIR and LISTXATTRS.
+nfsxdr_cc_library(
+    name = "attributes",
+    srcs = [
+        "attribute_writer.h",
+        "attributes.cc",
+        "readdir.cc",
+    ],
+    hdrs = [
+        "attributes.h",
+        "item_budget.h",
+        "listxattrs.h",
+        "readdir.h",
+    ],
+    deps = [
+        "//nfsxdr/proto",
+        "//nfsxdr/xdr",
+    ],
+)
