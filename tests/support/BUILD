@@ -1,6 +1,6 @@
 # Helpers that several tests share.
 
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//build:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
 
 package(
     default_testonly = True,
@@ -21,6 +21,21 @@ nfsxdr_cc_library(
         ":subprocess",
         "//nfsxdr/cli:conversation",
         "//nfsxdr/print:wire",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "shapes",
+    srcs = ["shapes.cc"],
+    hdrs = ["shapes.h"],
+)
+
+nfsxdr_cc_binary(
+    name = "make_shapes",
+    srcs = ["make_shapes.cc"],
+    deps = [
+        ":shapes",
         "@abseil-cpp//absl/strings",
     ],
 )
