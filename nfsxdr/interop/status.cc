@@ -152,7 +152,9 @@ StatusCode CodeOf(AcceptStat stat) {
 
 absl::Status NfsFailure(Nfsstat4 status, const char* prefix) {
   absl::Status result(CodeOf(status), prefix + NameOrNumber("nfsstat4", status));
-  result.SetPayload(kNfsstat4Payload, absl::Cord(absl::StrCat(static_cast<int32_t>(status))));
+  // Not a temporary: Cord's constructor for those does not link between clang 18 and g++.
+  const std::string number = absl::StrCat(static_cast<int32_t>(status));
+  result.SetPayload(kNfsstat4Payload, absl::Cord(number));
   return result;
 }
 
