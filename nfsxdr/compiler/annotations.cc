@@ -197,6 +197,7 @@ class Annotator {
     Declaration& member = Member(path);
     const Declaration& underlying = Underlying(member);
     Require(underlying.is_bytes() && underlying.shape == Shape::kVariable, path, "an opaque");
+    Require(Type(Split(path, '.').first).kind == Definition::kStruct, path, "in a struct");
     const Declaration& chooser = Member(selector);
     Body& body = member.body ? *member.body : member.body.emplace();
     body.selector = chooser.name;

@@ -161,7 +161,7 @@ class AttributeEmitter {
     }
     out_.Close("};");
     out_.Blank();
-    out_.Line("// The ...Common functions handle only these, and make no calls.");
+    out_.Line("// The ...Common functions handle only these, and are inlined.");
     EmitMask("static constexpr Bitmap kCommon",
              [](const Attribute& attribute) { return attribute.type->hot; });
     out_.Line("// What the caller of WriteCommon must have claimed, whatever the mask.");

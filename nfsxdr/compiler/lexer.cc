@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
@@ -185,18 +184,6 @@ Token Lexer::Next() {
                                        "; outside comments, XDR is ASCII text"));
   }
   return token;
-}
-
-std::vector<Token> Lexer::Rest() {
-  std::vector<Token> tokens;
-  for (Token token = Next(); token.kind != Token::kEnd; token = Next()) {
-    tokens.push_back(std::move(token));
-    if (tokens.size() > kMaxTokens) {
-      tokens.back() = Invalid(tokens.back(), absl::StrCat("more than ", kMaxTokens, " tokens"));
-      break;
-    }
-  }
-  return tokens;
 }
 
 }  // namespace nfsxdr::compiler

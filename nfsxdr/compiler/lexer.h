@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "nfsxdr/compiler/source.h"
 
@@ -44,7 +43,6 @@ class Lexer {
   static Lexer ForLine(const Token& line);
 
   Token Next();
-  std::vector<Token> Rest();
   // What is left, untouched.
   std::string_view remaining() const { return std::string_view(text_).substr(position_); }
 

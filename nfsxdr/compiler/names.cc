@@ -99,8 +99,11 @@ class Namer {
   explicit Namer(Model& model) : model_(model) {}
 
   void Run() {
-    // The functions that come with enums.
-    Scope globals({"IsDeclared", "Name"});
+    // Two functions come with enums.
+    const bool has_enums =
+        std::any_of(model_.types.begin(), model_.types.end(),
+                    [](const Definition* type) { return type->kind == Definition::kEnum; });
+    Scope globals = has_enums ? Scope({"IsDeclared", "Name"}) : Scope();
     for (Constant& constant : model_.constants) {
       if (constant.enumeration != nullptr) continue;
       if (model_.constants_by_name.at(constant.name) != &constant) continue;

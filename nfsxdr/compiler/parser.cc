@@ -143,6 +143,11 @@ class Parser {
     if (kind == Definition::kStruct) ParseStructBody(definition);
     if (kind == Definition::kUnion) ParseUnionBody(definition);
     --depth_;
+    size_t members = definition.enumerators.size() + definition.members.size();
+    for (const Arm& arm : definition.arms) members += arm.labels.size();
+    if (members > kMaxMembers) {
+      diagnostics_.Error(name.location, "this type has more than ", kMaxMembers, " members");
+    }
     if (first_nested != model_.definitions.size() && !name.text.empty()) NameBodies(definition);
     return definition;
   }

@@ -175,7 +175,7 @@ void Preprocessor::HandlePassThrough(const Token& line) {
   const Token word = rest.Next();
   if (word.Is("define")) {
     const Token name = rest.Next();
-    header_macros_[name.text] = {.location = name.location, .tokens = rest.Rest()};
+    header_macros_[name.text] = {.location = name.location, .tokens = TokensOf(rest)};
   } else if (word.Is("include")) {
     // The header that rpcgen makes from a neighbouring file stands for that file's types.
     const std::string name = BaseName(IncludedName(rest.remaining()));
@@ -188,13 +188,27 @@ void Preprocessor::HandlePassThrough(const Token& line) {
 void Preprocessor::Define(Lexer& rest) {
   const Token name = rest.Next();
   if (name.kind != Token::kName) diagnostics_.Error(name.location, "expected a macro's name");
-  macros_[name.text] = {.has_parameters = rest.remaining().starts_with('('), .tokens = rest.Rest()};
+  macros_[name.text] = {.has_parameters = rest.remaining().starts_with('('),
+                        .tokens = TokensOf(rest)};
+}
+
+bool Preprocessor::CountToken(const Location& where) {
+  if (++tokens_seen_ > kMaxTokens) diagnostics_.Error(where, "more than ", kMaxTokens, " tokens");
+  return diagnostics_.ok();
+}
+
+std::vector<Token> Preprocessor::TokensOf(Lexer& line) {
+  std::vector<Token> tokens;
+  for (Token token = line.Next(); token.kind != Token::kEnd && CountToken(token.location);
+       token = line.Next()) {
+    tokens.push_back(token);
+  }
+  return tokens;
 }
 
 void Preprocessor::Expand(const Token& token, const Location& use, std::vector<Token>& out) {
-  if (++tokens_seen_ > kMaxTokens) diagnostics_.Error(use, "more than ", kMaxTokens, " tokens");
   if (token.kind == Token::kInvalid) diagnostics_.Error(token.location, token.text);
-  if (!diagnostics_.ok()) return;
+  if (!CountToken(use)) return;
   const auto macro = token.kind == Token::kName ? macros_.find(token.text) : macros_.end();
   if (macro == macros_.end() || expanding_.contains(token.text)) {
     out.push_back({.kind = token.kind, .text = token.text, .location = use});

@@ -49,6 +49,8 @@ class Preprocessor {
   void HandleDirective(const Token& word, Lexer& rest);
   void HandlePassThrough(const Token& line);
   void Define(Lexer& rest);
+  bool CountToken(const Location& where);
+  std::vector<Token> TokensOf(Lexer& line);
   void Expand(const Token& token, const Location& use, std::vector<Token>& out);
 
   FileReader read_file_;

@@ -16,6 +16,7 @@
 #include "nfsxdr/compiler/lexer.h"
 #include "nfsxdr/compiler/model.h"
 #include "nfsxdr/compiler/parser.h"
+#include "nfsxdr/compiler/preprocessor.h"
 #include "nfsxdr/compiler/source.h"
 
 namespace nfsxdr::compiler {
@@ -159,6 +160,10 @@ class Resolver {
   }
 
   Integer ValueOf(const Expression& expression) {
+    // Names go first, so that the depths of constants and of parentheses add and do not multiply.
+    for (const Token& token : expression.tokens) {
+      if (token.kind == Token::kName) ValueOf(token);
+    }
     return Evaluate(expression, [this](const Token& name) { return ValueOf(name); }, diagnostics_);
   }
 
@@ -217,9 +222,8 @@ class Resolver {
   void AddCType(const std::string& name, size_t module) {
     for (const auto& [spelling, text] : kCTypes) {
       if (name != spelling || !diagnostics_.ok()) continue;
-      std::vector<Token> tokens = Lexer::ForFile("(built in)", std::string(text)).Rest();
-      tokens.emplace_back();
-      Parse(tokens, module, model_, diagnostics_);
+      const auto read = [source = text](const std::string&) { return std::string(source); };
+      Parse(Preprocessor(read, diagnostics_).Run("(built in)"), module, model_, diagnostics_);
       model_.types_by_name[name] = &model_.definitions.back();
     }
   }

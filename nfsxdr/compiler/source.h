@@ -19,6 +19,7 @@ inline constexpr size_t kMaxFileSize = 16 << 20;
 inline constexpr size_t kMaxTokens = 1 << 20;  // In all files, counting those that macros yield.
 // Each on its own: includes, macros, parentheses, inline bodies, and definitions that use others.
 inline constexpr int kMaxNesting = 64;
+inline constexpr size_t kMaxMembers = 4096;  // Members, cases or enumerators in one type.
 inline constexpr size_t kMaxNameLength = 255;
 inline constexpr size_t kMaxFixedSize = 16 << 20;  // The shortest encoding of one type.
 

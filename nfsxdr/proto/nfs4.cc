@@ -763,6 +763,16 @@ bool Codec<Mdsthreshold4>::Write(Out& out, const Mdsthreshold4& v) {
 NFSXDR_INSTANTIATE_CODEC(Mdsthreshold4);
 
 template <class In>
+bool Codec<ModeUmask4>::Read(In& in, ModeUmask4& v) {
+  return in.Get("mu_mode", v.mode) && in.Get("mu_umask", v.umask);
+}
+template <class Out>
+bool Codec<ModeUmask4>::Write(Out& out, const ModeUmask4& v) {
+  return out.Put("mu_mode", v.mode) && out.Put("mu_umask", v.umask);
+}
+NFSXDR_INSTANTIATE_CODEC(ModeUmask4);
+
+template <class In>
 bool Codec<Putpubfh4Res>::Read(In& in, Putpubfh4Res& v) {
   return in.Get("status", v.status);
 }

@@ -197,6 +197,7 @@ inline constexpr uint32_t kFattr4CloneBlksize = 77;
 inline constexpr uint32_t kFattr4SpaceFreed = 78;
 inline constexpr uint32_t kFattr4ChangeAttrType = 79;
 inline constexpr uint32_t kFattr4SecLabel = 80;
+inline constexpr uint32_t kFattr4ModeUmask = 81;
 inline constexpr uint32_t kFattr4XattrSupport = 82;
 inline constexpr uint32_t kAccess4Read = 0x00000001;
 inline constexpr uint32_t kAccess4Lookup = 0x00000002;
@@ -959,6 +960,16 @@ using Fattr4CloneBlksize = uint32_t;  // fattr4_clone_blksize
 using Fattr4SpaceFreed = uint64_t;  // fattr4_space_freed
 using Fattr4ChangeAttrType = ChangeAttrType4;  // fattr4_change_attr_type
 using Fattr4SecLabel = SecLabel4;  // fattr4_sec_label
+
+// mode_umask4
+struct ModeUmask4 {
+  Mode4 mode{};  // mu_mode
+  Mode4 umask{};  // mu_umask
+
+  bool operator==(const ModeUmask4&) const = default;
+};
+
+using Fattr4ModeUmask = ModeUmask4;  // fattr4_mode_umask
 using Fattr4XattrSupport = bool;  // fattr4_xattr_support
 
 // PUTFH4args
@@ -9340,6 +9351,12 @@ template <>
 struct Codec<Mdsthreshold4> : Layout<4, kUnboundedSize> {
   template <class In> static bool Read(In& in, Mdsthreshold4& v);
   template <class Out> static bool Write(Out& out, const Mdsthreshold4& v);
+};
+
+template <>
+struct Codec<ModeUmask4> : Layout<8, 8, kAnyBitsValid> {
+  template <class In> static bool Read(In& in, ModeUmask4& v);
+  template <class Out> static bool Write(Out& out, const ModeUmask4& v);
 };
 
 template <>

@@ -101,6 +101,7 @@ enum class Attr : uint32_t {
   kSpaceFreed = 78,
   kChangeAttrType = 79,
   kSecLabel = 80,
+  kModeUmask = 81,
   kXattrSupport = 82,
 };
 
@@ -122,7 +123,7 @@ inline constexpr Bitmap kKnownAttributes{Attr::kSupportedAttrs, Attr::kType, Att
     Attr::kMdsthreshold, Attr::kRetentionGet, Attr::kRetentionSet, Attr::kRetentevtGet,
     Attr::kRetentevtSet, Attr::kRetentionHold, Attr::kModeSetMasked, Attr::kSuppattrExclcreat,
     Attr::kFsCharsetCap, Attr::kCloneBlksize, Attr::kSpaceFreed, Attr::kChangeAttrType,
-    Attr::kSecLabel, Attr::kXattrSupport};
+    Attr::kSecLabel, Attr::kModeUmask, Attr::kXattrSupport};
 
 inline constexpr Bitmap kGetOnlyAttributes{Attr::kSupportedAttrs, Attr::kType, Attr::kFhExpireType,
     Attr::kChange, Attr::kLinkSupport, Attr::kSymlinkSupport, Attr::kNamedAttr, Attr::kFsid,
@@ -140,7 +141,8 @@ inline constexpr Bitmap kGetOnlyAttributes{Attr::kSupportedAttrs, Attr::kType, A
     Attr::kCloneBlksize, Attr::kSpaceFreed, Attr::kChangeAttrType, Attr::kXattrSupport};
 
 inline constexpr Bitmap kSetOnlyAttributes{Attr::kTimeAccessSet, Attr::kTimeModifySet,
-    Attr::kLayoutHint, Attr::kRetentionSet, Attr::kRetentevtSet, Attr::kModeSetMasked};
+    Attr::kLayoutHint, Attr::kRetentionSet, Attr::kRetentevtSet, Attr::kModeSetMasked,
+    Attr::kModeUmask};
 
 // Any set of attributes. Making one writes only its mask. Strings and lists are
 // borrowed. nfsxdr/nfs4/attributes.h encodes and decodes it.
@@ -775,6 +777,14 @@ class Attributes {
     mask_.Set(Attr::kSecLabel);
   }
 
+  const Fattr4ModeUmask* if_mode_umask() const {
+    return mask_.Has(Attr::kModeUmask) ? &mode_umask_ : nullptr;
+  }
+  void set_mode_umask(const Fattr4ModeUmask& value) {
+    ::new (&mode_umask_) Fattr4ModeUmask(value);
+    mask_.Set(Attr::kModeUmask);
+  }
+
   const Fattr4XattrSupport* if_xattr_support() const {
     return mask_.Has(Attr::kXattrSupport) ? &xattr_support_ : nullptr;
   }
@@ -869,6 +879,7 @@ class Attributes {
   union { Fattr4SpaceFreed space_freed_; };
   union { Fattr4ChangeAttrType change_attr_type_; };
   union { Fattr4SecLabel sec_label_; };
+  union { Fattr4ModeUmask mode_umask_; };
   union { Fattr4XattrSupport xattr_support_; };
 };
 
@@ -899,10 +910,10 @@ struct AttributeCodec {
         Attr::kRetentionGet, Attr::kRetentionSet, Attr::kRetentevtGet, Attr::kRetentevtSet,
         Attr::kRetentionHold, Attr::kModeSetMasked, Attr::kSuppattrExclcreat, Attr::kFsCharsetCap},
     {Attr::kCloneBlksize, Attr::kSpaceFreed, Attr::kChangeAttrType, Attr::kSecLabel,
-        Attr::kXattrSupport},
+        Attr::kModeUmask, Attr::kXattrSupport},
   };
 
-  // The ...Common functions handle only these, and make no calls.
+  // The ...Common functions handle only these, and are inlined.
   static constexpr Bitmap kCommon{Attr::kType, Attr::kChange, Attr::kSize, Attr::kFsid,
       Attr::kRdattrError, Attr::kFilehandle, Attr::kFileid, Attr::kMode, Attr::kNumlinks,
       Attr::kOwner, Attr::kOwnerGroup, Attr::kRawdev, Attr::kSpaceUsed, Attr::kTimeAccess,
@@ -1127,6 +1138,8 @@ struct AttributeCodec {
     }
     if ((mask.word(2) & 0x00ff0000) != 0) {
       if (mask.Has(Attr::kSecLabel) && !in.GetArm("sec_label", Start(a.sec_label_))) return false;
+      if (mask.Has(Attr::kModeUmask) &&
+          !in.GetArm("mode_umask", Start(a.mode_umask_))) return false;
       if (mask.Has(Attr::kXattrSupport) &&
           !in.GetArm("xattr_support", Start(a.xattr_support_))) return false;
     }
@@ -1273,6 +1286,7 @@ struct AttributeCodec {
     }
     if ((mask.word(2) & 0x00ff0000) != 0) {
       if (mask.Has(Attr::kSecLabel) && !out.PutArm("sec_label", a.sec_label_)) return false;
+      if (mask.Has(Attr::kModeUmask) && !out.PutArm("mode_umask", a.mode_umask_)) return false;
       if (mask.Has(Attr::kXattrSupport) &&
           !out.PutArm("xattr_support", a.xattr_support_)) return false;
     }

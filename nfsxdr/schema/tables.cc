@@ -61,6 +61,7 @@ extern const Type kFattr4MdsthresholdType;
 extern const Type kFattr4MimetypeType;
 extern const Type kFattr4ModeSetMaskedType;
 extern const Type kFattr4ModeType;
+extern const Type kFattr4ModeUmaskType;
 extern const Type kFattr4MountedOnFileidType;
 extern const Type kFattr4NamedAttrType;
 extern const Type kFattr4NoTruncType;
@@ -756,6 +757,7 @@ constexpr BodyCase kFattr4_AttrValsCases[] = {
     {78, "space_freed", &kFattr4SpaceFreedType},
     {79, "change_attr_type", &kFattr4ChangeAttrTypeType},
     {80, "sec_label", &kFattr4SecLabelType},
+    {81, "mode_umask", &kFattr4ModeUmaskType},
     {82, "xattr_support", &kFattr4XattrSupportType},
 };
 constexpr Body kFattr4_AttrValsBody = {"attrmask", true, kFattr4_AttrValsCases};
@@ -1121,6 +1123,12 @@ constexpr Type kFattr4SpaceFreedType = Typedef("fattr4_space_freed", kUint64);
 constexpr Type kFattr4ChangeAttrTypeType = Typedef("fattr4_change_attr_type", kChangeAttrType4Type);
 
 constexpr Type kFattr4SecLabelType = Typedef("fattr4_sec_label", kSecLabel4Type);
+
+constexpr Field kModeUmask4Fields[] = {{"mu_mode", &kMode4Type}, {"mu_umask", &kMode4Type}};
+constexpr Type kModeUmask4Type = {.name = "mode_umask4", .kind = Kind::kStruct, .min_size =
+    8, .fields = kModeUmask4Fields};
+
+constexpr Type kFattr4ModeUmaskType = Typedef("fattr4_mode_umask", kModeUmask4Type);
 
 constexpr Type kFattr4XattrSupportType = Typedef("fattr4_xattr_support", kBool);
 
@@ -4238,6 +4246,7 @@ constexpr const Type* kTypes[] = {
     &kFattr4MimetypeType,
     &kFattr4ModeType,
     &kFattr4ModeSetMaskedType,
+    &kFattr4ModeUmaskType,
     &kFattr4MountedOnFileidType,
     &kFattr4NamedAttrType,
     &kFattr4NoTruncType,
@@ -4327,6 +4336,7 @@ constexpr const Type* kTypes[] = {
     &kMdsthreshold4Type,
     &kMode4Type,
     &kModeMasked4Type,
+    &kModeUmask4Type,
     &kMsgTypeType,
     &kMultipathList4Type,
     &kNetaddr4Type,

@@ -101,6 +101,7 @@
   X(::nfsxdr::FsLocationsInfo4, "fs_locations_info4") \
   X(::nfsxdr::ThresholdItem4, "threshold_item4") \
   X(::nfsxdr::Mdsthreshold4, "mdsthreshold4") \
+  X(::nfsxdr::ModeUmask4, "mode_umask4") \
   X(::nfsxdr::Putfh4Args, "PUTFH4args") \
   X(::nfsxdr::Putfh4Res, "PUTFH4res") \
   X(::nfsxdr::Putpubfh4Res, "PUTPUBFH4res") \
