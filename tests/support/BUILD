@@ -39,3 +39,10 @@ nfsxdr_cc_binary(
         "@abseil-cpp//absl/strings",
     ],
 )
+
+nfsxdr_cc_library(
+    name = "wire",
+    testonly = True,
+    hdrs = ["wire.h"],
+    deps = ["//nfsxdr/xdr"],
+)

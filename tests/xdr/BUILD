@@ -1,0 +1,20 @@
+load("//build:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
+
+nfsxdr_cc_library(
+    name = "buffer_model",
+    testonly = True,
+    srcs = ["buffer_model.cc"],
+    hdrs = ["buffer_model.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//nfsxdr/xdr"],
+)
+
+nfsxdr_cc_test(
+    name = "xdr_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":buffer_model",
+        "//nfsxdr/xdr",
+        "//tests/support:wire",
+    ],
+)
