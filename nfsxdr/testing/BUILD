@@ -22,3 +22,9 @@ nfsxdr_cc_library(
         "//nfsxdr/xdr",
     ],
 )
+
+nfsxdr_cc_library(
+    name = "segment_floor",
+    hdrs = ["segment_floor.h"],
+    deps = ["//nfsxdr/xdr"],
+)
