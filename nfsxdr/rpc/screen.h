@@ -25,10 +25,17 @@ enum class CallVerdict : uint8_t {
 
 namespace internal {
 
-// Reads the header field by field, so that a fault gets the reply that names it.
-NFSXDR_COLD CallVerdict ReadCallCarefully(Decoder& decoder, CallHeader& call, ReplyHeader& reply);
+struct CarefulCall {
+  CallVerdict verdict = CallVerdict::kRefuse;
+  CallHeader call;
+  ReplyHeader refusal;
+};
 
-NFSXDR_COLD ReplyHeader RefusalOf(const CallHeader& call, const RpcService& service);
+// Reads the header field by field, so that a fault gets the reply that names it.
+NFSXDR_COLD CarefulCall ReadCallCarefully(Decoder& decoder);
+
+NFSXDR_COLD ReplyHeader RefusalOf(uint32_t xid, uint32_t prog, uint32_t vers,
+                                  const RpcService& service);
 
 }  // namespace internal
 
@@ -40,12 +47,15 @@ NFSXDR_COLD ReplyHeader RefusalOf(const CallHeader& call, const RpcService& serv
   const bool read = internal::ReaderOf(decoder).TryFlat(
       [&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA { return flat.GetArm(nullptr, call); });
   if (NFSXDR_UNLIKELY(!read)) {
-    const CallVerdict verdict = internal::ReadCallCarefully(decoder, call, reply);
-    if (verdict != CallVerdict::kServe) return verdict;
+    // Through copies, so that the caller's headers can live in registers.
+    const internal::CarefulCall careful = internal::ReadCallCarefully(decoder);
+    call = careful.call;
+    reply = careful.refusal;
+    if (careful.verdict != CallVerdict::kServe) return careful.verdict;
   }
   if (NFSXDR_UNLIKELY(call.prog != service.program || call.vers < service.versions.low ||
                       call.vers > service.versions.high || call.proc > service.last_procedure)) {
-    reply = internal::RefusalOf(call, service);
+    reply = internal::RefusalOf(call.xid, call.prog, call.vers, service);
     return CallVerdict::kRefuse;
   }
   reply = {.xid = call.xid};
