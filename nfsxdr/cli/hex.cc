@@ -132,7 +132,8 @@ struct DumpLine {
   size_t gap = 0;  // The blanks after the offset.
   size_t group_digits = 0;
   ByteVector bytes;
-  bool shows_bytes = false;  // It ends in characters that match its bytes.
+  bool has_characters = false;
+  bool shows_bytes = false;  // The characters match the bytes.
   std::string_view junk;     // What is neither digits nor characters.
 };
 
@@ -188,7 +189,8 @@ DumpLine ParseDumpLine(std::string_view rest, bool expect_characters) {
           gap == 2 && is_group && digits.size() == line.group_digits && line.bytes.size() < 16;
       const bool edited = gap >= 2 && !mid_line && (expect_characters || !is_group) &&
                           FitsCharacterColumn(rest, line.bytes.size());
-      if (line.shows_bytes || edited) break;
+      line.has_characters = line.shows_bytes || edited;
+      if (line.has_characters) break;
     }
     if (!is_group) {
       line.junk = rest;
@@ -202,6 +204,14 @@ DumpLine ParseDumpLine(std::string_view rest, bool expect_characters) {
   return line;
 }
 
+// Nothing says yet whether the dump has characters. Those with a colon mostly do.
+DumpLine ParseFirstLine(std::string_view source) {
+  DumpLine bare = ParseDumpLine(source, false);
+  if (bare.junk.empty() && !bare.has_colon) return bare;
+  DumpLine with_characters = ParseDumpLine(source, true);
+  return with_characters.shows_bytes ? with_characters : bare;
+}
+
 std::optional<uint64_t> ValueOf(std::string_view offset, int base) {
   uint64_t value = 0;
   const char* end = offset.data() + offset.size();
@@ -211,14 +221,13 @@ std::optional<uint64_t> ValueOf(std::string_view offset, int base) {
 
 // Plain hex may also begin with a long group, so it takes more than that to make a dump.
 bool IsDump(std::string_view text) {
-  const DumpLine first = ParseDumpLine(TakeLine(text), false);
+  const DumpLine first = ParseFirstLine(TakeLine(text));
   if (first.offset.empty() || first.bytes.empty()) return false;
-  if (first.shows_bytes || first.offset.size() == 7) return true;
+  if (first.has_colon || first.shows_bytes || first.offset.size() == 7) return true;
   const uint64_t start = *ValueOf(first.offset, 16);
   const std::string_view second = TakeLine(text);
   const bool continues = second == "*" || ValueOf(ParseDumpLine(second, false).offset, 16) ==
                                               start + first.bytes.size();
-  if (first.has_colon) return continues || first.offset.size() != first.group_digits;
   if (first.group_digits != 2) return false;
   const bool could_be_a_word = first.offset.size() == 8 && (first.gap < 2 || start % 16 != 0);
   return continues || (!could_be_a_word && (start == 0 || first.gap >= 2));
@@ -226,7 +235,7 @@ bool IsDump(std::string_view text) {
 
 absl::StatusOr<ByteVector> ParseDump(std::string_view text) {
   std::string_view rest = text;
-  const DumpLine first = ParseDumpLine(TakeLine(rest), false);
+  const DumpLine first = ParseFirstLine(TakeLine(rest));
   const bool from_od = first.offset.size() == 7 && !first.has_colon;
   if (from_od && first.group_digits > 2) {
     return ErrorAt(text, first.offset,
@@ -238,7 +247,7 @@ absl::StatusOr<ByteVector> ParseDump(std::string_view text) {
   ByteVector bytes;
   size_t last_size = 0;
   std::string_view star;
-  bool expect_characters = first.shows_bytes;
+  bool expect_characters = first.has_characters;
   rest = text;
   for (std::string_view source; !(source = TakeLine(rest)).empty();) {
     if (source == "*") {
@@ -266,7 +275,7 @@ absl::StatusOr<ByteVector> ParseDump(std::string_view text) {
     }
     internal::Append(bytes, line.bytes);
     last_size = line.bytes.size();
-    expect_characters = expect_characters || line.shows_bytes;
+    expect_characters = expect_characters || line.has_characters;
   }
   if (!star.empty()) return ErrorAt(text, star, "no offset says where this \"*\" ends");
   return bytes;

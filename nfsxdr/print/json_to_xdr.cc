@@ -99,7 +99,8 @@ class JsonEncoder {
     const std::string_view text = json.text;
     const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
     // A leading zero could mean octal, as it does in a mode.
-    const bool is_ambiguous = !is_hex && text.size() > 1 && text[0] == '0';
+    const bool is_ambiguous =
+        is_hex ? text.find('-') != std::string_view::npos : text.size() > 1 && text[0] == '0';
     T value = 0;
     if (is_ambiguous || !ParseWhole(text.substr(is_hex ? 2 : 0), value, is_hex ? 16 : 10)) {
       return Fail("expected an integer from %d to %d, in decimal or after 0x, but found %s",
