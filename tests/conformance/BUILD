@@ -1,0 +1,46 @@
+# Checks spec/ and the generated codec against rpcgen, tshark and traffic from Linux.
+
+load("//build:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
+
+nfsxdr_cc_library(
+    name = "codecs",
+    testonly = True,
+    srcs = [
+        "reference_codecs.cc",
+        "typed_codecs.cc",
+    ],
+    hdrs = ["codecs.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//nfsxdr/schema:type_of",
+        "//nfsxdr/xdr",
+        "//tests/reference",
+    ],
+)
+
+nfsxdr_cc_test(
+    name = "every_type_test",
+    srcs = ["every_type_test.cc"],
+    deps = [
+        ":codecs",
+        "//nfsxdr/print",
+        "//nfsxdr/print:escape",
+        "//nfsxdr/print:json",
+        "//nfsxdr/testing:arbitrary",
+        "//tests/reference",
+    ],
+)
+
+nfsxdr_cc_test(
+    name = "peers_test",
+    srcs = ["peers_test.cc"],
+    deps = [
+        ":codecs",
+        "//nfsxdr/cli:conversation",
+        "//nfsxdr/print",
+        "//nfsxdr/print:walker",
+        "//nfsxdr/testing:arbitrary",
+        "//tests/support:subprocess",
+        "//tests/support:tshark",
+    ],
+)
