@@ -6,6 +6,7 @@ compiled_pages_test(
     pages = ["//:README.md"] + glob(["*.md"]),
     deps = [
         "//nfsxdr/nfs4:payload_locator",
+        "//nfsxdr/print",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
         "//nfsxdr/xdr",
