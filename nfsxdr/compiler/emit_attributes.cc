@@ -109,10 +109,8 @@ class AttributeEmitter {
 
   // `verb` is in.GetArm, out.PutArm or out.Put.
   void EmitStep(const Attribute& attribute, const std::string& verb) {
-    std::string value = "a." + attribute.name + "_";
-    if (verb.starts_with("in.")) value = "Start(" + value + ")";
-    out_.Line("if (mask.Has(", Number(attribute), ") && !", verb, "(", Quoted(attribute.name), ", ",
-              value, ")) return false;");
+    out_.Line("if (mask.Has(", Number(attribute), ") && !", verb, "(", Quoted(attribute.name),
+              ", a.", attribute.name, "_)) return false;");
   }
 
   void EmitFunction(const std::string& name, const std::string& verb, bool only_common) {
@@ -123,7 +121,7 @@ class AttributeEmitter {
       groups[attribute.number / kGroupSize * kGroupSize].push_back(&attribute);
     }
     out_.Line("template <class ", reads ? "In" : "Out", ">");
-    out_.Open(only_common ? "NFSXDR_INLINE " : "", "static bool ", name,
+    out_.Open("NFSXDR_INLINE static bool ", name,
               reads ? "(In& in, const Bitmap mask, " : "(Out& out, const Bitmap mask, const ",
               spell_.Own("Attributes& a) {"));
     for (const auto& [first, group] : groups) {
@@ -135,7 +133,6 @@ class AttributeEmitter {
       for (const Attribute* attribute : group) EmitStep(*attribute, verb);
       if (!only_common) out_.Close();
     }
-    if (reads) out_.Line("a.mask_ = mask;");
     out_.Line("return true;");
     out_.Close();
     out_.Blank();
@@ -161,14 +158,14 @@ class AttributeEmitter {
     }
     out_.Close("};");
     out_.Blank();
-    out_.Line("// The ...Common functions handle only these, and are inlined.");
+    out_.Line("// The ...Common functions handle only these, and so test fewer bits.");
     EmitMask("static constexpr Bitmap kCommon",
              [](const Attribute& attribute) { return attribute.type->hot; });
     out_.Line("// What the caller of WriteCommon must have claimed, whatever the mask.");
     out_.Line("static constexpr uint64_t kCommonMinSize = ", common_size, ";");
     out_.Blank();
-    out_.Line("template <class T>");
-    out_.Function("NFSXDR_INLINE static T& Start(T& storage)", "return *::new (&storage) T;");
+    out_.Function("NFSXDR_INLINE static Bitmap& MaskOf(" + spell_.Own("Attributes& a)"),
+                  "return a.mask_;");
     out_.Blank();
     EmitFunction("ReadCommon", "in.GetArm", /*only_common=*/true);
     EmitFunction("WriteCommon", "out.Put", /*only_common=*/true);

@@ -26,25 +26,55 @@ Bitmap DecodablePart(const Bitmap& mask) {
   return part;
 }
 
+// Runs `read(FlatReader&)` on the values if they are in one piece, and wants all of them read.
+template <class Read>
+NFSXDR_INLINE bool TryFlat(const Fattr4& fattr, DecodeOptions options, Read read) {
+  const internal::Cursor values = internal::CursorOf(fattr.attr_vals);
+  FlatReader in(values.pos, values.end);
+  return values.beyond == 0 && !options.strict_padding && read(in) && in.pos() == values.end;
+}
+
+// Of the common values, only one that crosses an edge costs a call.
+struct InliningReader {
+  template <class T>
+  NFSXDR_INLINE bool GetArm(const char* name, T& value) {
+    return decoder.Get(name, value);
+  }
+
+  Decoder& decoder;
+};
+
 NFSXDR_NOINLINE Error DecodeAny(const Fattr4& fattr, Attributes& attributes,
                                 DecodeOptions options) {
   const Bitmap mask = DecodablePart(fattr.attrmask);
-  Decoder decoder(fattr.attr_vals, options);
-  if (AttributeCodec::Read(internal::ReaderOf(decoder), mask, attributes) &&
-      (mask != fattr.attrmask || decoder.Finish())) {
+  AttributeCodec::MaskOf(attributes) = mask;
+  if (TryFlat(fattr, options, [&](FlatReader& in) NFSXDR_INLINE_LAMBDA {
+        return AttributeCodec::Read(in, mask, attributes);
+      })) {
     return {};
   }
+  Decoder decoder(fattr.attr_vals, options);
+  InliningReader in{decoder};
+  const bool read = (mask - AttributeCodec::kCommon).empty()
+                        ? AttributeCodec::ReadCommon(in, mask, attributes)
+                        : AttributeCodec::Read(internal::ReaderOf(decoder), mask, attributes);
+  if (read && (mask != fattr.attrmask || decoder.Finish())) return {};
   attributes.Clear();
   return decoder.error();
 }
 
-NFSXDR_NOINLINE Nfsstat4 EncodeAny(Encoder& encoder, const Attributes& attributes,
-                                   const Bitmap& requested) {
+NFSXDR_NOINLINE bool WriteValues(Encoder& encoder, const Bitmap& mask,
+                                 const Attributes& attributes) {
+  return AttributeCodec::Write(internal::WriterOf(encoder), mask, attributes);
+}
+
+NFSXDR_NOINLINE Nfsstat4 EncodeCarefully(Encoder& encoder, const Attributes& attributes,
+                                         const Bitmap& requested) {
   const Bitmap mask = requested & attributes.mask();
   encoder.Put("attrmask", mask);
   const Slot<uint32_t> length = encoder.ReserveSlot<uint32_t>();
   const size_t start = encoder.size();
-  if (!encoder.ok() || !AttributeCodec::Write(internal::WriterOf(encoder), mask, attributes)) {
+  if (!encoder.ok() || !WriteValues(encoder, mask, attributes)) {
     return internal::StatusOfFailure(encoder.error());
   }
   encoder.Patch(length, static_cast<uint32_t>(encoder.size() - start));
@@ -59,31 +89,45 @@ bool IsInvalid(const Bitmap& mask, const Bitmap& forbidden, uint32_t minor_versi
 
 }  // namespace
 
+NFSXDR_NOINLINE bool internal::WriteAnyFattr4(FlatWriter& out, const Attributes& attributes,
+                                              const Bitmap& requested) {
+  const Bitmap mask = requested & attributes.mask();
+  FlatWriter local = out;  // which can live in registers
+  const bool written =
+      local.Claim(kMinEncodedSize<Fattr4>) && WriteFattr4(local, mask, [&]() NFSXDR_INLINE_LAMBDA {
+        return AttributeCodec::Write(local, mask, attributes);
+      });
+  out = local;
+  return written;
+}
+
 Error DecodeAttributes(const Fattr4& fattr, Attributes& attributes, DecodeOptions options) {
-  const internal::Cursor& values = internal::CursorOf(fattr.attr_vals);
   const Bitmap mask = fattr.attrmask & AttributeCodec::kCommon;
-  const std::byte* const end = values.end;
-  FlatReader in(values.pos, end);
-  if (NFSXDR_LIKELY(mask == fattr.attrmask && values.beyond == 0 && !options.strict_padding &&
-                    AttributeCodec::ReadCommon(in, mask, attributes) && in.pos() == end)) {
-    return {};
-  }
+  AttributeCodec::MaskOf(attributes) = fattr.attrmask & AttributeCodec::kCommon;
+  const auto read = [&](FlatReader& in) NFSXDR_INLINE_LAMBDA {
+    return AttributeCodec::ReadCommon(in, mask, attributes);
+  };
+  if (NFSXDR_LIKELY(mask == fattr.attrmask && TryFlat(fattr, options, read))) return {};
   return DecodeAny(fattr, attributes, options);
 }
 
 Nfsstat4 EncodeAttributes(Encoder& encoder, const Attributes& attributes, const Bitmap& requested) {
-  const bool written =
-      internal::WriterOf(encoder).TryFlat([&](FlatWriter& out) NFSXDR_INLINE_LAMBDA {
-        return internal::WriteCommonFattr4(out, attributes, requested);
-      });
-  return NFSXDR_LIKELY(written) ? Nfsstat4::kOk : EncodeAny(encoder, attributes, requested);
+  const auto common = [&](FlatWriter& out) NFSXDR_INLINE_LAMBDA {
+    return internal::WriteCommonFattr4(out, attributes, requested);
+  };
+  const auto any = [&](FlatWriter& out) {
+    return internal::WriteAnyFattr4(out, attributes, requested);
+  };
+  internal::CarefulWriter& writer = internal::WriterOf(encoder);
+  if (NFSXDR_LIKELY(writer.TryFlat(common)) || writer.TryFlat(any)) return Nfsstat4::kOk;
+  return EncodeCarefully(encoder, attributes, requested);
 }
 
 std::optional<Fattr4> MakeFattr4(const Attributes& attributes, std::span<std::byte> scratch) {
   iovec fragment;
   XdrBuf buf({.scratch = scratch, .fragments = {&fragment, 1}});
   Encoder encoder(buf);
-  if (!AttributeCodec::Write(internal::WriterOf(encoder), attributes.mask(), attributes)) {
+  if (!WriteValues(encoder, attributes.mask(), attributes)) {
     return std::nullopt;
   }
   return Fattr4{.attrmask = attributes.mask(), .attr_vals = scratch.first(encoder.size())};

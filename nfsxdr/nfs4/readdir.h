@@ -25,7 +25,7 @@ class ReaddirBuilder {
   [[nodiscard]] Nfsstat4 Finish(bool at_end = true);
 
  private:
-  bool AddCarefully(NfsCookie4 cookie, const Bytes& name, const Attributes& attributes);
+  bool AddAny(NfsCookie4 cookie, const Bytes& name, const Attributes& attributes);
 
   // The head is the verifier. The tail ends the list, and holds eof.
   internal::ItemBudget<8, 8> budget_;

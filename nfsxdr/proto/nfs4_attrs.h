@@ -913,7 +913,7 @@ struct AttributeCodec {
         Attr::kModeUmask, Attr::kXattrSupport},
   };
 
-  // The ...Common functions handle only these, and are inlined.
+  // The ...Common functions handle only these, and so test fewer bits.
   static constexpr Bitmap kCommon{Attr::kType, Attr::kChange, Attr::kSize, Attr::kFsid,
       Attr::kRdattrError, Attr::kFilehandle, Attr::kFileid, Attr::kMode, Attr::kNumlinks,
       Attr::kOwner, Attr::kOwnerGroup, Attr::kRawdev, Attr::kSpaceUsed, Attr::kTimeAccess,
@@ -921,35 +921,29 @@ struct AttributeCodec {
   // What the caller of WriteCommon must have claimed, whatever the mask.
   static constexpr uint64_t kCommonMinSize = 128;
 
-  template <class T>
-  NFSXDR_INLINE static T& Start(T& storage) { return *::new (&storage) T; }
+  NFSXDR_INLINE static Bitmap& MaskOf(Attributes& a) { return a.mask_; }
 
   template <class In>
   NFSXDR_INLINE static bool ReadCommon(In& in, const Bitmap mask, Attributes& a) {
-    if (mask.Has(Attr::kType) && !in.GetArm("type", Start(a.type_))) return false;
-    if (mask.Has(Attr::kChange) && !in.GetArm("change", Start(a.change_))) return false;
-    if (mask.Has(Attr::kSize) && !in.GetArm("size", Start(a.size_))) return false;
-    if (mask.Has(Attr::kFsid) && !in.GetArm("fsid", Start(a.fsid_))) return false;
-    if (mask.Has(Attr::kRdattrError) &&
-        !in.GetArm("rdattr_error", Start(a.rdattr_error_))) return false;
-    if (mask.Has(Attr::kFilehandle) && !in.GetArm("filehandle", Start(a.filehandle_))) return false;
-    if (mask.Has(Attr::kFileid) && !in.GetArm("fileid", Start(a.fileid_))) return false;
-    if (mask.Has(Attr::kMode) && !in.GetArm("mode", Start(a.mode_))) return false;
-    if (mask.Has(Attr::kNumlinks) && !in.GetArm("numlinks", Start(a.numlinks_))) return false;
-    if (mask.Has(Attr::kOwner) && !in.GetArm("owner", Start(a.owner_))) return false;
-    if (mask.Has(Attr::kOwnerGroup) &&
-        !in.GetArm("owner_group", Start(a.owner_group_))) return false;
-    if (mask.Has(Attr::kRawdev) && !in.GetArm("rawdev", Start(a.rawdev_))) return false;
-    if (mask.Has(Attr::kSpaceUsed) && !in.GetArm("space_used", Start(a.space_used_))) return false;
-    if (mask.Has(Attr::kTimeAccess) &&
-        !in.GetArm("time_access", Start(a.time_access_))) return false;
+    if (mask.Has(Attr::kType) && !in.GetArm("type", a.type_)) return false;
+    if (mask.Has(Attr::kChange) && !in.GetArm("change", a.change_)) return false;
+    if (mask.Has(Attr::kSize) && !in.GetArm("size", a.size_)) return false;
+    if (mask.Has(Attr::kFsid) && !in.GetArm("fsid", a.fsid_)) return false;
+    if (mask.Has(Attr::kRdattrError) && !in.GetArm("rdattr_error", a.rdattr_error_)) return false;
+    if (mask.Has(Attr::kFilehandle) && !in.GetArm("filehandle", a.filehandle_)) return false;
+    if (mask.Has(Attr::kFileid) && !in.GetArm("fileid", a.fileid_)) return false;
+    if (mask.Has(Attr::kMode) && !in.GetArm("mode", a.mode_)) return false;
+    if (mask.Has(Attr::kNumlinks) && !in.GetArm("numlinks", a.numlinks_)) return false;
+    if (mask.Has(Attr::kOwner) && !in.GetArm("owner", a.owner_)) return false;
+    if (mask.Has(Attr::kOwnerGroup) && !in.GetArm("owner_group", a.owner_group_)) return false;
+    if (mask.Has(Attr::kRawdev) && !in.GetArm("rawdev", a.rawdev_)) return false;
+    if (mask.Has(Attr::kSpaceUsed) && !in.GetArm("space_used", a.space_used_)) return false;
+    if (mask.Has(Attr::kTimeAccess) && !in.GetArm("time_access", a.time_access_)) return false;
     if (mask.Has(Attr::kTimeMetadata) &&
-        !in.GetArm("time_metadata", Start(a.time_metadata_))) return false;
-    if (mask.Has(Attr::kTimeModify) &&
-        !in.GetArm("time_modify", Start(a.time_modify_))) return false;
+        !in.GetArm("time_metadata", a.time_metadata_)) return false;
+    if (mask.Has(Attr::kTimeModify) && !in.GetArm("time_modify", a.time_modify_)) return false;
     if (mask.Has(Attr::kMountedOnFileid) &&
-        !in.GetArm("mounted_on_fileid", Start(a.mounted_on_fileid_))) return false;
-    a.mask_ = mask;
+        !in.GetArm("mounted_on_fileid", a.mounted_on_fileid_)) return false;
     return true;
   }
 
@@ -977,178 +971,149 @@ struct AttributeCodec {
   }
 
   template <class In>
-  static bool Read(In& in, const Bitmap mask, Attributes& a) {
+  NFSXDR_INLINE static bool Read(In& in, const Bitmap mask, Attributes& a) {
     if ((mask.word(0) & 0x000000ff) != 0) {
       if (mask.Has(Attr::kSupportedAttrs) &&
-          !in.GetArm("supported_attrs", Start(a.supported_attrs_))) return false;
-      if (mask.Has(Attr::kType) && !in.GetArm("type", Start(a.type_))) return false;
+          !in.GetArm("supported_attrs", a.supported_attrs_)) return false;
+      if (mask.Has(Attr::kType) && !in.GetArm("type", a.type_)) return false;
       if (mask.Has(Attr::kFhExpireType) &&
-          !in.GetArm("fh_expire_type", Start(a.fh_expire_type_))) return false;
-      if (mask.Has(Attr::kChange) && !in.GetArm("change", Start(a.change_))) return false;
-      if (mask.Has(Attr::kSize) && !in.GetArm("size", Start(a.size_))) return false;
-      if (mask.Has(Attr::kLinkSupport) &&
-          !in.GetArm("link_support", Start(a.link_support_))) return false;
+          !in.GetArm("fh_expire_type", a.fh_expire_type_)) return false;
+      if (mask.Has(Attr::kChange) && !in.GetArm("change", a.change_)) return false;
+      if (mask.Has(Attr::kSize) && !in.GetArm("size", a.size_)) return false;
+      if (mask.Has(Attr::kLinkSupport) && !in.GetArm("link_support", a.link_support_)) return false;
       if (mask.Has(Attr::kSymlinkSupport) &&
-          !in.GetArm("symlink_support", Start(a.symlink_support_))) return false;
-      if (mask.Has(Attr::kNamedAttr) &&
-          !in.GetArm("named_attr", Start(a.named_attr_))) return false;
+          !in.GetArm("symlink_support", a.symlink_support_)) return false;
+      if (mask.Has(Attr::kNamedAttr) && !in.GetArm("named_attr", a.named_attr_)) return false;
     }
     if ((mask.word(0) & 0x0000ff00) != 0) {
-      if (mask.Has(Attr::kFsid) && !in.GetArm("fsid", Start(a.fsid_))) return false;
+      if (mask.Has(Attr::kFsid) && !in.GetArm("fsid", a.fsid_)) return false;
       if (mask.Has(Attr::kUniqueHandles) &&
-          !in.GetArm("unique_handles", Start(a.unique_handles_))) return false;
-      if (mask.Has(Attr::kLeaseTime) &&
-          !in.GetArm("lease_time", Start(a.lease_time_))) return false;
-      if (mask.Has(Attr::kRdattrError) &&
-          !in.GetArm("rdattr_error", Start(a.rdattr_error_))) return false;
-      if (mask.Has(Attr::kAcl) && !in.GetArm("acl", Start(a.acl_))) return false;
-      if (mask.Has(Attr::kAclsupport) &&
-          !in.GetArm("aclsupport", Start(a.aclsupport_))) return false;
-      if (mask.Has(Attr::kArchive) && !in.GetArm("archive", Start(a.archive_))) return false;
-      if (mask.Has(Attr::kCansettime) &&
-          !in.GetArm("cansettime", Start(a.cansettime_))) return false;
+          !in.GetArm("unique_handles", a.unique_handles_)) return false;
+      if (mask.Has(Attr::kLeaseTime) && !in.GetArm("lease_time", a.lease_time_)) return false;
+      if (mask.Has(Attr::kRdattrError) && !in.GetArm("rdattr_error", a.rdattr_error_)) return false;
+      if (mask.Has(Attr::kAcl) && !in.GetArm("acl", a.acl_)) return false;
+      if (mask.Has(Attr::kAclsupport) && !in.GetArm("aclsupport", a.aclsupport_)) return false;
+      if (mask.Has(Attr::kArchive) && !in.GetArm("archive", a.archive_)) return false;
+      if (mask.Has(Attr::kCansettime) && !in.GetArm("cansettime", a.cansettime_)) return false;
     }
     if ((mask.word(0) & 0x00ff0000) != 0) {
       if (mask.Has(Attr::kCaseInsensitive) &&
-          !in.GetArm("case_insensitive", Start(a.case_insensitive_))) return false;
+          !in.GetArm("case_insensitive", a.case_insensitive_)) return false;
       if (mask.Has(Attr::kCasePreserving) &&
-          !in.GetArm("case_preserving", Start(a.case_preserving_))) return false;
+          !in.GetArm("case_preserving", a.case_preserving_)) return false;
       if (mask.Has(Attr::kChownRestricted) &&
-          !in.GetArm("chown_restricted", Start(a.chown_restricted_))) return false;
-      if (mask.Has(Attr::kFilehandle) &&
-          !in.GetArm("filehandle", Start(a.filehandle_))) return false;
-      if (mask.Has(Attr::kFileid) && !in.GetArm("fileid", Start(a.fileid_))) return false;
-      if (mask.Has(Attr::kFilesAvail) &&
-          !in.GetArm("files_avail", Start(a.files_avail_))) return false;
-      if (mask.Has(Attr::kFilesFree) &&
-          !in.GetArm("files_free", Start(a.files_free_))) return false;
-      if (mask.Has(Attr::kFilesTotal) &&
-          !in.GetArm("files_total", Start(a.files_total_))) return false;
+          !in.GetArm("chown_restricted", a.chown_restricted_)) return false;
+      if (mask.Has(Attr::kFilehandle) && !in.GetArm("filehandle", a.filehandle_)) return false;
+      if (mask.Has(Attr::kFileid) && !in.GetArm("fileid", a.fileid_)) return false;
+      if (mask.Has(Attr::kFilesAvail) && !in.GetArm("files_avail", a.files_avail_)) return false;
+      if (mask.Has(Attr::kFilesFree) && !in.GetArm("files_free", a.files_free_)) return false;
+      if (mask.Has(Attr::kFilesTotal) && !in.GetArm("files_total", a.files_total_)) return false;
     }
     if ((mask.word(0) & 0xff000000) != 0) {
-      if (mask.Has(Attr::kFsLocations) &&
-          !in.GetArm("fs_locations", Start(a.fs_locations_))) return false;
-      if (mask.Has(Attr::kHidden) && !in.GetArm("hidden", Start(a.hidden_))) return false;
-      if (mask.Has(Attr::kHomogeneous) &&
-          !in.GetArm("homogeneous", Start(a.homogeneous_))) return false;
-      if (mask.Has(Attr::kMaxfilesize) &&
-          !in.GetArm("maxfilesize", Start(a.maxfilesize_))) return false;
-      if (mask.Has(Attr::kMaxlink) && !in.GetArm("maxlink", Start(a.maxlink_))) return false;
-      if (mask.Has(Attr::kMaxname) && !in.GetArm("maxname", Start(a.maxname_))) return false;
-      if (mask.Has(Attr::kMaxread) && !in.GetArm("maxread", Start(a.maxread_))) return false;
-      if (mask.Has(Attr::kMaxwrite) && !in.GetArm("maxwrite", Start(a.maxwrite_))) return false;
+      if (mask.Has(Attr::kFsLocations) && !in.GetArm("fs_locations", a.fs_locations_)) return false;
+      if (mask.Has(Attr::kHidden) && !in.GetArm("hidden", a.hidden_)) return false;
+      if (mask.Has(Attr::kHomogeneous) && !in.GetArm("homogeneous", a.homogeneous_)) return false;
+      if (mask.Has(Attr::kMaxfilesize) && !in.GetArm("maxfilesize", a.maxfilesize_)) return false;
+      if (mask.Has(Attr::kMaxlink) && !in.GetArm("maxlink", a.maxlink_)) return false;
+      if (mask.Has(Attr::kMaxname) && !in.GetArm("maxname", a.maxname_)) return false;
+      if (mask.Has(Attr::kMaxread) && !in.GetArm("maxread", a.maxread_)) return false;
+      if (mask.Has(Attr::kMaxwrite) && !in.GetArm("maxwrite", a.maxwrite_)) return false;
     }
     if ((mask.word(1) & 0x000000ff) != 0) {
-      if (mask.Has(Attr::kMimetype) && !in.GetArm("mimetype", Start(a.mimetype_))) return false;
-      if (mask.Has(Attr::kMode) && !in.GetArm("mode", Start(a.mode_))) return false;
-      if (mask.Has(Attr::kNoTrunc) && !in.GetArm("no_trunc", Start(a.no_trunc_))) return false;
-      if (mask.Has(Attr::kNumlinks) && !in.GetArm("numlinks", Start(a.numlinks_))) return false;
-      if (mask.Has(Attr::kOwner) && !in.GetArm("owner", Start(a.owner_))) return false;
-      if (mask.Has(Attr::kOwnerGroup) &&
-          !in.GetArm("owner_group", Start(a.owner_group_))) return false;
+      if (mask.Has(Attr::kMimetype) && !in.GetArm("mimetype", a.mimetype_)) return false;
+      if (mask.Has(Attr::kMode) && !in.GetArm("mode", a.mode_)) return false;
+      if (mask.Has(Attr::kNoTrunc) && !in.GetArm("no_trunc", a.no_trunc_)) return false;
+      if (mask.Has(Attr::kNumlinks) && !in.GetArm("numlinks", a.numlinks_)) return false;
+      if (mask.Has(Attr::kOwner) && !in.GetArm("owner", a.owner_)) return false;
+      if (mask.Has(Attr::kOwnerGroup) && !in.GetArm("owner_group", a.owner_group_)) return false;
       if (mask.Has(Attr::kQuotaAvailHard) &&
-          !in.GetArm("quota_avail_hard", Start(a.quota_avail_hard_))) return false;
+          !in.GetArm("quota_avail_hard", a.quota_avail_hard_)) return false;
       if (mask.Has(Attr::kQuotaAvailSoft) &&
-          !in.GetArm("quota_avail_soft", Start(a.quota_avail_soft_))) return false;
+          !in.GetArm("quota_avail_soft", a.quota_avail_soft_)) return false;
     }
     if ((mask.word(1) & 0x0000ff00) != 0) {
-      if (mask.Has(Attr::kQuotaUsed) &&
-          !in.GetArm("quota_used", Start(a.quota_used_))) return false;
-      if (mask.Has(Attr::kRawdev) && !in.GetArm("rawdev", Start(a.rawdev_))) return false;
-      if (mask.Has(Attr::kSpaceAvail) &&
-          !in.GetArm("space_avail", Start(a.space_avail_))) return false;
-      if (mask.Has(Attr::kSpaceFree) &&
-          !in.GetArm("space_free", Start(a.space_free_))) return false;
-      if (mask.Has(Attr::kSpaceTotal) &&
-          !in.GetArm("space_total", Start(a.space_total_))) return false;
-      if (mask.Has(Attr::kSpaceUsed) &&
-          !in.GetArm("space_used", Start(a.space_used_))) return false;
-      if (mask.Has(Attr::kSystem) && !in.GetArm("system", Start(a.system_))) return false;
-      if (mask.Has(Attr::kTimeAccess) &&
-          !in.GetArm("time_access", Start(a.time_access_))) return false;
+      if (mask.Has(Attr::kQuotaUsed) && !in.GetArm("quota_used", a.quota_used_)) return false;
+      if (mask.Has(Attr::kRawdev) && !in.GetArm("rawdev", a.rawdev_)) return false;
+      if (mask.Has(Attr::kSpaceAvail) && !in.GetArm("space_avail", a.space_avail_)) return false;
+      if (mask.Has(Attr::kSpaceFree) && !in.GetArm("space_free", a.space_free_)) return false;
+      if (mask.Has(Attr::kSpaceTotal) && !in.GetArm("space_total", a.space_total_)) return false;
+      if (mask.Has(Attr::kSpaceUsed) && !in.GetArm("space_used", a.space_used_)) return false;
+      if (mask.Has(Attr::kSystem) && !in.GetArm("system", a.system_)) return false;
+      if (mask.Has(Attr::kTimeAccess) && !in.GetArm("time_access", a.time_access_)) return false;
     }
     if ((mask.word(1) & 0x00ff0000) != 0) {
       if (mask.Has(Attr::kTimeAccessSet) &&
-          !in.GetArm("time_access_set", Start(a.time_access_set_))) return false;
-      if (mask.Has(Attr::kTimeBackup) &&
-          !in.GetArm("time_backup", Start(a.time_backup_))) return false;
-      if (mask.Has(Attr::kTimeCreate) &&
-          !in.GetArm("time_create", Start(a.time_create_))) return false;
-      if (mask.Has(Attr::kTimeDelta) &&
-          !in.GetArm("time_delta", Start(a.time_delta_))) return false;
+          !in.GetArm("time_access_set", a.time_access_set_)) return false;
+      if (mask.Has(Attr::kTimeBackup) && !in.GetArm("time_backup", a.time_backup_)) return false;
+      if (mask.Has(Attr::kTimeCreate) && !in.GetArm("time_create", a.time_create_)) return false;
+      if (mask.Has(Attr::kTimeDelta) && !in.GetArm("time_delta", a.time_delta_)) return false;
       if (mask.Has(Attr::kTimeMetadata) &&
-          !in.GetArm("time_metadata", Start(a.time_metadata_))) return false;
-      if (mask.Has(Attr::kTimeModify) &&
-          !in.GetArm("time_modify", Start(a.time_modify_))) return false;
+          !in.GetArm("time_metadata", a.time_metadata_)) return false;
+      if (mask.Has(Attr::kTimeModify) && !in.GetArm("time_modify", a.time_modify_)) return false;
       if (mask.Has(Attr::kTimeModifySet) &&
-          !in.GetArm("time_modify_set", Start(a.time_modify_set_))) return false;
+          !in.GetArm("time_modify_set", a.time_modify_set_)) return false;
       if (mask.Has(Attr::kMountedOnFileid) &&
-          !in.GetArm("mounted_on_fileid", Start(a.mounted_on_fileid_))) return false;
+          !in.GetArm("mounted_on_fileid", a.mounted_on_fileid_)) return false;
     }
     if ((mask.word(1) & 0xff000000) != 0) {
       if (mask.Has(Attr::kDirNotifDelay) &&
-          !in.GetArm("dir_notif_delay", Start(a.dir_notif_delay_))) return false;
+          !in.GetArm("dir_notif_delay", a.dir_notif_delay_)) return false;
       if (mask.Has(Attr::kDirentNotifDelay) &&
-          !in.GetArm("dirent_notif_delay", Start(a.dirent_notif_delay_))) return false;
-      if (mask.Has(Attr::kDacl) && !in.GetArm("dacl", Start(a.dacl_))) return false;
-      if (mask.Has(Attr::kSacl) && !in.GetArm("sacl", Start(a.sacl_))) return false;
+          !in.GetArm("dirent_notif_delay", a.dirent_notif_delay_)) return false;
+      if (mask.Has(Attr::kDacl) && !in.GetArm("dacl", a.dacl_)) return false;
+      if (mask.Has(Attr::kSacl) && !in.GetArm("sacl", a.sacl_)) return false;
       if (mask.Has(Attr::kChangePolicy) &&
-          !in.GetArm("change_policy", Start(a.change_policy_))) return false;
-      if (mask.Has(Attr::kFsStatus) && !in.GetArm("fs_status", Start(a.fs_status_))) return false;
+          !in.GetArm("change_policy", a.change_policy_)) return false;
+      if (mask.Has(Attr::kFsStatus) && !in.GetArm("fs_status", a.fs_status_)) return false;
       if (mask.Has(Attr::kFsLayoutTypes) &&
-          !in.GetArm("fs_layout_types", Start(a.fs_layout_types_))) return false;
-      if (mask.Has(Attr::kLayoutHint) &&
-          !in.GetArm("layout_hint", Start(a.layout_hint_))) return false;
+          !in.GetArm("fs_layout_types", a.fs_layout_types_)) return false;
+      if (mask.Has(Attr::kLayoutHint) && !in.GetArm("layout_hint", a.layout_hint_)) return false;
     }
     if ((mask.word(2) & 0x000000ff) != 0) {
-      if (mask.Has(Attr::kLayoutTypes) &&
-          !in.GetArm("layout_types", Start(a.layout_types_))) return false;
+      if (mask.Has(Attr::kLayoutTypes) && !in.GetArm("layout_types", a.layout_types_)) return false;
       if (mask.Has(Attr::kLayoutBlksize) &&
-          !in.GetArm("layout_blksize", Start(a.layout_blksize_))) return false;
+          !in.GetArm("layout_blksize", a.layout_blksize_)) return false;
       if (mask.Has(Attr::kLayoutAlignment) &&
-          !in.GetArm("layout_alignment", Start(a.layout_alignment_))) return false;
+          !in.GetArm("layout_alignment", a.layout_alignment_)) return false;
       if (mask.Has(Attr::kFsLocationsInfo) &&
-          !in.GetArm("fs_locations_info", Start(a.fs_locations_info_))) return false;
+          !in.GetArm("fs_locations_info", a.fs_locations_info_)) return false;
       if (mask.Has(Attr::kMdsthreshold) &&
-          !in.GetArm("mdsthreshold", Start(a.mdsthreshold_))) return false;
+          !in.GetArm("mdsthreshold", a.mdsthreshold_)) return false;
       if (mask.Has(Attr::kRetentionGet) &&
-          !in.GetArm("retention_get", Start(a.retention_get_))) return false;
+          !in.GetArm("retention_get", a.retention_get_)) return false;
       if (mask.Has(Attr::kRetentionSet) &&
-          !in.GetArm("retention_set", Start(a.retention_set_))) return false;
+          !in.GetArm("retention_set", a.retention_set_)) return false;
       if (mask.Has(Attr::kRetentevtGet) &&
-          !in.GetArm("retentevt_get", Start(a.retentevt_get_))) return false;
+          !in.GetArm("retentevt_get", a.retentevt_get_)) return false;
     }
     if ((mask.word(2) & 0x0000ff00) != 0) {
       if (mask.Has(Attr::kRetentevtSet) &&
-          !in.GetArm("retentevt_set", Start(a.retentevt_set_))) return false;
+          !in.GetArm("retentevt_set", a.retentevt_set_)) return false;
       if (mask.Has(Attr::kRetentionHold) &&
-          !in.GetArm("retention_hold", Start(a.retention_hold_))) return false;
+          !in.GetArm("retention_hold", a.retention_hold_)) return false;
       if (mask.Has(Attr::kModeSetMasked) &&
-          !in.GetArm("mode_set_masked", Start(a.mode_set_masked_))) return false;
+          !in.GetArm("mode_set_masked", a.mode_set_masked_)) return false;
       if (mask.Has(Attr::kSuppattrExclcreat) &&
-          !in.GetArm("suppattr_exclcreat", Start(a.suppattr_exclcreat_))) return false;
+          !in.GetArm("suppattr_exclcreat", a.suppattr_exclcreat_)) return false;
       if (mask.Has(Attr::kFsCharsetCap) &&
-          !in.GetArm("fs_charset_cap", Start(a.fs_charset_cap_))) return false;
+          !in.GetArm("fs_charset_cap", a.fs_charset_cap_)) return false;
       if (mask.Has(Attr::kCloneBlksize) &&
-          !in.GetArm("clone_blksize", Start(a.clone_blksize_))) return false;
-      if (mask.Has(Attr::kSpaceFreed) &&
-          !in.GetArm("space_freed", Start(a.space_freed_))) return false;
+          !in.GetArm("clone_blksize", a.clone_blksize_)) return false;
+      if (mask.Has(Attr::kSpaceFreed) && !in.GetArm("space_freed", a.space_freed_)) return false;
       if (mask.Has(Attr::kChangeAttrType) &&
-          !in.GetArm("change_attr_type", Start(a.change_attr_type_))) return false;
+          !in.GetArm("change_attr_type", a.change_attr_type_)) return false;
     }
     if ((mask.word(2) & 0x00ff0000) != 0) {
-      if (mask.Has(Attr::kSecLabel) && !in.GetArm("sec_label", Start(a.sec_label_))) return false;
-      if (mask.Has(Attr::kModeUmask) &&
-          !in.GetArm("mode_umask", Start(a.mode_umask_))) return false;
+      if (mask.Has(Attr::kSecLabel) && !in.GetArm("sec_label", a.sec_label_)) return false;
+      if (mask.Has(Attr::kModeUmask) && !in.GetArm("mode_umask", a.mode_umask_)) return false;
       if (mask.Has(Attr::kXattrSupport) &&
-          !in.GetArm("xattr_support", Start(a.xattr_support_))) return false;
+          !in.GetArm("xattr_support", a.xattr_support_)) return false;
     }
-    a.mask_ = mask;
     return true;
   }
 
   template <class Out>
-  static bool Write(Out& out, const Bitmap mask, const Attributes& a) {
+  NFSXDR_INLINE static bool Write(Out& out, const Bitmap mask, const Attributes& a) {
     if ((mask.word(0) & 0x000000ff) != 0) {
       if (mask.Has(Attr::kSupportedAttrs) &&
           !out.PutArm("supported_attrs", a.supported_attrs_)) return false;
