@@ -1,0 +1,24 @@
+# The C API.
+
+load("//build:defs.bzl", "nfsxdr_cc_library")
+
+package(default_visibility = ["//visibility:public"])
+
+nfsxdr_cc_library(
+    name = "c",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["oracle.cc"],
+    ),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["oracle.h"],
+    ),
+    deps = [
+        "//nfsxdr:version",
+        "//nfsxdr/nfs4:compound",
+        "//nfsxdr/nfs4:read",
+        "//nfsxdr/posix",
+        "//nfsxdr/xdr",
+    ],
+)

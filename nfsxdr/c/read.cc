@@ -1,0 +1,188 @@
+#include "nfsxdr/c/read.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "nfsxdr/c/bridge.h"
+#include "nfsxdr/nfs4/read_builder.h"
+#include "nfsxdr/nfs4/read_plus_builder.h"
+#include "nfsxdr/nfs4/segment_writer.h"
+#include "nfsxdr/posix/errno_status.h"
+#include "nfsxdr/posix/file_source.h"
+
+namespace nfsxdr::internal {
+namespace {
+
+ReadPlusPolicy PolicyOf(const nfsxdr_policy* given) {
+  ReadPlusPolicy policy;
+  if (given == nullptr) return policy;
+  if (given->min_hole != 0) policy.min_hole = given->min_hole;
+  if (given->max_segments != 0) policy.max_segments = given->max_segments;
+  if (given->align != 0) policy.align = given->align;
+  policy.single_segment = (given->flags & NFSXDR_POLICY_SINGLE_SEGMENT) != 0;
+  policy.scan_for_zeros = (given->flags & NFSXDR_POLICY_NO_ZERO_SCAN) == 0;
+  return policy;
+}
+
+// Takes back what a builder that failed has written, since there may be no server to do it.
+class Attempt {
+ public:
+  explicit Attempt(nfsxdr_buffer* buffer) : encoder_(EncoderOf(buffer)), start_(encoder_.mark()) {}
+
+  Encoder& encoder() const { return encoder_; }
+
+  nfsxdr_status End(Nfsstat4 status) const {
+    if (status == Nfsstat4::kOk) return 0;
+    if (encoder_.error().code() == ErrorCode::kMisuse) status = Nfsstat4::kServerfault;
+    encoder_.Truncate(start_);
+    return static_cast<nfsxdr_status>(status);
+  }
+
+ private:
+  Encoder& encoder_;
+  Mark start_;
+};
+
+// The builder of either operation.
+class ReadState {
+ public:
+  ReadState(nfsxdr_buffer* buffer, const ReadPlus4Args& request, uint64_t file_size,
+            const ReadPlusPolicy& policy)
+      : attempt_(buffer),
+        kind_(Kind::kReadPlus),
+        read_plus_(attempt_.encoder(), request, file_size, slot_storage_, policy) {}
+  ReadState(nfsxdr_buffer* buffer, const Read4Args& request, uint64_t file_size, size_t align)
+      : attempt_(buffer),
+        kind_(Kind::kRead),
+        read_(attempt_.encoder(), request, file_size, align) {}
+
+  bool AddHole(FileRange hole) { return kind_ == Kind::kReadPlus && read_plus_.AddHole(hole); }
+
+  size_t Reserve() {
+    if (kind_ == Kind::kReadPlus) slots_ = read_plus_.Reserve();
+    if (kind_ == Kind::kRead && read_.slot().size() != 0) slots_ = {&read_.slot(), 1};
+    return slots_.size();
+  }
+
+  DataSlot* slot(size_t index) const { return index < slots_.size() ? &slots_[index] : nullptr; }
+
+  nfsxdr_status Commit() {
+    if (kind_ == Kind::kCommitted) return static_cast<nfsxdr_status>(Nfsstat4::kServerfault);
+    const Nfsstat4 status = kind_ == Kind::kRead ? read_.Commit() : read_plus_.Commit();
+    kind_ = Kind::kCommitted;
+    slots_ = {};
+    return attempt_.End(status);
+  }
+
+ private:
+  enum class Kind : uint8_t { kRead, kReadPlus, kCommitted };
+
+  Attempt attempt_;
+  Kind kind_;
+  std::span<DataSlot> slots_;
+  DataSlot slot_storage_[NFSXDR_MAX_SLOTS];
+  union {
+    ReadBuilder read_;
+    ReadPlusBuilder read_plus_;
+  };
+};
+
+}  // namespace
+}  // namespace nfsxdr::internal
+
+using nfsxdr::Bytes;
+using nfsxdr::DataSlot;
+using nfsxdr::FileSource;
+using nfsxdr::Read4Args;
+using nfsxdr::ReadPlus4Args;
+using nfsxdr::internal::Attempt;
+using nfsxdr::internal::BytesOf;
+using nfsxdr::internal::Emplace;
+using nfsxdr::internal::Held;
+using nfsxdr::internal::PolicyOf;
+using nfsxdr::internal::ReadState;
+
+nfsxdr_status nfsxdr_read_plus_from_fd(nfsxdr_buffer* buffer, uint64_t offset, uint32_t count,
+                                       int fd, const nfsxdr_policy* policy) {
+  const Attempt attempt(buffer);
+  FileSource file(fd);
+  return attempt.End(EncodeReadPlus(attempt.encoder(), {.offset = offset, .count = count}, file,
+                                    PolicyOf(policy)));
+}
+
+nfsxdr_status nfsxdr_read_from_fd(nfsxdr_buffer* buffer, uint64_t offset, uint32_t count, int fd) {
+  const Attempt attempt(buffer);
+  FileSource file(fd);
+  return attempt.End(EncodeRead(attempt.encoder(), {.offset = offset, .count = count}, file));
+}
+
+nfsxdr_status nfsxdr_read_plus_from_memory(nfsxdr_buffer* buffer, uint64_t offset, uint32_t count,
+                                           uint64_t file_size, const nfsxdr_segment* segments,
+                                           size_t segment_count) {
+  const Attempt attempt(buffer);
+  nfsxdr::SegmentWriter writer(attempt.encoder(), {.offset = offset, .count = count}, file_size);
+  for (const nfsxdr_segment& segment : std::span(segments, segment_count)) {
+    // Cut first, because a length need not fit in a size_t.
+    const auto size =
+        static_cast<size_t>(nfsxdr::internal::Min(segment.length, writer.remaining()));
+    const bool whole = segment.data == nullptr ? writer.AppendHole(segment.length)
+                                               : writer.AppendData(Bytes(segment.data, size));
+    if (!whole || writer.remaining() == 0) break;
+  }
+  return attempt.End(writer.Finish());
+}
+
+nfsxdr_status nfsxdr_read_from_memory(nfsxdr_buffer* buffer, uint64_t offset, uint32_t count,
+                                      uint64_t file_size, const iovec* data, size_t data_count) {
+  const Attempt attempt(buffer);
+  return attempt.End(EncodeRead(attempt.encoder(), {.offset = offset, .count = count}, file_size,
+                                BytesOf(data, data_count)));
+}
+
+void nfsxdr_read_plus_begin(nfsxdr_read* read, nfsxdr_buffer* buffer, uint64_t offset,
+                            uint32_t count, uint64_t file_size, const nfsxdr_policy* policy) {
+  Emplace<ReadState>(read, buffer, ReadPlus4Args{.offset = offset, .count = count}, file_size,
+                     PolicyOf(policy));
+}
+
+void nfsxdr_read_begin(nfsxdr_read* read, nfsxdr_buffer* buffer, uint64_t offset, uint32_t count,
+                       uint64_t file_size, const nfsxdr_policy* policy) {
+  Emplace<ReadState>(read, buffer, Read4Args{.offset = offset, .count = count}, file_size,
+                     PolicyOf(policy).align);
+}
+
+bool nfsxdr_read_add_hole(nfsxdr_read* read, uint64_t offset, uint64_t length) {
+  return Held<ReadState>(read).AddHole({offset, length});
+}
+
+size_t nfsxdr_read_reserve(nfsxdr_read* read) { return Held<ReadState>(read).Reserve(); }
+
+nfsxdr_slot nfsxdr_read_slot(const nfsxdr_read* read, size_t index) {
+  const DataSlot* slot = Held<const ReadState>(read).slot(index);
+  if (slot == nullptr) return {};
+  return {.offset = slot->offset(),
+          .size = slot->size(),
+          .fragments = slot->fragments().data(),
+          .fragment_count = slot->fragments().size()};
+}
+
+void nfsxdr_read_done(nfsxdr_read* read, size_t index, size_t bytes) {
+  if (DataSlot* slot = Held<ReadState>(read).slot(index)) slot->Done(bytes);
+}
+
+void nfsxdr_read_end_of_file(nfsxdr_read* read, size_t index, size_t bytes) {
+  if (DataSlot* slot = Held<ReadState>(read).slot(index)) slot->EndOfFile(bytes);
+}
+
+void nfsxdr_read_fail(nfsxdr_read* read, size_t index, nfsxdr_status status) {
+  if (DataSlot* slot = Held<ReadState>(read).slot(index)) {
+    slot->Fail(static_cast<nfsxdr::Nfsstat4>(status));
+  }
+}
+
+nfsxdr_status nfsxdr_read_commit(nfsxdr_read* read) { return Held<ReadState>(read).Commit(); }
+
+nfsxdr_status nfsxdr_status_of_errno(int error) {
+  return static_cast<nfsxdr_status>(nfsxdr::StatusOfErrno(error));
+}
