@@ -28,3 +28,39 @@ nfsxdr_cc_library(
     hdrs = ["segment_floor.h"],
     deps = ["//nfsxdr/xdr"],
 )
+
+# Needs only the standard library, and no heap.
+nfsxdr_cc_library(
+    name = "oracle",
+    srcs = ["oracle.cc"],
+    hdrs = ["oracle.h"],
+)
+
+nfsxdr_cc_library(
+    name = "geometry",
+    srcs = ["geometry.cc"],
+    hdrs = ["geometry.h"],
+    deps = [
+        ":entropy",
+        "//nfsxdr/xdr",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "scenario",
+    srcs = [
+        "scenario.cc",
+        "sparse_file.cc",
+    ],
+    hdrs = [
+        "scenario.h",
+        "sparse_file.h",
+    ],
+    deps = [
+        ":entropy",
+        ":oracle",
+        "//nfsxdr/nfs4:read",
+        "//nfsxdr/print:wire",
+        "//nfsxdr/proto",
+    ],
+)
