@@ -46,3 +46,10 @@ nfsxdr_cc_library(
     hdrs = ["wire.h"],
     deps = ["//nfsxdr/xdr"],
 )
+
+nfsxdr_cc_library(
+    name = "allocations",
+    srcs = ["allocations.cc"],
+    hdrs = ["allocations.h"],
+    alwayslink = True,
+)
