@@ -44,6 +44,11 @@ readonly TEST_PACKAGES=(
 # What --config=clang, --config=asan and --config=tsan add.
 readonly CLANG_PACKAGES=(clang-19 libclang-rt-19-dev lld-19 llvm-19)
 
+# What scripts/package needs.
+readonly PACKAGING_PACKAGES=(
+  cmake dpkg-dev g++ git ninja-build libabsl-dev libbenchmark-dev nlohmann-json3-dev
+)
+
 # need_test_packages [BAZEL_ARGUMENT...]: installs what a test build with these arguments needs.
 need_test_packages() {
   local packages=("${TEST_PACKAGES[@]}")

@@ -1,0 +1,81 @@
+# Builds and installs nfsxdr for projects that do not use Bazel. The tests need Bazel.
+#
+# There are no file lists: a part is made of what lies in its folders.
+cmake_minimum_required(VERSION 3.18)
+
+file(STRINGS nfsxdr/version.h version_line REGEX "define NFSXDR_VERSION_STRING")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(nfsxdr VERSION ${version} DESCRIPTION "XDR codec for NFSv4.2" LANGUAGES CXX)
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+option(NFSXDR_TESTING "Build the test kit and the printer" OFF)
+option(NFSXDR_BENCHMARK "Build the kit's benchmark fixture (needs Google Benchmark)" OFF)
+option(NFSXDR_INTEROP "Build the adapters for absl::Status and absl::Cord (needs Abseil)" OFF)
+option(NFSXDR_COMMAND "Build the nfsxdr command (needs Abseil and nlohmann/json)" OFF)
+option(NFSXDR_COMPILER "Build the .x compiler (needs Abseil)" OFF)
+option(NFSXDR_INSTALL "Add install rules" ${top_level})
+
+if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/parts.cmake)
+
+if((NFSXDR_INTEROP OR NFSXDR_COMMAND OR NFSXDR_COMPILER) AND NOT TARGET absl::strings)
+  find_package(absl REQUIRED)
+endif()
+set(abseil absl::cord absl::flat_hash_map absl::flat_hash_set absl::int128 absl::status
+           absl::statusor absl::str_format absl::strings)
+
+# The core needs only the standard library.
+nfsxdr_files(core nfsxdr nfsxdr/xdr nfsxdr/proto nfsxdr/rpc nfsxdr/nfs4 nfsxdr/pnfs
+             nfsxdr/posix nfsxdr/c)
+nfsxdr_split(core "/c/oracle\\." c_oracle)
+nfsxdr_library(nfsxdr FILES ${core} DESCRIPTION "${PROJECT_DESCRIPTION}")
+nfsxdr_shared_c_library()
+
+nfsxdr_files(print nfsxdr/schema nfsxdr/print)
+nfsxdr_split(print "/json" json)
+if(NFSXDR_TESTING OR NFSXDR_BENCHMARK OR NFSXDR_COMMAND)
+  nfsxdr_library(print FILES ${print} PARTS nfsxdr DESCRIPTION "Prints NFSv4.2 values")
+endif()
+
+# The matchers are templates, so only their users need GoogleTest.
+nfsxdr_files(testing nfsxdr/testing)
+nfsxdr_split(testing "benchmark" benchmark)
+if(NFSXDR_TESTING OR NFSXDR_BENCHMARK)
+  nfsxdr_library(testing FILES ${testing} ${c_oracle} PARTS print
+                 DESCRIPTION "Tests and fuzzes NFSv4.2 encoders and decoders")
+endif()
+if(NFSXDR_BENCHMARK)
+  if(NOT TARGET benchmark::benchmark)
+    find_package(benchmark REQUIRED)
+  endif()
+  nfsxdr_library(benchmark FILES ${benchmark} PARTS testing TARGETS benchmark::benchmark
+                 PACKAGES benchmark DESCRIPTION "Times READ_PLUS encoders")
+endif()
+
+if(NFSXDR_INTEROP)
+  nfsxdr_files(interop nfsxdr/interop)
+  nfsxdr_library(interop FILES ${interop} PARTS nfsxdr TARGETS absl::cord absl::statusor
+                 PACKAGES absl_cord absl_statusor DESCRIPTION "nfsxdr's adapters for Abseil")
+endif()
+
+if(NFSXDR_COMMAND)
+  if(NOT TARGET nlohmann_json::nlohmann_json)
+    find_package(nlohmann_json REQUIRED)
+  endif()
+  nfsxdr_files(cli nfsxdr/cli)
+  nfsxdr_program(command nfsxdr FILES ${cli} ${json}
+                 TARGETS nfsxdr::print nlohmann_json::nlohmann_json ${abseil})
+endif()
+
+if(NFSXDR_COMPILER)
+  nfsxdr_files(compiler nfsxdr/compiler)
+  nfsxdr_program(xdrc nfsxdr-xdrc FILES ${compiler} TARGETS ${abseil})
+endif()
+
+if(NFSXDR_INSTALL)
+  nfsxdr_install_package()
+endif()
