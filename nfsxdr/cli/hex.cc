@@ -82,7 +82,8 @@ bool TakeSourceCode(std::string_view& rest) {
   if (rest.starts_with('#') || rest.starts_with("//")) {
     end = std::min(rest.find_first_of(kLineEnds), rest.size());
   } else if (rest.starts_with("/*")) {
-    if ((end = rest.find("*/", 2)) != kNone) end += 2;
+    end = rest.find("*/", 2);
+    if (end != kNone) end += 2;
   } else if (rest.starts_with("unsigned int ")) {
     end = rest.find(';');
   } else {
@@ -161,6 +162,7 @@ std::string_view Unframed(std::string_view column) {
 bool FitsCharacterColumn(std::string_view column, size_t bytes) {
   const auto starts_character = [](char c) { return c != ' ' && (c & 0xc0) != 0x80; };
   column = Unframed(column);
+  if (column.size() > 4 * bytes) return false;  // Saves counting through a long line.
   return static_cast<size_t>(std::count_if(column.begin(), column.end(), starts_character)) <=
          bytes;
 }
@@ -214,8 +216,9 @@ DumpLine ParseFirstLine(std::string_view source) {
 
 std::optional<uint64_t> ValueOf(std::string_view offset, int base) {
   uint64_t value = 0;
-  const char* end = offset.data() + offset.size();
-  if (offset.empty() || std::from_chars(offset.data(), end, value, base).ptr != end) return {};
+  const auto [end, error] =
+      std::from_chars(offset.data(), offset.data() + offset.size(), value, base);
+  if (error != std::errc() || end != offset.data() + offset.size()) return {};
   return value;
 }
 

@@ -108,7 +108,10 @@ class Walker {
     bool ok = true;
     for (size_t index = 0; ok && (!count || index < *count); ++index) {
       const Path::Step step(path_, index);
-      if (!count && (!(ok = Flag()) || LastWord() == 0)) break;
+      if (!count) {
+        ok = Flag();
+        if (!ok || LastWord() == 0) break;
+      }
       ok = Value(*type.element, {});
     }
     visitor_->EndArray();

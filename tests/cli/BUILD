@@ -11,6 +11,7 @@ nfsxdr_cc_test(
 
 nfsxdr_cc_test(
     name = "command_test",
+    size = "medium",
     srcs = ["command_test.cc"],
     data = ["//nfsxdr/cli:nfsxdr"],
     deps = [

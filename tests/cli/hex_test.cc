@@ -35,9 +35,8 @@ TEST(Hex, TakesAnySeparatorsAndPrefixes) {
            "0000000a ca fe f0 0d",
            "0000000a  ca fe f0 0d",
            "# a note\n0000000a // length\ncafef00d /* data 00 */",
-           R"("\x00\x00\x00\x0a" \)"
-           "\n"
-           R"("\xca\xfe\xf0\x0d")",
+           R"("\x00\x00\x00\x0a" \
+              "\xca\xfe\xf0\x0d")",
            "char peer0_0[] = { /* Packet 4 */\n0x00, 0x00, 0x00, 0x0a,\n0xca, 0xfe, 0xf0, 0x0d };",
            "unsigned char a[] = {\n  0x00, 0x00, 0x00, 0x0a, 0xca, 0xfe, 0xf0, 0x0d\n};\n"
            "unsigned int a_len = 8;\n",

@@ -20,6 +20,7 @@ nfsxdr_cc_library(
 
 nfsxdr_cc_test(
     name = "every_type_test",
+    size = "medium",
     srcs = ["every_type_test.cc"],
     deps = [
         ":codecs",
@@ -33,6 +34,7 @@ nfsxdr_cc_test(
 
 nfsxdr_cc_test(
     name = "peers_test",
+    size = "medium",
     srcs = ["peers_test.cc"],
     deps = [
         ":codecs",

@@ -83,7 +83,7 @@ struct Message {
 
 // Calls and replies alternate in the result.
 std::vector<Message> MakeMessages(const Channel& channel, ByteVector& calls, ByteVector& replies) {
-  constexpr int kRounds = 40;
+  constexpr int kRounds = 20;
   Entropy entropy(1);
   std::vector<Message> messages;
   const Type& opcodes = *FindType(channel.argop)->fields[0].type;

@@ -8,7 +8,7 @@ namespace {
 
 struct Routine {
   std::string_view name;
-  xdrproc_t run;
+  bool_t (*run)(XDR*, void*);
   size_t size;
 };
 
@@ -26,9 +26,15 @@ bool_t CallOrReply(XDR* xdr, rpc_msg* message) {
   return message->rm_direction == CALL ? xdr_callmsg(xdr, message) : xdr_replymsg(xdr, message);
 }
 
-// By way of void(*)(), which compilers allow to stand for any function.
-#define NFSXDR_ROUTINE_AS(name, routine, type) \
-  {name, reinterpret_cast<xdrproc_t>(reinterpret_cast<void (*)()>(routine)), sizeof(type)},
+template <class Value>
+Value* ArgumentOf(bool_t (*routine)(XDR*, Value*));
+
+template <auto kRoutine>
+bool_t Run(XDR* xdr, void* value) {
+  return kRoutine(xdr, static_cast<decltype(ArgumentOf(kRoutine))>(value));
+}
+
+#define NFSXDR_ROUTINE_AS(name, routine, type) {name, Run<routine>, sizeof(type)},
 #define NFSXDR_ROUTINE(type) NFSXDR_ROUTINE_AS(#type, xdr_##type, type)
 
 const Routine* FindRoutine(std::string_view name) {
@@ -57,7 +63,9 @@ std::optional<std::vector<std::byte>> RecodeByReference(std::string_view name,
   std::vector<std::byte> copy(input.begin(), input.end());
   std::vector<std::byte> output(input.size());
   const bool ok = run(copy, XDR_DECODE) && run(output, XDR_ENCODE);
-  xdr_free(routine.run, value.data());
+  XDR freeing = {};
+  freeing.x_op = XDR_FREE;
+  routine.run(&freeing, value.data());
   if (!ok) return std::nullopt;
   return output;
 }
