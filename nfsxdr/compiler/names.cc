@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
@@ -148,6 +149,12 @@ class Namer {
     return WithoutPrefix(label.constant->cpp_name, "k");
   }
 
+  static std::string NumberInName(const Definition& type, const Label& label) {
+    const bool is_negative =
+        Underlying(type.subject).base == Base::kInt32 && static_cast<int32_t>(label.value) < 0;
+    return is_negative ? "Minus" + std::to_string(-label.value) : std::to_string(label.value);
+  }
+
   bool IsOperationUnion(const Definition& type) const {
     return std::any_of(
         model_.operation_sets.begin(), model_.operation_sets.end(),
@@ -168,7 +175,7 @@ class Namer {
       for (Label& label : arm.labels) {
         std::string factory = LabelName(label);
         if (factory.empty()) {
-          factory = CamelCase(name) + (arm.labels.size() > 1 ? std::to_string(label.value) : "");
+          factory = CamelCase(name) + (arm.labels.size() > 1 ? NumberInName(type, label) : "");
         }
         label.factory = scope.Claim(factory);
         label.emplacer = scope.Claim("emplace_" + SnakeCase(factory));

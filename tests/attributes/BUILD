@@ -1,0 +1,17 @@
+load("//build:defs.bzl", "nfsxdr_cc_test")
+
+nfsxdr_cc_test(
+    name = "attributes_test",
+    srcs = [
+        "attributes_test.cc",
+        "listing_test.cc",
+    ],
+    deps = [
+        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/proto",
+        "//nfsxdr/schema",
+        "//nfsxdr/testing:arbitrary",
+        "//nfsxdr/xdr",
+        "//tests/support:wire",
+    ],
+)
