@@ -76,6 +76,10 @@ WalkResult PrintBody(const Type* type, bool has_checksum, ByteSpan message, size
 WalkResult PrintMessage(ByteSpan message, bool from_server, std::optional<Procedure>& procedure,
                         Visitor& visitor) {
   WalkResult head = WalkPrefix(*FindType("rpc_msg"), "rpc_msg", message, 0, visitor);
+  // A verifier has its credential's flavour but not its form: under RPCSEC_GSS it is a checksum.
+  std::erase_if(head.warnings, [](const internal::Problem& warning) {
+    return warning.path.find("verf.body") != std::string::npos;
+  });
   RpcMsg header;
   if (head.error || !Decoder(message).Get(header)) return head;
 

@@ -334,7 +334,9 @@ TEST(Rpc, ShowsRefusalsOtherProgramsAndGss) {
                     Record(Call(3, "00000014 00000009" + kSavefhCall + "00000001 ff000000",
                                 "000186a3 00000004", gss(2).c_str())) +
                     Record(Call(4, "00000004 feedf00d", "000186a3 00000004", gss(3).c_str())),
-                Record("00000001 00000001 00000001 00000001 00000005"));
+                Record("00000001 00000001 00000001 00000001 00000005") +
+                    Record("00000004 00000001 00000000 00000006 00000004 040405ff 00000000"));
+  EXPECT_EQ(result.err, "");
   EXPECT_EQ(result.exit_code, 0) << result.err;
   EXPECT_TRUE(Holds(result.out, {"auth_error: AUTH_TOOWEAK", "undecoded: 0badcafe",
                                  "rpc_gss_integ_data:", "argop: OP_SAVEFH", "checksum: ff",

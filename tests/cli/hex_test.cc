@@ -38,8 +38,8 @@ TEST(Hex, TakesAnySeparatorsAndPrefixes) {
            R"("\x00\x00\x00\x0a" \
               "\xca\xfe\xf0\x0d")",
            "char peer0_0[] = { /* Packet 4 */\n0x00, 0x00, 0x00, 0x0a,\n0xca, 0xfe, 0xf0, 0x0d };",
-           "unsigned char a[] = {\n  0x00, 0x00, 0x00, 0x0a, 0xca, 0xfe, 0xf0, 0x0d\n};\n"
-           "unsigned int a_len = 8;\n",
+           R"(unsigned char a[] = {0x00, 0x00, 0x00, 0x0a, 0xca, 0xfe, 0xf0, 0x0d};
+              unsigned int a_len = 8;)",
        }) {
     EXPECT_EQ(Parsed(text), "0000000acafef00d") << text;
   }
