@@ -1,0 +1,114 @@
+// The typed values inside the opaque bodies of pNFS operations. A body of a layout type that is not
+// listed here stays the Bytes that its carrier holds.
+#ifndef NFSXDR_PNFS_BODY_H_
+#define NFSXDR_PNFS_BODY_H_
+
+#include <cstddef>
+#include <span>
+#include <type_traits>
+
+#include "nfsxdr/pnfs/layout_error.h"
+#include "nfsxdr/proto/layouts.h"
+#include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr {
+namespace internal {
+
+template <class CarrierType, Layouttype4 kLayoutType>
+struct CarriedIn {
+  using Carrier = CarrierType;
+  static constexpr Layouttype4 kType = kLayoutType;
+};
+
+template <class Body>
+struct BodyTraits;
+
+// clang-format off
+template <> struct BodyTraits<Nfsv41FileLayout4> : CarriedIn<LayoutContent4, Layouttype4::kFiles> {};
+template <> struct BodyTraits<PnfsBlockLayout4> : CarriedIn<LayoutContent4, Layouttype4::kBlockVolume> {};
+template <> struct BodyTraits<FfLayout4> : CarriedIn<LayoutContent4, Layouttype4::kFlexFiles> {};
+template <> struct BodyTraits<PnfsScsiLayout4> : CarriedIn<LayoutContent4, Layouttype4::kScsi> {};
+
+template <> struct BodyTraits<Nfsv41FileLayoutDsAddr4> : CarriedIn<DeviceAddr4, Layouttype4::kFiles> {};
+template <> struct BodyTraits<PnfsBlockDeviceaddr4> : CarriedIn<DeviceAddr4, Layouttype4::kBlockVolume> {};
+template <> struct BodyTraits<FfDeviceAddr4> : CarriedIn<DeviceAddr4, Layouttype4::kFlexFiles> {};
+template <> struct BodyTraits<PnfsScsiDeviceaddr4> : CarriedIn<DeviceAddr4, Layouttype4::kScsi> {};
+
+template <> struct BodyTraits<PnfsBlockLayoutupdate4> : CarriedIn<Layoutupdate4, Layouttype4::kBlockVolume> {};
+template <> struct BodyTraits<FfLayoutupdate4> : CarriedIn<Layoutupdate4, Layouttype4::kFlexFiles> {};
+template <> struct BodyTraits<PnfsScsiLayoutupdate4> : CarriedIn<Layoutupdate4, Layouttype4::kScsi> {};
+
+template <> struct BodyTraits<Nfsv41FileLayouthint4> : CarriedIn<Layouthint4, Layouttype4::kFiles> {};
+template <> struct BodyTraits<PnfsBlockLayouthint4> : CarriedIn<Layouthint4, Layouttype4::kBlockVolume> {};
+template <> struct BodyTraits<FfLayouthint4> : CarriedIn<Layouthint4, Layouttype4::kFlexFiles> {};
+
+template <> struct BodyTraits<FfLayoutreturn4> : CarriedIn<Layoutreturn4Args, Layouttype4::kFlexFiles> {};
+// clang-format on
+
+template <class Body>
+using CarrierOf = typename BodyTraits<Body>::Carrier;
+
+template <class Carrier>
+LayoutContent4 Unwrap(const Carrier& carrier) {
+  const auto& [type, body] = carrier;
+  return {type, body};
+}
+inline LayoutContent4 Unwrap(const Layoutreturn4Args& args) {
+  const LayoutreturnFile4* file = args.layoutreturn.if_layout();
+  return {args.layout_type, file != nullptr ? file->body : Bytes()};
+}
+
+template <class Carrier>
+void Wrap(const LayoutContent4& content, Carrier& carrier) {
+  carrier = {content.type, content.body};
+}
+inline void Wrap(const LayoutContent4& content, Layoutreturn4Args& args) {
+  const LayoutreturnFile4* given = args.layoutreturn.if_layout();
+  LayoutreturnFile4 file = given != nullptr ? *given : LayoutreturnFile4{};
+  file.body = content.body;
+  args.layout_type = content.type;
+  args.layoutreturn = Layoutreturn4::File(file);
+}
+
+constexpr bool HasExtents(Layouttype4 type) {
+  return type == Layouttype4::kBlockVolume || type == Layouttype4::kScsi;
+}
+constexpr bool IsTyped(Layouttype4 type) {
+  return HasExtents(type) || type == Layouttype4::kFiles || type == Layouttype4::kFlexFiles;
+}
+
+inline LayoutError WrongType(Layouttype4 type) {
+  return Broken(LayoutRule::kWrongType, type, 0, static_cast<uint32_t>(type));
+}
+
+}  // namespace internal
+
+// Reads the body of a LayoutContent4, DeviceAddr4, Layoutupdate4, Layouthint4 or Layoutreturn4Args.
+// It checks the layout type and the XDR, which must fill the body. `body` borrows from the input.
+template <class Body>
+LayoutError DecodeBody(const internal::CarrierOf<Body>& carrier, Body& body) {
+  const LayoutContent4 content = internal::Unwrap(carrier);
+  if (content.type != internal::BodyTraits<Body>::kType) return internal::WrongType(content.type);
+  Decoder decoder(content.body);
+  if (decoder.Get(body) && decoder.Finish()) return {};
+  return internal::FromXdrError(content.type, decoder.error());
+}
+
+// The reverse: encodes `body` in `storage`, and gives `carrier` those bytes and their layout type.
+// After an error `carrier` is unchanged. Servers use the builders, which also check the rules.
+template <class Body>
+LayoutError EncodeBody(const Body& body, std::span<std::byte> storage,
+                       internal::CarrierOf<Body>& carrier) {
+  constexpr Layouttype4 kType = internal::BodyTraits<Body>::kType;
+  iovec fragments[2];
+  XdrBuf buf({.scratch = storage, .fragments = fragments});
+  Encoder encoder(buf);
+  if (!encoder.Put(body)) return internal::FromXdrError(kType, encoder.error());
+  internal::Wrap({kType, storage.first(encoder.size())}, carrier);
+  return {};
+}
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_PNFS_BODY_H_

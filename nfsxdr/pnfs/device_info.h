@@ -1,0 +1,49 @@
+// Encodes the result of GETDEVICEINFO (RFC 5661 §18.40), from an address that it checks first.
+#ifndef NFSXDR_PNFS_DEVICE_INFO_H_
+#define NFSXDR_PNFS_DEVICE_INFO_H_
+
+#include <cstdint>
+
+#include "nfsxdr/nfs4/compound_server.h"
+#include "nfsxdr/pnfs/layout_error.h"
+#include "nfsxdr/proto/layouts.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr {
+
+struct DeviceInfoDetails {
+  // With kToosmall: the size of the GETDEVICEINFO4resok, for gdir_mincount.
+  uint32_t needed = 0;
+  // With kServerfault: the rule that the address breaks.
+  LayoutError error;
+};
+
+// Writes a GETDEVICEINFO4resok, or else nothing. `Address` is Nfsv41FileLayoutDsAddr4,
+// FfDeviceAddr4, PnfsBlockDeviceaddr4 or PnfsScsiDeviceaddr4 (of at most 1024 volumes), or Bytes
+// for a layout type that is none of the four. A request for another type than the address's is
+// kUnknownLayouttype. Of the `notifications` that the server can send, the result names those that
+// were asked for.
+template <class Address>
+[[nodiscard]] Nfsstat4 EncodeDeviceInfo(Encoder& encoder, const Getdeviceinfo4Args& request,
+                                        const Address& address, const Bitmap4& notifications,
+                                        DeviceInfoDetails& details);
+
+// Answers the operation with that, or with its error: TOOSMALL with the size needed.
+template <class Address>
+DeviceInfoDetails ReplyDeviceInfo(CompoundServer& compound, const Getdeviceinfo4Args& request,
+                                  const Address& address, const Bitmap4& notifications = {}) {
+  DeviceInfoDetails details;
+  const Nfsstat4 status =
+      EncodeDeviceInfo(compound.BeginResult(), request, address, notifications, details);
+  if (status == Nfsstat4::kToosmall) {
+    compound.CancelResult();
+    compound.Reply(Getdeviceinfo4Res::Toosmall(details.needed));
+  } else {
+    compound.EndResult(status);
+  }
+  return details;
+}
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_PNFS_DEVICE_INFO_H_

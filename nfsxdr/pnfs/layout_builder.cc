@@ -1,0 +1,243 @@
+#include "nfsxdr/pnfs/layout_builder.h"
+
+#include "nfsxdr/pnfs/body.h"
+#include "nfsxdr/pnfs/stripe_rules.h"
+
+namespace nfsxdr {
+namespace {
+
+using internal::Broken;
+
+// The count of logr_layout, a layout4 up to its body, and the count of extents.
+constexpr uint32_t kSizeWithoutExtents = 4 + kMinEncodedSize<Layout4> + 4;
+
+bool IsLooselyCoupled(const FfDeviceAddr4& device) {
+  for (const FfDeviceVersions4& version : device.versions) {
+    if (version.tightly_coupled) return false;
+  }
+  return true;
+}
+
+// Stricter than a client need be.
+LayoutError CheckFlexToSend(const FfLayout4& layout, std::span<const FfDeviceAddr4> devices) {
+  constexpr Layouttype4 kType = Layouttype4::kFlexFiles;
+  size_t width = 0;
+  if (const LayoutError error = internal::CheckMirrors(layout, width); !error.ok()) return error;
+  if (width == 1 && layout.stripe_unit != 0)
+    return Broken(LayoutRule::kNeedlessStripeUnit, kType, 0, layout.stripe_unit);
+  size_t index = 0;
+  for (const FfMirror4& mirror : layout.mirrors) {
+    for (const FfDataServer4& server : mirror.data_servers) {
+      if (index == devices.size()) return Broken(LayoutRule::kMissingDevice, kType, index);
+      if (const LayoutError error = internal::CheckDataServer(server, devices[index], index);
+          !error.ok())
+        return error;
+      if (IsLooselyCoupled(devices[index]) && server.stateid != Stateid4{}) {
+        return Broken(LayoutRule::kLooseStateid, kType, index);
+      }
+      ++index;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Nfsstat4 CheckLayoutGet(const Layoutget4Args& request) {
+  if (request.iomode != Layoutiomode4::kRead && request.iomode != Layoutiomode4::kRw)
+    return Nfsstat4::kBadiomode;
+  const bool valid = request.minlength <= request.length &&
+                     !internal::Overflows({request.offset, request.length}) &&
+                     !internal::Overflows({request.offset, request.minlength});
+  return valid ? Nfsstat4::kOk : Nfsstat4::kInval;
+}
+
+namespace internal {
+
+LayoutGetWriter::LayoutGetWriter(Encoder& encoder, const Layoutget4Args& request,
+                                 const LayoutGrant& grant)
+    : encoder_(encoder),
+      start_(encoder.mark()),
+      segments_(request),
+      iomode_(grant.upgrade ? Layoutiomode4::kRw : request.iomode),
+      file_size_(grant.file_size),
+      status_(CheckLayoutGet(request)) {
+  encoder.Put(grant.return_on_close);
+  encoder.Put(grant.stateid);
+  segment_count_ = encoder.ReserveSlot<uint32_t>();
+}
+
+bool LayoutGetWriter::Refuse(const LayoutError& error) {
+  if (status_ != Nfsstat4::kOk) return false;
+  error_ = error;
+  const bool unavailable = error.rule == LayoutRule::kShorterThanMinimum ||
+                           error.rule == LayoutRule::kNoSegments ||
+                           error.rule == LayoutRule::kNoExtents;
+  if (!unavailable) {
+    status_ = Nfsstat4::kServerfault;
+  } else {
+    status_ = request().minlength != 0 ? Nfsstat4::kBadlayout : Nfsstat4::kLayouttrylater;
+  }
+  return false;
+}
+
+Nfsstat4 LayoutGetWriter::Conclude(uint32_t segments_written, bool enough_written) {
+  if (status_ == Nfsstat4::kOk && !enough_written) {
+    status_ = needed_ > request().maxcount ? Nfsstat4::kToosmall : Nfsstat4::kRepTooBig;
+  }
+  if (status_ == Nfsstat4::kOk) {
+    encoder_.Patch(segment_count_, segments_written);
+  } else {
+    encoder_.Truncate(start_);
+  }
+  return status_;
+}
+
+}  // namespace internal
+
+// A segment that passes loga_maxcount is still written, to learn its size, and then taken back.
+template <class Body>
+bool LayoutBuilder::Put(FileRange range, Layouttype4 type, const Body& body,
+                        const LayoutError& checked) {
+  if (status_ != Nfsstat4::kOk || done_) return false;
+  if (!checked.ok()) return Refuse(checked);
+  const LayoutError error = segments_.Add({range.offset, range.length, iomode_, {type, {}}});
+  if (!error.ok()) return Refuse(error);
+  const Mark before = encoder_.mark();
+  encoder_.Put(range.offset);
+  encoder_.Put(range.length);
+  encoder_.Put(iomode_);
+  encoder_.Put(type);
+  internal::PutBody(encoder_, body);
+  const bool encoded = encoder_.ok();
+  if (!encoded && !internal::IsOutOfRoom(encoder_.error()))
+    return Refuse(internal::FromXdrError(type, encoder_.error()));
+  needed_ += encoder_.size() - before.offset();
+  const bool enough = segments_.Finish(file_size_).ok();
+  if (encoded && needed_ <= request().maxcount) {
+    ++written_;
+    enough_written_ = enough;
+    return true;
+  }
+  encoder_.Truncate(before);
+  if (!encoded && !enough_written_) status_ = Nfsstat4::kRepTooBig;
+  done_ = enough || !encoded;
+  return !done_;
+}
+
+bool LayoutBuilder::Add(FileRange range, const Nfsv41FileLayout4& layout,
+                        const Nfsv41FileLayoutDsAddr4& device) {
+  constexpr Layouttype4 kType = Layouttype4::kFiles;
+  return Put(range, kType, layout,
+             layout.pattern_offset > range.offset
+                 ? Broken(LayoutRule::kPatternOffset, kType, 0, layout.pattern_offset)
+                 : internal::CheckFilesLayout(layout, device));
+}
+
+bool LayoutBuilder::Add(FileRange range, const FfLayout4& layout,
+                        std::span<const FfDeviceAddr4> devices) {
+  return Put(range, Layouttype4::kFlexFiles, layout, CheckFlexToSend(layout, devices));
+}
+
+bool LayoutBuilder::Add(FileRange range, const Bytes& body) {
+  const Layouttype4 type = request().layout_type;
+  return Put(range, type, body,
+             internal::IsTyped(type) ? internal::WrongType(type) : LayoutError{});
+}
+
+Nfsstat4 LayoutBuilder::Finish() {
+  done_ = true;
+  if (const LayoutError error = segments_.Finish(file_size_); !error.ok()) Refuse(error);
+  return Conclude(written_, enough_written_);
+}
+
+ExtentBuilder::ExtentBuilder(Encoder& encoder, const Layoutget4Args& request,
+                             const LayoutGrant& grant, BlockGeometry geometry)
+    : LayoutGetWriter(encoder, request, grant),
+      out_(internal::WriterOf(encoder)),
+      extents_(request.layout_type, iomode_, geometry),
+      wanted_end_(FileRange{request.offset, internal::Max<uint64_t>(request.length, 1)}.end()),
+      required_end_(internal::RequiredEnd(request, iomode_, file_size_)) {
+  offset_slot_ = encoder.ReserveSlot<uint64_t>();
+  length_slot_ = encoder.ReserveSlot<uint64_t>();
+  encoder.Put(iomode_);
+  encoder.Put(request.layout_type);
+  body_ = internal::CountedBody(encoder);
+  count_slot_ = encoder.ReserveSlot<uint32_t>();
+  const LayoutError error = internal::HasExtents(request.layout_type)
+                                ? internal::CheckGeometry(geometry, request.layout_type)
+                                : internal::WrongType(request.layout_type);
+  if (!error.ok()) Refuse(error);
+}
+
+bool ExtentBuilder::Stop() {
+  stopped_ = true;
+  usual_count_ = 0;
+  return false;
+}
+
+void ExtentBuilder::NoteCut(const BlockExtent& next) {
+  if (count_ == 0 || extents_.CanEndBefore(next)) {
+    cut_ = {encoder_.mark(), count_, extents_.end()};
+  } else if (count_ != careful_count_) {
+    // The fast path notes no cut, but one precedes each of its extents, in the same window.
+    std::byte* pos = out_.pos();
+    out_.AdvanceTo(pos - internal::kExtentSize);
+    cut_ = {encoder_.mark(), count_ - 1, extents_.last_offset()};
+    out_.AdvanceTo(pos);
+  }
+}
+
+bool ExtentBuilder::AddCarefully(const BlockExtent& extent) {
+  if (status_ != Nfsstat4::kOk || stopped_) return Stop();
+  if (count_ != 0 && extents_.CanEndBefore(extent) &&
+      extents_.end() >= (overflowed_ ? required_end_ : wanted_end_)) {
+    return Stop();
+  }
+  if (!overflowed_) NoteCut(extent);
+  LayoutError error = extents_.Add(extent, count_);
+  if (error.ok() && count_ == 0 && extent.file_offset <= request().offset &&
+      extent.length <= request().offset - extent.file_offset) {
+    error = Broken(LayoutRule::kFirstExtent, request().layout_type, 0, request().offset);
+  }
+  if (!error.ok()) {
+    Refuse(error);
+    return Stop();
+  }
+  careful_count_ = ++count_;
+  if (overflowed_) return true;
+
+  const uint32_t most =
+      (request().maxcount - internal::Min(request().maxcount, kSizeWithoutExtents)) /
+      internal::kExtentSize;
+  std::byte encoded[internal::kExtentSize];
+  internal::StoreExtent(encoded, extent);
+  if (count_ <= most && out_.Copy({encoded, encoded + sizeof encoded})) {
+    usual_count_ = most;
+    return true;
+  }
+  overflowed_ = true;
+  usual_count_ = 0;
+  return cut_.count == 0 || cut_.end < required_end_ || Stop();
+}
+
+Nfsstat4 ExtentBuilder::Finish() {
+  Stop();
+  const bool cut = overflowed_ && cut_.count != 0 && cut_.end >= required_end_;
+  const uint32_t count = cut ? cut_.count : count_;
+  range_ = {extents_.begin(), (cut ? cut_.end : extents_.end()) - extents_.begin()};
+  needed_ = kSizeWithoutExtents + uint64_t{count} * internal::kExtentSize;
+  LayoutError error = cut ? LayoutError{} : extents_.Finish(count);
+  if (error.ok())
+    error = segments_.Add({range_.offset, range_.length, iomode_, {request().layout_type, {}}});
+  if (error.ok()) error = segments_.Finish(file_size_);
+  if (!error.ok()) Refuse(error);
+  if (cut) encoder_.Truncate(cut_.mark);
+  encoder_.Patch(offset_slot_, range_.offset);
+  encoder_.Patch(length_slot_, range_.length);
+  encoder_.Patch(count_slot_, count);
+  body_.Close(encoder_);
+  return Conclude(1, cut || !overflowed_);
+}
+
+}  // namespace nfsxdr
