@@ -1,0 +1,24 @@
+load("//build:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
+
+nfsxdr_cc_library(
+    name = "memory_source",
+    testonly = True,
+    hdrs = ["memory_source.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//nfsxdr",
+        "//tests/support:wire",
+    ],
+)
+
+nfsxdr_cc_test(
+    name = "nfs4_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":memory_source",
+        "//nfsxdr",
+        "//nfsxdr/nfs4:zero_scan",
+        "//tests/support:allocations",
+        "//tests/support:wire",
+    ],
+)

@@ -1,0 +1,312 @@
+#include <array>
+#include <string>
+
+#include "gtest/gtest.h"
+#include "nfsxdr/nfsxdr.h"
+#include "tests/nfs4/memory_source.h"
+#include "tests/support/wire.h"
+
+namespace nfsxdr::testing {
+namespace {
+
+struct Ask {
+  uint64_t offset = 0;
+  uint32_t count = 65536;
+  ReadPlusPolicy policy{};
+  Room room{};
+  size_t limit = SIZE_MAX;
+};
+
+std::string Answer(MemorySource source, const Ask& ask = {}) {
+  DirtyMessage message(ask.room);
+  message.encoder.SetLimit(ask.limit);
+  const Nfsstat4 status = EncodeReadPlus(
+      message.encoder, {.offset = ask.offset, .count = ask.count}, source, ask.policy);
+  return status == Nfsstat4::kOk ? Describe(message.Finish(), source.contents)
+                                 : std::string(Name(status));
+}
+
+std::string Answer(const std::string& file, const Ask& ask = {}) {
+  return Answer(MemorySource(file), ask);
+}
+
+MemorySource WithHoles(const std::string& letters, std::vector<FileRange> holes) {
+  MemorySource source(Blocks(letters));
+  source.holes = std::move(holes);
+  return source;
+}
+
+TEST(ReadPlus, TrimsAndPadsAShortFile) {
+  DirtyMessage message;
+  MemorySource source("hello");
+  source.claimed_size = 4096;
+  std::array<DataSlot, 1> slots;
+  ReadPlusBuilder builder(message.encoder, {.count = 4096}, source.claimed_size, slots);
+  DataSlot& slot = builder.Reserve().front();
+  slot.EndOfFile(Fill(slot.fragments(), source.contents));
+  ASSERT_EQ(builder.Commit(), Nfsstat4::kOk);
+  message.encoder.Put(NfsOpnum4::kGetattr);
+  EXPECT_EQ(message.Finish(), Words({1, 1, 0, 0, 0, 5, 0x68656c6c, 0x6f000000, 9}));
+}
+
+TEST(ReadPlus, SendsTheOneByteOfAOneByteFile) {
+  EXPECT_EQ(Answer("x", {.count = 1}), "data 0+1 eof");
+}
+
+TEST(ReadPlus, TurnsWrittenZerosIntoHolesWithoutMovingData) {
+  MemorySource source(Blocks("d00d0d"));
+  DirtyMessage message;
+  ASSERT_EQ(EncodeReadPlus(message.encoder, {.count = 65536}, source), Nfsstat4::kOk);
+  EXPECT_EQ(Describe(message.Finish(), source.contents),
+            "data 0+4096 hole 4096+8192 data 12288+4096 hole 16384+4096 data 20480+4096 eof");
+  ASSERT_EQ(message.buf.pages().size(), 5U);
+  EXPECT_EQ(message.buf.pages()[2].iov_base, message.pages()[3].iov_base);
+  EXPECT_EQ(message.buf.pages()[4].iov_base, message.pages()[5].iov_base);
+}
+
+TEST(ReadPlus, NeverCallsABlockWithOneSetBitAHole) {
+  for (const size_t position : {0U, 7U, 8U, 2048U, 4095U}) {
+    std::string file = Blocks("000");
+    file[4096 + position] = 1;
+    EXPECT_EQ(Answer(file, {.room = {.page_size = 1000}}),
+              "hole 0+4096 data 4096+4096 hole 8192+4096 eof");
+  }
+}
+
+TEST(ReadPlus, ScansInBlocksOfTheFileNotOfTheRequest) {
+  EXPECT_EQ(Answer(Blocks("d0d"), {.offset = 5, .count = 9000}),
+            "data 5+4091 hole 4096+4096 data 8192+813 more");
+}
+
+TEST(ReadPlus, SetsEofOnlyIfRequestAndReplyBothReachTheEnd) {
+  EXPECT_EQ(Answer(""), "eof");
+  EXPECT_EQ(Answer("abc", {.offset = 3}), "eof");
+  EXPECT_EQ(Answer("abc", {.offset = UINT64_MAX}), "eof");
+  EXPECT_EQ(Answer("abc", {.count = 0}), "more");
+  EXPECT_EQ(Answer("abc", {.count = 2}), "data 0+2 more");
+  EXPECT_EQ(Answer("abc", {.count = 3}), "data 0+3 eof");
+  EXPECT_EQ(Answer(WithHoles("d000", {{4096, UINT64_MAX}}), {.count = 8192}),
+            "data 0+4096 hole 4096+12288 more");
+}
+
+TEST(ReadPlus, ClearsEofWhenTheLastHoleHasNoRoom) {
+  constexpr size_t kDataOnly = 8 + 16 + 4096;
+  EXPECT_EQ(Answer(WithHoles("d0", {{4096, 4096}}), {.count = 8192, .limit = kDataOnly + 19}),
+            "data 0+4096 more");
+  EXPECT_EQ(Answer(WithHoles("d0", {{4096, 4096}}), {.count = 8192, .limit = kDataOnly + 20}),
+            "data 0+4096 hole 4096+4096 eof");
+}
+
+TEST(ReadPlus, NeverStartsAHoleBeforeTheRequest) {
+  EXPECT_EQ(Answer(WithHoles("000d", {{0, 12288}}), {.offset = 4096}),
+            "hole 4096+8192 data 12288+4096 eof");
+}
+
+TEST(ReadPlus, FallsBackToDataWhenTheSourceContradictsItself) {
+  EXPECT_EQ(Answer(WithHoles("dd", {{4096, 0}, {4096, 0}}), {.count = 8192}), "data 0+8192 eof");
+  EXPECT_EQ(Answer(WithHoles("d0dd", {{4096, 4096}, {0, 4096}})),
+            "data 0+4096 hole 4096+4096 data 8192+8192 eof");
+}
+
+TEST(ReadPlus, JoinsKnownHolesWithEachOtherAndWithScannedZeros) {
+  EXPECT_EQ(Answer(WithHoles("d0000d", {{8192, 4096}, {12288, 4096}})),
+            "data 0+4096 hole 4096+16384 data 20480+4096 eof");
+}
+
+TEST(ReadPlus, EndsAtAShortOrFailedRead) {
+  MemorySource source = WithHoles("d0d0", {{4096, 4096}, {12288, 4096}});
+  source.longest_read = 101;
+  EXPECT_EQ(Answer(source), "data 0+101 more");
+  source.longest_read = SIZE_MAX;
+  source.fails_from = 8192;
+  EXPECT_EQ(Answer(source), "data 0+4096 hole 4096+4096 more");
+  source.fails_from = 0;
+  EXPECT_EQ(Answer(source), "NFS4ERR_IO");
+}
+
+TEST(ReadPlus, CopesWithAFileThatHasShrunk) {
+  MemorySource emptied("");
+  emptied.claimed_size = 8192;
+  EXPECT_EQ(Answer(emptied), "eof");
+  MemorySource cut = WithHoles("0", {{0, 4096}});
+  cut.claimed_size = 8192;
+  EXPECT_EQ(Answer(cut), "hole 0+4096 more");
+}
+
+TEST(ReadPlus, TakesCompletionsInAnyOrderAndSendsNothingBeforeCommit) {
+  MemorySource source(Blocks("d0d0d"));
+  DirtyMessage message({.pages = 3});
+  std::array<DataSlot, 3> storage;
+  ReadPlusBuilder builder(message.encoder, {.count = 65536}, source.claimed_size, storage);
+  EXPECT_TRUE(builder.AddHole({4096, 4096}));
+  EXPECT_TRUE(builder.AddHole({12288, 4096}));
+  const std::span<DataSlot> slots = builder.Reserve();
+  ASSERT_EQ(slots.size(), 3U);
+  EXPECT_FALSE(message.encoder.Finish());
+  for (const size_t index : {2U, 0U, 1U}) source.Read(slots[index]);
+  ASSERT_EQ(builder.Commit(), Nfsstat4::kOk);
+  EXPECT_EQ(Describe(message.Finish(), source.contents),
+            "data 0+4096 hole 4096+4096 data 8192+4096 hole 12288+4096 data 16384+4096 eof");
+}
+
+TEST(ReadPlus, SendsNoByteOfASlotThatNeverCompletedOrClaimsTooMuch) {
+  for (const bool overclaim : {false, true}) {
+    DirtyMessage message;
+    std::array<DataSlot, 1> storage;
+    ReadPlusBuilder builder(message.encoder, {.count = 100}, 100, storage);
+    DataSlot& slot = builder.Reserve().front();
+    if (overclaim) slot.Done(101);
+    EXPECT_EQ(builder.Commit(), Nfsstat4::kServerfault);
+    EXPECT_EQ(message.Finish(), Words({0, 0}));
+  }
+}
+
+TEST(ReadPlus, FollowsThePolicy) {
+  const std::string file = Blocks("d0d00d");
+  EXPECT_EQ(Answer(file, {.policy = {.min_hole = 8192}}),
+            "data 0+12288 hole 12288+8192 data 20480+4096 eof");
+  EXPECT_EQ(Answer(file, {.policy = {.max_segments = 4}}),
+            "data 0+4096 hole 4096+4096 data 8192+16384 eof");
+  EXPECT_EQ(Answer(file, {.policy = {.scan_for_zeros = false}}), "data 0+24576 eof");
+  EXPECT_EQ(Answer(WithHoles("0d", {{0, 4096}}), {.policy = {.single_segment = true}}),
+            "data 0+8192 eof");
+  EXPECT_EQ(Answer(Blocks("00"), {.policy = {.single_segment = true}}), "hole 0+8192 eof");
+  EXPECT_EQ(Answer("", {.policy = {.single_segment = true}}), "data 0+0 eof");
+}
+
+TEST(ReadPlus, LeavesTheRestAsDataWhenHeadersOrDescriptorsRunOut) {
+  const std::string file = Blocks("d0d0d0d");
+  const std::string one_hole = "data 0+4096 hole 4096+4096 data 8192+20480 eof";
+  EXPECT_EQ(Answer(file, {.room = {.scratch = 80}}), one_hole);
+  EXPECT_EQ(Answer(file, {.room = {.pages = 1, .page_size = 65536, .fragments = 5}}), one_hole);
+  EXPECT_EQ(Answer(file, {.room = {.pages = 1, .page_size = 65536, .fragments = 4}}),
+            "data 0+28672 eof");
+}
+
+TEST(ReadPlus, SplitsInPlaceWithNoDescriptorToSpare) {
+  EXPECT_EQ(Answer(Blocks("d0d0d"), {.room = {.fragments = 7}}),
+            "data 0+4096 hole 4096+4096 data 8192+4096 hole 12288+4096 data 16384+4096 eof");
+}
+
+TEST(ReadPlus, ShrinksToThePagesDescriptorsAndLimit) {
+  const std::string file = Blocks("dddd");
+  EXPECT_EQ(Answer(file, {.room = {.pages = 2}}), "data 0+8192 more");
+  EXPECT_EQ(Answer(file, {.room = {.fragments = 5}}), "data 0+12288 more");
+  EXPECT_EQ(Answer(file, {.limit = 8 + 16 + 103}), "data 0+100 more");
+  EXPECT_EQ(Answer(file, {.limit = 8 + 16 + 3}), "NFS4ERR_REP_TOO_BIG");
+  EXPECT_EQ(Answer(file, {.limit = 7}), "NFS4ERR_REP_TOO_BIG");
+  EXPECT_EQ(Answer(file, {.room = {.pages = 0}}), "NFS4ERR_REP_TOO_BIG");
+}
+
+TEST(SegmentWriter, WritesWhatItIsGivenAndCutsDataAtTheRequest) {
+  const std::string file = "A" + std::string(7, 0) + Pattern(200);
+  DirtyMessage message;
+  SegmentWriter writer(message.encoder, {.count = 108}, file.size());
+  EXPECT_TRUE(writer.AppendData("A"));
+  EXPECT_TRUE(writer.AppendHole(7));
+  EXPECT_TRUE(writer.AppendHole(0));
+  EXPECT_FALSE(writer.AppendData(Bytes(file).Slice(8)));
+  ASSERT_EQ(writer.Finish(), Nfsstat4::kOk);
+  EXPECT_EQ(Describe(message.Finish(), file), "data 0+1 hole 1+7 data 8+100 more");
+  EXPECT_EQ(message.buf.pages().front().iov_base, &file[8]);
+}
+
+TEST(SegmentWriter, AddsNothingAfterASegmentThatDidNotFit) {
+  const std::string file = Pattern(200) + std::string(100, 0);
+  for (size_t limit = 0; limit <= 8 + 216 + 20; ++limit) {
+    DirtyMessage message({.pages = 0});
+    message.encoder.SetLimit(limit);
+    SegmentWriter writer(message.encoder, {.count = 300}, file.size());
+    writer.AppendData(Bytes(file).Slice(0, 200));
+    writer.AppendHole(100);
+    const Nfsstat4 status = writer.Finish();
+    ASSERT_EQ(status, limit < 28 ? Nfsstat4::kRepTooBig : Nfsstat4::kOk) << limit;
+    if (limit < 28) continue;
+    const std::string data =
+        "data 0+" + std::to_string(std::min<size_t>((limit - 24) / 4 * 4, 200));
+    EXPECT_EQ(Describe(message.Finish(), file),
+              data + (limit < 244 ? " more" : " hole 200+100 eof"));
+  }
+}
+
+TEST(SegmentWriter, NeverSucceedsWithoutProgress) {
+  DirtyMessage message;
+  EXPECT_EQ(SegmentWriter(message.encoder, {.count = 1}, 1).Finish(), Nfsstat4::kServerfault);
+}
+
+TEST(SegmentWriter, LeavesExternalDataToTheTransport) {
+  DirtyMessage message;
+  SegmentWriter writer(message.encoder, {.offset = 10, .count = 100}, 15 + 10);
+  EXPECT_FALSE(writer.AppendData(ExternalPayload{.handle = 3, .offset = 10, .length = 100}));
+  ASSERT_EQ(writer.Finish(), Nfsstat4::kOk);
+  EXPECT_EQ(message.Finish(), Words({1, 1, 0, 0, 10, 15}));
+  ASSERT_EQ(message.buf.externals().size(), 1U);
+  EXPECT_EQ(message.buf.externals()[0].length, 15U);
+  EXPECT_EQ(ToString(message.buf.tail()), std::string(1, 0));
+}
+
+std::string AnswerRead(MemorySource source, const Ask& ask = {}) {
+  DirtyMessage message(ask.room);
+  message.encoder.SetLimit(ask.limit);
+  const Nfsstat4 status =
+      EncodeRead(message.encoder, {.offset = ask.offset, .count = ask.count}, source);
+  return status == Nfsstat4::kOk ? message.Finish() : std::string(Name(status));
+}
+
+TEST(Read, PadsItsPayloadAndSetsEof) {
+  const MemorySource source("abcdef");
+  EXPECT_EQ(AnswerRead(source), Words({1, 6, 0x61626364, 0x65660000}));
+  EXPECT_EQ(AnswerRead(source, {.room = {.scratch = 0, .pages = 1}}),
+            Words({1, 6, 0x61626364, 0x65660000}));
+  EXPECT_EQ(AnswerRead(source, {.count = 5}), Words({0, 5, 0x61626364, 0x65000000}));
+  EXPECT_EQ(AnswerRead(source, {.count = 0}), Words({0, 0}));
+  EXPECT_EQ(AnswerRead(source, {.offset = 7}), Words({1, 0}));
+  EXPECT_EQ(AnswerRead(source, {.limit = 15}), Words({0, 4, 0x61626364}));
+  EXPECT_EQ(AnswerRead(source, {.limit = 11}), "NFS4ERR_REP_TOO_BIG");
+}
+
+TEST(Read, ReportsShortAndFailedReads) {
+  MemorySource source("abcdef");
+  source.longest_read = 1;
+  EXPECT_EQ(AnswerRead(source), Words({0, 1, 0x61000000}));
+  source.contents.clear();
+  EXPECT_EQ(AnswerRead(source), Words({1, 0}));
+  source.fails_from = 0;
+  EXPECT_EQ(AnswerRead(source), "NFS4ERR_IO");
+}
+
+TEST(Read, PadsBorrowedAndExternalPayloads) {
+  const std::string file = Pattern(102);
+  DirtyMessage borrowed;
+  ASSERT_EQ(EncodeRead(borrowed.encoder, {.count = 4096}, file.size(), Bytes(file)), Nfsstat4::kOk);
+  EXPECT_EQ(borrowed.Finish(), Words({1, 102}) + file + std::string(2, 0));
+  EXPECT_EQ(borrowed.buf.pages().front().iov_base, file.data());
+
+  DirtyMessage external;
+  ASSERT_EQ(EncodeRead(external.encoder, {.count = 4096}, 6, ExternalPayload{.length = 4096}),
+            Nfsstat4::kOk);
+  EXPECT_EQ(external.Finish(), Words({1, 6}));
+  EXPECT_EQ(external.buf.size(), 16U);
+}
+
+TEST(Write, FromPagesEqualsWriteFromMemory) {
+  const std::string data = Pattern(5001);
+  const Write4Args args = {.offset = 9, .stable = StableHow4::kFileSync, .data = data};
+  DirtyMessage plain;
+  plain.encoder.Put(args);
+  const std::string expected = plain.Finish();
+
+  DirtyMessage paged;
+  WriteBuilder builder(paged.encoder, args, 65536);
+  builder.slot().Done(Fill(builder.slot().fragments(), data));
+  EXPECT_EQ(builder.Commit(), data.size());
+  EXPECT_EQ(paged.Finish(), expected);
+
+  DirtyMessage external;
+  EXPECT_TRUE(EncodeWrite(external.encoder, args, {.length = 5001}));
+  EXPECT_EQ(external.Finish(), expected.substr(0, 32));
+  EXPECT_EQ(external.buf.size(), expected.size());
+}
+
+}  // namespace
+}  // namespace nfsxdr::testing
