@@ -73,7 +73,7 @@ endif()
 
 if(NFSXDR_COMPILER)
   nfsxdr_files(compiler nfsxdr/compiler)
-  nfsxdr_program(xdrc nfsxdr-xdrc FILES ${compiler} TARGETS ${abseil})
+  nfsxdr_program(xdrc xdrc FILES ${compiler} TARGETS ${abseil})
 endif()
 
 if(NFSXDR_INSTALL)

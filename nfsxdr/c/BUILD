@@ -22,3 +22,13 @@ nfsxdr_cc_library(
         "//nfsxdr/xdr",
     ],
 )
+
+nfsxdr_cc_library(
+    name = "oracle",
+    srcs = ["oracle.cc"],
+    hdrs = ["oracle.h"],
+    deps = [
+        ":c",
+        "//nfsxdr/testing:oracle",
+    ],
+)

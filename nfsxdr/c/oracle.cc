@@ -46,10 +46,12 @@ bool JudgeWith(Verdict (*judge)(const Wire&, const ReadFacts&), std::span<const 
 
 bool nfsxdr_judge_read_plus(const iovec* result, size_t result_count, const nfsxdr_facts* facts,
                             nfsxdr_verdict* verdict) {
-  return nfsxdr::testing::JudgeWith(nfsxdr::testing::JudgeReadPlus, {result, result_count}, *facts, verdict);
+  return nfsxdr::testing::JudgeWith(nfsxdr::testing::JudgeReadPlus, {result, result_count}, *facts,
+                                    verdict);
 }
 
 bool nfsxdr_judge_read(const iovec* result, size_t result_count, const nfsxdr_facts* facts,
                        nfsxdr_verdict* verdict) {
-  return nfsxdr::testing::JudgeWith(nfsxdr::testing::JudgeRead, {result, result_count}, *facts, verdict);
+  return nfsxdr::testing::JudgeWith(nfsxdr::testing::JudgeRead, {result, result_count}, *facts,
+                                    verdict);
 }

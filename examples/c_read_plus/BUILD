@@ -1,0 +1,16 @@
+load("//build:defs.bzl", "nfsxdr_cc_binary")
+
+nfsxdr_cc_binary(
+    name = "c_read_plus",
+    testonly = True,  # It borrows rpcgen's output from the tests.
+    srcs = glob([
+        "*.c",
+        "*.h",
+    ]),
+    copts = ["-D_DEFAULT_SOURCE"],
+    visibility = ["//tests/c_api:__pkg__"],
+    deps = [
+        "//nfsxdr/c",
+        "//tests/reference",
+    ],
+)
