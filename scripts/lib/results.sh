@@ -20,3 +20,28 @@ summarize_results() {
       exit count["failed"] || !count["passed"]
     }' "$1"
 }
+
+failed_checks=0
+
+# run_check NAME COMMAND...: runs the command in a subshell that stops at its first error, shows its
+# output only if it fails, and records the result. Call it outside `if`, `&&` and `||`, where bash
+# would ignore those errors.
+run_check() {
+  local start=$SECONDS outcome=passed log status
+  log=$(mktemp)
+  set +e
+  (
+    set -e
+    "${@:2}"
+  ) >"$log" 2>&1
+  status=$?
+  set -e
+  if ((status != 0)); then
+    outcome=failed
+    failed_checks=$((failed_checks + 1))
+    cat "$log"
+  fi
+  rm "$log"
+  echo "$1: $outcome, $((SECONDS - start)) s"
+  record_result "$outcome" "$1"
+}

@@ -318,7 +318,7 @@ TEST_F(CServer, TypesTheIoOperations) {
   EXPECT_EQ(write.offset, 0x100000002U);
   iovec pieces[3] = {};
   EXPECT_EQ(nfsxdr_bytes_fragments(&write.data, pieces, 2), 4U);
-  EXPECT_EQ(ToString(pieces), "da");
+  EXPECT_EQ(nfsxdr::ToString(pieces), "da");
   unsigned char start[3];
   EXPECT_EQ(nfsxdr_bytes_copy(&write.data, start, sizeof start), 3U);
   EXPECT_EQ(TextOf(start), "dat");

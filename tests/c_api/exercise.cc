@@ -26,7 +26,7 @@ CBuffer::Room ArbitraryRoom(Entropy& entropy) {
 }
 
 std::string MaybeDamaged(std::span<const std::byte> valid, Entropy& entropy) {
-  std::string bytes = ToString(valid);
+  std::string bytes = nfsxdr::ToString(valid);
   if (entropy.OneIn(4) && !bytes.empty()) {
     bytes[static_cast<size_t>(entropy.UpTo(bytes.size() - 1))] = static_cast<char>(entropy.Bits(8));
   }
@@ -106,7 +106,7 @@ std::string CBuffer::Finish() {
   nfsxdr_message message;
   nfsxdr_error error;
   if (nfsxdr_buffer_finish(&buffer_, &message, &error) != NFSXDR_OK) return error.text;
-  const std::string bytes = ToString(std::span(message.fragments, message.fragment_count));
+  const std::string bytes = nfsxdr::ToString(std::span(message.fragments, message.fragment_count));
   return bytes.size() == message.size ? bytes : "the message has the wrong size";
 }
 
@@ -117,7 +117,7 @@ std::string ExerciseServer(Entropy& entropy) {
   for (uint32_t index = 0; index < count; ++index) {
     ArbitraryOptions options;
     if (index == 0 && minor_version != 0) options.arms = {ForceArm<NfsArgop4>(NFSXDR_OP_SEQUENCE)};
-    valid += ToString(Arbitrary<NfsArgop4>(entropy, options).bytes());
+    valid += nfsxdr::ToString(Arbitrary<NfsArgop4>(entropy, options).bytes());
   }
   std::string bytes = MaybeDamaged(std::as_bytes(std::span(valid)), entropy);
   const std::vector<iovec> fragments = InTwo(bytes, entropy);

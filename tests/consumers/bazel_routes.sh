@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# The checks of scripts/consumers that use Bazel.
+# shellcheck disable=SC2154  # scripts/consumers sets $root and $work.
+
+# build_and_run BAZEL [OPTION...]: all routes share a cache, so the library is compiled only once.
+build_and_run() {
+  local startup=(--batch --nohome_rc --output_user_root="$work/bazel")
+  # Debian's settings are for its own build of Bazel.
+  if [[ $1 != bazel ]]; then startup+=(--nosystem_rc); fi
+  mv BUILD.consumer BUILD
+  rm -rf "$work"/bazel/*/external
+  "$1" "${startup[@]}" build --disk_cache="$work/bazel-cache" --noshow_progress "${@:2}" //:all
+  expect_round_trip bazel-bin/round_trip bazel-bin/round_trip_c
+}
+
+# build_with_workspace BAZEL BZL_FILE RULE ATTRIBUTES
+build_with_workspace() {
+  local options=()
+  if [[ $1 != bazel ]]; then options+=(--noenable_bzlmod); fi
+  cd "$(new_project)" || return
+  {
+    echo "load('@bazel_tools//tools/build_defs/repo:$2', '$3')"
+    echo "$3(name = 'nfsxdr', $4)"
+    # The stand-ins for Bazel's own rules. A user with a network needs none.
+    sed -n '/^local_repository/,/^)/p' "$root/WORKSPACE" | sed "s|\"third_party/|\"$root/third_party/|"
+  } >WORKSPACE
+  build_and_run "$1" "${options[@]}"
+}
