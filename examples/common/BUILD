@@ -1,0 +1,54 @@
+# What sparse_copy and the client share.
+
+load("//build:defs.bzl", "nfsxdr_cc_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+nfsxdr_cc_library(
+    name = "program",
+    srcs = [
+        "command_line.cc",
+        "program.cc",
+        "status.cc",
+    ],
+    hdrs = [
+        "command_line.h",
+        "descriptor.h",
+        "program.h",
+        "status.h",
+    ],
+    deps = [
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "transfer",
+    srcs = [
+        "input_file.cc",
+        "output_file.cc",
+        "read_op.cc",
+        "report.cc",
+        "sink.cc",
+    ],
+    hdrs = [
+        "input_file.h",
+        "output_file.h",
+        "read_op.h",
+        "report.h",
+        "sink.h",
+    ],
+    deps = [
+        ":program",
+        "//nfsxdr",
+        "//nfsxdr/interop:status",
+        "//nfsxdr/posix",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:str_format",
+        "@abseil-cpp//absl/time",
+    ],
+)

@@ -1,0 +1,42 @@
+#include "examples/common/input_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "examples/common/status.h"
+
+namespace nfsxdr::examples {
+
+absl::StatusOr<InputFile> InputFile::Open(const std::string& path) {
+  InputFile file;
+  file.path_ = path;
+  // Without O_NONBLOCK, opening a FIFO would wait for a writer.
+  file.fd_ = Descriptor(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  if (!file.fd_.valid() || fstat(file.fd(), &file.opened_) != 0) return ErrnoError(path);
+  if (S_ISDIR(file.opened_.st_mode)) return absl::InvalidArgumentError(path + ": is a directory");
+  if (!S_ISREG(file.opened_.st_mode)) {
+    return absl::InvalidArgumentError(path + ": is not a regular file");
+  }
+  if (char beyond = 0; pread(file.fd(), &beyond, 1, file.opened_.st_size) > 0) {
+    return absl::FailedPreconditionError(path + ": holds more than its size says");  // as in /proc
+  }
+  return file;
+}
+
+bool InputFile::IsAt(const std::string& other) const {
+  struct stat info = {};
+  return stat(other.c_str(), &info) == 0 && info.st_dev == opened_.st_dev &&
+         info.st_ino == opened_.st_ino;
+}
+
+absl::Status InputFile::CheckUnchanged() const {
+  struct stat now = {};
+  if (fstat(fd(), &now) != 0) return ErrnoError(path_);
+  if (now.st_size == opened_.st_size && now.st_mtim.tv_sec == opened_.st_mtim.tv_sec &&
+      now.st_mtim.tv_nsec == opened_.st_mtim.tv_nsec) {
+    return absl::OkStatus();
+  }
+  return absl::AbortedError(path_ + ": changed while it was being copied");
+}
+
+}  // namespace nfsxdr::examples

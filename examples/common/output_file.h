@@ -1,0 +1,51 @@
+// OutputFile: a local file that appears under its name whole, or not at all.
+#ifndef EXAMPLES_COMMON_OUTPUT_FILE_H_
+#define EXAMPLES_COMMON_OUTPUT_FILE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "examples/common/descriptor.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr::examples {
+
+class OutputFile {
+ public:
+  // `path` must be free, or lead to a writable regular file. Such a file stays as it is until
+  // Publish(), and hands on its permissions; a new one gets `permissions`, less the umask.
+  static absl::StatusOr<std::unique_ptr<OutputFile>> Create(const std::string& path,
+                                                            uint32_t permissions);
+  ~OutputFile();
+
+  // The absolute path that Publish() fills, with symbolic links resolved.
+  const std::string& target() const { return target_; }
+
+  absl::Status Resize(uint64_t size);
+  absl::Status Write(uint64_t offset, const Bytes& data);
+  absl::Status Append(const Bytes& data);
+
+  // Waits until the contents are on disk. A full disk may show only here.
+  absl::Status Sync();
+  // Call it after Sync().
+  absl::Status Publish();
+
+ private:
+  OutputFile() = default;
+
+  std::string path_;
+  std::string target_;
+  std::string temporary_;
+  bool temporary_exists_ = false;
+  Descriptor fd_;
+  uint64_t appended_ = 0;
+};
+
+// A hidden file name that no one else uses.
+std::string TemporaryName();
+
+}  // namespace nfsxdr::examples
+
+#endif  // EXAMPLES_COMMON_OUTPUT_FILE_H_

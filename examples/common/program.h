@@ -1,0 +1,30 @@
+// What surrounds an example's work: --help, signals, the error line and the exit status.
+#ifndef EXAMPLES_COMMON_PROGRAM_H_
+#define EXAMPLES_COMMON_PROGRAM_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "examples/common/command_line.h"
+
+namespace nfsxdr::examples {
+
+struct Program {
+  const char* name;
+  const char* help;
+  absl::Status (*run)(CommandLine& command_line);
+};
+
+// Returns main()'s result. After an interrupt it lets `run` clean up, then dies of the signal.
+int Main(const Program& program, int argc, char** argv);
+
+// An error once SIGINT, SIGTERM or SIGHUP has arrived. Long loops poll it.
+absl::Status CheckInterrupt();
+
+// `text` with its control characters escaped, so that it stays on one line.
+std::string Printable(std::string_view text);
+
+}  // namespace nfsxdr::examples
+
+#endif  // EXAMPLES_COMMON_PROGRAM_H_

@@ -1,0 +1,59 @@
+// Report: counts what a transfer moves, shows its progress on a terminal, and prints the result.
+#ifndef EXAMPLES_COMMON_REPORT_H_
+#define EXAMPLES_COMMON_REPORT_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "nfsxdr/nfs4/file_range.h"
+
+namespace nfsxdr::examples {
+
+struct Traffic {
+  const char* op = "";
+  uint64_t calls = 0;
+  uint64_t wire_bytes = 0;       // of calls and replies, with their record marks
+  uint64_t read_wire_bytes = 0;  // what READ takes for the same file; 0 if that is beside the point
+  uint64_t data_segments = 0;
+  uint64_t hole_segments = 0;
+};
+
+class Report {
+ public:
+  // Starts the clock.
+  explicit Report(uint64_t file_bytes);
+  Report(const Report&) = delete;
+  Report& operator=(const Report&) = delete;
+  ~Report() { EraseProgress(); }
+
+  Traffic& traffic() { return traffic_; }
+
+  // Each byte of the file is to be added once, in any order.
+  void AddData(FileRange range);
+  void AddHole(FileRange range) { done_bytes_ += range.length; }
+
+  // Cheap enough to call for every reply.
+  void ShowProgress();
+
+  void Print(bool as_json);
+
+ private:
+  std::string Picture() const;
+  void EraseProgress();
+
+  uint64_t file_bytes_;
+  uint64_t cell_bytes_;
+  std::vector<uint64_t> data_in_cell_;
+  uint64_t data_bytes_ = 0;
+  uint64_t done_bytes_ = 0;
+  Traffic traffic_;
+  absl::Time start_;
+  absl::Time next_progress_;
+  bool progress_shown_ = false;
+};
+
+}  // namespace nfsxdr::examples
+
+#endif  // EXAMPLES_COMMON_REPORT_H_

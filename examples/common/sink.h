@@ -1,0 +1,61 @@
+// Sinks: where the segments of READ and READ_PLUS replies go.
+#ifndef EXAMPLES_COMMON_SINK_H_
+#define EXAMPLES_COMMON_SINK_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "examples/common/output_file.h"
+#include "examples/common/report.h"
+#include "nfsxdr/nfsxdr.h"
+
+namespace nfsxdr::examples {
+
+enum class Holes : uint8_t {
+  kSkip,  // do not ask for the rest of a hole that a reply has announced, and store nothing for it
+  kFill,  // ask for every range, and store its zeros
+};
+
+// This one only draws the file in the report.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  // Takes the segments of one reply, which lie inside the file.
+  virtual absl::Status Land(std::span<const Segment> segments, Report& report);
+
+ private:
+  virtual absl::Status Store(const Segment& /*piece*/) { return absl::OkStatus(); }
+};
+
+// Blocks of zeros count as holes even if they came as data, so READ also makes a sparse file.
+class FileSink final : public Sink {
+ public:
+  // `file` must be empty but for its size.
+  FileSink(OutputFile& file, Holes holes) : file_(file), holes_(holes) {}
+
+ private:
+  absl::Status Store(const Segment& piece) override;
+
+  OutputFile& file_;
+  Holes holes_;
+};
+
+// For measuring without a disk: copies every reply into the same buffer, as if to a page cache.
+class MemorySink final : public Sink {
+ public:
+  MemorySink(size_t read_size, Holes holes) : buffer_(read_size), holes_(holes) {}
+
+  absl::Status Land(std::span<const Segment> segments, Report& report) override;
+
+ private:
+  std::vector<std::byte> buffer_;
+  Holes holes_;
+};
+
+}  // namespace nfsxdr::examples
+
+#endif  // EXAMPLES_COMMON_SINK_H_

@@ -1,0 +1,90 @@
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "examples/common/program.h"
+#include "examples/common/status.h"
+#include "examples/sparse_copy/copy.h"
+
+namespace nfsxdr::examples {
+namespace {
+
+constexpr char kHelp[] = R"(Usage: sparse_copy [FLAG...] SRC DST
+
+Copies a file through NFSv4.2 calls and replies, with both sides in one process.
+DST is sparse, and appears whole or not at all.
+
+  --op=read_plus|read  the operation that fetches each chunk (read_plus)
+  --rsize=BYTES        the size of a chunk, from 1 to 8M (1M)
+  --save=PREFIX        write the RPC streams to PREFIX.calls and PREFIX.replies
+  --json               print the report as one JSON object
+)";
+
+// The files that one run writes. None may be the source or another of them.
+class Outputs {
+ public:
+  explicit Outputs(const InputFile& source) : source_(source) {}
+
+  absl::StatusOr<OutputFile*> Add(const std::string& path, uint32_t permissions) {
+    if (source_.IsAt(path)) {
+      return absl::InvalidArgumentError(path + ": is the same file as " + source_.path());
+    }
+    ASSIGN_OR_RETURN(auto file, OutputFile::Create(path, permissions));
+    for (const auto& other : files_) {
+      if (other->target() == file->target()) {
+        return absl::InvalidArgumentError(path + ": would be written twice");
+      }
+    }
+    return files_.emplace_back(std::move(file)).get();
+  }
+
+  // None appears unless all are on disk.
+  absl::Status Publish() {
+    for (const auto& file : files_) RETURN_IF_ERROR(file->Sync());
+    RETURN_IF_ERROR(CheckInterrupt());
+    for (const auto& file : files_) RETURN_IF_ERROR(file->Publish());
+    return absl::OkStatus();
+  }
+
+ private:
+  const InputFile& source_;
+  std::vector<std::unique_ptr<OutputFile>> files_;
+};
+
+absl::Status Run(CommandLine& line) {
+  CopyOptions options;
+  if (line.Choice("--op", {"read_plus", "read"}) == "read") options.op = ReadOp::kRead;
+  options.read_size = line.Number("--rsize", kDefaultReadSize, 1, kMaxReadSize);
+  const std::string save = line.Text("--save");
+  const bool json = line.Switch("--json");
+  const std::string source_path = line.Operand("SRC");
+  const std::string destination_path = line.Operand("DST");
+  RETURN_IF_ERROR(line.Finish());
+
+  ASSIGN_OR_RETURN(const InputFile source, InputFile::Open(source_path));
+  Outputs outputs(source);
+  if (!save.empty()) {
+    // The replies hold the file's data, so they are no more readable than it is.
+    const uint32_t permissions = (source.permissions() & 0666) | 0600;
+    ASSIGN_OR_RETURN(options.calls, outputs.Add(save + ".calls", permissions));
+    ASSIGN_OR_RETURN(options.replies, outputs.Add(save + ".replies", permissions));
+  }
+  ASSIGN_OR_RETURN(OutputFile* const destination,
+                   outputs.Add(destination_path, source.permissions()));
+
+  Report report(source.size());
+  FileSink sink(*destination, Holes::kSkip);
+  RETURN_IF_ERROR(destination->Resize(source.size()));
+  RETURN_IF_ERROR(Copy(source, options, sink, report));
+  RETURN_IF_ERROR(outputs.Publish());
+  report.Print(json);
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace nfsxdr::examples
+
+int main(int argc, char** argv) {
+  namespace examples = nfsxdr::examples;
+  return examples::Main({"sparse_copy", examples::kHelp, examples::Run}, argc, argv);
+}
