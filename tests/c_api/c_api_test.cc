@@ -395,7 +395,7 @@ TEST_F(CServer, ExplainsBadXdrWithoutTheHeap) {
             }),
             0U);
   EXPECT_EQ(code, NFSXDR_BAD_XDR);
-  EXPECT_STREQ(error.text, "offset 44, argarray[0].opsequence.sa_cachethis: 7 is not a bool");
+  EXPECT_STREQ(error.text, "offset 44, argarray[0].sa_cachethis: 7 is not a bool");
   EXPECT_EQ(Finish(kBadxdr), Words({kBadxdr, 0, 1, 53, kBadxdr}));
 }
 

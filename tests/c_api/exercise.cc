@@ -191,7 +191,8 @@ std::string ExerciseRead(Entropy& entropy) {
 }
 
 std::string ExerciseLanding(Entropy& entropy) {
-  const ReadScenario scenario(entropy, {.short_reads = false, .errors = false, .changes = false});
+  const ReadScenario scenario(
+      entropy, {.tight_budgets = false, .short_reads = false, .errors = false, .changes = false});
   const std::vector<std::byte> valid = ArbitraryReadPlusResult(entropy, scenario.plan());
   std::string result = MaybeDamaged(valid, entropy);
   const std::vector<iovec> fragments = InTwo(result, entropy);

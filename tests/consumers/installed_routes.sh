@@ -7,8 +7,8 @@ run_installed_programs() {
   PKG_CONFIG_PATH=$(echo "$1"/lib/*/pkgconfig)
   diff <("$1/bin/nfsxdr" --version) <(echo "nfsxdr $(pkg-config --modversion nfsxdr)")
   echo 'struct point { int x; hyper y; };' >point.x
-  "$1/bin/xdrc" XDRC_ARGS point.x
-  g++ -std=c++20 -fsyntax-only -I. -I"$1/include" point.cc
+  "$1/bin/xdrc" point.x
+  g++ -std=c++20 -fsyntax-only -I. -I"$1/include" point_xdr.cc
 }
 
 # No installed header may need one that was left out.
