@@ -5,6 +5,8 @@ compiled_pages_test(
     name = "pages_test",
     pages = ["//:README.md"] + glob(["*.md"]),
     deps = [
+        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:payload_locator",
         "//nfsxdr/print",
         "//nfsxdr/proto",

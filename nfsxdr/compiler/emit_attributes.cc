@@ -183,6 +183,7 @@ class AttributeEmitter {
 
 void EmitAttributes(const Model& model, Files& files) {
   std::vector<const Definition*> types;
+  types.reserve(model.attributes.size());
   for (const Attribute& attribute : model.attributes) types.push_back(attribute.type);
   CppWriter out(model.attributes_output + ".h", "Typed attributes.",
                 {{"<cstdint>", "<new>"}, {HeaderFor(model, types)}});
