@@ -1,0 +1,75 @@
+// Files, the names that lead to them, and the listing of directories.
+#ifndef EXAMPLES_SERVER_NODE_H_
+#define EXAMPLES_SERVER_NODE_H_
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "examples/server/system.h"
+#include "nfsxdr/proto/nfs4.h"
+
+namespace nfsxdr::server {
+
+// Stays the same across renames and restarts. `birth` tells apart files that reuse an inode.
+struct FileId {
+  uint64_t inode = 0;
+  uint64_t birth = 0;
+
+  friend auto operator<=>(const FileId&, const FileId&) = default;
+};
+
+// A file of any type. Unless it belongs to an OpenFile, `fd` is O_PATH, and so opened nothing.
+struct Node {
+  Fd fd;
+  FileId id;
+  mode_t type = 0;  // S_IFREG and so on
+};
+using NodePtr = std::shared_ptr<const Node>;
+
+// Checks that a name from the wire is one step down from a directory: no slash, NUL, "." or "..".
+Nfsstat4 ParseName(const Bytes& component, std::string& name);
+
+// These describe `name` in the directory `fd`, or `fd` itself if `name` is empty. They never follow
+// a symbolic link.
+Nfsstat4 Stat(const Fd& fd, const char* name, struct statx& info);
+FileId IdOf(const Fd& fd, const char* name, const struct statx& info);
+bool IsMountPoint(const struct statx& info);
+
+Nfsstat4 MakeNode(Fd fd, Node& node);
+// Follows no symbolic link, and enters no other file system.
+Nfsstat4 OpenChild(const Node& directory, const char* name, Node& child);
+
+Nfsstat4 RequireDirectory(const Node& node);
+Nfsstat4 RequireRegular(const Node& node);
+
+// Lists a directory, without "." and "..".
+class Listing {
+ public:
+  // `position` is 0, or the d_off of the entry after which to go on.
+  Nfsstat4 Open(const Node& directory, int64_t position = 0);
+  // Null at the end, and after a failure.
+  const dirent* Next();
+  Nfsstat4 status() const { return status_; }
+
+ private:
+  struct Closer {
+    void operator()(DIR* stream) const { closedir(stream); }
+  };
+
+  std::unique_ptr<DIR, Closer> stream_;
+  Nfsstat4 status_ = Nfsstat4::kOk;
+};
+
+// FNV-1a, which unlike the standard hashes is the same in every process.
+uint64_t StableHash(const Bytes& bytes);
+
+}  // namespace nfsxdr::server
+
+#endif  // EXAMPLES_SERVER_NODE_H_

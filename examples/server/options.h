@@ -1,0 +1,52 @@
+// What the user chooses, and the limits that bound the server's memory.
+#ifndef EXAMPLES_SERVER_OPTIONS_H_
+#define EXAMPLES_SERVER_OPTIONS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "nfsxdr/nfs4/read_plus_builder.h"
+
+namespace nfsxdr::server {
+
+enum class Sending : uint8_t { kCopy, kSendfile };
+
+struct Options {
+  std::string root{};
+  bool writable = false;
+
+  std::string address = "127.0.0.1";
+  uint16_t port = 0;
+  unsigned threads = 1;
+  uint64_t pace_bits_per_second = 0;  // of each connection; 0 is no limit
+  unsigned stall_seconds = 30;
+  unsigned max_connections = 256;
+
+  bool use_uring = true;
+  Sending read = Sending::kCopy;
+  Sending dense_read_plus = Sending::kSendfile;
+  ReadPlusPolicy policy{};
+
+  // For pNFS: whether to honour another instance's stateids, and where to send clients for data.
+  bool is_data_server = false;
+  std::vector<std::string> data_servers{};  // universal addresses (RFC 5661 §3.3.9)
+  uint32_t stripe_unit = 1 << 20;
+};
+
+inline constexpr uint32_t kMaxIoSize = 1 << 20;
+inline constexpr uint32_t kMaxMessageSize = kMaxIoSize + (16 << 10);
+inline constexpr uint32_t kMaxCachedReplySize = 4096;
+inline constexpr uint32_t kMaxOperations = 64;
+inline constexpr uint32_t kMaxSlots = 64;
+inline constexpr size_t kMaxClients = 1024;
+inline constexpr size_t kMaxSessions = 1024;
+inline constexpr size_t kMaxSessionsPerClient = 16;
+inline constexpr size_t kMaxOpenFiles = 8192;
+inline constexpr size_t kMaxOpensPerClient = 1024;
+inline constexpr uint32_t kLeaseSeconds = 90;
+
+}  // namespace nfsxdr::server
+
+#endif  // EXAMPLES_SERVER_OPTIONS_H_

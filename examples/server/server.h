@@ -1,0 +1,42 @@
+// Server: listens on TCP, and gives each connection to the least busy worker.
+#ifndef EXAMPLES_SERVER_SERVER_H_
+#define EXAMPLES_SERVER_SERVER_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "examples/server/options.h"
+#include "examples/server/service.h"
+#include "examples/server/worker.h"
+
+namespace nfsxdr::server {
+
+class Server {
+ public:
+  // Null, with `error` set, if it cannot start. Makes the process ignore SIGPIPE and SIGXFSZ, and
+  // raises its limit on descriptors.
+  static std::unique_ptr<Server> Start(const Options& options, std::string& error);
+  ~Server() { Stop(); }
+
+  uint16_t port() const { return port_; }
+  // Closes all connections, and returns what was done.
+  Counters Stop();
+
+ private:
+  Server() = default;
+  bool Listen(std::string& error);
+  void AcceptUntilStopped();
+
+  std::unique_ptr<Service> service_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  Fd listener_;
+  uint16_t port_ = 0;
+  std::thread acceptor_;
+};
+
+}  // namespace nfsxdr::server
+
+#endif  // EXAMPLES_SERVER_SERVER_H_
