@@ -53,3 +53,18 @@ nfsxdr_cc_library(
     hdrs = ["allocations.h"],
     alwayslink = True,
 )
+
+nfsxdr_cc_library(
+    name = "files",
+    srcs = ["files.cc"],
+    hdrs = ["files.h"],
+)
+
+nfsxdr_cc_library(
+    name = "example_output",
+    hdrs = ["example_output.h"],
+    deps = [
+        ":subprocess",
+        "@googletest//:gtest",
+    ],
+)

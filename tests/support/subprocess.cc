@@ -5,9 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 namespace nfsxdr::testing {
 
@@ -34,25 +36,51 @@ std::optional<std::string> ReadWholeFile(const std::string& path) {
   return contents;
 }
 
-ProgramResult RunProgram(std::vector<std::string> command, std::string_view input) {
-  const TempFile in(input);
-  const TempFile out;
-  const TempFile err;
+RunningProgram::RunningProgram(std::vector<std::string> command, std::string_view input)
+    : in_(input) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, in.path().c_str(), O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.path().c_str(), O_WRONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.path().c_str(), O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, in_.path().c_str(), O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out_.path().c_str(), O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err_.path().c_str(), O_WRONLY, 0);
   std::vector<char*> argv(command.size() + 1);
   for (size_t i = 0; i < command.size(); ++i) argv[i] = command[i].data();
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, command[0].c_str(), &actions, nullptr, argv.data(), environ);
+  const int error = posix_spawnp(&pid_, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return {-1, "", command[0] + ": " + std::strerror(error)};
+  if (error == 0) return;
+  pid_ = 0;
+  start_error_ = command[0] + ": " + std::strerror(error);
+}
+
+RunningProgram::~RunningProgram() {
+  Signal(SIGKILL);
+  Wait();
+}
+
+void RunningProgram::Signal(int number) const {
+  if (pid_ != 0) kill(pid_, number);
+}
+
+std::optional<std::string> RunningProgram::FirstLine() const {
+  for (siginfo_t end = {}; pid_ != 0 && end.si_pid == 0; usleep(1000)) {
+    if (waitid(P_PID, pid_, &end, WEXITED | WNOHANG | WNOWAIT) != 0) break;
+    const std::string out = *ReadWholeFile(out_.path());
+    if (const size_t length = out.find('\n'); length != std::string::npos)
+      return out.substr(0, length);
+  }
+  return std::nullopt;
+}
+
+ProgramResult RunningProgram::Wait() {
+  if (pid_ == 0) return {-1, "", start_error_};
   int status = 0;
-  const bool exited = waitpid(pid, &status, 0) == pid && WIFEXITED(status);
-  return {exited ? WEXITSTATUS(status) : -1, *ReadWholeFile(out.path()),
-          *ReadWholeFile(err.path())};
+  const bool exited = waitpid(std::exchange(pid_, 0), &status, 0) > 0 && WIFEXITED(status);
+  return {exited ? WEXITSTATUS(status) : -1, *ReadWholeFile(out_.path()),
+          *ReadWholeFile(err_.path())};
+}
+
+ProgramResult RunProgram(std::vector<std::string> command, std::string_view input) {
+  return RunningProgram(std::move(command), input).Wait();
 }
 
 }  // namespace nfsxdr::testing

@@ -33,7 +33,27 @@ struct ProgramResult {
   std::string err;
 };
 
-// Looks for `command[0]` on the PATH. No shell is involved.
+// A program that runs beside the test. It is killed with this object, unless it was waited for.
+class RunningProgram {
+ public:
+  // Looks for `command[0]` on the PATH. No shell is involved.
+  explicit RunningProgram(std::vector<std::string> command, std::string_view input = {});
+  ~RunningProgram();
+
+  int pid() const { return pid_; }
+  void Signal(int number) const;
+  // Waits for a whole line of standard output, and returns it; nothing if the program ends first.
+  std::optional<std::string> FirstLine() const;
+  ProgramResult Wait();
+
+ private:
+  TempFile in_;
+  TempFile out_;
+  TempFile err_;
+  int pid_ = 0;
+  std::string start_error_;
+};
+
 ProgramResult RunProgram(std::vector<std::string> command, std::string_view input = {});
 
 }  // namespace nfsxdr::testing
