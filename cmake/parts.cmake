@@ -61,6 +61,8 @@ function(nfsxdr_library part)
   target_compile_features(${name} PUBLIC cxx_std_20)
   # So that a program keeps only the codecs that it uses.
   target_compile_options(${name} PRIVATE -ffunction-sections -fno-semantic-interposition)
+  # posix/ asks for this itself, but too late in a unity build.
+  target_compile_definitions(${name} PRIVATE _FILE_OFFSET_BITS=64)
   target_link_libraries(${name} PUBLIC ${arg_PARTS} ${arg_TARGETS})
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   nfsxdr_export(${part} ${name})

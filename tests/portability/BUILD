@@ -1,0 +1,16 @@
+# Other processors and compilers are checked by scripts/cross.
+
+load("//build:defs.bzl", "nfsxdr_cc_test")
+
+nfsxdr_cc_test(
+    name = "beside_tirpc_test",
+    srcs = ["beside_tirpc_test.cc"],
+    deps = [
+        "//nfsxdr",
+        "//nfsxdr/c",
+        "//nfsxdr/pnfs",
+        "//nfsxdr/posix",
+        "//tests/reference",
+        "@libtirpc",
+    ],
+)
