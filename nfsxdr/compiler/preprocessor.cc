@@ -210,16 +210,18 @@ void Preprocessor::Expand(const Token& token, const Location& use, std::vector<T
   if (token.kind == Token::kInvalid) diagnostics_.Error(token.location, token.text);
   if (!CountToken(use)) return;
   const auto macro = token.kind == Token::kName ? macros_.find(token.text) : macros_.end();
-  if (macro == macros_.end() || expanding_.contains(token.text)) {
+  if (macro == macros_.end() || macro->second.expanding) {
     out.push_back({.kind = token.kind, .text = token.text, .location = use});
   } else if (macro->second.has_parameters) {
     diagnostics_.Error(use, "macro '", token.text, "' has parameters, which are not supported");
-  } else if (expanding_.size() == kMaxNesting) {
+  } else if (macro_depth_ == kMaxNesting) {
     diagnostics_.Error(use, "macros nest deeper than ", kMaxNesting, " levels");
   } else {
-    expanding_.insert(token.text);
+    macro->second.expanding = true;
+    ++macro_depth_;
     for (const Token& part : macro->second.tokens) Expand(part, use, out);
-    expanding_.erase(token.text);
+    --macro_depth_;
+    macro->second.expanding = false;
   }
 }
 

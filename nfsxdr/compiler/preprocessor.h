@@ -33,6 +33,7 @@ class Preprocessor {
   struct Macro {
     bool has_parameters = false;
     std::vector<Token> tokens;
+    bool expanding = false;  // A macro is not expanded within itself.
   };
   struct Conditional {
     Location location;
@@ -58,11 +59,11 @@ class Preprocessor {
   std::map<std::string, Macro> macros_;
   std::map<std::string, Expression> header_macros_;
   std::set<std::string> files_read_;
-  std::set<std::string> expanding_;
   std::vector<Token> output_;
   Location end_of_file_;
   size_t tokens_seen_ = 0;
   int include_depth_ = 0;
+  int macro_depth_ = 0;
 };
 
 }  // namespace nfsxdr::compiler
