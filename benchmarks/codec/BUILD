@@ -1,0 +1,18 @@
+load("//benchmarks/support:defs.bzl", "nfsxdr_comparisons")
+
+nfsxdr_comparisons(
+    name = "codec_benchmark",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    deps = [
+        "//nfsxdr",
+        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/nfs4:zero_scan",
+        "//nfsxdr/posix",
+        "//nfsxdr/testing:segment_floor",
+        "//tests/reference",
+        "//tests/support:shapes",
+    ],
+)

@@ -1,0 +1,109 @@
+// Work that memory bounds: the zero scan, and landing a reply.
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <vector>
+
+#include "benchmarks/codec/rows.h"
+#include "benchmarks/support/comparison.h"
+#include "benchmarks/support/paged.h"
+#include "nfsxdr/nfs4/zero_scan.h"
+#include "nfsxdr/nfsxdr.h"
+#include "tests/support/shapes.h"
+
+namespace nfsxdr::bench {
+namespace {
+
+constexpr size_t kBlock = 4096;
+constexpr size_t kSize = size_t{1} << 20;
+
+struct alignas(kBlock) Megabyte {
+  std::byte bytes[kSize];
+};
+
+// Loads as wide as the processor has, and does nothing with them.
+#ifdef __x86_64__
+[[gnu::target_clones("avx512f", "avx2", "default")]]
+#endif
+void LoadAll(const std::byte* start, size_t size) {
+  using Line [[gnu::vector_size(64)]] = uint64_t;
+  const volatile Line* lines = reinterpret_cast<const Line*>(start);
+  for (size_t index = 0; index < size / sizeof(Line); index += 4) {
+    [[maybe_unused]] const Line loaded[] = {lines[index], lines[index + 1], lines[index + 2],
+                                            lines[index + 3]};
+  }
+}
+
+void ScanRow(benchmark::State& state, size_t size) {
+  const auto zeros = std::make_unique<Megabyte>();
+  const internal::ZeroScan all_zero = internal::FastestZeroScan();
+  const auto scan = [&] {
+    size_t zero_blocks = 0;
+    for (size_t offset = 0; offset < size; offset += kBlock)
+      zero_blocks += all_zero(zeros->bytes + offset, kBlock) ? 1 : 0;
+    return zero_blocks;
+  };
+  if (!Require(state, scan() == size / kBlock, "the scan missed zeros")) return;
+  Compare(state, scan,
+          {Peer(
+              "loads alone",
+              [&] {
+                LoadAll(zeros->bytes, size);
+                return 0;
+              },
+              0.9)});
+}
+
+void LandingRow(benchmark::State& state, bool from_pages) {
+  const auto file = std::make_unique<Megabyte>();
+  testing::FillShape(*testing::FindShape("mixed-4d"), 0, file->bytes);
+  InlineXdrBuf<8192, 512> buf;
+  Encoder encoder(buf);
+  SegmentWriter writer(encoder, {.count = kSize}, kSize);
+  while (writer.AppendData(Bytes(file->bytes + writer.offset(), kBlock)) &&
+         writer.AppendHole(kBlock) && writer.remaining() != 0) {
+  }
+  if (!Require(state, writer.Finish() == Nfsstat4::kOk && encoder.Finish(),
+               "the reply did not encode"))
+    return;
+  const std::vector<std::byte> wire = CopyOf(buf.bytes());
+  const Paged pages(wire);
+  const Bytes input = from_pages ? Bytes(pages.fragments()) : Bytes(wire);
+
+  const auto landed = std::make_unique<Megabyte>();
+  const iovec destination = {landed->bytes, kSize};
+  const auto land = [&] {
+    Decoder decoder(input);
+    ReadPlusRes4 result;
+    return decoder.Get(result) ? LandReadPlus(result, {0, kSize}, {&destination, 1}).bytes : 0;
+  };
+  const auto copy_and_set = [&] {
+    size_t block = kBlock;
+    benchmark::DoNotOptimize(block);  // so that the C library's routines run, as they do for us
+    const std::byte* from = wire.data() + 8 + 16;
+    for (size_t offset = 0; offset < kSize; offset += 2 * kBlock, from += kBlock + 20 + 16) {
+      std::memcpy(landed->bytes + offset, from, block);
+      std::memset(landed->bytes + offset + kBlock, 0, block);
+    }
+    return kSize;
+  };
+  for (const Work& work : {Work(land), Work(copy_and_set)}) {
+    std::memset(landed->bytes, 0xff, kSize);
+    work(1);
+    if (!Require(state, Bytes(landed->bytes) == file->bytes, "the bytes differ")) return;
+  }
+  Compare(state, land, {Floor("memcpy + memset", copy_and_set, from_pages ? 0 : 1.1)});
+}
+
+}  // namespace
+
+void AddMemoryRows() {
+  AddRow("Zero scan of 256 KiB", [](auto& state) { ScanRow(state, kSize / 4); });
+  AddRow("Zero scan of 1 MiB", [](auto& state) { ScanRow(state, kSize); });
+  AddRow("Landing 1 MiB of mixed-4d", [](auto& state) { LandingRow(state, false); });
+  AddRow("Landing 1 MiB of mixed-4d from 4 KiB pages",
+         [](auto& state) { LandingRow(state, true); });
+}
+
+}  // namespace nfsxdr::bench
