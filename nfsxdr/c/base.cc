@@ -59,7 +59,9 @@ void Describe(const Error& error, std::span<char> text) {
       append("%s%s", &step == error.path().data() ? "" : ".", step.name);
     }
   }
-  append(": %s", CauseOf(error).c_str());
+  const CauseText cause = CauseTextOf(error.code());
+  append(": %s", cause.before);
+  if (cause.after != nullptr) append("%" PRIu64 "%s", error.value(), cause.after);
 }
 
 }  // namespace

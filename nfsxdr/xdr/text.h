@@ -22,56 +22,69 @@ inline std::string PathOf(const Error& error) {
   return path;
 }
 
-// For example "input ends 4 bytes too early".
-inline std::string CauseOf(const Error& error) {
-  const auto with_value = [&](const char* before, const char* after) {
-    return std::string(before).append(std::to_string(error.value())).append(after);
-  };
-  switch (error.code()) {
+namespace internal {
+
+// The words on either side of Error::value(), which is left out if `after` is null.
+struct CauseText {
+  const char* before;
+  const char* after = nullptr;
+};
+
+constexpr CauseText CauseTextOf(ErrorCode code) {
+  switch (code) {
     case ErrorCode::kOk:
-      return "no error";
+      return {"no error"};
     case ErrorCode::kTruncated:
-      return with_value("input ends ", " or more bytes too early");
+      return {"input ends ", " or more bytes too early"};
     case ErrorCode::kTooLong:
-      return with_value("length ", " exceeds its bound");
+      return {"length ", " exceeds its bound"};
     case ErrorCode::kBadBool:
-      return with_value("", " is not a bool");
+      return {"", " is not a bool"};
     case ErrorCode::kBadEnum:
-      return with_value("", " is not a value of this enum");
+      return {"", " is not a value of this enum"};
     case ErrorCode::kNoArm:
-      return with_value("the union has no arm for ", "");
+      return {"the union has no arm for ", ""};
     case ErrorCode::kBadPadding:
-      return with_value("padding holds the byte ", ", not 0");
+      return {"padding holds the byte ", ", not 0"};
     case ErrorCode::kTrailingBytes:
-      return with_value("", " bytes are left over");
+      return {"", " bytes are left over"};
     case ErrorCode::kBadValue:
-      return with_value("the value ", " is not allowed here");
+      return {"the value ", " is not allowed here"};
     case ErrorCode::kOverLimit:
-      return with_value("", " more bytes would pass the size limit");
+      return {"", " more bytes would pass the size limit"};
     case ErrorCode::kNoMemory:
-      return with_value("the buffer has no memory for ", " more bytes");
+      return {"the buffer has no memory for ", " more bytes"};
     case ErrorCode::kNoFragments:
-      return with_value("the buffer has no descriptors for ", " more bytes");
+      return {"the buffer has no descriptors for ", " more bytes"};
     case ErrorCode::kOpenReservation:
-      return with_value("", " reservations are not committed");
+      return {"", " reservations are not committed"};
     case ErrorCode::kMisuse:
-      return "a call came out of order, or with an argument out of range";
+      return {"a call came out of order, or with an argument out of range"};
     case ErrorCode::kWrongOperation:
-      return with_value("operation ", " is not the one that was sent");
+      return {"operation ", " is not the one that was sent"};
     case ErrorCode::kMissingResult:
-      return with_value("a successful reply ends after only ", " results");
+      return {"a successful reply ends after only ", " results"};
     case ErrorCode::kSegmentGap:
-      return with_value("a gap precedes the segment at file offset ", "");
+      return {"a gap precedes the segment at file offset ", ""};
     case ErrorCode::kSegmentOverlap:
-      return with_value("the segment at file offset ", " overlaps the one before");
+      return {"the segment at file offset ", " overlaps the one before"};
     case ErrorCode::kSegmentOverflow:
-      return with_value("the segment at file offset ", " ends past 2^64");
+      return {"the segment at file offset ", " ends past 2^64"};
     case ErrorCode::kSegmentOutsideRequest:
-      return with_value("the segment at file offset ", " is outside the requested range");
+      return {"the segment at file offset ", " is outside the requested range"};
     case ErrorCode::kUnknownSegment:
-      return with_value("segment type ", " is neither data nor hole");
+      return {"segment type ", " is neither data nor hole"};
   }
-  return "unknown error";
+  return {"unknown error"};
+}
+
+}  // namespace internal
+
+// For example "input ends 4 or more bytes too early".
+inline std::string CauseOf(const Error& error) {
+  const auto [before, after] = internal::CauseTextOf(error.code());
+  if (after == nullptr) return before;
+  return std::string(before).append(std::to_string(error.value())).append(after);
 }
 
 // For example "offset 96, resarray[2].rpr_eof: 7 is not a bool".

@@ -387,7 +387,7 @@ TEST(CServerFaults, AWrongResultNeverReachesTheWire) {
 }
 
 TEST_F(CServer, ExplainsBadXdrWithoutTheHeap) {
-  Start(2, 1, sequence.substr(0, 32) + Words({7}));
+  Start(2, 1, sequence.substr(0, 32) + Words({777777}));
   nfsxdr_code code = NFSXDR_OK;
   EXPECT_EQ(CountAllocations([&] {
               nfsxdr_server_next(&server);
@@ -395,7 +395,7 @@ TEST_F(CServer, ExplainsBadXdrWithoutTheHeap) {
             }),
             0U);
   EXPECT_EQ(code, NFSXDR_BAD_XDR);
-  EXPECT_STREQ(error.text, "offset 44, argarray[0].sa_cachethis: 7 is not a bool");
+  EXPECT_STREQ(error.text, "offset 44, argarray[0].sa_cachethis: 777777 is not a bool");
   EXPECT_EQ(Finish(kBadxdr), Words({kBadxdr, 0, 1, 53, kBadxdr}));
 }
 
