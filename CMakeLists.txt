@@ -67,6 +67,7 @@ if(NFSXDR_COMMAND)
     find_package(nlohmann_json REQUIRED)
   endif()
   nfsxdr_files(cli nfsxdr/cli)
+  set_source_files_properties(${json} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   nfsxdr_program(command nfsxdr FILES ${cli} ${json}
                  TARGETS nfsxdr::print nlohmann_json::nlohmann_json ${abseil})
 endif()

@@ -26,3 +26,27 @@ build_with_workspace() {
   } >WORKSPACE
   build_and_run "$1" "${options[@]}"
 }
+
+# build_with_bzlmod BAZEL VERSION OVERRIDE ATTRIBUTES
+#
+# No registry is asked. Every other module is empty, but for rules_cc, which is our stand-in, and
+# platforms, which Bazel carries. That also shows that the core needs none of the others.
+build_with_bzlmod() {
+  local installed module folder options=(--registry="file://$work/no-registry" --lockfile_mode=off)
+  cd "$(new_project)" || return
+  cat >MODULE.bazel <<END
+bazel_dep(name = "nfsxdr", version = "$2")
+$3(module_name = "nfsxdr", $4)
+END
+  # An earlier route has unpacked it.
+  installed=$(echo "$work"/bazel/install/*/)
+  while read -r module; do
+    folder=$work/modules/$module
+    mkdir -p "$folder"
+    echo "module(name = '$module')" >"$folder/MODULE.bazel"
+    options+=(--override_module="$module=$folder")
+  done < <(sed -n 's/^bazel_dep(name = "\([^"]*\)".*/\1/p' "$root/MODULE.bazel" \
+    "$installed/embedded_tools/MODULE.bazel" | sort -u)
+  cp -r "$root/third_party/stand_ins/rules_cc" "$installed/platforms" "$work/modules"
+  build_and_run "$1" "${options[@]}"
+}
