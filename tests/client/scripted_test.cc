@@ -1,0 +1,426 @@
+// The client against servers that are busy, limited, broken or absent.
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "nfsxdr/nfsxdr.h"
+#include "tests/client/mock_server.h"
+#include "tests/support/example_output.h"
+#include "tests/support/files.h"
+#include "tests/support/shapes.h"
+#include "tests/support/subprocess.h"
+#include "tests/support/wire.h"
+
+namespace nfsxdr::testing {
+namespace {
+
+using Arguments = std::vector<std::string>;
+using Op = NfsOpnum4;
+using Handler = std::function<void(const NfsArgop4&, CompoundServer&)>;
+
+constexpr char kProgram[] = "examples/client";
+constexpr uint32_t kChunk = 16 << 10;
+constexpr int kChunks = 21;
+
+class Client : public ::testing::Test {
+ protected:
+  Client() : contents((kChunks - 1) * kChunk + 1001, '\0') {
+    FillShape(*FindShape("mixed-4d"), 0, std::as_writable_bytes(std::span(contents)));
+    Reset();
+  }
+
+  void Reset() {
+    server.emplace();
+    server->max_io = kChunk;
+    server->files["file"] = contents;
+  }
+
+  void On(Op opcode, const Handler& handler) {
+    server->script = [=, earlier = server->script](const NfsArgop4& op, CompoundServer& compound) {
+      if (op.argop() != opcode) return earlier && earlier(op, compound);
+      handler(op, compound);
+      return true;
+    };
+  }
+
+  // The next `times` requests of this kind fail.
+  void FailOn(Op opcode, Nfsstat4 status, int times = 1000) {
+    On(opcode, [=, this, until = times](const NfsArgop4& op, CompoundServer& compound) {
+      server->seen[opcode] <= until ? compound.Fail(status) : server->Answer(op, compound);
+    });
+  }
+
+  // Gives every request of this kind the same successful body.
+  void AnswerWith(Op opcode, const std::string& body) {
+    On(opcode, [=](const NfsArgop4&, CompoundServer& compound) {
+      compound.BeginResult().PutFixedOpaque(body);
+      compound.EndResult(Nfsstat4::kOk);
+    });
+  }
+
+  void TamperWith(Op opcode, const std::function<void(std::string&)>& change) {
+    server->tamper = [=](Op last, std::string& record) {
+      if (last == opcode) change(record);
+    };
+  }
+
+  ProgramResult Run(Arguments arguments) {
+    arguments.insert(arguments.begin(), kProgram);
+    server->Start();
+    ProgramResult result = RunProgram(arguments);
+    server->Stop();
+    return result;
+  }
+
+  ProgramResult Get(Arguments flags = {}) {
+    flags.insert(flags.begin(), {"get", "--json", server->Url("file"), dst});
+    return Run(flags);
+  }
+
+  ProgramResult GetAndCompare(const Arguments& flags = {}) {
+    unlink(dst.c_str());
+    ProgramResult result = Get(flags);
+    EXPECT_TRUE(Succeeded(result));
+    EXPECT_TRUE(ReadWholeFile(dst) == server->files["file"]);
+    return result;
+  }
+
+  // Leaves a new server for the next case.
+  void ExpectGetToFail(const std::string& words, const Arguments& flags = {}) {
+    EXPECT_TRUE(FailedWith(Get(flags), words));
+    EXPECT_EQ(dir.Names(), Arguments{});
+    Reset();
+  }
+
+  Arguments PutArguments() {
+    EXPECT_TRUE(MakeShape(dir / "src", *FindShape("mixed-8d"), 10 * kChunk));
+    return {"put", "--json", dir / "src", server->Url("file")};
+  }
+
+  void ExpectOldFileAlone() {
+    EXPECT_EQ(server->files.size(), 1);
+    EXPECT_TRUE(server->files["file"] == contents);
+  }
+
+  void ExpectPutToFail(const std::string& words) {
+    EXPECT_TRUE(FailedWith(Run(PutArguments()), words));
+    ExpectOldFileAlone();
+    Reset();
+  }
+
+  std::string contents;
+  std::optional<MockServer> server;
+  TempDirectory dir;
+  const std::string dst = dir / "dst";
+};
+
+TEST_F(Client, TakesRepliesInAnyOrderAndCleansUp) {
+  server->reads_to_gather = 8;
+  const ProgramResult plus = GetAndCompare();
+  EXPECT_EQ(Reported(plus, "op"), "READ_PLUS");
+  EXPECT_EQ(ReportedNumber(plus, "hole_segments"), 40);
+  EXPECT_EQ(DataBytes(dst), 40 * 4096 + 1001);
+  EXPECT_EQ(server->seen[Op::kReadPlus], kChunks);
+  for (const Op op : {Op::kClose, Op::kDestroySession, Op::kDestroyClientid}) {
+    EXPECT_EQ(server->seen[op], 1);
+  }
+  Reset();
+  EXPECT_EQ(Reported(GetAndCompare({"--op=read"}), "wire_bytes"),
+            Reported(plus, "read_wire_bytes"));
+}
+
+TEST_F(Client, SkipsOrFillsAHoleThatOverhangs) {
+  contents = "first" + std::string(100 * kChunk, '\0') + "last";
+  Reset();
+  EXPECT_EQ(ReportedNumber(GetAndCompare({"--requests=2"}), "calls"), 3);
+  EXPECT_EQ(DataBytes(dst), 4096 + 9);
+  Reset();
+  EXPECT_EQ(ReportedNumber(GetAndCompare({"--holes=fill"}), "calls"), 101);
+  EXPECT_EQ(DataBytes(dst), contents.size());
+}
+
+TEST_F(Client, StaysInsideTheFileWhenAHoleOverhangsItsEnd) {
+  server->files["file"].assign(kChunks * kChunk, '\0');
+  AnswerWith(Op::kReadPlus, Words({0, 1, 1, 0, 0, 0x7fffffff, 0}));
+  EXPECT_EQ(ReportedNumber(GetAndCompare({"--requests=1"}), "calls"), 1);
+}
+
+TEST_F(Client, RetriesEveryRequestInFlightWithRead) {
+  server->reads_to_gather = 16;
+  FailOn(Op::kReadPlus, Nfsstat4::kNotsupp);
+  EXPECT_EQ(Reported(GetAndCompare({"--requests=16"}), "op"), "READ");
+  EXPECT_EQ(server->seen[Op::kReadPlus], 16);
+  EXPECT_EQ(server->seen[Op::kRead], kChunks);
+  EXPECT_EQ(DataBytes(dst), 40 * 4096 + 1001);
+}
+
+TEST_F(Client, FallsBackToReadWhenReadPlusCannotBeRight) {
+  const std::string empty_file = Words({1, 1, 0, 0, 0, 0});  // as NFS-Ganesha 4.3 answers
+  const std::string no_progress = Words({0, 0});
+  for (const std::string& body : {empty_file, no_progress}) {
+    AnswerWith(Op::kReadPlus, body);
+    EXPECT_EQ(Reported(GetAndCompare(), "op"), "READ");
+    EXPECT_EQ(server->seen[Op::kReadPlus], 8);
+    Reset();
+  }
+  // Nothing of a reply with the wrong eof is used.
+  for (const bool eof : {true, false}) {
+    On(Op::kReadPlus, [&](const NfsArgop4& op, CompoundServer& compound) {
+      const ReadPlus4Args& args = *op.if_read_plus();
+      const bool at_end = args.offset + args.count == contents.size();
+      if (at_end == eof) return server->Answer(op, compound);
+      const ReadPlusContent lie[] = {ReadPlusContent::Hole({args.offset, args.count})};
+      compound.Reply(ReadPlus4Res::Ok({.eof = eof, .contents = lie}));
+    });
+    EXPECT_EQ(Reported(GetAndCompare(), "op"), "READ");
+    Reset();
+  }
+}
+
+TEST_F(Client, ReadsFromAServerOfVersion41) {
+  server->max_minor_version = 1;
+  EXPECT_EQ(Reported(GetAndCompare(), "op"), "READ");
+}
+
+TEST_F(Client, KeepsToTheSlotsThatItIsGranted) {
+  server->slots = 0;
+  ExpectGetToFail("the server grants too small a session");
+  server->slots = 1;
+  GetAndCompare();
+}
+
+TEST_F(Client, AsksForTheRestOfAShortRead) {
+  for (const char* flag : {"--op=read_plus", "--op=read"}) {
+    On(Op::kReadPlus, [&](const NfsArgop4& op, CompoundServer& compound) {
+      ReadPlus4Args args = *op.if_read_plus();
+      args.count = std::min(args.count, 5001U);
+      server->Answer(NfsArgop4::ReadPlus(args), compound);
+    });
+    On(Op::kRead, [&](const NfsArgop4& op, CompoundServer& compound) {
+      Read4Args args = *op.if_read();
+      args.count = std::min(args.count, 5001U);
+      server->Answer(NfsArgop4::Read(args), compound);
+    });
+    const ProgramResult result = GetAndCompare({flag});
+    EXPECT_GE(ReportedNumber(result, "calls"), 2 * (kChunks - 1));
+    Reset();
+  }
+}
+
+TEST_F(Client, WaitsWhileTheServerIsBusyOrInGrace) {
+  FailOn(Op::kCreateSession, Nfsstat4::kDelay, 1);
+  FailOn(Op::kOpen, Nfsstat4::kGrace, 3);
+  FailOn(Op::kReadPlus, Nfsstat4::kDelay, 19);
+  // The server checks that a SEQUENCE which failed did not advance its slot.
+  On(Op::kSequence, [&](const NfsArgop4& op, CompoundServer& compound) {
+    if (server->seen[Op::kSequence] % 7 == 0) return compound.Fail(Nfsstat4::kDelay);
+    server->Answer(op, compound);
+  });
+  EXPECT_EQ(Reported(GetAndCompare(), "op"), "READ_PLUS");
+  EXPECT_EQ(server->seen[Op::kReadPlus], 19 + kChunks);
+}
+
+TEST_F(Client, GivesUpOnAServerThatStaysBusy) {
+  FailOn(Op::kReadPlus, Nfsstat4::kDelay);
+  ExpectGetToFail("gave up after 4s: NFS4ERR_DELAY", {"--timeout=1"});
+}
+
+TEST_F(Client, ReportsNfsErrors) {
+  server->files.clear();
+  ExpectGetToFail("/file: OPEN: NFS4ERR_NOENT");
+  FailOn(Op::kReadPlus, Nfsstat4::kIo);
+  ExpectGetToFail("READ_PLUS at offset 0: NFS4ERR_IO");
+  FailOn(Op::kReadPlus, Nfsstat4::kNotsupp);
+  FailOn(Op::kRead, Nfsstat4::kNotsupp);
+  ExpectGetToFail("READ at offset 0: NFS4ERR_NOTSUPP");
+  FailOn(Op::kSequence, Nfsstat4::kBadsession);
+  ExpectGetToFail("SEQUENCE: NFS4ERR_BADSESSION");
+  server->max_minor_version = 0;
+  ExpectGetToFail("NFS4ERR_MINOR_VERS_MISMATCH");
+}
+
+TEST_F(Client, KeepsAnOldDestinationAfterAFailure) {
+  WriteFileAt(dst, 0, "old");
+  FailOn(Op::kReadPlus, Nfsstat4::kIo);
+  EXPECT_TRUE(FailedWith(Get(), "NFS4ERR_IO"));
+  EXPECT_EQ(ReadWholeFile(dst), "old");
+  EXPECT_EQ(server->seen[Op::kClose], 1);
+}
+
+TEST_F(Client, RejectsBadResults) {
+  AnswerWith(Op::kRead, Words({0, 0}));
+  ExpectGetToFail("READ at offset 0: the server makes no progress", {"--op=read"});
+  AnswerWith(Op::kRead, Words({1, 4, 0x61626364}));
+  ExpectGetToFail("the file ends after 4 of its 328681 bytes", {"--op=read"});
+  AnswerWith(Op::kRead, Words({0, 4, 0x61626364}));
+  ExpectGetToFail("asked for 3 bytes, and got 4", {"--op=read", "--rsize=3"});
+  AnswerWith(Op::kReadPlus, Words({0, 1, 1, 0, 8, 0, 8}));  // a gap before the hole
+  ExpectGetToFail("rpr_contents[0]");
+  AnswerWith(Op::kReadPlus, Words({0, 1, 7}));  // an unknown type of segment
+  ExpectGetToFail("rpr_contents[0]");
+  AnswerWith(Op::kReadPlus, Words({0, 1, 0, 0, 0, 400}));  // data that is not there
+  ExpectGetToFail("d_data");
+  AnswerWith(Op::kGetattr, Words({0, 0}));
+  ExpectGetToFail("left out a file's type or size");
+  AnswerWith(Op::kGetattr, Words({1, 0x12, 12, 1, 0xffffffff, 0}));
+  ExpectGetToFail("the size is 2^63 or more");
+}
+
+TEST_F(Client, RejectsBadMessages) {
+  constexpr size_t kXid = 4;
+  constexpr size_t kAcceptStat = 24;
+  constexpr size_t kSlotId = 68;
+  const auto overwrite = [&](size_t offset, uint32_t word) {
+    TamperWith(Op::kReadPlus,
+               [=](std::string& record) { record.replace(offset, 4, Words({word})); });
+  };
+  overwrite(0, 0xffffffff);
+  ExpectGetToFail("bad RPC record");
+  overwrite(0, 0x80000006);
+  ExpectGetToFail("bad RPC reply");
+  overwrite(kXid, 99999);
+  ExpectGetToFail("a reply answers no call");
+  overwrite(kAcceptStat, 5);
+  ExpectGetToFail("the server refused a call: SYSTEM_ERR");
+  overwrite(kSlotId, 9);
+  ExpectGetToFail("the reply is that of another request");
+  TamperWith(Op::kReadPlus, [](std::string& record) { record.resize(200); });
+  server->hang_up_after = Op::kReadPlus;
+  ExpectGetToFail("the server closed the connection");
+}
+
+TEST_F(Client, JoinsTheFragmentsOfARecord) {
+  TamperWith(Op::kReadPlus, [](std::string& record) {
+    const std::string message = record.substr(kRecordMarkSize);
+    record = Words({7}) + message.substr(0, 7) + Words({0}) +
+             Words({0x80000000 | static_cast<uint32_t>(message.size() - 7)}) + message.substr(7);
+  });
+  GetAndCompare();
+}
+
+TEST_F(Client, FailsIfTheFileGrowsMeanwhile) {
+  On(Op::kRead, [&](const NfsArgop4& op, CompoundServer& compound) {
+    server->files["file"] += "more";
+    server->Answer(op, compound);
+  });
+  ExpectGetToFail("changed while it was being read", {"--op=read"});
+}
+
+TEST_F(Client, TimesOut) {
+  TamperWith(Op::kReadPlus, [](std::string& record) { record.clear(); });
+  ExpectGetToFail("no reply: timed out after 1s", {"--timeout=1"});
+}
+
+TEST_F(Client, ReportsARefusedConnection) {
+  const LoopbackSocket closed;
+  EXPECT_TRUE(FailedWith(RunProgram({kProgram, "get", closed.Url("file"), dst}),
+                         "client: " + closed.Url("file") + ": cannot connect: Connection refused"));
+  EXPECT_EQ(dir.Names(), Arguments{});
+}
+
+TEST_F(Client, PutsOnlyDataAndSurvivesShortAndDelayedWrites) {
+  On(Op::kWrite, [&](const NfsArgop4& op, CompoundServer& compound) {
+    if (server->seen[Op::kWrite] == 3) return compound.Fail(Nfsstat4::kDelay);
+    Write4Args args = *op.if_write();
+    args.data = args.data.Slice(0, 5001);
+    server->Answer(NfsArgop4::Write(args), compound);
+  });
+  const ProgramResult result = Run(PutArguments());
+  EXPECT_TRUE(Succeeded(result));
+  EXPECT_EQ(ReportedNumber(result, "data_bytes"), 5 * kChunk);
+  EXPECT_EQ(server->seen[Op::kWrite], 21);
+  EXPECT_EQ(server->files.size(), 1);
+  EXPECT_TRUE(server->files["file"] == ReadWholeFile(dir / "src"));
+}
+
+TEST_F(Client, LeavesNothingOfAFailedPut) {
+  FailOn(Op::kWrite, Nfsstat4::kNospc);
+  ExpectPutToFail("WRITE at offset 0: NFS4ERR_NOSPC");
+  AnswerWith(Op::kWrite, Words({0, 0, 0, 0}));
+  ExpectPutToFail("the server wrote 0 of 8192 bytes");
+  AnswerWith(Op::kWrite, Words({8193, 0, 0, 0}));
+  ExpectPutToFail("the server wrote 8193 of 8192 bytes");
+  AnswerWith(Op::kCommit, Words({1, 2}));
+  ExpectPutToFail("write verifier changed");
+  FailOn(Op::kRename, Nfsstat4::kAccess);
+  ExpectPutToFail("RENAME: NFS4ERR_ACCESS");
+  On(Op::kWrite, [&](const NfsArgop4& op, CompoundServer& compound) {
+    WriteFileAt(dir / "src", 1 << 20, "more");
+    server->Answer(op, compound);
+  });
+  ExpectPutToFail("src: changed while it was being copied");
+}
+
+TEST_F(Client, LeavesNothingOfAnInterruptedPut) {
+  std::atomic<int> pid = 0;
+  On(Op::kWrite, [&](const NfsArgop4& op, CompoundServer& compound) {
+    if (server->seen[Op::kWrite] == 1) {
+      pid.wait(0);
+      kill(pid, SIGTERM);
+    }
+    server->Answer(op, compound);
+  });
+  Arguments command = PutArguments();
+  command.insert(command.begin(), kProgram);
+  server->Start();
+  RunningProgram program(command);
+  pid = program.pid();
+  pid.notify_one();
+  const ProgramResult result = program.Wait();
+  server->Stop();
+  EXPECT_TRUE(result.err.ends_with(": interrupted\n")) << result.err;
+  ExpectOldFileAlone();
+}
+
+TEST_F(Client, ListsADirectoryInSeveralReplies) {
+  server->files = {{"a", "1"}, {"b c", "22"}, {"new\nline", ""}};
+  EXPECT_EQ(Run({"ls", server->Url("")}).out,
+            "-rw-r-----             1             0 1970-01-02 00:00 a\n"
+            "-rw-r-----             2             0 1970-01-02 00:00 b c\n"
+            "-rw-r-----             0             0 1970-01-02 00:00 new\\x0aline\n");
+  Reset();
+  server->files = {{"b c", "22"}};
+  EXPECT_TRUE(Run({"ls", server->Url("x/..//./b%20c")}).out.ends_with(":00 b c\n"));
+  Reset();
+  AnswerWith(Op::kReaddir, Words({0, 0, 0, 0}));
+  EXPECT_TRUE(FailedWith(Run({"ls", server->Url("")}), "READDIR: the server makes no progress"));
+}
+
+TEST_F(Client, MapsByReadingIfThereIsNoSeek) {
+  const ProgramResult result = Run({"map", "--json", server->Url("file")});
+  EXPECT_EQ(Reported(result, "op"), "READ_PLUS");
+  EXPECT_EQ(ReportedNumber(result, "data_bytes"), 40 * 4096 + 1001);
+  Reset();
+  AnswerWith(Op::kSeek, Words({0, 0, 0}));
+  EXPECT_TRUE(FailedWith(Run({"map", server->Url("file")}), "the server makes no progress"));
+  Reset();
+  FailOn(Op::kSeek, Nfsstat4::kNxio);
+  EXPECT_EQ(Reported(Run({"map", "--json", server->Url("file")}), "picture"), std::string(64, '.'));
+}
+
+TEST_F(Client, ExplainsABadCommandLine) {
+  const auto list = [](const char* url) { return RunProgram({kProgram, "ls", url}); };
+  EXPECT_TRUE(FailedWith(list("127.0.0.1:/file"), "expected nfs://HOST[:PORT]/PATH"));
+  EXPECT_TRUE(FailedWith(list("nfs:///file"), "expected a host"));
+  EXPECT_TRUE(FailedWith(list("nfs://[::1/file"), "expected a host"));
+  EXPECT_TRUE(FailedWith(list("nfs://127.0.0.1:65536/"), "expected a port"));
+  EXPECT_TRUE(FailedWith(list("nfs://127.0.0.1:/"), "expected a port"));
+  const std::string url = server->Url("file");
+  EXPECT_TRUE(FailedWith(list((url + "%2").c_str()), "% needs two hex digits"));
+  EXPECT_TRUE(FailedWith(RunProgram({kProgram}), "expected get, put, ls or map"));
+  EXPECT_TRUE(FailedWith(RunProgram({kProgram, "get", url}), "DST is missing"));
+  EXPECT_TRUE(FailedWith(RunProgram({kProgram, "get", "--discard", url, dst}), "extra operand"));
+  EXPECT_TRUE(FailedWith(RunProgram({kProgram, "ls", "--op=read", url}), "unknown flag --op"));
+  EXPECT_TRUE(FailedWith(RunProgram({kProgram, "put", dst, url}), "No such file or directory"));
+}
+
+}  // namespace
+}  // namespace nfsxdr::testing
