@@ -48,11 +48,12 @@ class BasicCompoundClient {
   template <class Args>
   NFSXDR_INLINE OpHandle<Args> Add(const Args& args) {
     constexpr auto kOpcode = OpcodeOf<Args>();
-    if (NFSXDR_UNLIKELY(!out_.TryFlat([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
-          return flat.Claim(4 + kMinEncodedSize<Args>) && flat.Put(nullptr, kOpcode) &&
-                 flat.Put(nullptr, args);
-        }))) {
-      AddCarefully(out_, count_, kOpcode, args);
+    if (NFSXDR_UNLIKELY(
+            !out_.template TryFlatFor<Args>([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
+              return flat.Claim(4 + kMinEncodedSize<Args>) && flat.Put(nullptr, kOpcode) &&
+                     flat.Put(nullptr, args);
+            }))) {
+      AddCarefully(out_, count_, kOpcode, internal::Detached(args));
     }
     return Counted<Args>();
   }

@@ -31,7 +31,7 @@ class OpStatus {
   template <class Program>
   friend class BasicCompoundReply;
 
-  static constexpr Error kNoError{};
+  static constexpr Error kNoError{nullptr};
 
   Nfsstat4 status_ = Nfsstat4::kOk;
   bool executed_ = true;

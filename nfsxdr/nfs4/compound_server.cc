@@ -59,6 +59,10 @@ typename Program::Opcode BasicCompoundServer<Program>::PeekOpcode() const {
 template <class Program>
 const typename Program::ArgOp* BasicCompoundServer<Program>::NextCarefully() {
   if (stage_ == Stage::kOver) return nullptr;
+  if (stage_ == Stage::kBetween && Program::TryPagedWrite(in_, position(), out_.window(), op_)) {
+    stage_ = Stage::kRunning;
+    return &op_;
+  }
   // If the last operation is still open, the caller forgot to answer it.
   const Nfsstat4 status = stage_ == Stage::kBetween ? Admit() : Nfsstat4::kServerfault;
   if (status == Nfsstat4::kOk) return &op_;
@@ -101,6 +105,13 @@ template <class Program>
 Nfsstat4 BasicCompoundServer<Program>::TooBigStatus() const {
   if (minor_version_ == 0) return Nfsstat4::kResource;
   return cache_binds_ ? Nfsstat4::kRepTooBigToCache : Nfsstat4::kRepTooBig;
+}
+
+template <class Program>
+void BasicCompoundServer<Program>::BeginCarefully() {
+  if (stage_ != Stage::kRunning) return Refuse();
+  Open();
+  reply_.Put(Nfsstat4::kOk);
 }
 
 // Starts a result that may use all the room there is, but for the next operation's failure.

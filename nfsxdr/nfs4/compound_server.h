@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <optional>
 #include <span>
 
@@ -101,18 +102,19 @@ class BasicCompoundServer {
     if (NFSXDR_UNLIKELY(stage_ != Stage::kRunning || !Traits::Answers(opcode)))
       return Fail(Nfsstat4::kServerfault);
     const Nfsstat4 status = Traits::Status(result);
-    if (NFSXDR_LIKELY(status == Nfsstat4::kOk &&
-                      out_.TryFlat([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
-                        return flat.Claim(4 + internal::kMaxFailureSize + kMinEncodedSize<Res>) &&
-                               flat.Put(nullptr, opcode) && flat.Put(nullptr, result);
-                      }))) {
+    if (NFSXDR_LIKELY(
+            status == Nfsstat4::kOk &&
+            out_.template TryFlatFor<Res>([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
+              return flat.Claim(4 + internal::kMaxFailureSize + kMinEncodedSize<Res>) &&
+                     flat.Put(nullptr, opcode) && flat.Put(nullptr, result);
+            }))) {
       ++answered_;
       stage_ = Stage::kBetween;
     } else if (IsTooBig(status)) {
       Fail(status);
     } else {
       Open();
-      out_.Put(nullptr, result);
+      out_.Put(nullptr, internal::Detached(result));
       Close(status);
     }
   }
@@ -123,19 +125,23 @@ class BasicCompoundServer {
 
   // For a result that a builder writes: its opcode and kOk are in the Encoder already.
   NFSXDR_INLINE Encoder& BeginResult() {
-    if (NFSXDR_LIKELY(stage_ == Stage::kRunning)) {
-      Open();
-      reply_.Put(Nfsstat4::kOk);
+    // The last result need leave no room for another.
+    if (NFSXDR_LIKELY(stage_ == Stage::kRunning && answered_ + 1 == count_ && out_.window() >= 8)) {
+      ::new (&result_start_) Mark(reply_.mark());
+      stage_ = Stage::kBuilding;
+      internal::StoreWord(out_.Take(8), static_cast<uint64_t>(op_.argop()) << 32);
     } else {
-      Refuse();
+      BeginCarefully();
     }
     return reply_;
   }
   // Keeps the result if `status` is kOk and it fitted. Otherwise it is as if Fail() had been called
   // instead of BeginResult(). No I/O may still target the result's pages.
   NFSXDR_INLINE void EndResult(Nfsstat4 status) {
-    if (NFSXDR_LIKELY(status == Nfsstat4::kOk && stage_ == Stage::kBuilding)) return Close(status);
-    Fail(status);
+    if (NFSXDR_UNLIKELY(status != Nfsstat4::kOk || stage_ != Stage::kBuilding)) return Fail(status);
+    if (NFSXDR_UNLIKELY(withholding_ || !reply_.ok())) return Close(status);
+    ++answered_;
+    stage_ = Stage::kBetween;
   }
   // Drops the result that was begun, so that Reply() can give one with an error body instead.
   void CancelResult();
@@ -216,6 +222,7 @@ class BasicCompoundServer {
   size_t RoomForNextFailure() const;
   bool HasRoomCarefully(size_t size) const;
   Nfsstat4 TooBigStatus() const;
+  void BeginCarefully();
   void Open();
   void Close(Nfsstat4 status);
   void EndOpen();

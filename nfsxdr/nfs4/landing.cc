@@ -1,21 +1,13 @@
 #include "nfsxdr/nfs4/landing.h"
 
 #include <cstddef>
-#include <cstring>
 
 namespace nfsxdr {
 namespace internal {
 
-void Destination::Copy(const Bytes& data) {
-  Cursor from = CursorOf(data);
+void Destination::CopyPieces(Cursor from) {
   rest_.Consume(from.size(), [&](const std::byte* to, size_t length) {
     from.CopyOut(const_cast<std::byte*>(to), length);
-  });
-}
-
-void Destination::Zero(size_t count) {
-  rest_.Consume(count, [](const std::byte* to, size_t length) {
-    std::memset(const_cast<std::byte*>(to), 0, length);
   });
 }
 

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "nfsxdr/nfs4/file_range.h"
@@ -23,11 +24,25 @@ class Destination {
   explicit Destination(std::span<const iovec> fragments) : rest_(CursorOf(Bytes(fragments))) {}
 
   size_t size() const { return rest_.size(); }
-  void Copy(const Bytes& data);
-  void Zero(size_t count);
+  NFSXDR_INLINE void Copy(const Bytes& data) {
+    Cursor from = CursorOf(data);
+    if (NFSXDR_LIKELY(from.beyond == 0 && from.window() - 1 < rest_.window())) {
+      std::memcpy(const_cast<std::byte*>(rest_.pos), from.pos, from.window());
+      rest_.pos += from.window();
+    } else {
+      CopyPieces(from);
+    }
+  }
+  NFSXDR_INLINE void Zero(size_t count) {
+    rest_.Consume(count, [](const std::byte* to, size_t length) {
+      std::memset(const_cast<std::byte*>(to), 0, length);
+    });
+  }
   void Skip(size_t count) { rest_.Skip(count); }
 
  private:
+  void CopyPieces(Cursor from);
+
   Cursor rest_;
 };
 

@@ -54,11 +54,30 @@ struct Nfs4Program {
       return at.minor_version >= 2 && in.GetArm(nullptr, op.emplace_read_plus());
     if (opcode == Opcode::kRead) return in.GetArm(nullptr, op.emplace_read());
     if (opcode == Opcode::kWrite) {
-      return room >= 4 + kMaxEncodedSize<Write4Res> + kMaxFailureSize &&
-             in.GetArm(nullptr, op.emplace_write());
+      return room >= kRoomToWrite && in.GetArm(nullptr, op.emplace_write());
     }
     return opcode == Opcode::kGetattr && in.GetArm(nullptr, op.emplace_getattr());
   }
+
+  // The same for a WRITE whose data runs on into other fragments, as it nearly always does in
+  // pages.
+  NFSXDR_INLINE static bool TryPagedWrite(CarefulReader& in, OpPosition at, size_t room,
+                                          ArgOp& op) {
+    FlatReader flat = in.Flat();
+    Opcode opcode{};
+    if (!flat.Claim(4 + kMinEncodedSize<Write4Args>) || !flat.Get(nullptr, opcode) ||
+        opcode != Opcode::kWrite || at.index == 0 || room < kRoomToWrite) {
+      return false;
+    }
+    Write4Args& write = op.emplace_write();
+    uint32_t size = 0;
+    return flat.Get(nullptr, write.stateid) && flat.Get(nullptr, write.offset) &&
+           flat.Get(nullptr, write.stable) && flat.Word(size) &&
+           in.TryOpaqueBodyAt(flat.pos(), size, write.data);
+  }
+
+ private:
+  static constexpr size_t kRoomToWrite = 4 + kMaxEncodedSize<Write4Res> + kMaxFailureSize;
 };
 
 struct CallbackProgram {
@@ -74,6 +93,7 @@ struct CallbackProgram {
   static size_t FailureSize(Opcode) { return kFailureSize; }
   static void PutFailureBody(Encoder&, Opcode, Nfsstat4) {}
   static bool TryCommon(FlatReader&, OpPosition, size_t, ArgOp&) { return false; }
+  static bool TryPagedWrite(CarefulReader&, OpPosition, size_t, ArgOp&) { return false; }
 };
 
 }  // namespace nfsxdr::internal

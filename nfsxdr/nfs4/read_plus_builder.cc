@@ -187,7 +187,7 @@ Nfsstat4 ReadPlusBuilder::Commit() {
   if (segments.count() == 0) {
     if (!window_.empty() && !file_ended)
       return last != nullptr ? SlotState::Status(*last) : Nfsstat4::kRepTooBig;
-    if (policy_.single_segment) segments.AddData({});
+    if (policy_.single_segment) segments.AddEmptyData();
   }
   internal::StoreReadHeader(header_, file_ended || window_.IsEof(segments.offset()),
                             segments.count());

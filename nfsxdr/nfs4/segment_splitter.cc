@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMaxScanBlock = 4096;
 
 // Steps over `size` bytes, and tells whether all were zero.
-bool ConsumeZeros(Cursor& at, size_t size, ZeroScan all_zero) {
+NFSXDR_INLINE bool ConsumeZeros(Cursor& at, size_t size, ZeroScan all_zero) {
   bool zero = true;
   at.Consume(size, [&](const std::byte* start, size_t length) {
     // Most data gives itself away in its first word, which saves the call.
@@ -34,12 +34,17 @@ void SegmentSplitter::AddHoleUpTo(uint64_t end) {
   offset_ = end;
 }
 
-void SegmentSplitter::AddData(const Cursor& data) {
+void SegmentSplitter::AddEmptyData() { AddData({}); }
+
+NFSXDR_INLINE void SegmentSplitter::AddData(const Cursor& data) {
   const size_t size = data.size();
   std::byte* header = out_.Take(kDataHeaderSize);
   if (header == nullptr) return;
   StoreDataHeader(header, offset_, size);
-  if (out_.Borrow(data, /*spare=*/0) != size) out_.Fail(ErrorCode::kNoFragments, size);
+  const bool in_one_piece =
+      data.beyond == 0 && size != 0 && out_.TryBorrowAt(out_.pos(), data.pos, size, 0);
+  if (!in_one_piece && out_.Borrow(data, /*spare=*/0) != size)
+    out_.Fail(ErrorCode::kNoFragments, size);
   out_.PadAfter(size);
   offset_ += size;
   ++count_;
@@ -57,7 +62,7 @@ void SegmentSplitter::SplitOutZeros(Cursor& rest) {
   const ZeroScan all_zero = FastestZeroScan();
   const size_t block = Min<size_t>(policy_.min_hole, kMaxScanBlock);
   size_t step = block - static_cast<size_t>(offset_ % block);
-  const auto next_block_is_zero = [&](Cursor& at) {
+  const auto next_block_is_zero = [&](Cursor& at) NFSXDR_INLINE_LAMBDA {
     const bool zero = ConsumeZeros(at, Min(step, at.size()), all_zero);
     step = block;
     return zero;
@@ -83,8 +88,8 @@ void SegmentSplitter::SplitOutZeros(Cursor& rest) {
 }
 
 // `fragments_apart` is 0 if the data before and after the hole share a descriptor.
-bool SegmentSplitter::AffordSplit(size_t before, size_t hole, size_t after,
-                                  ptrdiff_t fragments_apart) {
+NFSXDR_INLINE bool SegmentSplitter::AffordSplit(size_t before, size_t hole, size_t after,
+                                                ptrdiff_t fragments_apart) {
   const int64_t new_segments = (before != 0 ? 1 : 0) + (after != 0 ? 1 : 0);
   const auto headers = static_cast<int64_t>(kHoleSize + PaddingAfter(before)) +
                        (new_segments - 1) * static_cast<int64_t>(kDataHeaderSize);

@@ -28,10 +28,11 @@ class SegmentSplitter {
 
   void AddHoleUpTo(uint64_t end);
   void AddRead(std::span<const iovec> fragments, size_t size);
-  // An empty segment is allowed only as the reply's one segment.
-  void AddData(const Cursor& data);
+  // Only as the reply's one segment.
+  void AddEmptyData();
 
  private:
+  void AddData(const Cursor& data);
   void SplitOutZeros(Cursor& rest);
   bool AffordSplit(size_t before, size_t hole, size_t after, ptrdiff_t fragments_apart);
 

@@ -68,53 +68,58 @@ struct CheckedSegment {
 CheckedSegment CheckSegment(const ReadPlusContent& content, size_t index, size_t count,
                             SegmentPosition before);
 
-// Decodes and checks one segment. An error goes to `in`.
-CheckedSegment ReadSegment(CarefulReader& in, size_t index, size_t count, SegmentPosition before);
+// Decodes and checks one segment, with `at` before it and then after it. An error goes to `in`.
+bool ReadSegment(CarefulReader& in, size_t index, size_t count, SegmentPosition& at,
+                 Segment& segment);
 
 // Takes the usual segment, which is in one fragment and needs no clipping. False for any other.
-NFSXDR_INLINE bool TryPlainSegment(FlatReader& in, const SegmentPosition& at, Segment& segment) {
-  uint32_t content = 0;
-  if (NFSXDR_UNLIKELY(!in.Claim(kDataHeaderSize))) return false;
-  in.Word(content);
-  in.Word(segment.offset);
-  if (NFSXDR_UNLIKELY(segment.offset != at.offset)) return false;
-  if (content == static_cast<uint32_t>(DataContent4::kData)) {
-    uint32_t length = 0;
-    in.Word(length);
-    segment.length = length;
-    return NFSXDR_LIKELY(segment.length - 1 < at.left) && in.OpaqueBody(length, segment.data);
+template <class Visit>
+NFSXDR_INLINE bool TryPlainSegment(FlatReader& in, uint64_t& offset, size_t& left, Visit& visit) {
+  // A hole is this long, and so is the shortest data.
+  if (NFSXDR_UNLIKELY(!in.Claim(kHoleSize))) return false;
+  const std::byte* header = in.Advance(kHoleSize);
+  if (NFSXDR_UNLIKELY(LoadWord<uint64_t>(header + 4) != offset)) return false;
+  const auto content = static_cast<DataContent4>(LoadWord<uint32_t>(header));
+  size_t length = 0;
+  if (content == DataContent4::kData) {
+    length = LoadWord<uint32_t>(header + 12);
+    const size_t beyond_first_word = (length - 1) & ~size_t{3};
+    if (NFSXDR_UNLIKELY(length - 1 >= left || !in.Claim(beyond_first_word))) return false;
+    in.Advance(beyond_first_word);
+    const Segment segment = {offset, length, false, Bytes(header + kDataHeaderSize, length)};
+    visit(segment);
+  } else {
+    const auto hole = LoadWord<uint64_t>(header + 12);
+    if (NFSXDR_UNLIKELY(content != DataContent4::kHole || hole - 1 >= left)) return false;
+    length = static_cast<size_t>(hole);
+    const Segment segment = {offset, length, true, Bytes()};
+    visit(segment);
   }
-  uint64_t length = 0;
-  if (NFSXDR_UNLIKELY(content != static_cast<uint32_t>(DataContent4::kHole) || !in.Claim(4)))
-    return false;
-  in.Word(length);
-  segment.length = static_cast<size_t>(length);
-  segment.is_hole = true;
-  return NFSXDR_LIKELY(length - 1 < at.left);
+  offset += length;
+  left -= length;
+  return true;
 }
 
 template <class Visit>
 NFSXDR_INLINE bool WalkSegments(CarefulReader& in, size_t count, SegmentPosition& at,
                                 Visit& visit) {
-  FlatReader flat = in.Flat();
-  for (size_t left = count; left != 0; --left) {
-    const std::byte* start = flat.pos();
-    Segment segment;
-    if (NFSXDR_LIKELY(TryPlainSegment(flat, at, segment))) {
-      at.offset += segment.length;
-      at.left -= segment.length;
-    } else {
-      in.AdvanceTo(start);
-      const CheckedSegment checked = ReadSegment(in, count - left, count, at);
-      if (checked.code != ErrorCode::kOk) return false;
-      flat = in.Flat();
-      at = checked.after;
-      segment = checked.segment;
-      if (segment.length == 0) continue;
+  for (size_t to_go = count; to_go != 0; --to_go) {
+    FlatReader flat = in.Flat();
+    const std::byte* done = flat.pos();
+    while (NFSXDR_LIKELY(TryPlainSegment(flat, at.offset, at.left, visit))) {
+      done = flat.pos();
+      if (--to_go == 0) break;
     }
-    visit(static_cast<const Segment&>(segment));
+    in.AdvanceTo(done);
+    if (to_go == 0) break;
+    // Through a copy, so that `at` can live in registers.
+    SegmentPosition moved = at;
+    Segment segment;
+    if (!ReadSegment(in, count - to_go, count, moved, segment)) return false;
+    at.offset = moved.offset;
+    at.left = moved.left;
+    if (segment.length != 0) visit(static_cast<const Segment&>(segment));
   }
-  in.AdvanceTo(flat.pos());
   return true;
 }
 
@@ -171,8 +176,18 @@ NFSXDR_INLINE ReadOutcome WalkReadPlus(Decoder& decoder, FileRange request, Visi
   ReadOutcome outcome;
   bool eof = false;
   uint32_t count = 0;
-  if (NFSXDR_LIKELY(decoder.Get("rpr_eof", eof) && decoder.Get("rpr_contents", count) &&
-                    internal::WalkSegments(in, count, at, visit))) {
+  bool read = in.TryFlat([&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
+    return flat.Claim(internal::kReadHeaderSize) && flat.Get(nullptr, eof) && flat.Word(count);
+  });
+  if (NFSXDR_UNLIKELY(!read)) {
+    // Through copies, so that these can live in registers.
+    bool eof_copy = false;
+    uint32_t count_copy = 0;
+    read = in.Get("rpr_eof", eof_copy) && in.Get("rpr_contents", count_copy);
+    eof = eof_copy;
+    count = count_copy;
+  }
+  if (NFSXDR_LIKELY(read && internal::WalkSegments(in, count, at, visit))) {
     at.Describe(eof, outcome);
   } else {
     outcome.error = decoder.error();

@@ -23,7 +23,9 @@ class SegmentWriter {
         header_(internal::TryTake(out_, internal::kReadHeaderSize)),
         offset_(window_.begin),
         left_(header_ != nullptr ? window_.size() : 0),
-        full_(header_ == nullptr) {
+        full_(header_ == nullptr),
+        pos_(out_.pos()),
+        window_left_(out_.window()) {
     if (header_ != nullptr) internal::StoreReadHeader(header_, false, 0);
   }
 
@@ -32,36 +34,46 @@ class SegmentWriter {
   NFSXDR_INLINE size_t remaining() const { return left_; }
 
   NFSXDR_INLINE bool AppendHole(uint64_t length) {
-    bool whole = true;
-    if (NFSXDR_UNLIKELY(length - 1 >= left_)) {
-      if (length == 0 || left_ == 0) return length == 0;
-      whole = length <= window_.file_size - offset_;
-      length = internal::Min(length, window_.file_size - offset_);
-      left_ = 0;
-    } else {
-      left_ -= static_cast<size_t>(length);
+    if (NFSXDR_LIKELY(length - 1 < left_ && window_left_ >= internal::kHoleSize)) {
+      internal::StoreHole(Take(internal::kHoleSize), offset_, length);
+      Advance(static_cast<size_t>(length));
+      return true;
     }
-    std::byte* to = internal::TryTake(out_, internal::kHoleSize);
-    if (NFSXDR_UNLIKELY(to == nullptr)) return EndFull();
-    internal::StoreHole(to, offset_, length);
-    offset_ += length;
+    if (length == 0 || left_ == 0) return length == 0;
+    const uint64_t inside = internal::Min(length, window_.file_size - offset_);
+    out_.AdvanceTo(pos_);
+    const bool fitted = PutHole(out_, offset_, inside);
+    Reload();
+    if (!fitted) return EndFull();
+    left_ -= static_cast<size_t>(internal::Min<uint64_t>(inside, left_));
+    offset_ += inside;
     ++count_;
-    return whole;
+    return inside == length;
   }
 
   // May borrow `data`, which must stay unchanged until the reply is sent.
   NFSXDR_INLINE bool AppendData(const Bytes& data) {
     const internal::Cursor from = internal::CursorOf(data);
     const size_t size = from.window();
-    const size_t encoded = internal::kDataHeaderSize + static_cast<size_t>(internal::Padded(size));
-    if (NFSXDR_LIKELY(from.beyond == 0 && size - 1 < internal::kMaxCopiedPayload && size <= left_ &&
-                      encoded <= out_.window())) {
-      std::byte* to = out_.pos();
-      internal::StoreDataHeader(to, offset_, size);
-      internal::CopyPadded(to + internal::kDataHeaderSize, from.pos, size);
-      out_.AdvanceTo(to + encoded);
-      Advance(size);
-      return true;
+    if (NFSXDR_LIKELY(from.beyond == 0 && size - 1 < left_)) {
+      const size_t encoded =
+          internal::kDataHeaderSize + static_cast<size_t>(internal::Padded(size));
+      if (NFSXDR_LIKELY(size <= internal::kMaxCopiedPayload && encoded <= window_left_)) {
+        std::byte* to = Take(encoded);
+        internal::StoreDataHeader(to, offset_, size);
+        internal::CopyPadded(to + internal::kDataHeaderSize, from.pos, size);
+        Advance(size);
+        return true;
+      }
+      if (NFSXDR_LIKELY(window_left_ >= internal::kDataHeaderSize + 4 &&
+                        out_.TryBorrowAt(pos_ + internal::kDataHeaderSize, from.pos, size, 4))) {
+        std::byte* to = pos_;
+        Reload();
+        internal::StoreDataHeader(to, offset_, size);
+        internal::StoreWord(Take(internal::PaddingAfter(size)), uint32_t{0});
+        Advance(size);
+        return true;
+      }
     }
     return AppendPayload(Bytes(from.Prefix(internal::Min(from.size(), left_))), from.size());
   }
@@ -76,6 +88,7 @@ class SegmentWriter {
   // Fills in the count and eof. A reply that gets the client nowhere is never kOk: it is kRepTooBig
   // if there was no room, and kServerfault if nothing was appended.
   [[nodiscard]] NFSXDR_INLINE Nfsstat4 Finish() {
+    out_.AdvanceTo(pos_);
     if (NFSXDR_UNLIKELY(header_ == nullptr || (count_ == 0 && !window_.empty()))) {
       return full_ ? Nfsstat4::kRepTooBig : Nfsstat4::kServerfault;
     }
@@ -85,7 +98,13 @@ class SegmentWriter {
   }
 
  private:
-  // Static, and by value, so that the writer's members can live in registers.
+  // These two are static, and take values, so that the writer's members can live in registers.
+  NFSXDR_NOINLINE static bool PutHole(internal::Output& out, uint64_t offset, uint64_t length) {
+    std::byte* to = internal::TryTake(out, internal::kHoleSize);
+    if (to != nullptr) internal::StoreHole(to, offset, length);
+    return to != nullptr;
+  }
+
   template <class Source>
   NFSXDR_NOINLINE static size_t PutData(internal::Output& out, uint64_t offset, Source payload) {
     // With a word for the padding, so that the header stays in the open run until it is kept.
@@ -101,9 +120,22 @@ class SegmentWriter {
   template <class Source>
   NFSXDR_INLINE bool AppendPayload(const Source& inside, size_t offered) {
     if (offered == 0 || left_ == 0) return offered == 0;
+    out_.AdvanceTo(pos_);
     const size_t size = PutData(out_, offset_, inside);
+    Reload();
     if (size != 0) Advance(size);
     return size == offered || EndFull();
+  }
+
+  NFSXDR_INLINE std::byte* Take(size_t size) {
+    window_left_ -= size;
+    pos_ += size;
+    return pos_ - size;
+  }
+
+  NFSXDR_INLINE void Reload() {
+    pos_ = out_.pos();
+    window_left_ = out_.window();
   }
 
   NFSXDR_INLINE void Advance(size_t size) {
@@ -126,6 +158,9 @@ class SegmentWriter {
   size_t left_;
   size_t count_ = 0;
   bool full_;
+  // The Encoder's window, which is told of the progress only when it must know.
+  std::byte* pos_;
+  size_t window_left_;
 };
 
 }  // namespace nfsxdr

@@ -125,6 +125,17 @@ class CarefulReader {
     return SkipPadding(size);
   }
 
+  // AdvanceTo(at) and OpaqueBody(), with no look at the padding. Does nothing if bytes are missing.
+  NFSXDR_INLINE bool TryOpaqueBodyAt(const std::byte* at, uint32_t size, Bytes& body) {
+    Cursor rest = {at, cursor_.end, cursor_.next, cursor_.beyond};
+    if (Padded(size) > rest.size()) return false;
+    rest.Refill();
+    body = Bytes(rest.Prefix(size));
+    rest.Skip(static_cast<size_t>(Padded(size)));
+    cursor_ = rest;
+    return true;
+  }
+
   // Steps over bytes that Claim() found present.
   void Advance(uint64_t size) { cursor_.Skip(static_cast<size_t>(size)); }
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "nfsxdr/xdr/bytes.h"
 #include "nfsxdr/xdr/codec.h"
@@ -14,6 +15,12 @@
 #include "nfsxdr/xdr/words.h"
 
 namespace nfsxdr::internal {
+
+// What to pass to a rare call: a copy, so that the common path need not build `value` in memory.
+template <class T>
+NFSXDR_INLINE std::conditional_t<sizeof(T) <= 256, T, const T&> Detached(const T& value) {
+  return value;
+}
 
 class CarefulWriter : public Output {
  public:
@@ -30,14 +37,33 @@ class CarefulWriter : public Output {
     return true;
   }
 
+  // TryFlat(), for a `write` of a T, whose one large payload is borrowed.
+  template <class T, class Write>
+  NFSXDR_INLINE bool TryFlatFor(Write write) {
+    if constexpr ((Codec<T>::kFlags & kHasPayload) == 0) {
+      return TryFlat(write);
+    } else {
+      Splice splice;
+      FlatWriter flat(pos(), end(), &splice);
+      if (NFSXDR_UNLIKELY(!write(flat))) return false;
+      if (splice.size != 0 &&
+          !TryBorrowAt(splice.at, splice.payload, splice.size,
+                       static_cast<size_t>(end() - splice.at) - flat.unclaimed())) {
+        return false;
+      }
+      AdvanceTo(flat.pos());
+      return true;
+    }
+  }
+
   // Put(), with the flat attempt inlined into the caller.
   template <class T>
   NFSXDR_INLINE bool PutInline(const char* name, const T& value) {
     if constexpr (Codec<T>::kMaxSize == 0) return error().ok();
-    return NFSXDR_LIKELY(TryFlat([&](FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
+    return NFSXDR_LIKELY(TryFlatFor<T>([&](FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
              return flat.PutArm(nullptr, value);
            })) ||
-           PutCarefully(name, value);
+           PutCarefully(name, Detached(value));
   }
 
   template <class T>

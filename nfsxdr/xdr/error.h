@@ -51,7 +51,9 @@ class Error {
   // A deeper path loses its outermost steps.
   static constexpr size_t kMaxPathSteps = 16;
 
-  NFSXDR_INLINE constexpr Error() {}  // NOLINT: leaves the details unwritten
+  // Leaves the details unwritten. Were it constexpr, g++ would clear them all.
+  NFSXDR_INLINE Error() {}                     // NOLINT
+  constexpr explicit Error(std::nullptr_t) {}  // no error, as a constant
   Error(ErrorCode code, size_t offset, uint64_t value = 0) : code_(code) {
     details_ = {.offset = offset, .value = value, .depth = 0, .steps = {}};
   }

@@ -17,6 +17,13 @@ namespace nfsxdr::internal {
 // A payload up to this size is copied: that is cheaper than two more descriptors.
 inline constexpr size_t kMaxCopiedPayload = 64;
 
+// A payload that belongs at `at`, in the middle of what a FlatWriter wrote.
+struct Splice {
+  std::byte* at = nullptr;
+  const std::byte* payload = nullptr;
+  size_t size = 0;
+};
+
 template <class Byte>
 class FlatWindow {
  public:
@@ -26,6 +33,7 @@ class FlatWindow {
       : pos_(pos), unclaimed_(static_cast<size_t>(end - pos)) {}
 
   NFSXDR_INLINE Byte* pos() const { return pos_; }
+  NFSXDR_INLINE size_t unclaimed() const { return unclaimed_; }
 
   NFSXDR_INLINE bool Claim(uint64_t size) {
     if (NFSXDR_UNLIKELY(size > unclaimed_)) return false;
@@ -95,7 +103,9 @@ class FlatReader : public FlatWindow<const std::byte> {
 
 class FlatWriter : public FlatWindow<std::byte> {
  public:
-  using FlatWindow::FlatWindow;
+  // With `splice`, it leaves out one large payload and describes it there.
+  NFSXDR_INLINE FlatWriter(std::byte* pos, std::byte* end, Splice* splice = nullptr)
+      : FlatWindow(pos, end), splice_(splice) {}
 
   template <class T>
   NFSXDR_INLINE bool Put(const char*, const T& value) {
@@ -135,8 +145,17 @@ class FlatWriter : public FlatWindow<std::byte> {
   }
 
   NFSXDR_INLINE bool PayloadBody(const Bytes& body) {
-    return CursorOf(body).window() <= kMaxCopiedPayload && OpaqueBody(body);
+    const Cursor& from = CursorOf(body);
+    const size_t size = from.window();
+    if (size <= kMaxCopiedPayload) return OpaqueBody(body);
+    if (splice_ == nullptr || splice_->size != 0 || from.beyond != 0 || !Claim(4)) return false;
+    *splice_ = {pos(), from.pos, size};
+    std::memset(Advance(PaddingAfter(size)), 0, 4);
+    return true;
   }
+
+ private:
+  Splice* splice_;
 };
 
 }  // namespace nfsxdr::internal

@@ -167,6 +167,26 @@ class Output {
     return EndPayload(next, wanted - from.size());
   }
 
+  // AdvanceTo(at), and then borrows one fragment, if the limit also allows `following` more bytes
+  // and a descriptor is left for them. Otherwise does nothing. The open run must not be empty.
+  NFSXDR_INLINE bool TryBorrowAt(std::byte* at, const std::byte* payload, size_t size,
+                                 size_t following) {
+    const uint32_t index = state_.fragments;
+    const auto run_size = static_cast<size_t>(at - state_.run);
+    const size_t room_at = limit_ - state_.closed_size - run_size;
+    if (NFSXDR_UNLIKELY(capacity_ - index < 3 || size > room_at || following > room_at - size))
+      return false;
+    iovec* const next = fragments_ + index;
+    next[0] = {state_.run, run_size};
+    next[1] = {const_cast<std::byte*>(payload), size};
+    if (state_.pages_end == 0) state_.pages_begin = index + 1;
+    state_.pages_end = state_.fragments = index + 2;
+    state_.closed_size += run_size + size;
+    state_.pos = state_.run = at;
+    end_ = at + Min(static_cast<size_t>(end_ - at), room_at - size);
+    return true;
+  }
+
   // Like Borrow(), from the free pages. Each fragment starts at a multiple of `align`.
   size_t BorrowPages(size_t wanted, size_t align, size_t spare) {
     const size_t free = free_fragments();

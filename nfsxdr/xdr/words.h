@@ -60,14 +60,13 @@ NFSXDR_INLINE void CopyEnds(std::byte* to, const std::byte* from, size_t size) {
 
 // Names and filehandles are short, and calling memcpy costs more than moving them.
 NFSXDR_INLINE void CopyShort(std::byte* to, const std::byte* from, size_t size) {
-  if (size <= 8) {
-    if (size >= 4) {
-      CopyEnds<4>(to, from, size);
-    } else if (size != 0) {
-      to[0] = from[0];
-      to[size / 2] = from[size / 2];
-      to[size - 1] = from[size - 1];
-    }
+  if (size - 4 <= 4) {
+    CopyEnds<4>(to, from, size);
+  } else if (size < 4) {
+    if (size == 0) return;
+    to[0] = from[0];
+    to[size / 2] = from[size / 2];
+    to[size - 1] = from[size - 1];
   } else if (size <= 16) {
     CopyEnds<8>(to, from, size);
   } else if (size <= 32) {
@@ -83,7 +82,8 @@ NFSXDR_INLINE void CopyShort(std::byte* to, const std::byte* from, size_t size) 
 
 // Writes Padded(size) bytes.
 NFSXDR_INLINE void CopyPadded(std::byte* to, const std::byte* from, size_t size) {
-  if (size % 4 != 0) std::memset(to + (size & ~size_t{3}), 0, 4);
+  if (size == 0) return;
+  std::memset(to + Padded(size) - 4, 0, 4);
   CopyShort(to, from, size);
 }
 
