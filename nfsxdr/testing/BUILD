@@ -64,3 +64,16 @@ nfsxdr_cc_library(
         "//nfsxdr/proto",
     ],
 )
+
+nfsxdr_cc_library(
+    name = "mutator",
+    srcs = ["mutator.cc"],
+    hdrs = ["mutator.h"],
+    deps = [
+        ":arbitrary",
+        "//nfsxdr/print:selectors",
+        "//nfsxdr/print:wire",
+        "//nfsxdr/schema",
+        "//nfsxdr/schema:type_of",
+    ],
+)

@@ -7,7 +7,7 @@
 namespace nfsxdr::testing {
 namespace {
 
-constexpr std::align_val_t kAligned{Pieces::kAlignment};
+constexpr std::align_val_t kAligned{Scattered::kAlignment};
 constexpr size_t kUsualLengths[] = {4096, 1, 2, 3, 4, 5, 7, 8, 12, 16, 20, 64, 512};
 
 // None, a few, or up to `plenty`.
@@ -41,9 +41,9 @@ std::vector<size_t> ArbitraryLengths(Entropy& entropy, size_t total, size_t most
   return lengths;
 }
 
-void Pieces::Free::operator()(std::byte* memory) const { ::operator delete(memory, kAligned); }
+void Scattered::Free::operator()(std::byte* memory) const { ::operator delete(memory, kAligned); }
 
-Pieces::Pieces(std::span<const size_t> lengths, size_t skew) {
+Scattered::Scattered(std::span<const size_t> lengths, size_t skew) {
   memory_.reserve(lengths.size());
   fragments_.reserve(lengths.size());
   for (const size_t length : lengths) {
@@ -54,8 +54,8 @@ Pieces::Pieces(std::span<const size_t> lengths, size_t skew) {
   }
 }
 
-Pieces Split(const Bytes& bytes, std::span<const size_t> lengths) {
-  Pieces pieces(lengths);
+Scattered Split(const Bytes& bytes, std::span<const size_t> lengths) {
+  Scattered pieces(lengths);
   Bytes rest = bytes;
   for (const iovec& piece : pieces.fragments()) {
     rest = rest.Slice(rest.CopyTo({static_cast<std::byte*>(piece.iov_base), piece.iov_len}));
@@ -63,7 +63,7 @@ Pieces Split(const Bytes& bytes, std::span<const size_t> lengths) {
   return pieces;
 }
 
-Pieces Split(const Bytes& bytes, Entropy& entropy) {
+Scattered Split(const Bytes& bytes, Entropy& entropy) {
   return Split(bytes, ArbitraryLengths(entropy, bytes.size()));
 }
 

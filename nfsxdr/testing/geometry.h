@@ -26,13 +26,13 @@ std::vector<std::byte> ToVector(const Bytes& bytes);
 std::vector<size_t> ArbitraryLengths(Entropy& entropy, size_t total, size_t most = 256);
 
 // Poisoned memory in pieces. Moving it moves no byte.
-class Pieces {
+class Scattered {
  public:
   // Each piece starts `skew` bytes past a multiple of this, so that a run can be repeated.
   static constexpr size_t kAlignment = 64;
 
-  Pieces() = default;
-  explicit Pieces(std::span<const size_t> lengths, size_t skew = 0);
+  Scattered() = default;
+  explicit Scattered(std::span<const size_t> lengths, size_t skew = 0);
 
   std::span<const iovec> fragments() const { return fragments_; }
   Bytes bytes() const { return fragments(); }
@@ -47,8 +47,8 @@ class Pieces {
 };
 
 // A copy of `bytes`, in pieces of these lengths, which must add up, or of arbitrary ones.
-Pieces Split(const Bytes& bytes, std::span<const size_t> lengths);
-Pieces Split(const Bytes& bytes, Entropy& entropy);
+Scattered Split(const Bytes& bytes, std::span<const size_t> lengths);
+Scattered Split(const Bytes& bytes, Entropy& entropy);
 
 // The shape of an XdrMemory.
 struct Geometry {
@@ -56,7 +56,7 @@ struct Geometry {
   size_t fragments = 0;
   std::vector<size_t> pages{};
   size_t page_base = 0;
-  size_t page_skew = 0;  // see Pieces
+  size_t page_skew = 0;  // see Scattered
   size_t externals = 0;
 };
 
@@ -64,7 +64,7 @@ struct Geometry {
 Geometry ArbitraryGeometry(Entropy& entropy, size_t size);
 
 // Oddly shaped, but its pages hold `size` bytes, and it has scratch memory and descriptors for
-// `segments` READ_PLUS segments. Pages are aligned to Pieces::kAlignment.
+// `segments` READ_PLUS segments. Pages are aligned to Scattered::kAlignment.
 Geometry AmpleGeometry(Entropy& entropy, size_t size, size_t segments);
 
 // Poisoned memory of that shape, and an XdrBuf over it.
@@ -78,8 +78,8 @@ class TestBuffer {
   bool KeptPageBase() const;
 
  private:
-  Pieces scratch_;
-  Pieces pages_;
+  Scattered scratch_;
+  Scattered pages_;
   size_t page_base_;
   std::vector<iovec> fragments_;
   std::vector<ExternalPayload> externals_;

@@ -1,0 +1,87 @@
+# Fuzz targets for the library's own code. scripts/fuzz runs them.
+
+load("//build:defs.bzl", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library")
+
+package(default_testonly = True)
+
+# Only fuzz targets use these, so no other configuration need compile them.
+_FUZZING_ONLY = select({
+    "//build:asan": [],
+    "//conditions:default": ["//build:incompatible"],
+})
+
+nfsxdr_cc_library(
+    name = "support",
+    srcs = ["seeds.cc"],
+    hdrs = [
+        "require.h",
+        "seeds.h",
+    ],
+    target_compatible_with = _FUZZING_ONLY,
+    visibility = ["//:__subpackages__"],
+    deps = ["//nfsxdr/testing:entropy"],
+)
+
+nfsxdr_cc_library(
+    name = "entry_points",
+    srcs = ["entry_points.cc"],
+    hdrs = ["entry_points.h"],
+    target_compatible_with = _FUZZING_ONLY,
+    deps = [
+        ":support",
+        "//nfsxdr/print",
+        "//nfsxdr/print:wire",
+        "//nfsxdr/schema",
+        "//nfsxdr/testing:geometry",
+        "//nfsxdr/testing:mutator",
+        "//nfsxdr/xdr",
+    ],
+    alwayslink = True,
+)
+
+nfsxdr_cc_fuzzer(
+    name = "buffer_fuzzer",
+    srcs = ["buffer_fuzzer.cc"],
+    deps = [
+        ":support",
+        "//tests/xdr:buffer_model",
+    ],
+)
+
+nfsxdr_cc_fuzzer(
+    name = "read_fuzzer",
+    srcs = ["read_fuzzer.cc"],
+    deps = [
+        ":support",
+        "//tests/kit:read_properties",
+    ],
+)
+
+nfsxdr_cc_fuzzer(
+    name = "decode_fuzzer",
+    srcs = [
+        "decode_fuzzer.cc",
+        "rpc_entry_points.cc",
+        "rpc_entry_points.h",
+    ],
+    deps = [
+        ":entry_points",
+        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/nfs4:compound",
+        "//nfsxdr/nfs4:payload_locator",
+        "//nfsxdr/nfs4:read",
+        "//nfsxdr/rpc",
+    ],
+)
+
+nfsxdr_cc_fuzzer(
+    name = "compound_fuzzer",
+    srcs = ["compound_fuzzer.cc"],
+    deps = [
+        ":entry_points",
+        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/nfs4:compound",
+        "//nfsxdr/nfs4:read",
+        "//nfsxdr/testing:scenario",
+    ],
+)
