@@ -16,7 +16,7 @@ bool WouldBlock(ssize_t result) { return result < 0 && (errno == EAGAIN || errno
 
 }  // namespace
 
-Connection::Connection(Fd socket)
+Connection::Connection(Descriptor socket)
     : socket_(std::move(socket)),
       reader_({.max_size = kMaxMessageSize}),
       request_(new std::byte[kMaxMessageSize]) {}

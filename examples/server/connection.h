@@ -20,7 +20,7 @@ class Connection {
  public:
   enum class Next : uint8_t { kReceive, kSend, kClose };
 
-  explicit Connection(Fd socket);
+  explicit Connection(Descriptor socket);
 
   // Does what can be done without waiting, up to a fair share, and says what to wait for.
   Next Advance(Handler& handler);
@@ -38,7 +38,7 @@ class Connection {
   Progress Send();
   ssize_t SendSome();
 
-  Fd socket_;
+  Descriptor socket_;
   RecordReader reader_;
   uint64_t record_start_ = 0;
   std::unique_ptr<std::byte[]> request_;

@@ -47,7 +47,8 @@ Nfsstat4 Export::Lookup(const Node& directory, const std::string& name, NodePtr&
 Nfsstat4 Export::Parent(const Node& directory, NodePtr& parent) {
   if (directory.id == root_->id) return Nfsstat4::kNoent;
   Node above;
-  RETURN_IF_FAILED(MakeNode(Fd(openat(directory.fd.get(), "..", O_PATH | O_CLOEXEC)), above));
+  RETURN_IF_FAILED(
+      MakeNode(Descriptor(openat(directory.fd.get(), "..", O_PATH | O_CLOEXEC)), above));
   return Find(above.id, parent);
 }
 

@@ -161,7 +161,7 @@ Nfsstat4 AttributeChanges::ApplyTo(const Node& node) const {
   if (mode && node.type != S_IFLNK) {
     // Nobody is authenticated, so nobody may plant a program that runs as the server's user.
     const mode_t forbidden = node.type == S_IFDIR ? 0 : S_ISUID | S_ISGID;
-    RETURN_IF_FAILED(StatusOf(chmod(node.fd.ProcPath().c_str(), *mode & ~forbidden)));
+    RETURN_IF_FAILED(StatusOf(chmod(ProcPath(node.fd).c_str(), *mode & ~forbidden)));
   }
   if (times[0].tv_nsec == UTIME_OMIT && times[1].tv_nsec == UTIME_OMIT) return Nfsstat4::kOk;
   return StatusOf(utimensat(node.fd.get(), "", times, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW));

@@ -77,6 +77,8 @@ std::optional<Nfsstat4> RunIfOnFile(Request& request, const NfsArgop4& op) {
       return run(Readdir, op.if_readdir());
     case Op::kReadlink:
       return run(Readlink);
+    case Op::kLayoutget:
+      return run(Layoutget, op.if_layoutget());
     case Op::kOpen:
       return run(Open, op.if_open());
     case Op::kOpenDowngrade:
@@ -89,7 +91,6 @@ std::optional<Nfsstat4> RunIfOnFile(Request& request, const NfsArgop4& op) {
 }
 
 Nfsstat4 Run(Request& request, const NfsArgop4& op) {
-  if (request.is_uncached_retry) return Nfsstat4::kRetryUncachedRep;
   Registry& registry = request.service.registry;
   switch (op.argop()) {
     case Op::kPutfh:
@@ -115,6 +116,8 @@ Nfsstat4 Run(Request& request, const NfsArgop4& op) {
       return op.if_reclaim_complete()->one_fs || request.client().CompleteReclaim()
                  ? Nfsstat4::kOk
                  : Nfsstat4::kCompleteAlready;
+    case Op::kLayoutreturn:
+      return Layoutreturn(request, *op.if_layoutreturn());
     case Op::kTestStateid:
       return TestStateid(request, *op.if_test_stateid());
     case Op::kFreeStateid:  // only CLOSE ends an open
@@ -171,8 +174,12 @@ void Handler::RunCompound(Decoder& arguments, Encoder& results, Channel& channel
   CompoundServer compound(arguments, results, {.min_minor_version = 1});
   Request request = {service_, ring_, counters_, channel, compound, results};
   while (const NfsArgop4* op = compound.Next()) {
-    if (const Sequence4Args* args = op->if_sequence()) {
-      Sequence(request, *args);
+    if (request.is_uncached_retry) {
+      compound.Fail(Nfsstat4::kRetryUncachedRep);
+    } else if (op->argop() == Op::kSequence) {
+      Sequence(request, *op->if_sequence());
+    } else if (op->argop() == Op::kGetdeviceinfo) {
+      Getdeviceinfo(request, *op->if_getdeviceinfo());
     } else {
       compound.BeginResult();
       compound.EndResult(Run(request, *op));

@@ -77,7 +77,7 @@ Nfsstat4 SecinfoNoName(Request& request, SecinfoStyle4 style) {
 Nfsstat4 Access(Request& request, const Access4Args& args) {
   constexpr uint32_t kChange = kAccess4Modify | kAccess4Extend | kAccess4Delete;
   const Node& node = request.node();
-  const std::string path = node.fd.ProcPath();
+  const std::string path = ProcPath(node.fd);
   const auto allows = [&](int right) {
     return node.type == S_IFLNK || access(path.c_str(), right) == 0;
   };

@@ -24,14 +24,14 @@ Nfsstat4 ParseName(const Bytes& component, std::string& name) {
   return Nfsstat4::kOk;
 }
 
-Nfsstat4 Stat(const Fd& fd, const char* name, struct statx& info) {
+Nfsstat4 Stat(const Descriptor& fd, const char* name, struct statx& info) {
   return StatusOf(statx(fd.get(), name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
                         STATX_BASIC_STATS | STATX_BTIME, &info));
 }
 
 // Any user may ask for the kernel's handle, though only root may open one. It holds the inode's
 // generation, which is better than the time of birth: two files can be born in one clock tick.
-FileId IdOf(const Fd& fd, const char* name, const struct statx& info) {
+FileId IdOf(const Descriptor& fd, const char* name, const struct statx& info) {
   alignas(file_handle) std::byte storage[sizeof(file_handle) + MAX_HANDLE_SZ];
   auto* handle = reinterpret_cast<file_handle*>(storage);
   handle->handle_bytes = MAX_HANDLE_SZ;
@@ -50,7 +50,7 @@ bool IsMountPoint(const struct statx& info) {
 
 namespace {
 
-Nfsstat4 Describe(Fd fd, Node& node, struct statx& info) {
+Nfsstat4 Describe(Descriptor fd, Node& node, struct statx& info) {
   RETURN_IF_FAILED(StatusOf(fd.get()));
   RETURN_IF_FAILED(Stat(fd, "", info));
   node.id = IdOf(fd, "", info);
@@ -61,15 +61,15 @@ Nfsstat4 Describe(Fd fd, Node& node, struct statx& info) {
 
 }  // namespace
 
-Nfsstat4 MakeNode(Fd fd, Node& node) {
+Nfsstat4 MakeNode(Descriptor fd, Node& node) {
   struct statx info = {};
   return Describe(std::move(fd), node, info);
 }
 
 Nfsstat4 OpenChild(const Node& directory, const char* name, Node& child) {
   struct statx info = {};
-  RETURN_IF_FAILED(
-      Describe(Fd(openat(directory.fd.get(), name, O_PATH | O_NOFOLLOW | O_CLOEXEC)), child, info));
+  RETURN_IF_FAILED(Describe(
+      Descriptor(openat(directory.fd.get(), name, O_PATH | O_NOFOLLOW | O_CLOEXEC)), child, info));
   return IsMountPoint(info) ? Nfsstat4::kAccess : Nfsstat4::kOk;
 }
 
@@ -85,7 +85,7 @@ Nfsstat4 RequireRegular(const Node& node) {
 }
 
 Nfsstat4 Listing::Open(const Node& directory, int64_t position) {
-  stream_.reset(opendir(directory.fd.ProcPath().c_str()));
+  stream_.reset(opendir(ProcPath(directory.fd).c_str()));
   if (stream_ == nullptr) return StatusOfErrno(errno);
   if (position < 0 || lseek(dirfd(stream_.get()), position, SEEK_SET) < 0)
     return Nfsstat4::kBadCookie;

@@ -27,7 +27,7 @@ struct FileId {
 
 // A file of any type. Unless it belongs to an OpenFile, `fd` is O_PATH, and so opened nothing.
 struct Node {
-  Fd fd;
+  Descriptor fd;
   FileId id;
   mode_t type = 0;  // S_IFREG and so on
 };
@@ -38,11 +38,11 @@ Nfsstat4 ParseName(const Bytes& component, std::string& name);
 
 // These describe `name` in the directory `fd`, or `fd` itself if `name` is empty. They never follow
 // a symbolic link.
-Nfsstat4 Stat(const Fd& fd, const char* name, struct statx& info);
-FileId IdOf(const Fd& fd, const char* name, const struct statx& info);
+Nfsstat4 Stat(const Descriptor& fd, const char* name, struct statx& info);
+FileId IdOf(const Descriptor& fd, const char* name, const struct statx& info);
 bool IsMountPoint(const struct statx& info);
 
-Nfsstat4 MakeNode(Fd fd, Node& node);
+Nfsstat4 MakeNode(Descriptor fd, Node& node);
 // Follows no symbolic link, and enters no other file system.
 Nfsstat4 OpenChild(const Node& directory, const char* name, Node& child);
 

@@ -35,7 +35,7 @@ Nfsstat4 HeldOrReopened(Request& request, const Node& node, bool to_write, OpenF
   file = request.client().HeldFile(node.id);
   is_new = file == nullptr || (to_write && !file->writable());
   if (!is_new) return Nfsstat4::kOk;
-  Fd fd(open(node.fd.ProcPath().c_str(), (to_write ? O_RDWR : O_RDONLY) | O_CLOEXEC));
+  Descriptor fd(open(ProcPath(node.fd).c_str(), (to_write ? O_RDWR : O_RDONLY) | O_CLOEXEC));
   RETURN_IF_FAILED(StatusOf(fd.get()));
   file = std::make_shared<OpenFile>(Node{std::move(fd), node.id, node.type}, to_write,
                                     request.service.open_files);
@@ -115,10 +115,10 @@ class Opener {
   Nfsstat4 CreateNew(const AttributeChanges& changes) {
     const Node& directory = request_.node();
     Node node;
-    RETURN_IF_FAILED(
-        MakeNode(Fd(openat(directory.fd.get(), name_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC,
-                           changes.mode.value_or(DEFFILEMODE) & ACCESSPERMS)),
-                 node));
+    RETURN_IF_FAILED(MakeNode(
+        Descriptor(openat(directory.fd.get(), name_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC,
+                          changes.mode.value_or(DEFFILEMODE) & ACCESSPERMS)),
+        node));
     Nfsstat4 status =
         changes.size ? StatusOf(ftruncate(node.fd.get(), *changes.size)) : Nfsstat4::kOk;
     if (status == Nfsstat4::kOk) status = changes.ApplyTo(node);

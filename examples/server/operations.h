@@ -84,6 +84,11 @@ Nfsstat4 Setattr(Request& request, const Setattr4Args& args);
 Nfsstat4 Allocate(Request& request, const Allocate4Args& args);
 Nfsstat4 Deallocate(Request& request, const Deallocate4Args& args);
 
+// layout_operations.cc. Getdeviceinfo() answers by itself.
+Nfsstat4 Layoutget(Request& request, const Layoutget4Args& args);
+Nfsstat4 Layoutreturn(Request& request, const Layoutreturn4Args& args);
+void Getdeviceinfo(Request& request, const Getdeviceinfo4Args& args);
+
 // Writes a result's body. CompoundServer::EndResult() finds out whether it fitted.
 template <class Body>
 Nfsstat4 Succeed(Request& request, const Body& body) {

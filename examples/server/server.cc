@@ -16,7 +16,7 @@ namespace nfsxdr::server {
 namespace {
 
 template <class Value>
-bool SetOption(const Fd& socket, int level, int option, Value value) {
+bool SetOption(const Descriptor& socket, int level, int option, Value value) {
   return setsockopt(socket.get(), level, option, &value, sizeof value) == 0;
 }
 
@@ -66,7 +66,7 @@ bool Server::Listen(std::string& error) {
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> address(found, freeaddrinfo);
 
-  listener_ = Fd(socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  listener_ = Descriptor(socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   const uint64_t pace = options.pace_bits_per_second / 8;
   sockaddr_in6 bound = {};  // an IPv4 address has its port in the same place
   socklen_t size = sizeof bound;
@@ -88,7 +88,7 @@ void Server::AcceptUntilStopped() {
   steady_clock::time_point last_tick = steady_clock::now();
   pollfd waiting = {.fd = listener_.get(), .events = POLLIN, .revents = 0};
   while (poll(&waiting, 1, /*timeout=*/250) <= 0 || (waiting.revents & POLLHUP) == 0) {
-    Fd socket(accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    Descriptor socket(accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (socket.valid()) {
       const auto less_busy = [](const auto& a, const auto& b) { return a->load() < b->load(); };
       (*std::min_element(workers_.begin(), workers_.end(), less_busy))->Adopt(std::move(socket));

@@ -32,7 +32,7 @@ class Server {
 
   std::unique_ptr<Service> service_;
   std::vector<std::unique_ptr<Worker>> workers_;
-  Fd listener_;
+  Descriptor listener_;
   uint16_t port_ = 0;
   std::thread acceptor_;
 };

@@ -14,11 +14,11 @@ std::unique_ptr<Service> Service::Create(const Options& options, std::string& er
     return nullptr;
   };
   auto root = std::make_shared<Node>();
-  if (MakeNode(Fd(open(options.root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)), *root) !=
+  if (MakeNode(Descriptor(open(options.root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)), *root) !=
       Nfsstat4::kOk) {
     return fail("cannot serve " + options.root);
   }
-  if (access(root->fd.ProcPath().c_str(), F_OK) != 0) return fail("cannot use /proc/self/fd");
+  if (access(ProcPath(root->fd).c_str(), F_OK) != 0) return fail("cannot use /proc/self/fd");
   uint64_t random = 0;
   if (getrandom(&random, sizeof random, 0) < 0) return fail("cannot get a random number");
   return std::make_unique<Service>(options, std::move(root), random);

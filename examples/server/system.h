@@ -6,8 +6,8 @@
 
 #include <cerrno>
 #include <string>
-#include <utility>
 
+#include "examples/common/descriptor.h"
 #include "nfsxdr/posix/errno_status.h"
 #include "nfsxdr/proto/nfs4.h"
 
@@ -24,27 +24,12 @@ inline Nfsstat4 StatusOf(ssize_t result) {
   return result < 0 ? StatusOfErrno(errno) : Nfsstat4::kOk;
 }
 
-// Owns a file descriptor.
-class Fd {
- public:
-  explicit Fd(int fd = -1) : fd_(fd) {}
-  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
-  Fd& operator=(Fd&& other) noexcept {
-    std::swap(fd_, other.fd_);
-    return *this;
-  }
-  ~Fd() {
-    if (fd_ >= 0) close(fd_);
-  }
+using examples::Descriptor;
 
-  int get() const { return fd_; }
-  bool valid() const { return fd_ >= 0; }
-  // Names this very file, whatever has become of its path, for calls that refuse O_PATH.
-  std::string ProcPath() const { return "/proc/self/fd/" + std::to_string(fd_); }
-
- private:
-  int fd_;
-};
+// Names this very file, whatever has become of its path, for calls that refuse O_PATH.
+inline std::string ProcPath(const Descriptor& fd) {
+  return "/proc/self/fd/" + std::to_string(fd.get());
+}
 
 }  // namespace nfsxdr::server
 

@@ -37,7 +37,7 @@ const Counters& Worker::Stop() {
   return handler_.counters();
 }
 
-void Worker::Adopt(Fd socket) {
+void Worker::Adopt(Descriptor socket) {
   const std::lock_guard lock(arrivals_mutex_);
   if (arrivals_.size() == max_connections_) return;
   arrivals_.push_back(std::move(socket));
@@ -77,7 +77,7 @@ void Worker::TakeArrivals() {
   eventfd_t ignored = 0;
   eventfd_read(wake_.get(), &ignored);
   const std::lock_guard lock(arrivals_mutex_);
-  for (Fd& socket : std::exchange(arrivals_, {})) {
+  for (Descriptor& socket : std::exchange(arrivals_, {})) {
     if (peers_.size() == max_connections_) {
       const auto worth = [](const Peer& peer) {
         return std::pair(peer.connection.has_session(), peer.last_active);

@@ -23,7 +23,7 @@ class Worker {
   ~Worker() { Stop(); }
 
   // For any thread.
-  void Adopt(Fd socket);
+  void Adopt(Descriptor socket);
   size_t load() const { return load_; }
 
   // Closes the connections, and returns what was done.
@@ -32,7 +32,7 @@ class Worker {
  private:
   using Clock = std::chrono::steady_clock;
   struct Peer {
-    explicit Peer(Fd socket) : connection(std::move(socket)) {}
+    explicit Peer(Descriptor socket) : connection(std::move(socket)) {}
 
     Connection connection;
     Connection::Next awaited = Connection::Next::kReceive;
@@ -50,12 +50,12 @@ class Worker {
   const std::chrono::seconds stall_limit_;
   const size_t max_connections_;
   Handler handler_;
-  Fd epoll_;
-  Fd wake_;
+  Descriptor epoll_;
+  Descriptor wake_;
   std::map<int, Peer> peers_;
 
   std::mutex arrivals_mutex_;
-  std::vector<Fd> arrivals_;
+  std::vector<Descriptor> arrivals_;
   std::atomic<size_t> load_ = 0;
   std::atomic<bool> stopping_ = false;
   std::thread thread_;

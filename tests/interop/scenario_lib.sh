@@ -4,7 +4,7 @@
 # `# targets: LABEL...` names what to build first. It passes by reaching its end.
 #
 #   $WORK    an empty directory, removed afterwards
-#   $BIN     Bazel's output directory: the server is $BIN/examples/server/server
+#   $BIN     Bazel's output directory: the server is $BIN/examples/server
 #   $SHORT   1 under --short, otherwise 0
 
 readonly SKIPPED=77
@@ -60,7 +60,9 @@ free_port() {
 # SERVER_LOG, the file that takes its standard output.
 start_server() {
   SERVER_LOG=$(mktemp "$WORK/server.XXXXXX")
-  in_background "$BIN/examples/server/server" --root="$1" --port=0 "${@:2}" >"$SERVER_LOG"
+  local port=(--port=0)
+  [[ $* != *--port=* ]] || port=()
+  in_background "$BIN/examples/server" --root="$1" "${port[@]}" "${@:2}" >"$SERVER_LOG"
   SERVER_PID=$!
   await "$SERVER_PID" 10 grep -q '^listening on ' "$SERVER_LOG" || fail "our server did not start"
   # shellcheck disable=SC2034
