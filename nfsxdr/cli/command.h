@@ -43,6 +43,7 @@ int UsageError(std::string_view message);
 // The subcommands. Each returns an exit code.
 int Decode(const Arguments& arguments);
 int Encode(const Arguments& arguments);
+int Map(const Arguments& arguments);
 
 }  // namespace nfsxdr::cli
 

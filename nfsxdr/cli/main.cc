@@ -20,6 +20,11 @@ constexpr std::string_view kHelp = R"(Usage:
       Prints the record-marked streams of a connection, each call with its reply.
   nfsxdr encode --type=NAME [--hex] FILE
       Turns the JSON that decode prints back into the same bytes.
+  nfsxdr map --layout=FILE --device=FILE[,FILE...] [--block-size=N] [--hex] [--json]
+             --read=OFFSET:LENGTH | --write=OFFSET:LENGTH
+      Prints the I/O plan for a pNFS layout4 and the device_addr4 of each device that it names.
+      For block and SCSI layouts: --block-size (4096), --sector-size (512; for SCSI, any
+      --block-size), --file-size, and --volume-sizes=BYTES,BYTES... by the volumes' indices.
   nfsxdr --version
 
 A file may be "-", for standard input.
@@ -39,6 +44,10 @@ int Run(const std::vector<std::string_view>& words) {
   const Subcommand subcommands[] = {
       {"decode", {"type=", "rpc", "hex", "json"}, Decode},
       {"encode", {"type=", "hex"}, Encode},
+      {"map",
+       {"layout=", "device=", "read=", "write=", "block-size=", "sector-size=", "file-size=",
+        "volume-sizes=", "hex", "json"},
+       Map},
   };
   if (words.empty()) return UsageError("a subcommand is missing");
   const auto has_option = [&, end = std::find(words.begin(), words.end(), "--")](const char* name) {
