@@ -29,12 +29,14 @@ nfsxdr_cc_library(
         "client/connection.cc",
         "client/remote_file.cc",
         "client/session.cc",
+        "client/url.cc",
     ],
     hdrs = [
         "client/backoff.h",
         "client/connection.h",
         "client/remote_file.h",
         "client/session.h",
+        "client/url.h",
     ],
     deps = [
         "//examples/common:program",
@@ -63,8 +65,6 @@ nfsxdr_cc_binary(
         "client/seek_map.h",
         "client/upload.cc",
         "client/upload.h",
-        "client/url.cc",
-        "client/url.h",
     ],
     deps = [
         ":client_session",
@@ -127,6 +127,24 @@ nfsxdr_cc_binary(
     deps = [
         ":server_network",
         "//examples/common:program",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+    ],
+)
+
+nfsxdr_cc_binary(
+    name = "block_client",
+    srcs = glob([
+        "block_client/*.cc",
+        "block_client/*.h",
+    ]),
+    deps = [
+        ":client_session",
+        "//examples/common:program",
+        "//examples/common:transfer",
+        "//nfsxdr/interop:status",
+        "//nfsxdr/pnfs",
+        "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:str_format",
     ],

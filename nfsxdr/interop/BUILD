@@ -8,6 +8,7 @@ nfsxdr_cc_library(
     hdrs = ["status.h"],
     deps = [
         "//nfsxdr/nfs4:compound",
+        "//nfsxdr/pnfs:layout_error",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
         "//nfsxdr/xdr",

@@ -169,6 +169,10 @@ absl::Status ToStatus(const Error& error) {
   return error.ok() ? absl::OkStatus() : absl::Status(CodeOf(error.code()), ToString(error));
 }
 
+absl::Status ToStatus(const LayoutError& error) {
+  return error.ok() ? absl::OkStatus() : absl::InvalidArgumentError(ToString(error));
+}
+
 absl::Status ToStatus(Nfsstat4 status) {
   return status == Nfsstat4::kOk ? absl::OkStatus() : NfsFailure(status, "");
 }

@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "nfsxdr/nfs4/compound_reply.h"
+#include "nfsxdr/pnfs/layout_error.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/rpc/header.h"
 #include "nfsxdr/xdr/error.h"
@@ -15,6 +16,9 @@ namespace nfsxdr {
 // The message is ToString(error). Bad data is INVALID_ARGUMENT, lack of room RESOURCE_EXHAUSTED,
 // misuse FAILED_PRECONDITION, and a result that does not answer its request DATA_LOSS.
 absl::Status ToStatus(const Error& error);
+
+// INVALID_ARGUMENT, with ToString(error) as the message.
+absl::Status ToStatus(const LayoutError& error);
 
 // The nearest code, with the RFC's name as the message. Nfsstat4Of() gets the exact value back.
 absl::Status ToStatus(Nfsstat4 status);

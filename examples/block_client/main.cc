@@ -1,0 +1,117 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "examples/block_client/block_file.h"
+#include "examples/client/url.h"
+#include "examples/common/input_file.h"
+#include "examples/common/output_file.h"
+#include "examples/common/program.h"
+
+namespace nfsxdr::examples {
+namespace {
+
+constexpr char kHelp[] = R"(Usage: block_client get --disk=DISK URL DST
+       block_client put --disk=DISK [--offset=BYTES] SRC URL
+
+Reads or writes a file on DISK itself, through the block layouts of a pNFS server that shares it.
+A URL is nfs://HOST[:PORT]/PATH. put writes SRC into a file that exists, in place, from the offset
+on (0); if it fails, a part may have been written.
+)";
+
+constexpr uint64_t kChunkSize = 4 << 20;
+
+absl::StatusOr<BlockGeometry> GetGeometry(const RemoteFile& file) {
+  ASSIGN_OR_RETURN(const auto results,
+                   Within("GETATTR", file.session().Call(Putfh4Args{file.handle()},
+                                                         Getattr4Args{{Attr::kLayoutBlksize}})));
+  Attributes attributes;
+  RETURN_IF_ERROR(
+      ToStatus(DecodeAttributes(std::get<Getattr4Resok>(results).obj_attributes, attributes)));
+  const uint32_t* size = attributes.if_layout_blksize();
+  if (size == nullptr || *size == 0 || *size > kChunkSize) {
+    return absl::FailedPreconditionError("the server gives no usable block size for layouts");
+  }
+  return BlockGeometry{.block_size = *size};
+}
+
+absl::Status Get(const RemoteFile& file, BlockFile& blocks, const std::string& path) {
+  ASSIGN_OR_RETURN(const auto destination, OutputFile::Create(path, file.info().mode & 0777));
+  std::vector<std::byte> chunk;
+  for (uint64_t offset = 0; offset < file.info().size; offset += chunk.size()) {
+    RETURN_IF_ERROR(CheckInterrupt());
+    chunk.resize(std::min(kChunkSize, file.info().size - offset));
+    RETURN_IF_ERROR(blocks.Read(offset, chunk));
+    RETURN_IF_ERROR(destination->Append(chunk));
+  }
+  RETURN_IF_ERROR(file.CheckUnchanged());
+  RETURN_IF_ERROR(destination->Sync());
+  return destination->Publish();
+}
+
+absl::Status Put(const std::string& path, BlockFile& blocks, uint64_t offset) {
+  ASSIGN_OR_RETURN(const InputFile source, InputFile::Open(path));
+  std::vector<std::byte> chunk;
+  for (uint64_t done = 0; done < source.size(); done += chunk.size()) {
+    RETURN_IF_ERROR(CheckInterrupt());
+    // Chunks end on block boundaries, so only the two ends of the whole need filling.
+    chunk.resize(std::min(kChunkSize - (offset + done) % kChunkSize, source.size() - done));
+    const ssize_t count = pread(source.fd(), chunk.data(), chunk.size(), static_cast<off_t>(done));
+    if (count < 0) return ErrnoError(path);
+    if (static_cast<size_t>(count) != chunk.size())
+      return absl::AbortedError(path + ": has shrunk");
+    RETURN_IF_ERROR(blocks.Write(offset + done, chunk));
+  }
+  return source.CheckUnchanged();
+}
+
+absl::Status Run(CommandLine& line) {
+  const std::string disk_path = line.Text("--disk");
+  const std::string command = line.Operand("get or put");
+  const bool put = command == "put";
+  const std::string offset_text = put ? line.Text("--offset") : "";
+  const std::string source = line.Operand(put ? "SRC" : "URL");
+  const std::string destination = line.Operand(put ? "URL" : "DST");
+  RETURN_IF_ERROR(line.Finish());
+  if (!put && command != "get")
+    return absl::InvalidArgumentError(command + ": is neither get nor put");
+  if (disk_path.empty()) return absl::InvalidArgumentError("--disk is missing");
+  int64_t offset = 0;
+  if (!offset_text.empty() && (!absl::SimpleAtoi(offset_text, &offset) || offset < 0)) {
+    return absl::InvalidArgumentError("--offset takes a number of bytes");
+  }
+
+  ASSIGN_OR_RETURN(const Url url, ParseUrl(put ? destination : source));
+  if (url.path.empty()) return absl::InvalidArgumentError("the URL names no file");
+  ASSIGN_OR_RETURN(const Disk disk, Disk::Open(disk_path, put));
+  ASSIGN_OR_RETURN(const auto session, Session::Open({.host = url.host,
+                                                      .port = url.port,
+                                                      .exchange_flags = kExchgid4FlagUsePnfsMds}));
+  ASSIGN_OR_RETURN(const NfsFh4 parent,
+                   LookUp(*session, std::span(url.path).first(url.path.size() - 1)));
+  ASSIGN_OR_RETURN(const auto file,
+                   RemoteFile::Open(*session, parent, url.path.back(),
+                                    put ? kOpen4ShareAccessBoth : kOpen4ShareAccessRead));
+  ASSIGN_OR_RETURN(const BlockGeometry geometry, GetGeometry(*file));
+  BlockFile blocks(*file, disk, geometry);
+  RETURN_IF_ERROR(put ? Put(source, blocks, offset) : Get(*file, blocks, destination));
+  const BlockFile::Counters& counters = blocks.counters();
+  absl::PrintF("layouts: %d\ndisk bytes read: %d\ndisk bytes written: %d\n", counters.layouts,
+               counters.bytes_read, counters.bytes_written);
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace nfsxdr::examples
+
+int main(int argc, char** argv) {
+  namespace examples = nfsxdr::examples;
+  return examples::Main({"block_client", examples::kHelp, examples::Run}, argc, argv);
+}
