@@ -68,3 +68,8 @@ nfsxdr_cc_library(
         "@googletest//:gtest",
     ],
 )
+
+nfsxdr_cc_library(
+    name = "require",
+    hdrs = ["require.h"],
+)
