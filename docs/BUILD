@@ -5,9 +5,11 @@ compiled_pages_test(
     name = "pages_test",
     pages = ["//:README.md"] + glob(["*.md"]),
     deps = [
+        "//nfsxdr",
         "//nfsxdr/nfs4:attributes",
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:payload_locator",
+        "//nfsxdr/pnfs",
         "//nfsxdr/print",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
