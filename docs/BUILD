@@ -1,3 +1,4 @@
+load("//build:defs.bzl", "nfsxdr_cc_library")
 load(":pages.bzl", "compiled_pages_test")
 
 # Each page is one translation unit, so its blocks are whole declarations with their includes.
@@ -14,5 +15,26 @@ compiled_pages_test(
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
         "//nfsxdr/xdr",
+    ],
+)
+
+genrule(
+    name = "c_api_source",
+    srcs = [
+        "c-api.md",
+        "extract_cpp.sh",
+    ],
+    outs = ["c_api_page.c"],
+    cmd = "bash $(location extract_cpp.sh) $(location c-api.md) c >$@",
+)
+
+nfsxdr_cc_library(
+    name = "c_api_blocks",
+    testonly = True,
+    srcs = ["c_api_page.c"],
+    copts = ["-pedantic"],  # This also fails if no block was found.
+    deps = [
+        "//nfsxdr/c",
+        "//nfsxdr/c:oracle",
     ],
 )
