@@ -48,5 +48,7 @@ END
   done < <(sed -n 's/^bazel_dep(name = "\([^"]*\)".*/\1/p' "$root/MODULE.bazel" \
     "$installed/embedded_tools/MODULE.bazel" | sort -u)
   cp -r "$root/third_party/stand_ins/rules_cc" "$installed/platforms" "$work/modules"
+  echo 'use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform")' \
+    >>"$work/modules/platforms/MODULE.bazel"
   build_and_run "$1" "${options[@]}"
 }
