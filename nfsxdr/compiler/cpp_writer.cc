@@ -187,6 +187,13 @@ std::string Speller::Type(const Declaration& declaration) const {
   return Runtime("List<" + element + (bounded ? ", " + bound : "") + ">");
 }
 
+std::string Speller::New(const Declaration& declaration, const std::string& place) const {
+  // A struct zeroes itself. Given braces, g++ would also clear its inactive arms, with `rep stos`.
+  const Definition* type = SingleType(declaration);
+  const bool needs_braces = type == nullptr || type->kind == Definition::kEnum;
+  return "::new (&" + place + ") " + Type(declaration) + (needs_braces ? "{}" : "");
+}
+
 std::string Speller::Discriminant(const Definition& type, uint32_t value) const {
   const Declaration& discriminant = Underlying(type.subject);
   if (discriminant.base == Base::kBool) return value != 0 ? "true" : "false";

@@ -77,6 +77,8 @@ class Speller {
   std::string Type(const Declaration& declaration) const;
   std::string Own(const std::string& name) const { return own_ + name; }
   std::string Runtime(const std::string& name) const { return runtime_ + name; }
+  // An expression that starts a zeroed value of a declaration's type at `place`.
+  std::string New(const Declaration& declaration, const std::string& place) const;
   // A value of the discriminant of `type`, which is a union.
   std::string Discriminant(const Definition& type, uint32_t value) const;
   std::string Case(const Definition& type, const Label& label) const;

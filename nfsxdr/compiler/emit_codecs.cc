@@ -54,7 +54,7 @@ void EmitArmBody(const Definition& type, const Arm& arm, const Speller& spell,
     value = "v." + arm.labels[0].emplacer + "()";
   } else if (direction.reads) {
     out.Line("  v.", type.subject_storage, " = which;");
-    if (!arm.member.is_void()) out.Line("  ::new (&", value, ") ", spell.Type(arm.member), "{};");
+    if (!arm.member.is_void()) out.Line("  ", spell.New(arm.member, value), ";");
   }
   if (arm.member.is_void()) return out.Line("  return true;");
   // An arm with members of its own adds nothing to an error's path.

@@ -147,9 +147,7 @@ class UnionEmitter {
     return enumeration != nullptr ? static_cast<uint32_t>(*enumeration->enumerators[0]->value) : 0;
   }
 
-  std::string Construct(const Arm& arm) const {
-    return "::new (&" + arm.storage + ") " + spell_.Type(arm.member) + "{};";
-  }
+  std::string Construct(const Arm& arm) const { return spell_.New(arm.member, arm.storage) + ";"; }
 
   void EmitConstructors() {
     const uint32_t initial = InitialDiscriminant();

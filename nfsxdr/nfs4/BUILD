@@ -81,11 +81,11 @@ nfsxdr_cc_library(
 nfsxdr_cc_library(
     name = "attributes",
     srcs = [
-        "attribute_writer.h",
         "attributes.cc",
         "readdir.cc",
     ],
     hdrs = [
+        "attribute_writer.h",
         "attributes.h",
         "item_budget.h",
         "listxattrs.h",

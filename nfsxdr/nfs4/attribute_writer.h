@@ -21,9 +21,9 @@ NFSXDR_INLINE bool WriteFattr4(FlatWriter& out, const Bitmap& mask, WriteValues 
 }
 
 // Gives up on any attribute that is not common. It claims room for all that are, in one step.
+// `wanted` must be within the attributes' mask.
 NFSXDR_INLINE bool WriteCommonFattr4(FlatWriter& out, const Attributes& attributes,
-                                     const Bitmap& requested) {
-  const Bitmap wanted = requested & attributes.mask();
+                                     const Bitmap& wanted) {
   const Bitmap mask = wanted & AttributeCodec::kCommon;
   return NFSXDR_LIKELY(mask == wanted) &&
          out.Claim(kMinEncodedSize<Fattr4> + AttributeCodec::kCommonMinSize) &&

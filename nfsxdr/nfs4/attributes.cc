@@ -113,7 +113,7 @@ Error DecodeAttributes(const Fattr4& fattr, Attributes& attributes, DecodeOption
 
 Nfsstat4 EncodeAttributes(Encoder& encoder, const Attributes& attributes, const Bitmap& requested) {
   const auto common = [&](FlatWriter& out) NFSXDR_INLINE_LAMBDA {
-    return internal::WriteCommonFattr4(out, attributes, requested);
+    return internal::WriteCommonFattr4(out, attributes, requested & attributes.mask());
   };
   const auto any = [&](FlatWriter& out) {
     return internal::WriteAnyFattr4(out, attributes, requested);

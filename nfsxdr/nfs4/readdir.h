@@ -2,6 +2,7 @@
 #ifndef NFSXDR_NFS4_READDIR_H_
 #define NFSXDR_NFS4_READDIR_H_
 
+#include "nfsxdr/nfs4/attribute_writer.h"
 #include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/nfs4/item_budget.h"
 #include "nfsxdr/proto/nfs4.h"
@@ -17,7 +18,16 @@ class ReaddirBuilder {
 
   // Copies in an entry, with those of its attributes that were requested. `cookie` resumes after
   // it; 0, 1 and 2 are reserved. Returns false if the entry did not go in, and from then on.
-  bool Add(NfsCookie4 cookie, const Bytes& name, const Attributes& attributes);
+  NFSXDR_INLINE bool Add(NfsCookie4 cookie, const Bytes& name, const Attributes& attributes) {
+    // Read before the first store to the message, while the compiler still knows their values.
+    const Bitmap wanted = requested_ & attributes.mask();
+    const Bytes known_name = name;
+    const bool written = budget_.TryFlat([&](internal::FlatWriter& out) NFSXDR_INLINE_LAMBDA {
+      return StartEntry(out, cookie, known_name) &&
+             internal::WriteCommonFattr4(out, attributes, wanted);
+    });
+    return NFSXDR_LIKELY(written) || AddAny(cookie, name, attributes);
+  }
 
   // eof is sent if `at_end` is true and no entry was refused. Returns kOk; kToosmall if maxcount,
   // or kRepTooBig if the encoder, had room for no entry; or kServerfault if one could not be
@@ -25,6 +35,13 @@ class ReaddirBuilder {
   [[nodiscard]] Nfsstat4 Finish(bool at_end = true);
 
  private:
+  NFSXDR_INLINE static bool StartEntry(internal::FlatWriter& out, NfsCookie4 cookie,
+                                       const Bytes& name) {
+    return out.Claim(kMinEncodedSize<bool> + kMinEncodedSize<NfsCookie4> +
+                     kMinEncodedSize<Bytes>) &&
+           out.Put(nullptr, true) && out.Put(nullptr, cookie) && out.Put(nullptr, name);
+  }
+
   bool AddAny(NfsCookie4 cookie, const Bytes& name, const Attributes& attributes);
 
   // The head is the verifier. The tail ends the list, and holds eof.

@@ -124,16 +124,16 @@ class PnfsBlockVolume4 {
   explicit PnfsBlockVolume4(PnfsBlockVolumeType4 which) : type_(which) {
     switch (which) {
       case PnfsBlockVolumeType4::kSimple:
-        ::new (&simple_info_) PnfsBlockSimpleVolumeInfo4{};
+        ::new (&simple_info_) PnfsBlockSimpleVolumeInfo4;
         break;
       case PnfsBlockVolumeType4::kSlice:
-        ::new (&slice_info_) PnfsBlockSliceVolumeInfo4{};
+        ::new (&slice_info_) PnfsBlockSliceVolumeInfo4;
         break;
       case PnfsBlockVolumeType4::kConcat:
-        ::new (&concat_info_) PnfsBlockConcatVolumeInfo4{};
+        ::new (&concat_info_) PnfsBlockConcatVolumeInfo4;
         break;
       case PnfsBlockVolumeType4::kStripe:
-        ::new (&stripe_info_) PnfsBlockStripeVolumeInfo4{};
+        ::new (&stripe_info_) PnfsBlockStripeVolumeInfo4;
         break;
       default:
         break;
@@ -148,7 +148,7 @@ class PnfsBlockVolume4 {
   }
   PnfsBlockSimpleVolumeInfo4& emplace_simple() {
     type_ = PnfsBlockVolumeType4::kSimple;
-    return *::new (&simple_info_) PnfsBlockSimpleVolumeInfo4{};
+    return *::new (&simple_info_) PnfsBlockSimpleVolumeInfo4;
   }
   static PnfsBlockVolume4 Simple(const PnfsBlockSimpleVolumeInfo4& value) {
     PnfsBlockVolume4 made;
@@ -162,7 +162,7 @@ class PnfsBlockVolume4 {
   }
   PnfsBlockSliceVolumeInfo4& emplace_slice() {
     type_ = PnfsBlockVolumeType4::kSlice;
-    return *::new (&slice_info_) PnfsBlockSliceVolumeInfo4{};
+    return *::new (&slice_info_) PnfsBlockSliceVolumeInfo4;
   }
   static PnfsBlockVolume4 Slice(const PnfsBlockSliceVolumeInfo4& value) {
     PnfsBlockVolume4 made;
@@ -176,7 +176,7 @@ class PnfsBlockVolume4 {
   }
   PnfsBlockConcatVolumeInfo4& emplace_concat() {
     type_ = PnfsBlockVolumeType4::kConcat;
-    return *::new (&concat_info_) PnfsBlockConcatVolumeInfo4{};
+    return *::new (&concat_info_) PnfsBlockConcatVolumeInfo4;
   }
   static PnfsBlockVolume4 Concat(const PnfsBlockConcatVolumeInfo4& value) {
     PnfsBlockVolume4 made;
@@ -190,7 +190,7 @@ class PnfsBlockVolume4 {
   }
   PnfsBlockStripeVolumeInfo4& emplace_stripe() {
     type_ = PnfsBlockVolumeType4::kStripe;
-    return *::new (&stripe_info_) PnfsBlockStripeVolumeInfo4{};
+    return *::new (&stripe_info_) PnfsBlockStripeVolumeInfo4;
   }
   static PnfsBlockVolume4 Stripe(const PnfsBlockStripeVolumeInfo4& value) {
     PnfsBlockVolume4 made;
@@ -331,16 +331,16 @@ class PnfsScsiVolume4 {
   explicit PnfsScsiVolume4(PnfsScsiVolumeType4 which) : type_(which) {
     switch (which) {
       case PnfsScsiVolumeType4::kBase:
-        ::new (&simple_info_) PnfsScsiBaseVolumeInfo4{};
+        ::new (&simple_info_) PnfsScsiBaseVolumeInfo4;
         break;
       case PnfsScsiVolumeType4::kSlice:
-        ::new (&slice_info_) PnfsScsiSliceVolumeInfo4{};
+        ::new (&slice_info_) PnfsScsiSliceVolumeInfo4;
         break;
       case PnfsScsiVolumeType4::kConcat:
-        ::new (&concat_info_) PnfsScsiConcatVolumeInfo4{};
+        ::new (&concat_info_) PnfsScsiConcatVolumeInfo4;
         break;
       case PnfsScsiVolumeType4::kStripe:
-        ::new (&stripe_info_) PnfsScsiStripeVolumeInfo4{};
+        ::new (&stripe_info_) PnfsScsiStripeVolumeInfo4;
         break;
       default:
         break;
@@ -355,7 +355,7 @@ class PnfsScsiVolume4 {
   }
   PnfsScsiBaseVolumeInfo4& emplace_base() {
     type_ = PnfsScsiVolumeType4::kBase;
-    return *::new (&simple_info_) PnfsScsiBaseVolumeInfo4{};
+    return *::new (&simple_info_) PnfsScsiBaseVolumeInfo4;
   }
   static PnfsScsiVolume4 Base(const PnfsScsiBaseVolumeInfo4& value) {
     PnfsScsiVolume4 made;
@@ -369,7 +369,7 @@ class PnfsScsiVolume4 {
   }
   PnfsScsiSliceVolumeInfo4& emplace_slice() {
     type_ = PnfsScsiVolumeType4::kSlice;
-    return *::new (&slice_info_) PnfsScsiSliceVolumeInfo4{};
+    return *::new (&slice_info_) PnfsScsiSliceVolumeInfo4;
   }
   static PnfsScsiVolume4 Slice(const PnfsScsiSliceVolumeInfo4& value) {
     PnfsScsiVolume4 made;
@@ -383,7 +383,7 @@ class PnfsScsiVolume4 {
   }
   PnfsScsiConcatVolumeInfo4& emplace_concat() {
     type_ = PnfsScsiVolumeType4::kConcat;
-    return *::new (&concat_info_) PnfsScsiConcatVolumeInfo4{};
+    return *::new (&concat_info_) PnfsScsiConcatVolumeInfo4;
   }
   static PnfsScsiVolume4 Concat(const PnfsScsiConcatVolumeInfo4& value) {
     PnfsScsiVolume4 made;
@@ -397,7 +397,7 @@ class PnfsScsiVolume4 {
   }
   PnfsScsiStripeVolumeInfo4& emplace_stripe() {
     type_ = PnfsScsiVolumeType4::kStripe;
-    return *::new (&stripe_info_) PnfsScsiStripeVolumeInfo4{};
+    return *::new (&stripe_info_) PnfsScsiStripeVolumeInfo4;
   }
   static PnfsScsiVolume4 Stripe(const PnfsScsiStripeVolumeInfo4& value) {
     PnfsScsiVolume4 made;

@@ -907,7 +907,7 @@ bool Codec<Createtype4>::Read(In& in, Createtype4& v) {
     case NfsFtype4::kBlk:
     case NfsFtype4::kChr:
       v.type_ = which;
-      ::new (&v.devdata_) Specdata4{};
+      ::new (&v.devdata_) Specdata4;
       return in.GetArm(nullptr, v.devdata_);
     case NfsFtype4::kSock:
     case NfsFtype4::kFifo:

@@ -730,7 +730,7 @@ class Settime4 {
   explicit Settime4(TimeHow4 which) : set_it_(which) {
     switch (which) {
       case TimeHow4::kClientTime:
-        ::new (&time_) Nfstime4{};
+        ::new (&time_) Nfstime4;
         break;
       default:
         break;
@@ -742,7 +742,7 @@ class Settime4 {
   const Nfstime4* if_time() const { return set_it_ == TimeHow4::kClientTime ? &time_ : nullptr; }
   Nfstime4& emplace_client_time() {
     set_it_ = TimeHow4::kClientTime;
-    return *::new (&time_) Nfstime4{};
+    return *::new (&time_) Nfstime4;
   }
   static Settime4 ClientTime(const Nfstime4& value) {
     Settime4 made;
@@ -1028,7 +1028,7 @@ class Getfh4Res {
   explicit Getfh4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Getfh4Resok{};
+        ::new (&resok4_) Getfh4Resok;
         break;
       default:
         break;
@@ -1040,7 +1040,7 @@ class Getfh4Res {
   const Getfh4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Getfh4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Getfh4Resok{};
+    return *::new (&resok4_) Getfh4Resok;
   }
   static Getfh4Res Ok(const Getfh4Resok& value) {
     Getfh4Res made;
@@ -1118,7 +1118,7 @@ class Readdir4Res {
   explicit Readdir4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Readdir4Resok{};
+        ::new (&resok4_) Readdir4Resok;
         break;
       default:
         break;
@@ -1130,7 +1130,7 @@ class Readdir4Res {
   const Readdir4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Readdir4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Readdir4Resok{};
+    return *::new (&resok4_) Readdir4Resok;
   }
   static Readdir4Res Ok(const Readdir4Resok& value) {
     Readdir4Res made;
@@ -1161,7 +1161,7 @@ class Readlink4Res {
   explicit Readlink4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Readlink4Resok{};
+        ::new (&resok4_) Readlink4Resok;
         break;
       default:
         break;
@@ -1173,7 +1173,7 @@ class Readlink4Res {
   const Readlink4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Readlink4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Readlink4Resok{};
+    return *::new (&resok4_) Readlink4Resok;
   }
   static Readlink4Res Ok(const Readlink4Resok& value) {
     Readlink4Res made;
@@ -1215,7 +1215,7 @@ class Createtype4 {
         break;
       case NfsFtype4::kBlk:
       case NfsFtype4::kChr:
-        ::new (&devdata_) Specdata4{};
+        ::new (&devdata_) Specdata4;
         break;
       default:
         break;
@@ -1240,7 +1240,7 @@ class Createtype4 {
   }
   Specdata4& emplace_blk() {
     type_ = NfsFtype4::kBlk;
-    return *::new (&devdata_) Specdata4{};
+    return *::new (&devdata_) Specdata4;
   }
   static Createtype4 Blk(const Specdata4& value) {
     Createtype4 made;
@@ -1249,7 +1249,7 @@ class Createtype4 {
   }
   Specdata4& emplace_chr() {
     type_ = NfsFtype4::kChr;
-    return *::new (&devdata_) Specdata4{};
+    return *::new (&devdata_) Specdata4;
   }
   static Createtype4 Chr(const Specdata4& value) {
     Createtype4 made;
@@ -1289,7 +1289,7 @@ class Create4Res {
   explicit Create4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Create4Resok{};
+        ::new (&resok4_) Create4Resok;
         break;
       default:
         break;
@@ -1301,7 +1301,7 @@ class Create4Res {
   const Create4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Create4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Create4Resok{};
+    return *::new (&resok4_) Create4Resok;
   }
   static Create4Res Ok(const Create4Resok& value) {
     Create4Res made;
@@ -1339,7 +1339,7 @@ class Link4Res {
   explicit Link4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Link4Resok{};
+        ::new (&resok4_) Link4Resok;
         break;
       default:
         break;
@@ -1351,7 +1351,7 @@ class Link4Res {
   const Link4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Link4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Link4Resok{};
+    return *::new (&resok4_) Link4Resok;
   }
   static Link4Res Ok(const Link4Resok& value) {
     Link4Res made;
@@ -1389,7 +1389,7 @@ class Remove4Res {
   explicit Remove4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Remove4Resok{};
+        ::new (&resok4_) Remove4Resok;
         break;
       default:
         break;
@@ -1401,7 +1401,7 @@ class Remove4Res {
   const Remove4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Remove4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Remove4Resok{};
+    return *::new (&resok4_) Remove4Resok;
   }
   static Remove4Res Ok(const Remove4Resok& value) {
     Remove4Res made;
@@ -1441,7 +1441,7 @@ class Rename4Res {
   explicit Rename4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Rename4Resok{};
+        ::new (&resok4_) Rename4Resok;
         break;
       default:
         break;
@@ -1453,7 +1453,7 @@ class Rename4Res {
   const Rename4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Rename4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Rename4Resok{};
+    return *::new (&resok4_) Rename4Resok;
   }
   static Rename4Res Ok(const Rename4Resok& value) {
     Rename4Res made;
@@ -1491,7 +1491,7 @@ class Getattr4Res {
   explicit Getattr4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Getattr4Resok{};
+        ::new (&resok4_) Getattr4Resok;
         break;
       default:
         break;
@@ -1503,7 +1503,7 @@ class Getattr4Res {
   const Getattr4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Getattr4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Getattr4Resok{};
+    return *::new (&resok4_) Getattr4Resok;
   }
   static Getattr4Res Ok(const Getattr4Resok& value) {
     Getattr4Res made;
@@ -1639,7 +1639,7 @@ class Setxattr4Res {
   explicit Setxattr4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&info_) ChangeInfo4{};
+        ::new (&info_) ChangeInfo4;
         break;
       default:
         break;
@@ -1652,7 +1652,7 @@ class Setxattr4Res {
   const ChangeInfo4* if_info() const { return status_ == Nfsstat4::kOk ? &info_ : nullptr; }
   ChangeInfo4& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&info_) ChangeInfo4{};
+    return *::new (&info_) ChangeInfo4;
   }
   static Setxattr4Res Ok(const ChangeInfo4& value) {
     Setxattr4Res made;
@@ -1691,7 +1691,7 @@ class Listxattrs4Res {
   explicit Listxattrs4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&value_) Listxattrs4Resok{};
+        ::new (&value_) Listxattrs4Resok;
         break;
       default:
         break;
@@ -1704,7 +1704,7 @@ class Listxattrs4Res {
   const Listxattrs4Resok* if_value() const { return status_ == Nfsstat4::kOk ? &value_ : nullptr; }
   Listxattrs4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&value_) Listxattrs4Resok{};
+    return *::new (&value_) Listxattrs4Resok;
   }
   static Listxattrs4Res Ok(const Listxattrs4Resok& value) {
     Listxattrs4Res made;
@@ -1735,7 +1735,7 @@ class Removexattr4Res {
   explicit Removexattr4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&info_) ChangeInfo4{};
+        ::new (&info_) ChangeInfo4;
         break;
       default:
         break;
@@ -1748,7 +1748,7 @@ class Removexattr4Res {
   const ChangeInfo4* if_info() const { return status_ == Nfsstat4::kOk ? &info_ : nullptr; }
   ChangeInfo4& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&info_) ChangeInfo4{};
+    return *::new (&info_) ChangeInfo4;
   }
   static Removexattr4Res Ok(const ChangeInfo4& value) {
     Removexattr4Res made;
@@ -1787,7 +1787,7 @@ class Access4Res {
   explicit Access4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Access4Resok{};
+        ::new (&resok4_) Access4Resok;
         break;
       default:
         break;
@@ -1799,7 +1799,7 @@ class Access4Res {
   const Access4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Access4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Access4Resok{};
+    return *::new (&resok4_) Access4Resok;
   }
   static Access4Res Ok(const Access4Resok& value) {
     Access4Res made;
@@ -1847,7 +1847,7 @@ class Secinfo4 {
   explicit Secinfo4(uint32_t which) : flavor_(which) {
     switch (which) {
       case 6:  // RPCSEC_GSS
-        ::new (&flavor_info_) RpcsecGssInfo{};
+        ::new (&flavor_info_) RpcsecGssInfo;
         break;
       default:
         break;
@@ -1859,7 +1859,7 @@ class Secinfo4 {
   const RpcsecGssInfo* if_flavor_info() const { return flavor_ == 6 ? &flavor_info_ : nullptr; }
   RpcsecGssInfo& emplace_rpcsec_gss() {
     flavor_ = 6;
-    return *::new (&flavor_info_) RpcsecGssInfo{};
+    return *::new (&flavor_info_) RpcsecGssInfo;
   }
   static Secinfo4 RpcsecGss(const RpcsecGssInfo& value) {
     Secinfo4 made;
@@ -1959,7 +1959,7 @@ class Read4Res {
   explicit Read4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Read4Resok{};
+        ::new (&resok4_) Read4Resok;
         break;
       default:
         break;
@@ -1971,7 +1971,7 @@ class Read4Res {
   const Read4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Read4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Read4Resok{};
+    return *::new (&resok4_) Read4Resok;
   }
   static Read4Res Ok(const Read4Resok& value) {
     Read4Res made;
@@ -2031,10 +2031,10 @@ class ReadPlusContent {
   explicit ReadPlusContent(DataContent4 which) : content_(which) {
     switch (which) {
       case DataContent4::kData:
-        ::new (&data_) Data4{};
+        ::new (&data_) Data4;
         break;
       case DataContent4::kHole:
-        ::new (&hole_) DataInfo4{};
+        ::new (&hole_) DataInfo4;
         break;
       default:
         break;
@@ -2047,7 +2047,7 @@ class ReadPlusContent {
   const Data4* if_data() const { return content_ == DataContent4::kData ? &data_ : nullptr; }
   Data4& emplace_data() {
     content_ = DataContent4::kData;
-    return *::new (&data_) Data4{};
+    return *::new (&data_) Data4;
   }
   static ReadPlusContent Data(const Data4& value) {
     ReadPlusContent made;
@@ -2059,7 +2059,7 @@ class ReadPlusContent {
   const DataInfo4* if_hole() const { return content_ == DataContent4::kHole ? &hole_ : nullptr; }
   DataInfo4& emplace_hole() {
     content_ = DataContent4::kHole;
-    return *::new (&hole_) DataInfo4{};
+    return *::new (&hole_) DataInfo4;
   }
   static ReadPlusContent Hole(const DataInfo4& value) {
     ReadPlusContent made;
@@ -2090,7 +2090,7 @@ class ReadPlus4Res {
   explicit ReadPlus4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) ReadPlusRes4{};
+        ::new (&resok4_) ReadPlusRes4;
         break;
       default:
         break;
@@ -2103,7 +2103,7 @@ class ReadPlus4Res {
   const ReadPlusRes4* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   ReadPlusRes4& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) ReadPlusRes4{};
+    return *::new (&resok4_) ReadPlusRes4;
   }
   static ReadPlus4Res Ok(const ReadPlusRes4& value) {
     ReadPlus4Res made;
@@ -2144,7 +2144,7 @@ class Seek4Res {
   explicit Seek4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) SeekRes4{};
+        ::new (&resok4_) SeekRes4;
         break;
       default:
         break;
@@ -2156,7 +2156,7 @@ class Seek4Res {
   const SeekRes4* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   SeekRes4& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) SeekRes4{};
+    return *::new (&resok4_) SeekRes4;
   }
   static Seek4Res Ok(const SeekRes4& value) {
     Seek4Res made;
@@ -2211,7 +2211,7 @@ class Write4Res {
   explicit Write4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Write4Resok{};
+        ::new (&resok4_) Write4Resok;
         break;
       default:
         break;
@@ -2223,7 +2223,7 @@ class Write4Res {
   const Write4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Write4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Write4Resok{};
+    return *::new (&resok4_) Write4Resok;
   }
   static Write4Res Ok(const Write4Resok& value) {
     Write4Res made;
@@ -2262,7 +2262,7 @@ class Commit4Res {
   explicit Commit4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Commit4Resok{};
+        ::new (&resok4_) Commit4Resok;
         break;
       default:
         break;
@@ -2274,7 +2274,7 @@ class Commit4Res {
   const Commit4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Commit4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Commit4Resok{};
+    return *::new (&resok4_) Commit4Resok;
   }
   static Commit4Res Ok(const Commit4Resok& value) {
     Commit4Res made;
@@ -2330,7 +2330,7 @@ class WriteSame4Res {
   explicit WriteSame4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) WriteResponse4{};
+        ::new (&resok4_) WriteResponse4;
         break;
       default:
         break;
@@ -2342,7 +2342,7 @@ class WriteSame4Res {
   const WriteResponse4* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   WriteResponse4& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) WriteResponse4{};
+    return *::new (&resok4_) WriteResponse4;
   }
   static WriteSame4Res Ok(const WriteResponse4& value) {
     WriteSame4Res made;
@@ -2435,7 +2435,7 @@ class IoAdvise4Res {
   explicit IoAdvise4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) IoAdvise4Resok{};
+        ::new (&resok4_) IoAdvise4Resok;
         break;
       default:
         break;
@@ -2447,7 +2447,7 @@ class IoAdvise4Res {
   const IoAdvise4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   IoAdvise4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) IoAdvise4Resok{};
+    return *::new (&resok4_) IoAdvise4Resok;
   }
   static IoAdvise4Res Ok(const IoAdvise4Resok& value) {
     IoAdvise4Res made;
@@ -2507,7 +2507,7 @@ class Netloc4 {
         ::new (&url_) Utf8strCis{};
         break;
       case NetlocType4::kNetaddr:
-        ::new (&addr_) Netaddr4{};
+        ::new (&addr_) Netaddr4;
         break;
       default:
         break;
@@ -2544,7 +2544,7 @@ class Netloc4 {
   const Netaddr4* if_addr() const { return type_ == NetlocType4::kNetaddr ? &addr_ : nullptr; }
   Netaddr4& emplace_netaddr() {
     type_ = NetlocType4::kNetaddr;
-    return *::new (&addr_) Netaddr4{};
+    return *::new (&addr_) Netaddr4;
   }
   static Netloc4 Netaddr(const Netaddr4& value) {
     Netloc4 made;
@@ -2598,10 +2598,10 @@ class Copy4Res {
   explicit Copy4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Copy4Resok{};
+        ::new (&resok4_) Copy4Resok;
         break;
       case Nfsstat4::kOffloadNoReqs:
-        ::new (&requirements_) CopyRequirements4{};
+        ::new (&requirements_) CopyRequirements4;
         break;
       default:
         break;
@@ -2614,7 +2614,7 @@ class Copy4Res {
   const Copy4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Copy4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Copy4Resok{};
+    return *::new (&resok4_) Copy4Resok;
   }
   static Copy4Res Ok(const Copy4Resok& value) {
     Copy4Res made;
@@ -2628,7 +2628,7 @@ class Copy4Res {
   }
   CopyRequirements4& emplace_offload_no_reqs() {
     status_ = Nfsstat4::kOffloadNoReqs;
-    return *::new (&requirements_) CopyRequirements4{};
+    return *::new (&requirements_) CopyRequirements4;
   }
   static Copy4Res OffloadNoReqs(const CopyRequirements4& value) {
     Copy4Res made;
@@ -2666,7 +2666,7 @@ class CopyNotify4Res {
   explicit CopyNotify4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) CopyNotify4Resok{};
+        ::new (&resok4_) CopyNotify4Resok;
         break;
       default:
         break;
@@ -2680,7 +2680,7 @@ class CopyNotify4Res {
   }
   CopyNotify4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) CopyNotify4Resok{};
+    return *::new (&resok4_) CopyNotify4Resok;
   }
   static CopyNotify4Res Ok(const CopyNotify4Resok& value) {
     CopyNotify4Res made;
@@ -2733,7 +2733,7 @@ class OffloadStatus4Res {
   explicit OffloadStatus4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) OffloadStatus4Resok{};
+        ::new (&resok4_) OffloadStatus4Resok;
         break;
       default:
         break;
@@ -2748,7 +2748,7 @@ class OffloadStatus4Res {
   }
   OffloadStatus4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) OffloadStatus4Resok{};
+    return *::new (&resok4_) OffloadStatus4Resok;
   }
   static OffloadStatus4Res Ok(const OffloadStatus4Resok& value) {
     OffloadStatus4Res made;
@@ -2842,7 +2842,7 @@ class NfsSpaceLimit4 {
         ::new (&filesize_) uint64_t{};
         break;
       case LimitBy4::kBlocks:
-        ::new (&mod_blocks_) NfsModifiedLimit4{};
+        ::new (&mod_blocks_) NfsModifiedLimit4;
         break;
       default:
         break;
@@ -2867,7 +2867,7 @@ class NfsSpaceLimit4 {
   }
   NfsModifiedLimit4& emplace_blocks() {
     limitby_ = LimitBy4::kBlocks;
-    return *::new (&mod_blocks_) NfsModifiedLimit4{};
+    return *::new (&mod_blocks_) NfsModifiedLimit4;
   }
   static NfsSpaceLimit4 Blocks(const NfsModifiedLimit4& value) {
     NfsSpaceLimit4 made;
@@ -2984,13 +2984,13 @@ class OpenDelegation4 {
   explicit OpenDelegation4(OpenDelegationType4 which) : delegation_type_(which) {
     switch (which) {
       case OpenDelegationType4::kRead:
-        ::new (&read_) OpenReadDelegation4{};
+        ::new (&read_) OpenReadDelegation4;
         break;
       case OpenDelegationType4::kWrite:
-        ::new (&write_) OpenWriteDelegation4{};
+        ::new (&write_) OpenWriteDelegation4;
         break;
       case OpenDelegationType4::kNoneExt:
-        ::new (&whynone_) OpenNoneDelegation4{};
+        ::new (&whynone_) OpenNoneDelegation4;
         break;
       default:
         break;
@@ -3004,7 +3004,7 @@ class OpenDelegation4 {
   }
   OpenReadDelegation4& emplace_read() {
     delegation_type_ = OpenDelegationType4::kRead;
-    return *::new (&read_) OpenReadDelegation4{};
+    return *::new (&read_) OpenReadDelegation4;
   }
   static OpenDelegation4 Read(const OpenReadDelegation4& value) {
     OpenDelegation4 made;
@@ -3017,7 +3017,7 @@ class OpenDelegation4 {
   }
   OpenWriteDelegation4& emplace_write() {
     delegation_type_ = OpenDelegationType4::kWrite;
-    return *::new (&write_) OpenWriteDelegation4{};
+    return *::new (&write_) OpenWriteDelegation4;
   }
   static OpenDelegation4 Write(const OpenWriteDelegation4& value) {
     OpenDelegation4 made;
@@ -3031,7 +3031,7 @@ class OpenDelegation4 {
   }
   OpenNoneDelegation4& emplace_none_ext() {
     delegation_type_ = OpenDelegationType4::kNoneExt;
-    return *::new (&whynone_) OpenNoneDelegation4{};
+    return *::new (&whynone_) OpenNoneDelegation4;
   }
   static OpenDelegation4 NoneExt(const OpenNoneDelegation4& value) {
     OpenDelegation4 made;
@@ -3079,13 +3079,13 @@ class Createhow4 {
     switch (which) {
       case Createmode4::kUnchecked:
       case Createmode4::kGuarded:
-        ::new (&createattrs_) Fattr4{};
+        ::new (&createattrs_) Fattr4;
         break;
       case Createmode4::kExclusive:
         ::new (&createverf_) Verifier4{};
         break;
       case Createmode4::kExclusive41:
-        ::new (&createboth_) Creatverfattr{};
+        ::new (&createboth_) Creatverfattr;
         break;
       default:
         break;
@@ -3100,7 +3100,7 @@ class Createhow4 {
   }
   Fattr4& emplace_unchecked() {
     mode_ = Createmode4::kUnchecked;
-    return *::new (&createattrs_) Fattr4{};
+    return *::new (&createattrs_) Fattr4;
   }
   static Createhow4 Unchecked(const Fattr4& value) {
     Createhow4 made;
@@ -3109,7 +3109,7 @@ class Createhow4 {
   }
   Fattr4& emplace_guarded() {
     mode_ = Createmode4::kGuarded;
-    return *::new (&createattrs_) Fattr4{};
+    return *::new (&createattrs_) Fattr4;
   }
   static Createhow4 Guarded(const Fattr4& value) {
     Createhow4 made;
@@ -3136,7 +3136,7 @@ class Createhow4 {
   }
   Creatverfattr& emplace_exclusive41() {
     mode_ = Createmode4::kExclusive41;
-    return *::new (&createboth_) Creatverfattr{};
+    return *::new (&createboth_) Creatverfattr;
   }
   static Createhow4 Exclusive41(const Creatverfattr& value) {
     Createhow4 made;
@@ -3173,7 +3173,7 @@ class Openflag4 {
   explicit Openflag4(Opentype4 which) : opentype_(which) {
     switch (which) {
       case Opentype4::kCreate:
-        ::new (&how_) Createhow4{};
+        ::new (&how_) Createhow4;
         break;
       default:
         break;
@@ -3185,7 +3185,7 @@ class Openflag4 {
   const Createhow4* if_how() const { return opentype_ == Opentype4::kCreate ? &how_ : nullptr; }
   Createhow4& emplace_create() {
     opentype_ = Opentype4::kCreate;
-    return *::new (&how_) Createhow4{};
+    return *::new (&how_) Createhow4;
   }
   static Openflag4 Create(const Createhow4& value) {
     Openflag4 made;
@@ -3239,13 +3239,13 @@ class OpenClaim4 {
         ::new (&delegate_type_) OpenDelegationType4{};
         break;
       case OpenClaimType4::kDelegateCur:
-        ::new (&delegate_cur_info_) OpenClaimDelegateCur4{};
+        ::new (&delegate_cur_info_) OpenClaimDelegateCur4;
         break;
       case OpenClaimType4::kDelegatePrev:
         ::new (&file_delegate_prev_) Component4{};
         break;
       case OpenClaimType4::kDelegCurFh:
-        ::new (&delegate_stateid_) Stateid4{};
+        ::new (&delegate_stateid_) Stateid4;
         break;
       default:
         break;
@@ -3283,7 +3283,7 @@ class OpenClaim4 {
   }
   OpenClaimDelegateCur4& emplace_delegate_cur() {
     claim_ = OpenClaimType4::kDelegateCur;
-    return *::new (&delegate_cur_info_) OpenClaimDelegateCur4{};
+    return *::new (&delegate_cur_info_) OpenClaimDelegateCur4;
   }
   static OpenClaim4 DelegateCur(const OpenClaimDelegateCur4& value) {
     OpenClaim4 made;
@@ -3310,7 +3310,7 @@ class OpenClaim4 {
   }
   Stateid4& emplace_deleg_cur_fh() {
     claim_ = OpenClaimType4::kDelegCurFh;
-    return *::new (&delegate_stateid_) Stateid4{};
+    return *::new (&delegate_stateid_) Stateid4;
   }
   static OpenClaim4 DelegCurFh(const Stateid4& value) {
     OpenClaim4 made;
@@ -3357,7 +3357,7 @@ class Open4Res {
   explicit Open4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Open4Resok{};
+        ::new (&resok4_) Open4Resok;
         break;
       default:
         break;
@@ -3369,7 +3369,7 @@ class Open4Res {
   const Open4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Open4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Open4Resok{};
+    return *::new (&resok4_) Open4Resok;
   }
   static Open4Res Ok(const Open4Resok& value) {
     Open4Res made;
@@ -3408,7 +3408,7 @@ class OpenConfirm4Res {
   explicit OpenConfirm4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) OpenConfirm4Resok{};
+        ::new (&resok4_) OpenConfirm4Resok;
         break;
       default:
         break;
@@ -3422,7 +3422,7 @@ class OpenConfirm4Res {
   }
   OpenConfirm4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) OpenConfirm4Resok{};
+    return *::new (&resok4_) OpenConfirm4Resok;
   }
   static OpenConfirm4Res Ok(const OpenConfirm4Resok& value) {
     OpenConfirm4Res made;
@@ -3463,7 +3463,7 @@ class OpenDowngrade4Res {
   explicit OpenDowngrade4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) OpenDowngrade4Resok{};
+        ::new (&resok4_) OpenDowngrade4Resok;
         break;
       default:
         break;
@@ -3477,7 +3477,7 @@ class OpenDowngrade4Res {
   }
   OpenDowngrade4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) OpenDowngrade4Resok{};
+    return *::new (&resok4_) OpenDowngrade4Resok;
   }
   static OpenDowngrade4Res Ok(const OpenDowngrade4Resok& value) {
     OpenDowngrade4Res made;
@@ -3509,7 +3509,7 @@ class Close4Res {
   explicit Close4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&open_stateid_) Stateid4{};
+        ::new (&open_stateid_) Stateid4;
         break;
       default:
         break;
@@ -3523,7 +3523,7 @@ class Close4Res {
   }
   Stateid4& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&open_stateid_) Stateid4{};
+    return *::new (&open_stateid_) Stateid4;
   }
   static Close4Res Ok(const Stateid4& value) {
     Close4Res made;
@@ -3592,7 +3592,7 @@ class WantDelegation4Res {
   explicit WantDelegation4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) OpenDelegation4{};
+        ::new (&resok4_) OpenDelegation4;
         break;
       default:
         break;
@@ -3605,7 +3605,7 @@ class WantDelegation4Res {
   const OpenDelegation4* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   OpenDelegation4& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) OpenDelegation4{};
+    return *::new (&resok4_) OpenDelegation4;
   }
   static WantDelegation4Res Ok(const OpenDelegation4& value) {
     WantDelegation4Res made;
@@ -3665,7 +3665,7 @@ class GetDirDelegation4ResNonFatal {
   explicit GetDirDelegation4ResNonFatal(Gddrnf4Status which) : status_(which) {
     switch (which) {
       case Gddrnf4Status::kOk:
-        ::new (&resok4_) GetDirDelegation4Resok{};
+        ::new (&resok4_) GetDirDelegation4Resok;
         break;
       case Gddrnf4Status::kUnavail:
         ::new (&will_signal_deleg_avail_) bool{};
@@ -3683,7 +3683,7 @@ class GetDirDelegation4ResNonFatal {
   }
   GetDirDelegation4Resok& emplace_ok() {
     status_ = Gddrnf4Status::kOk;
-    return *::new (&resok4_) GetDirDelegation4Resok{};
+    return *::new (&resok4_) GetDirDelegation4Resok;
   }
   static GetDirDelegation4ResNonFatal Ok(const GetDirDelegation4Resok& value) {
     GetDirDelegation4ResNonFatal made;
@@ -3722,7 +3722,7 @@ class GetDirDelegation4Res {
   explicit GetDirDelegation4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&res_non_fatal4_) GetDirDelegation4ResNonFatal{};
+        ::new (&res_non_fatal4_) GetDirDelegation4ResNonFatal;
         break;
       default:
         break;
@@ -3737,7 +3737,7 @@ class GetDirDelegation4Res {
   }
   GetDirDelegation4ResNonFatal& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&res_non_fatal4_) GetDirDelegation4ResNonFatal{};
+    return *::new (&res_non_fatal4_) GetDirDelegation4ResNonFatal;
   }
   static GetDirDelegation4Res Ok(const GetDirDelegation4ResNonFatal& value) {
     GetDirDelegation4Res made;
@@ -3820,10 +3820,10 @@ class Locker4 {
   explicit Locker4(bool which) : new_lock_owner_(which) {
     switch (int{which}) {
       case 1:
-        ::new (&open_owner_) OpenToLockOwner4{};
+        ::new (&open_owner_) OpenToLockOwner4;
         break;
       case 0:
-        ::new (&lock_owner_) ExistLockOwner4{};
+        ::new (&lock_owner_) ExistLockOwner4;
         break;
       default:
         break;
@@ -3837,7 +3837,7 @@ class Locker4 {
   }
   OpenToLockOwner4& emplace_open_owner() {
     new_lock_owner_ = true;
-    return *::new (&open_owner_) OpenToLockOwner4{};
+    return *::new (&open_owner_) OpenToLockOwner4;
   }
   static Locker4 OpenOwner(const OpenToLockOwner4& value) {
     Locker4 made;
@@ -3850,7 +3850,7 @@ class Locker4 {
   }
   ExistLockOwner4& emplace_lock_owner() {
     new_lock_owner_ = false;
-    return *::new (&lock_owner_) ExistLockOwner4{};
+    return *::new (&lock_owner_) ExistLockOwner4;
   }
   static Locker4 LockOwner(const ExistLockOwner4& value) {
     Locker4 made;
@@ -3901,10 +3901,10 @@ class Lock4Res {
   explicit Lock4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Lock4Resok{};
+        ::new (&resok4_) Lock4Resok;
         break;
       case Nfsstat4::kDenied:
-        ::new (&denied_) Lock4Denied{};
+        ::new (&denied_) Lock4Denied;
         break;
       default:
         break;
@@ -3916,7 +3916,7 @@ class Lock4Res {
   const Lock4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Lock4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Lock4Resok{};
+    return *::new (&resok4_) Lock4Resok;
   }
   static Lock4Res Ok(const Lock4Resok& value) {
     Lock4Res made;
@@ -3927,7 +3927,7 @@ class Lock4Res {
   const Lock4Denied* if_denied() const { return status_ == Nfsstat4::kDenied ? &denied_ : nullptr; }
   Lock4Denied& emplace_denied() {
     status_ = Nfsstat4::kDenied;
-    return *::new (&denied_) Lock4Denied{};
+    return *::new (&denied_) Lock4Denied;
   }
   static Lock4Res Denied(const Lock4Denied& value) {
     Lock4Res made;
@@ -3962,7 +3962,7 @@ class Lockt4Res {
   explicit Lockt4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kDenied:
-        ::new (&denied_) Lock4Denied{};
+        ::new (&denied_) Lock4Denied;
         break;
       default:
         break;
@@ -3974,7 +3974,7 @@ class Lockt4Res {
   const Lock4Denied* if_denied() const { return status_ == Nfsstat4::kDenied ? &denied_ : nullptr; }
   Lock4Denied& emplace_denied() {
     status_ = Nfsstat4::kDenied;
-    return *::new (&denied_) Lock4Denied{};
+    return *::new (&denied_) Lock4Denied;
   }
   static Lockt4Res Denied(const Lock4Denied& value) {
     Lockt4Res made;
@@ -4009,7 +4009,7 @@ class Locku4Res {
   explicit Locku4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&lock_stateid_) Stateid4{};
+        ::new (&lock_stateid_) Stateid4;
         break;
       default:
         break;
@@ -4023,7 +4023,7 @@ class Locku4Res {
   }
   Stateid4& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&lock_stateid_) Stateid4{};
+    return *::new (&lock_stateid_) Stateid4;
   }
   static Locku4Res Ok(const Stateid4& value) {
     Locku4Res made;
@@ -4071,7 +4071,7 @@ class TestStateid4Res {
   explicit TestStateid4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) TestStateid4Resok{};
+        ::new (&resok4_) TestStateid4Resok;
         break;
       default:
         break;
@@ -4086,7 +4086,7 @@ class TestStateid4Res {
   }
   TestStateid4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) TestStateid4Resok{};
+    return *::new (&resok4_) TestStateid4Resok;
   }
   static TestStateid4Res Ok(const TestStateid4Resok& value) {
     TestStateid4Res made;
@@ -4173,10 +4173,10 @@ class Setclientid4Res {
   explicit Setclientid4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Setclientid4Resok{};
+        ::new (&resok4_) Setclientid4Resok;
         break;
       case Nfsstat4::kClidInuse:
-        ::new (&client_using_) Clientaddr4{};
+        ::new (&client_using_) Clientaddr4;
         break;
       default:
         break;
@@ -4190,7 +4190,7 @@ class Setclientid4Res {
   }
   Setclientid4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Setclientid4Resok{};
+    return *::new (&resok4_) Setclientid4Resok;
   }
   static Setclientid4Res Ok(const Setclientid4Resok& value) {
     Setclientid4Res made;
@@ -4203,7 +4203,7 @@ class Setclientid4Res {
   }
   Clientaddr4& emplace_clid_inuse() {
     status_ = Nfsstat4::kClidInuse;
-    return *::new (&client_using_) Clientaddr4{};
+    return *::new (&client_using_) Clientaddr4;
   }
   static Setclientid4Res ClidInuse(const Clientaddr4& value) {
     Setclientid4Res made;
@@ -4288,10 +4288,10 @@ class StateProtect4A {
   explicit StateProtect4A(StateProtectHow4 which) : how_(which) {
     switch (which) {
       case StateProtectHow4::kMachCred:
-        ::new (&mach_ops_) StateProtectOps4{};
+        ::new (&mach_ops_) StateProtectOps4;
         break;
       case StateProtectHow4::kSsv:
-        ::new (&ssv_parms_) SsvSpParms4{};
+        ::new (&ssv_parms_) SsvSpParms4;
         break;
       default:
         break;
@@ -4306,7 +4306,7 @@ class StateProtect4A {
   }
   StateProtectOps4& emplace_mach_cred() {
     how_ = StateProtectHow4::kMachCred;
-    return *::new (&mach_ops_) StateProtectOps4{};
+    return *::new (&mach_ops_) StateProtectOps4;
   }
   static StateProtect4A MachCred(const StateProtectOps4& value) {
     StateProtect4A made;
@@ -4320,7 +4320,7 @@ class StateProtect4A {
   }
   SsvSpParms4& emplace_ssv() {
     how_ = StateProtectHow4::kSsv;
-    return *::new (&ssv_parms_) SsvSpParms4{};
+    return *::new (&ssv_parms_) SsvSpParms4;
   }
   static StateProtect4A Ssv(const SsvSpParms4& value) {
     StateProtect4A made;
@@ -4355,10 +4355,10 @@ class StateProtect4R {
   explicit StateProtect4R(StateProtectHow4 which) : how_(which) {
     switch (which) {
       case StateProtectHow4::kMachCred:
-        ::new (&mach_ops_) StateProtectOps4{};
+        ::new (&mach_ops_) StateProtectOps4;
         break;
       case StateProtectHow4::kSsv:
-        ::new (&ssv_info_) SsvProtInfo4{};
+        ::new (&ssv_info_) SsvProtInfo4;
         break;
       default:
         break;
@@ -4373,7 +4373,7 @@ class StateProtect4R {
   }
   StateProtectOps4& emplace_mach_cred() {
     how_ = StateProtectHow4::kMachCred;
-    return *::new (&mach_ops_) StateProtectOps4{};
+    return *::new (&mach_ops_) StateProtectOps4;
   }
   static StateProtect4R MachCred(const StateProtectOps4& value) {
     StateProtect4R made;
@@ -4387,7 +4387,7 @@ class StateProtect4R {
   }
   SsvProtInfo4& emplace_ssv() {
     how_ = StateProtectHow4::kSsv;
-    return *::new (&ssv_info_) SsvProtInfo4{};
+    return *::new (&ssv_info_) SsvProtInfo4;
   }
   static StateProtect4R Ssv(const SsvProtInfo4& value) {
     StateProtect4R made;
@@ -4456,7 +4456,7 @@ class ExchangeId4Res {
   explicit ExchangeId4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) ExchangeId4Resok{};
+        ::new (&resok4_) ExchangeId4Resok;
         break;
       default:
         break;
@@ -4471,7 +4471,7 @@ class ExchangeId4Res {
   }
   ExchangeId4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) ExchangeId4Resok{};
+    return *::new (&resok4_) ExchangeId4Resok;
   }
   static ExchangeId4Res Ok(const ExchangeId4Resok& value) {
     ExchangeId4Res made;
@@ -4518,10 +4518,10 @@ class CallbackSecParms4 {
   explicit CallbackSecParms4(uint32_t which) : secflavor_(which) {
     switch (which) {
       case 1:  // AUTH_SYS
-        ::new (&sys_cred_) AuthsysParms{};
+        ::new (&sys_cred_) AuthsysParms;
         break;
       case 6:  // RPCSEC_GSS
-        ::new (&gss_handles_) GssCbHandles4{};
+        ::new (&gss_handles_) GssCbHandles4;
         break;
       default:
         break;
@@ -4534,7 +4534,7 @@ class CallbackSecParms4 {
   const AuthsysParms* if_sys_cred() const { return secflavor_ == 1 ? &sys_cred_ : nullptr; }
   AuthsysParms& emplace_sys() {
     secflavor_ = 1;
-    return *::new (&sys_cred_) AuthsysParms{};
+    return *::new (&sys_cred_) AuthsysParms;
   }
   static CallbackSecParms4 Sys(const AuthsysParms& value) {
     CallbackSecParms4 made;
@@ -4546,7 +4546,7 @@ class CallbackSecParms4 {
   const GssCbHandles4* if_gss_handles() const { return secflavor_ == 6 ? &gss_handles_ : nullptr; }
   GssCbHandles4& emplace_rpcsec_gss() {
     secflavor_ = 6;
-    return *::new (&gss_handles_) GssCbHandles4{};
+    return *::new (&gss_handles_) GssCbHandles4;
   }
   static CallbackSecParms4 RpcsecGss(const GssCbHandles4& value) {
     CallbackSecParms4 made;
@@ -4606,7 +4606,7 @@ class CreateSession4Res {
   explicit CreateSession4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) CreateSession4Resok{};
+        ::new (&resok4_) CreateSession4Resok;
         break;
       default:
         break;
@@ -4621,7 +4621,7 @@ class CreateSession4Res {
   }
   CreateSession4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) CreateSession4Resok{};
+    return *::new (&resok4_) CreateSession4Resok;
   }
   static CreateSession4Res Ok(const CreateSession4Resok& value) {
     CreateSession4Res made;
@@ -4715,7 +4715,7 @@ class BindConnToSession4Res {
   explicit BindConnToSession4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) BindConnToSession4Resok{};
+        ::new (&resok4_) BindConnToSession4Resok;
         break;
       default:
         break;
@@ -4730,7 +4730,7 @@ class BindConnToSession4Res {
   }
   BindConnToSession4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) BindConnToSession4Resok{};
+    return *::new (&resok4_) BindConnToSession4Resok;
   }
   static BindConnToSession4Res Ok(const BindConnToSession4Resok& value) {
     BindConnToSession4Res made;
@@ -4777,7 +4777,7 @@ class Sequence4Res {
   explicit Sequence4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Sequence4Resok{};
+        ::new (&resok4_) Sequence4Resok;
         break;
       default:
         break;
@@ -4790,7 +4790,7 @@ class Sequence4Res {
   const Sequence4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Sequence4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Sequence4Resok{};
+    return *::new (&resok4_) Sequence4Resok;
   }
   static Sequence4Res Ok(const Sequence4Resok& value) {
     Sequence4Res made;
@@ -4829,7 +4829,7 @@ class SetSsv4Res {
   explicit SetSsv4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) SetSsv4Resok{};
+        ::new (&resok4_) SetSsv4Resok;
         break;
       default:
         break;
@@ -4842,7 +4842,7 @@ class SetSsv4Res {
   const SetSsv4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   SetSsv4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) SetSsv4Resok{};
+    return *::new (&resok4_) SetSsv4Resok;
   }
   static SetSsv4Res Ok(const SetSsv4Resok& value) {
     SetSsv4Res made;
@@ -4945,7 +4945,7 @@ class Getdeviceinfo4Res {
   explicit Getdeviceinfo4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Getdeviceinfo4Resok{};
+        ::new (&resok4_) Getdeviceinfo4Resok;
         break;
       case Nfsstat4::kToosmall:
         ::new (&mincount_) Count4{};
@@ -4963,7 +4963,7 @@ class Getdeviceinfo4Res {
   }
   Getdeviceinfo4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Getdeviceinfo4Resok{};
+    return *::new (&resok4_) Getdeviceinfo4Resok;
   }
   static Getdeviceinfo4Res Ok(const Getdeviceinfo4Resok& value) {
     Getdeviceinfo4Res made;
@@ -5020,7 +5020,7 @@ class Getdevicelist4Res {
   explicit Getdevicelist4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Getdevicelist4Resok{};
+        ::new (&resok4_) Getdevicelist4Resok;
         break;
       default:
         break;
@@ -5035,7 +5035,7 @@ class Getdevicelist4Res {
   }
   Getdevicelist4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Getdevicelist4Resok{};
+    return *::new (&resok4_) Getdevicelist4Resok;
   }
   static Getdevicelist4Res Ok(const Getdevicelist4Resok& value) {
     Getdevicelist4Res made;
@@ -5080,7 +5080,7 @@ class Layoutget4Res {
   explicit Layoutget4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Layoutget4Resok{};
+        ::new (&resok4_) Layoutget4Resok;
         break;
       case Nfsstat4::kLayouttrylater:
         ::new (&will_signal_layout_avail_) bool{};
@@ -5096,7 +5096,7 @@ class Layoutget4Res {
   const Layoutget4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Layoutget4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Layoutget4Resok{};
+    return *::new (&resok4_) Layoutget4Resok;
   }
   static Layoutget4Res Ok(const Layoutget4Resok& value) {
     Layoutget4Res made;
@@ -5135,7 +5135,7 @@ class Newtime4 {
   explicit Newtime4(bool which) : timechanged_(which) {
     switch (int{which}) {
       case 1:
-        ::new (&time_) Nfstime4{};
+        ::new (&time_) Nfstime4;
         break;
       default:
         break;
@@ -5148,7 +5148,7 @@ class Newtime4 {
   const Nfstime4* if_time() const { return timechanged_ == true ? &time_ : nullptr; }
   Nfstime4& emplace_time() {
     timechanged_ = true;
-    return *::new (&time_) Nfstime4{};
+    return *::new (&time_) Nfstime4;
   }
   static Newtime4 Time(const Nfstime4& value) {
     Newtime4 made;
@@ -5262,7 +5262,7 @@ class Layoutcommit4Res {
   explicit Layoutcommit4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) Layoutcommit4Resok{};
+        ::new (&resok4_) Layoutcommit4Resok;
         break;
       default:
         break;
@@ -5277,7 +5277,7 @@ class Layoutcommit4Res {
   }
   Layoutcommit4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) Layoutcommit4Resok{};
+    return *::new (&resok4_) Layoutcommit4Resok;
   }
   static Layoutcommit4Res Ok(const Layoutcommit4Resok& value) {
     Layoutcommit4Res made;
@@ -5323,7 +5323,7 @@ class Layoutreturn4 {
   explicit Layoutreturn4(LayoutreturnType4 which) : returntype_(which) {
     switch (which) {
       case LayoutreturnType4::kFile:
-        ::new (&layout_) LayoutreturnFile4{};
+        ::new (&layout_) LayoutreturnFile4;
         break;
       default:
         break;
@@ -5338,7 +5338,7 @@ class Layoutreturn4 {
   }
   LayoutreturnFile4& emplace_file() {
     returntype_ = LayoutreturnType4::kFile;
-    return *::new (&layout_) LayoutreturnFile4{};
+    return *::new (&layout_) LayoutreturnFile4;
   }
   static Layoutreturn4 File(const LayoutreturnFile4& value) {
     Layoutreturn4 made;
@@ -5370,7 +5370,7 @@ class LayoutreturnStateid {
   explicit LayoutreturnStateid(bool which) : present_(which) {
     switch (int{which}) {
       case 1:
-        ::new (&stateid_) Stateid4{};
+        ::new (&stateid_) Stateid4;
         break;
       default:
         break;
@@ -5383,7 +5383,7 @@ class LayoutreturnStateid {
   const Stateid4* if_stateid() const { return present_ == true ? &stateid_ : nullptr; }
   Stateid4& emplace_stateid() {
     present_ = true;
-    return *::new (&stateid_) Stateid4{};
+    return *::new (&stateid_) Stateid4;
   }
   static LayoutreturnStateid Stateid(const Stateid4& value) {
     LayoutreturnStateid made;
@@ -5407,7 +5407,7 @@ class Layoutreturn4Res {
   explicit Layoutreturn4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&stateid_) LayoutreturnStateid{};
+        ::new (&stateid_) LayoutreturnStateid;
         break;
       default:
         break;
@@ -5422,7 +5422,7 @@ class Layoutreturn4Res {
   }
   LayoutreturnStateid& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&stateid_) LayoutreturnStateid{};
+    return *::new (&stateid_) LayoutreturnStateid;
   }
   static Layoutreturn4Res Ok(const LayoutreturnStateid& value) {
     Layoutreturn4Res made;
@@ -5505,202 +5505,202 @@ class NfsArgop4 {
   explicit NfsArgop4(NfsOpnum4 which) : argop_(which) {
     switch (which) {
       case NfsOpnum4::kAccess:
-        ::new (&access_) Access4Args{};
+        ::new (&access_) Access4Args;
         break;
       case NfsOpnum4::kClose:
-        ::new (&close_) Close4Args{};
+        ::new (&close_) Close4Args;
         break;
       case NfsOpnum4::kCommit:
-        ::new (&commit_) Commit4Args{};
+        ::new (&commit_) Commit4Args;
         break;
       case NfsOpnum4::kCreate:
-        ::new (&create_) Create4Args{};
+        ::new (&create_) Create4Args;
         break;
       case NfsOpnum4::kDelegpurge:
-        ::new (&delegpurge_) Delegpurge4Args{};
+        ::new (&delegpurge_) Delegpurge4Args;
         break;
       case NfsOpnum4::kDelegreturn:
-        ::new (&delegreturn_) Delegreturn4Args{};
+        ::new (&delegreturn_) Delegreturn4Args;
         break;
       case NfsOpnum4::kGetattr:
-        ::new (&getattr_) Getattr4Args{};
+        ::new (&getattr_) Getattr4Args;
         break;
       case NfsOpnum4::kLink:
-        ::new (&link_) Link4Args{};
+        ::new (&link_) Link4Args;
         break;
       case NfsOpnum4::kLock:
-        ::new (&lock_) Lock4Args{};
+        ::new (&lock_) Lock4Args;
         break;
       case NfsOpnum4::kLockt:
-        ::new (&lockt_) Lockt4Args{};
+        ::new (&lockt_) Lockt4Args;
         break;
       case NfsOpnum4::kLocku:
-        ::new (&locku_) Locku4Args{};
+        ::new (&locku_) Locku4Args;
         break;
       case NfsOpnum4::kLookup:
-        ::new (&lookup_) Lookup4Args{};
+        ::new (&lookup_) Lookup4Args;
         break;
       case NfsOpnum4::kNverify:
-        ::new (&nverify_) Nverify4Args{};
+        ::new (&nverify_) Nverify4Args;
         break;
       case NfsOpnum4::kOpen:
-        ::new (&open_) Open4Args{};
+        ::new (&open_) Open4Args;
         break;
       case NfsOpnum4::kOpenattr:
-        ::new (&openattr_) Openattr4Args{};
+        ::new (&openattr_) Openattr4Args;
         break;
       case NfsOpnum4::kOpenConfirm:
-        ::new (&open_confirm_) OpenConfirm4Args{};
+        ::new (&open_confirm_) OpenConfirm4Args;
         break;
       case NfsOpnum4::kOpenDowngrade:
-        ::new (&open_downgrade_) OpenDowngrade4Args{};
+        ::new (&open_downgrade_) OpenDowngrade4Args;
         break;
       case NfsOpnum4::kPutfh:
-        ::new (&putfh_) Putfh4Args{};
+        ::new (&putfh_) Putfh4Args;
         break;
       case NfsOpnum4::kRead:
-        ::new (&read_) Read4Args{};
+        ::new (&read_) Read4Args;
         break;
       case NfsOpnum4::kReaddir:
-        ::new (&readdir_) Readdir4Args{};
+        ::new (&readdir_) Readdir4Args;
         break;
       case NfsOpnum4::kRemove:
-        ::new (&remove_) Remove4Args{};
+        ::new (&remove_) Remove4Args;
         break;
       case NfsOpnum4::kRename:
-        ::new (&rename_) Rename4Args{};
+        ::new (&rename_) Rename4Args;
         break;
       case NfsOpnum4::kRenew:
-        ::new (&renew_) Renew4Args{};
+        ::new (&renew_) Renew4Args;
         break;
       case NfsOpnum4::kSecinfo:
-        ::new (&secinfo_) Secinfo4Args{};
+        ::new (&secinfo_) Secinfo4Args;
         break;
       case NfsOpnum4::kSetattr:
-        ::new (&setattr_) Setattr4Args{};
+        ::new (&setattr_) Setattr4Args;
         break;
       case NfsOpnum4::kSetclientid:
-        ::new (&setclientid_) Setclientid4Args{};
+        ::new (&setclientid_) Setclientid4Args;
         break;
       case NfsOpnum4::kSetclientidConfirm:
-        ::new (&setclientid_confirm_) SetclientidConfirm4Args{};
+        ::new (&setclientid_confirm_) SetclientidConfirm4Args;
         break;
       case NfsOpnum4::kVerify:
-        ::new (&verify_) Verify4Args{};
+        ::new (&verify_) Verify4Args;
         break;
       case NfsOpnum4::kWrite:
-        ::new (&write_) Write4Args{};
+        ::new (&write_) Write4Args;
         break;
       case NfsOpnum4::kReleaseLockowner:
-        ::new (&release_lockowner_) ReleaseLockowner4Args{};
+        ::new (&release_lockowner_) ReleaseLockowner4Args;
         break;
       case NfsOpnum4::kBackchannelCtl:
-        ::new (&backchannel_ctl_) BackchannelCtl4Args{};
+        ::new (&backchannel_ctl_) BackchannelCtl4Args;
         break;
       case NfsOpnum4::kBindConnToSession:
-        ::new (&bind_conn_to_session_) BindConnToSession4Args{};
+        ::new (&bind_conn_to_session_) BindConnToSession4Args;
         break;
       case NfsOpnum4::kExchangeId:
-        ::new (&exchange_id_) ExchangeId4Args{};
+        ::new (&exchange_id_) ExchangeId4Args;
         break;
       case NfsOpnum4::kCreateSession:
-        ::new (&create_session_) CreateSession4Args{};
+        ::new (&create_session_) CreateSession4Args;
         break;
       case NfsOpnum4::kDestroySession:
-        ::new (&destroy_session_) DestroySession4Args{};
+        ::new (&destroy_session_) DestroySession4Args;
         break;
       case NfsOpnum4::kFreeStateid:
-        ::new (&free_stateid_) FreeStateid4Args{};
+        ::new (&free_stateid_) FreeStateid4Args;
         break;
       case NfsOpnum4::kGetDirDelegation:
-        ::new (&get_dir_delegation_) GetDirDelegation4Args{};
+        ::new (&get_dir_delegation_) GetDirDelegation4Args;
         break;
       case NfsOpnum4::kGetdeviceinfo:
-        ::new (&getdeviceinfo_) Getdeviceinfo4Args{};
+        ::new (&getdeviceinfo_) Getdeviceinfo4Args;
         break;
       case NfsOpnum4::kGetdevicelist:
-        ::new (&getdevicelist_) Getdevicelist4Args{};
+        ::new (&getdevicelist_) Getdevicelist4Args;
         break;
       case NfsOpnum4::kLayoutcommit:
-        ::new (&layoutcommit_) Layoutcommit4Args{};
+        ::new (&layoutcommit_) Layoutcommit4Args;
         break;
       case NfsOpnum4::kLayoutget:
-        ::new (&layoutget_) Layoutget4Args{};
+        ::new (&layoutget_) Layoutget4Args;
         break;
       case NfsOpnum4::kLayoutreturn:
-        ::new (&layoutreturn_) Layoutreturn4Args{};
+        ::new (&layoutreturn_) Layoutreturn4Args;
         break;
       case NfsOpnum4::kSecinfoNoName:
         ::new (&secinfo_no_name_) SecinfoNoName4Args{};
         break;
       case NfsOpnum4::kSequence:
-        ::new (&sequence_) Sequence4Args{};
+        ::new (&sequence_) Sequence4Args;
         break;
       case NfsOpnum4::kSetSsv:
-        ::new (&set_ssv_) SetSsv4Args{};
+        ::new (&set_ssv_) SetSsv4Args;
         break;
       case NfsOpnum4::kTestStateid:
-        ::new (&test_stateid_) TestStateid4Args{};
+        ::new (&test_stateid_) TestStateid4Args;
         break;
       case NfsOpnum4::kWantDelegation:
-        ::new (&want_delegation_) WantDelegation4Args{};
+        ::new (&want_delegation_) WantDelegation4Args;
         break;
       case NfsOpnum4::kDestroyClientid:
-        ::new (&destroy_clientid_) DestroyClientid4Args{};
+        ::new (&destroy_clientid_) DestroyClientid4Args;
         break;
       case NfsOpnum4::kReclaimComplete:
-        ::new (&reclaim_complete_) ReclaimComplete4Args{};
+        ::new (&reclaim_complete_) ReclaimComplete4Args;
         break;
       case NfsOpnum4::kAllocate:
-        ::new (&allocate_) Allocate4Args{};
+        ::new (&allocate_) Allocate4Args;
         break;
       case NfsOpnum4::kCopy:
-        ::new (&copy_) Copy4Args{};
+        ::new (&copy_) Copy4Args;
         break;
       case NfsOpnum4::kCopyNotify:
-        ::new (&copy_notify_) CopyNotify4Args{};
+        ::new (&copy_notify_) CopyNotify4Args;
         break;
       case NfsOpnum4::kDeallocate:
-        ::new (&deallocate_) Deallocate4Args{};
+        ::new (&deallocate_) Deallocate4Args;
         break;
       case NfsOpnum4::kIoAdvise:
-        ::new (&io_advise_) IoAdvise4Args{};
+        ::new (&io_advise_) IoAdvise4Args;
         break;
       case NfsOpnum4::kLayouterror:
-        ::new (&layouterror_) Layouterror4Args{};
+        ::new (&layouterror_) Layouterror4Args;
         break;
       case NfsOpnum4::kLayoutstats:
-        ::new (&layoutstats_) Layoutstats4Args{};
+        ::new (&layoutstats_) Layoutstats4Args;
         break;
       case NfsOpnum4::kOffloadCancel:
-        ::new (&offload_cancel_) OffloadCancel4Args{};
+        ::new (&offload_cancel_) OffloadCancel4Args;
         break;
       case NfsOpnum4::kOffloadStatus:
-        ::new (&offload_status_) OffloadStatus4Args{};
+        ::new (&offload_status_) OffloadStatus4Args;
         break;
       case NfsOpnum4::kReadPlus:
-        ::new (&read_plus_) ReadPlus4Args{};
+        ::new (&read_plus_) ReadPlus4Args;
         break;
       case NfsOpnum4::kSeek:
-        ::new (&seek_) Seek4Args{};
+        ::new (&seek_) Seek4Args;
         break;
       case NfsOpnum4::kWriteSame:
-        ::new (&write_same_) WriteSame4Args{};
+        ::new (&write_same_) WriteSame4Args;
         break;
       case NfsOpnum4::kClone:
-        ::new (&clone_) Clone4Args{};
+        ::new (&clone_) Clone4Args;
         break;
       case NfsOpnum4::kGetxattr:
-        ::new (&getxattr_) Getxattr4Args{};
+        ::new (&getxattr_) Getxattr4Args;
         break;
       case NfsOpnum4::kSetxattr:
-        ::new (&setxattr_) Setxattr4Args{};
+        ::new (&setxattr_) Setxattr4Args;
         break;
       case NfsOpnum4::kListxattrs:
-        ::new (&listxattrs_) Listxattrs4Args{};
+        ::new (&listxattrs_) Listxattrs4Args;
         break;
       case NfsOpnum4::kRemovexattr:
-        ::new (&removexattr_) Removexattr4Args{};
+        ::new (&removexattr_) Removexattr4Args;
         break;
       default:
         break;
@@ -5713,7 +5713,7 @@ class NfsArgop4 {
   const Access4Args* if_access() const { return argop_ == NfsOpnum4::kAccess ? &access_ : nullptr; }
   Access4Args& emplace_access() {
     argop_ = NfsOpnum4::kAccess;
-    return *::new (&access_) Access4Args{};
+    return *::new (&access_) Access4Args;
   }
   static NfsArgop4 Access(const Access4Args& value) {
     NfsArgop4 made;
@@ -5725,7 +5725,7 @@ class NfsArgop4 {
   const Close4Args* if_close() const { return argop_ == NfsOpnum4::kClose ? &close_ : nullptr; }
   Close4Args& emplace_close() {
     argop_ = NfsOpnum4::kClose;
-    return *::new (&close_) Close4Args{};
+    return *::new (&close_) Close4Args;
   }
   static NfsArgop4 Close(const Close4Args& value) {
     NfsArgop4 made;
@@ -5737,7 +5737,7 @@ class NfsArgop4 {
   const Commit4Args* if_commit() const { return argop_ == NfsOpnum4::kCommit ? &commit_ : nullptr; }
   Commit4Args& emplace_commit() {
     argop_ = NfsOpnum4::kCommit;
-    return *::new (&commit_) Commit4Args{};
+    return *::new (&commit_) Commit4Args;
   }
   static NfsArgop4 Commit(const Commit4Args& value) {
     NfsArgop4 made;
@@ -5749,7 +5749,7 @@ class NfsArgop4 {
   const Create4Args* if_create() const { return argop_ == NfsOpnum4::kCreate ? &create_ : nullptr; }
   Create4Args& emplace_create() {
     argop_ = NfsOpnum4::kCreate;
-    return *::new (&create_) Create4Args{};
+    return *::new (&create_) Create4Args;
   }
   static NfsArgop4 Create(const Create4Args& value) {
     NfsArgop4 made;
@@ -5763,7 +5763,7 @@ class NfsArgop4 {
   }
   Delegpurge4Args& emplace_delegpurge() {
     argop_ = NfsOpnum4::kDelegpurge;
-    return *::new (&delegpurge_) Delegpurge4Args{};
+    return *::new (&delegpurge_) Delegpurge4Args;
   }
   static NfsArgop4 Delegpurge(const Delegpurge4Args& value) {
     NfsArgop4 made;
@@ -5777,7 +5777,7 @@ class NfsArgop4 {
   }
   Delegreturn4Args& emplace_delegreturn() {
     argop_ = NfsOpnum4::kDelegreturn;
-    return *::new (&delegreturn_) Delegreturn4Args{};
+    return *::new (&delegreturn_) Delegreturn4Args;
   }
   static NfsArgop4 Delegreturn(const Delegreturn4Args& value) {
     NfsArgop4 made;
@@ -5791,7 +5791,7 @@ class NfsArgop4 {
   }
   Getattr4Args& emplace_getattr() {
     argop_ = NfsOpnum4::kGetattr;
-    return *::new (&getattr_) Getattr4Args{};
+    return *::new (&getattr_) Getattr4Args;
   }
   static NfsArgop4 Getattr(const Getattr4Args& value) {
     NfsArgop4 made;
@@ -5803,7 +5803,7 @@ class NfsArgop4 {
   const Link4Args* if_link() const { return argop_ == NfsOpnum4::kLink ? &link_ : nullptr; }
   Link4Args& emplace_link() {
     argop_ = NfsOpnum4::kLink;
-    return *::new (&link_) Link4Args{};
+    return *::new (&link_) Link4Args;
   }
   static NfsArgop4 Link(const Link4Args& value) {
     NfsArgop4 made;
@@ -5815,7 +5815,7 @@ class NfsArgop4 {
   const Lock4Args* if_lock() const { return argop_ == NfsOpnum4::kLock ? &lock_ : nullptr; }
   Lock4Args& emplace_lock() {
     argop_ = NfsOpnum4::kLock;
-    return *::new (&lock_) Lock4Args{};
+    return *::new (&lock_) Lock4Args;
   }
   static NfsArgop4 Lock(const Lock4Args& value) {
     NfsArgop4 made;
@@ -5827,7 +5827,7 @@ class NfsArgop4 {
   const Lockt4Args* if_lockt() const { return argop_ == NfsOpnum4::kLockt ? &lockt_ : nullptr; }
   Lockt4Args& emplace_lockt() {
     argop_ = NfsOpnum4::kLockt;
-    return *::new (&lockt_) Lockt4Args{};
+    return *::new (&lockt_) Lockt4Args;
   }
   static NfsArgop4 Lockt(const Lockt4Args& value) {
     NfsArgop4 made;
@@ -5839,7 +5839,7 @@ class NfsArgop4 {
   const Locku4Args* if_locku() const { return argop_ == NfsOpnum4::kLocku ? &locku_ : nullptr; }
   Locku4Args& emplace_locku() {
     argop_ = NfsOpnum4::kLocku;
-    return *::new (&locku_) Locku4Args{};
+    return *::new (&locku_) Locku4Args;
   }
   static NfsArgop4 Locku(const Locku4Args& value) {
     NfsArgop4 made;
@@ -5851,7 +5851,7 @@ class NfsArgop4 {
   const Lookup4Args* if_lookup() const { return argop_ == NfsOpnum4::kLookup ? &lookup_ : nullptr; }
   Lookup4Args& emplace_lookup() {
     argop_ = NfsOpnum4::kLookup;
-    return *::new (&lookup_) Lookup4Args{};
+    return *::new (&lookup_) Lookup4Args;
   }
   static NfsArgop4 Lookup(const Lookup4Args& value) {
     NfsArgop4 made;
@@ -5865,7 +5865,7 @@ class NfsArgop4 {
   }
   Nverify4Args& emplace_nverify() {
     argop_ = NfsOpnum4::kNverify;
-    return *::new (&nverify_) Nverify4Args{};
+    return *::new (&nverify_) Nverify4Args;
   }
   static NfsArgop4 Nverify(const Nverify4Args& value) {
     NfsArgop4 made;
@@ -5877,7 +5877,7 @@ class NfsArgop4 {
   const Open4Args* if_open() const { return argop_ == NfsOpnum4::kOpen ? &open_ : nullptr; }
   Open4Args& emplace_open() {
     argop_ = NfsOpnum4::kOpen;
-    return *::new (&open_) Open4Args{};
+    return *::new (&open_) Open4Args;
   }
   static NfsArgop4 Open(const Open4Args& value) {
     NfsArgop4 made;
@@ -5891,7 +5891,7 @@ class NfsArgop4 {
   }
   Openattr4Args& emplace_openattr() {
     argop_ = NfsOpnum4::kOpenattr;
-    return *::new (&openattr_) Openattr4Args{};
+    return *::new (&openattr_) Openattr4Args;
   }
   static NfsArgop4 Openattr(const Openattr4Args& value) {
     NfsArgop4 made;
@@ -5905,7 +5905,7 @@ class NfsArgop4 {
   }
   OpenConfirm4Args& emplace_open_confirm() {
     argop_ = NfsOpnum4::kOpenConfirm;
-    return *::new (&open_confirm_) OpenConfirm4Args{};
+    return *::new (&open_confirm_) OpenConfirm4Args;
   }
   static NfsArgop4 OpenConfirm(const OpenConfirm4Args& value) {
     NfsArgop4 made;
@@ -5919,7 +5919,7 @@ class NfsArgop4 {
   }
   OpenDowngrade4Args& emplace_open_downgrade() {
     argop_ = NfsOpnum4::kOpenDowngrade;
-    return *::new (&open_downgrade_) OpenDowngrade4Args{};
+    return *::new (&open_downgrade_) OpenDowngrade4Args;
   }
   static NfsArgop4 OpenDowngrade(const OpenDowngrade4Args& value) {
     NfsArgop4 made;
@@ -5931,7 +5931,7 @@ class NfsArgop4 {
   const Putfh4Args* if_putfh() const { return argop_ == NfsOpnum4::kPutfh ? &putfh_ : nullptr; }
   Putfh4Args& emplace_putfh() {
     argop_ = NfsOpnum4::kPutfh;
-    return *::new (&putfh_) Putfh4Args{};
+    return *::new (&putfh_) Putfh4Args;
   }
   static NfsArgop4 Putfh(const Putfh4Args& value) {
     NfsArgop4 made;
@@ -5943,7 +5943,7 @@ class NfsArgop4 {
   const Read4Args* if_read() const { return argop_ == NfsOpnum4::kRead ? &read_ : nullptr; }
   Read4Args& emplace_read() {
     argop_ = NfsOpnum4::kRead;
-    return *::new (&read_) Read4Args{};
+    return *::new (&read_) Read4Args;
   }
   static NfsArgop4 Read(const Read4Args& value) {
     NfsArgop4 made;
@@ -5957,7 +5957,7 @@ class NfsArgop4 {
   }
   Readdir4Args& emplace_readdir() {
     argop_ = NfsOpnum4::kReaddir;
-    return *::new (&readdir_) Readdir4Args{};
+    return *::new (&readdir_) Readdir4Args;
   }
   static NfsArgop4 Readdir(const Readdir4Args& value) {
     NfsArgop4 made;
@@ -5969,7 +5969,7 @@ class NfsArgop4 {
   const Remove4Args* if_remove() const { return argop_ == NfsOpnum4::kRemove ? &remove_ : nullptr; }
   Remove4Args& emplace_remove() {
     argop_ = NfsOpnum4::kRemove;
-    return *::new (&remove_) Remove4Args{};
+    return *::new (&remove_) Remove4Args;
   }
   static NfsArgop4 Remove(const Remove4Args& value) {
     NfsArgop4 made;
@@ -5981,7 +5981,7 @@ class NfsArgop4 {
   const Rename4Args* if_rename() const { return argop_ == NfsOpnum4::kRename ? &rename_ : nullptr; }
   Rename4Args& emplace_rename() {
     argop_ = NfsOpnum4::kRename;
-    return *::new (&rename_) Rename4Args{};
+    return *::new (&rename_) Rename4Args;
   }
   static NfsArgop4 Rename(const Rename4Args& value) {
     NfsArgop4 made;
@@ -5993,7 +5993,7 @@ class NfsArgop4 {
   const Renew4Args* if_renew() const { return argop_ == NfsOpnum4::kRenew ? &renew_ : nullptr; }
   Renew4Args& emplace_renew() {
     argop_ = NfsOpnum4::kRenew;
-    return *::new (&renew_) Renew4Args{};
+    return *::new (&renew_) Renew4Args;
   }
   static NfsArgop4 Renew(const Renew4Args& value) {
     NfsArgop4 made;
@@ -6007,7 +6007,7 @@ class NfsArgop4 {
   }
   Secinfo4Args& emplace_secinfo() {
     argop_ = NfsOpnum4::kSecinfo;
-    return *::new (&secinfo_) Secinfo4Args{};
+    return *::new (&secinfo_) Secinfo4Args;
   }
   static NfsArgop4 Secinfo(const Secinfo4Args& value) {
     NfsArgop4 made;
@@ -6021,7 +6021,7 @@ class NfsArgop4 {
   }
   Setattr4Args& emplace_setattr() {
     argop_ = NfsOpnum4::kSetattr;
-    return *::new (&setattr_) Setattr4Args{};
+    return *::new (&setattr_) Setattr4Args;
   }
   static NfsArgop4 Setattr(const Setattr4Args& value) {
     NfsArgop4 made;
@@ -6035,7 +6035,7 @@ class NfsArgop4 {
   }
   Setclientid4Args& emplace_setclientid() {
     argop_ = NfsOpnum4::kSetclientid;
-    return *::new (&setclientid_) Setclientid4Args{};
+    return *::new (&setclientid_) Setclientid4Args;
   }
   static NfsArgop4 Setclientid(const Setclientid4Args& value) {
     NfsArgop4 made;
@@ -6049,7 +6049,7 @@ class NfsArgop4 {
   }
   SetclientidConfirm4Args& emplace_setclientid_confirm() {
     argop_ = NfsOpnum4::kSetclientidConfirm;
-    return *::new (&setclientid_confirm_) SetclientidConfirm4Args{};
+    return *::new (&setclientid_confirm_) SetclientidConfirm4Args;
   }
   static NfsArgop4 SetclientidConfirm(const SetclientidConfirm4Args& value) {
     NfsArgop4 made;
@@ -6061,7 +6061,7 @@ class NfsArgop4 {
   const Verify4Args* if_verify() const { return argop_ == NfsOpnum4::kVerify ? &verify_ : nullptr; }
   Verify4Args& emplace_verify() {
     argop_ = NfsOpnum4::kVerify;
-    return *::new (&verify_) Verify4Args{};
+    return *::new (&verify_) Verify4Args;
   }
   static NfsArgop4 Verify(const Verify4Args& value) {
     NfsArgop4 made;
@@ -6073,7 +6073,7 @@ class NfsArgop4 {
   const Write4Args* if_write() const { return argop_ == NfsOpnum4::kWrite ? &write_ : nullptr; }
   Write4Args& emplace_write() {
     argop_ = NfsOpnum4::kWrite;
-    return *::new (&write_) Write4Args{};
+    return *::new (&write_) Write4Args;
   }
   static NfsArgop4 Write(const Write4Args& value) {
     NfsArgop4 made;
@@ -6087,7 +6087,7 @@ class NfsArgop4 {
   }
   ReleaseLockowner4Args& emplace_release_lockowner() {
     argop_ = NfsOpnum4::kReleaseLockowner;
-    return *::new (&release_lockowner_) ReleaseLockowner4Args{};
+    return *::new (&release_lockowner_) ReleaseLockowner4Args;
   }
   static NfsArgop4 ReleaseLockowner(const ReleaseLockowner4Args& value) {
     NfsArgop4 made;
@@ -6101,7 +6101,7 @@ class NfsArgop4 {
   }
   BackchannelCtl4Args& emplace_backchannel_ctl() {
     argop_ = NfsOpnum4::kBackchannelCtl;
-    return *::new (&backchannel_ctl_) BackchannelCtl4Args{};
+    return *::new (&backchannel_ctl_) BackchannelCtl4Args;
   }
   static NfsArgop4 BackchannelCtl(const BackchannelCtl4Args& value) {
     NfsArgop4 made;
@@ -6115,7 +6115,7 @@ class NfsArgop4 {
   }
   BindConnToSession4Args& emplace_bind_conn_to_session() {
     argop_ = NfsOpnum4::kBindConnToSession;
-    return *::new (&bind_conn_to_session_) BindConnToSession4Args{};
+    return *::new (&bind_conn_to_session_) BindConnToSession4Args;
   }
   static NfsArgop4 BindConnToSession(const BindConnToSession4Args& value) {
     NfsArgop4 made;
@@ -6129,7 +6129,7 @@ class NfsArgop4 {
   }
   ExchangeId4Args& emplace_exchange_id() {
     argop_ = NfsOpnum4::kExchangeId;
-    return *::new (&exchange_id_) ExchangeId4Args{};
+    return *::new (&exchange_id_) ExchangeId4Args;
   }
   static NfsArgop4 ExchangeId(const ExchangeId4Args& value) {
     NfsArgop4 made;
@@ -6143,7 +6143,7 @@ class NfsArgop4 {
   }
   CreateSession4Args& emplace_create_session() {
     argop_ = NfsOpnum4::kCreateSession;
-    return *::new (&create_session_) CreateSession4Args{};
+    return *::new (&create_session_) CreateSession4Args;
   }
   static NfsArgop4 CreateSession(const CreateSession4Args& value) {
     NfsArgop4 made;
@@ -6157,7 +6157,7 @@ class NfsArgop4 {
   }
   DestroySession4Args& emplace_destroy_session() {
     argop_ = NfsOpnum4::kDestroySession;
-    return *::new (&destroy_session_) DestroySession4Args{};
+    return *::new (&destroy_session_) DestroySession4Args;
   }
   static NfsArgop4 DestroySession(const DestroySession4Args& value) {
     NfsArgop4 made;
@@ -6171,7 +6171,7 @@ class NfsArgop4 {
   }
   FreeStateid4Args& emplace_free_stateid() {
     argop_ = NfsOpnum4::kFreeStateid;
-    return *::new (&free_stateid_) FreeStateid4Args{};
+    return *::new (&free_stateid_) FreeStateid4Args;
   }
   static NfsArgop4 FreeStateid(const FreeStateid4Args& value) {
     NfsArgop4 made;
@@ -6185,7 +6185,7 @@ class NfsArgop4 {
   }
   GetDirDelegation4Args& emplace_get_dir_delegation() {
     argop_ = NfsOpnum4::kGetDirDelegation;
-    return *::new (&get_dir_delegation_) GetDirDelegation4Args{};
+    return *::new (&get_dir_delegation_) GetDirDelegation4Args;
   }
   static NfsArgop4 GetDirDelegation(const GetDirDelegation4Args& value) {
     NfsArgop4 made;
@@ -6199,7 +6199,7 @@ class NfsArgop4 {
   }
   Getdeviceinfo4Args& emplace_getdeviceinfo() {
     argop_ = NfsOpnum4::kGetdeviceinfo;
-    return *::new (&getdeviceinfo_) Getdeviceinfo4Args{};
+    return *::new (&getdeviceinfo_) Getdeviceinfo4Args;
   }
   static NfsArgop4 Getdeviceinfo(const Getdeviceinfo4Args& value) {
     NfsArgop4 made;
@@ -6213,7 +6213,7 @@ class NfsArgop4 {
   }
   Getdevicelist4Args& emplace_getdevicelist() {
     argop_ = NfsOpnum4::kGetdevicelist;
-    return *::new (&getdevicelist_) Getdevicelist4Args{};
+    return *::new (&getdevicelist_) Getdevicelist4Args;
   }
   static NfsArgop4 Getdevicelist(const Getdevicelist4Args& value) {
     NfsArgop4 made;
@@ -6227,7 +6227,7 @@ class NfsArgop4 {
   }
   Layoutcommit4Args& emplace_layoutcommit() {
     argop_ = NfsOpnum4::kLayoutcommit;
-    return *::new (&layoutcommit_) Layoutcommit4Args{};
+    return *::new (&layoutcommit_) Layoutcommit4Args;
   }
   static NfsArgop4 Layoutcommit(const Layoutcommit4Args& value) {
     NfsArgop4 made;
@@ -6241,7 +6241,7 @@ class NfsArgop4 {
   }
   Layoutget4Args& emplace_layoutget() {
     argop_ = NfsOpnum4::kLayoutget;
-    return *::new (&layoutget_) Layoutget4Args{};
+    return *::new (&layoutget_) Layoutget4Args;
   }
   static NfsArgop4 Layoutget(const Layoutget4Args& value) {
     NfsArgop4 made;
@@ -6255,7 +6255,7 @@ class NfsArgop4 {
   }
   Layoutreturn4Args& emplace_layoutreturn() {
     argop_ = NfsOpnum4::kLayoutreturn;
-    return *::new (&layoutreturn_) Layoutreturn4Args{};
+    return *::new (&layoutreturn_) Layoutreturn4Args;
   }
   static NfsArgop4 Layoutreturn(const Layoutreturn4Args& value) {
     NfsArgop4 made;
@@ -6283,7 +6283,7 @@ class NfsArgop4 {
   }
   Sequence4Args& emplace_sequence() {
     argop_ = NfsOpnum4::kSequence;
-    return *::new (&sequence_) Sequence4Args{};
+    return *::new (&sequence_) Sequence4Args;
   }
   static NfsArgop4 Sequence(const Sequence4Args& value) {
     NfsArgop4 made;
@@ -6297,7 +6297,7 @@ class NfsArgop4 {
   }
   SetSsv4Args& emplace_set_ssv() {
     argop_ = NfsOpnum4::kSetSsv;
-    return *::new (&set_ssv_) SetSsv4Args{};
+    return *::new (&set_ssv_) SetSsv4Args;
   }
   static NfsArgop4 SetSsv(const SetSsv4Args& value) {
     NfsArgop4 made;
@@ -6311,7 +6311,7 @@ class NfsArgop4 {
   }
   TestStateid4Args& emplace_test_stateid() {
     argop_ = NfsOpnum4::kTestStateid;
-    return *::new (&test_stateid_) TestStateid4Args{};
+    return *::new (&test_stateid_) TestStateid4Args;
   }
   static NfsArgop4 TestStateid(const TestStateid4Args& value) {
     NfsArgop4 made;
@@ -6325,7 +6325,7 @@ class NfsArgop4 {
   }
   WantDelegation4Args& emplace_want_delegation() {
     argop_ = NfsOpnum4::kWantDelegation;
-    return *::new (&want_delegation_) WantDelegation4Args{};
+    return *::new (&want_delegation_) WantDelegation4Args;
   }
   static NfsArgop4 WantDelegation(const WantDelegation4Args& value) {
     NfsArgop4 made;
@@ -6339,7 +6339,7 @@ class NfsArgop4 {
   }
   DestroyClientid4Args& emplace_destroy_clientid() {
     argop_ = NfsOpnum4::kDestroyClientid;
-    return *::new (&destroy_clientid_) DestroyClientid4Args{};
+    return *::new (&destroy_clientid_) DestroyClientid4Args;
   }
   static NfsArgop4 DestroyClientid(const DestroyClientid4Args& value) {
     NfsArgop4 made;
@@ -6353,7 +6353,7 @@ class NfsArgop4 {
   }
   ReclaimComplete4Args& emplace_reclaim_complete() {
     argop_ = NfsOpnum4::kReclaimComplete;
-    return *::new (&reclaim_complete_) ReclaimComplete4Args{};
+    return *::new (&reclaim_complete_) ReclaimComplete4Args;
   }
   static NfsArgop4 ReclaimComplete(const ReclaimComplete4Args& value) {
     NfsArgop4 made;
@@ -6367,7 +6367,7 @@ class NfsArgop4 {
   }
   Allocate4Args& emplace_allocate() {
     argop_ = NfsOpnum4::kAllocate;
-    return *::new (&allocate_) Allocate4Args{};
+    return *::new (&allocate_) Allocate4Args;
   }
   static NfsArgop4 Allocate(const Allocate4Args& value) {
     NfsArgop4 made;
@@ -6379,7 +6379,7 @@ class NfsArgop4 {
   const Copy4Args* if_copy() const { return argop_ == NfsOpnum4::kCopy ? &copy_ : nullptr; }
   Copy4Args& emplace_copy() {
     argop_ = NfsOpnum4::kCopy;
-    return *::new (&copy_) Copy4Args{};
+    return *::new (&copy_) Copy4Args;
   }
   static NfsArgop4 Copy(const Copy4Args& value) {
     NfsArgop4 made;
@@ -6393,7 +6393,7 @@ class NfsArgop4 {
   }
   CopyNotify4Args& emplace_copy_notify() {
     argop_ = NfsOpnum4::kCopyNotify;
-    return *::new (&copy_notify_) CopyNotify4Args{};
+    return *::new (&copy_notify_) CopyNotify4Args;
   }
   static NfsArgop4 CopyNotify(const CopyNotify4Args& value) {
     NfsArgop4 made;
@@ -6407,7 +6407,7 @@ class NfsArgop4 {
   }
   Deallocate4Args& emplace_deallocate() {
     argop_ = NfsOpnum4::kDeallocate;
-    return *::new (&deallocate_) Deallocate4Args{};
+    return *::new (&deallocate_) Deallocate4Args;
   }
   static NfsArgop4 Deallocate(const Deallocate4Args& value) {
     NfsArgop4 made;
@@ -6421,7 +6421,7 @@ class NfsArgop4 {
   }
   IoAdvise4Args& emplace_io_advise() {
     argop_ = NfsOpnum4::kIoAdvise;
-    return *::new (&io_advise_) IoAdvise4Args{};
+    return *::new (&io_advise_) IoAdvise4Args;
   }
   static NfsArgop4 IoAdvise(const IoAdvise4Args& value) {
     NfsArgop4 made;
@@ -6435,7 +6435,7 @@ class NfsArgop4 {
   }
   Layouterror4Args& emplace_layouterror() {
     argop_ = NfsOpnum4::kLayouterror;
-    return *::new (&layouterror_) Layouterror4Args{};
+    return *::new (&layouterror_) Layouterror4Args;
   }
   static NfsArgop4 Layouterror(const Layouterror4Args& value) {
     NfsArgop4 made;
@@ -6449,7 +6449,7 @@ class NfsArgop4 {
   }
   Layoutstats4Args& emplace_layoutstats() {
     argop_ = NfsOpnum4::kLayoutstats;
-    return *::new (&layoutstats_) Layoutstats4Args{};
+    return *::new (&layoutstats_) Layoutstats4Args;
   }
   static NfsArgop4 Layoutstats(const Layoutstats4Args& value) {
     NfsArgop4 made;
@@ -6463,7 +6463,7 @@ class NfsArgop4 {
   }
   OffloadCancel4Args& emplace_offload_cancel() {
     argop_ = NfsOpnum4::kOffloadCancel;
-    return *::new (&offload_cancel_) OffloadCancel4Args{};
+    return *::new (&offload_cancel_) OffloadCancel4Args;
   }
   static NfsArgop4 OffloadCancel(const OffloadCancel4Args& value) {
     NfsArgop4 made;
@@ -6477,7 +6477,7 @@ class NfsArgop4 {
   }
   OffloadStatus4Args& emplace_offload_status() {
     argop_ = NfsOpnum4::kOffloadStatus;
-    return *::new (&offload_status_) OffloadStatus4Args{};
+    return *::new (&offload_status_) OffloadStatus4Args;
   }
   static NfsArgop4 OffloadStatus(const OffloadStatus4Args& value) {
     NfsArgop4 made;
@@ -6491,7 +6491,7 @@ class NfsArgop4 {
   }
   ReadPlus4Args& emplace_read_plus() {
     argop_ = NfsOpnum4::kReadPlus;
-    return *::new (&read_plus_) ReadPlus4Args{};
+    return *::new (&read_plus_) ReadPlus4Args;
   }
   static NfsArgop4 ReadPlus(const ReadPlus4Args& value) {
     NfsArgop4 made;
@@ -6503,7 +6503,7 @@ class NfsArgop4 {
   const Seek4Args* if_seek() const { return argop_ == NfsOpnum4::kSeek ? &seek_ : nullptr; }
   Seek4Args& emplace_seek() {
     argop_ = NfsOpnum4::kSeek;
-    return *::new (&seek_) Seek4Args{};
+    return *::new (&seek_) Seek4Args;
   }
   static NfsArgop4 Seek(const Seek4Args& value) {
     NfsArgop4 made;
@@ -6517,7 +6517,7 @@ class NfsArgop4 {
   }
   WriteSame4Args& emplace_write_same() {
     argop_ = NfsOpnum4::kWriteSame;
-    return *::new (&write_same_) WriteSame4Args{};
+    return *::new (&write_same_) WriteSame4Args;
   }
   static NfsArgop4 WriteSame(const WriteSame4Args& value) {
     NfsArgop4 made;
@@ -6529,7 +6529,7 @@ class NfsArgop4 {
   const Clone4Args* if_clone() const { return argop_ == NfsOpnum4::kClone ? &clone_ : nullptr; }
   Clone4Args& emplace_clone() {
     argop_ = NfsOpnum4::kClone;
-    return *::new (&clone_) Clone4Args{};
+    return *::new (&clone_) Clone4Args;
   }
   static NfsArgop4 Clone(const Clone4Args& value) {
     NfsArgop4 made;
@@ -6543,7 +6543,7 @@ class NfsArgop4 {
   }
   Getxattr4Args& emplace_getxattr() {
     argop_ = NfsOpnum4::kGetxattr;
-    return *::new (&getxattr_) Getxattr4Args{};
+    return *::new (&getxattr_) Getxattr4Args;
   }
   static NfsArgop4 Getxattr(const Getxattr4Args& value) {
     NfsArgop4 made;
@@ -6557,7 +6557,7 @@ class NfsArgop4 {
   }
   Setxattr4Args& emplace_setxattr() {
     argop_ = NfsOpnum4::kSetxattr;
-    return *::new (&setxattr_) Setxattr4Args{};
+    return *::new (&setxattr_) Setxattr4Args;
   }
   static NfsArgop4 Setxattr(const Setxattr4Args& value) {
     NfsArgop4 made;
@@ -6571,7 +6571,7 @@ class NfsArgop4 {
   }
   Listxattrs4Args& emplace_listxattrs() {
     argop_ = NfsOpnum4::kListxattrs;
-    return *::new (&listxattrs_) Listxattrs4Args{};
+    return *::new (&listxattrs_) Listxattrs4Args;
   }
   static NfsArgop4 Listxattrs(const Listxattrs4Args& value) {
     NfsArgop4 made;
@@ -6585,7 +6585,7 @@ class NfsArgop4 {
   }
   Removexattr4Args& emplace_removexattr() {
     argop_ = NfsOpnum4::kRemovexattr;
-    return *::new (&removexattr_) Removexattr4Args{};
+    return *::new (&removexattr_) Removexattr4Args;
   }
   static NfsArgop4 Removexattr(const Removexattr4Args& value) {
     NfsArgop4 made;
@@ -6674,226 +6674,226 @@ class NfsResop4 {
   explicit NfsResop4(NfsOpnum4 which) : resop_(which) {
     switch (which) {
       case NfsOpnum4::kAccess:
-        ::new (&access_) Access4Res{};
+        ::new (&access_) Access4Res;
         break;
       case NfsOpnum4::kClose:
-        ::new (&close_) Close4Res{};
+        ::new (&close_) Close4Res;
         break;
       case NfsOpnum4::kCommit:
-        ::new (&commit_) Commit4Res{};
+        ::new (&commit_) Commit4Res;
         break;
       case NfsOpnum4::kCreate:
-        ::new (&create_) Create4Res{};
+        ::new (&create_) Create4Res;
         break;
       case NfsOpnum4::kDelegpurge:
-        ::new (&delegpurge_) Delegpurge4Res{};
+        ::new (&delegpurge_) Delegpurge4Res;
         break;
       case NfsOpnum4::kDelegreturn:
-        ::new (&delegreturn_) Delegreturn4Res{};
+        ::new (&delegreturn_) Delegreturn4Res;
         break;
       case NfsOpnum4::kGetattr:
-        ::new (&getattr_) Getattr4Res{};
+        ::new (&getattr_) Getattr4Res;
         break;
       case NfsOpnum4::kGetfh:
-        ::new (&getfh_) Getfh4Res{};
+        ::new (&getfh_) Getfh4Res;
         break;
       case NfsOpnum4::kLink:
-        ::new (&link_) Link4Res{};
+        ::new (&link_) Link4Res;
         break;
       case NfsOpnum4::kLock:
-        ::new (&lock_) Lock4Res{};
+        ::new (&lock_) Lock4Res;
         break;
       case NfsOpnum4::kLockt:
-        ::new (&lockt_) Lockt4Res{};
+        ::new (&lockt_) Lockt4Res;
         break;
       case NfsOpnum4::kLocku:
-        ::new (&locku_) Locku4Res{};
+        ::new (&locku_) Locku4Res;
         break;
       case NfsOpnum4::kLookup:
-        ::new (&lookup_) Lookup4Res{};
+        ::new (&lookup_) Lookup4Res;
         break;
       case NfsOpnum4::kLookupp:
-        ::new (&lookupp_) Lookupp4Res{};
+        ::new (&lookupp_) Lookupp4Res;
         break;
       case NfsOpnum4::kNverify:
-        ::new (&nverify_) Nverify4Res{};
+        ::new (&nverify_) Nverify4Res;
         break;
       case NfsOpnum4::kOpen:
-        ::new (&open_) Open4Res{};
+        ::new (&open_) Open4Res;
         break;
       case NfsOpnum4::kOpenattr:
-        ::new (&openattr_) Openattr4Res{};
+        ::new (&openattr_) Openattr4Res;
         break;
       case NfsOpnum4::kOpenConfirm:
-        ::new (&open_confirm_) OpenConfirm4Res{};
+        ::new (&open_confirm_) OpenConfirm4Res;
         break;
       case NfsOpnum4::kOpenDowngrade:
-        ::new (&open_downgrade_) OpenDowngrade4Res{};
+        ::new (&open_downgrade_) OpenDowngrade4Res;
         break;
       case NfsOpnum4::kPutfh:
-        ::new (&putfh_) Putfh4Res{};
+        ::new (&putfh_) Putfh4Res;
         break;
       case NfsOpnum4::kPutpubfh:
-        ::new (&putpubfh_) Putpubfh4Res{};
+        ::new (&putpubfh_) Putpubfh4Res;
         break;
       case NfsOpnum4::kPutrootfh:
-        ::new (&putrootfh_) Putrootfh4Res{};
+        ::new (&putrootfh_) Putrootfh4Res;
         break;
       case NfsOpnum4::kRead:
-        ::new (&read_) Read4Res{};
+        ::new (&read_) Read4Res;
         break;
       case NfsOpnum4::kReaddir:
-        ::new (&readdir_) Readdir4Res{};
+        ::new (&readdir_) Readdir4Res;
         break;
       case NfsOpnum4::kReadlink:
-        ::new (&readlink_) Readlink4Res{};
+        ::new (&readlink_) Readlink4Res;
         break;
       case NfsOpnum4::kRemove:
-        ::new (&remove_) Remove4Res{};
+        ::new (&remove_) Remove4Res;
         break;
       case NfsOpnum4::kRename:
-        ::new (&rename_) Rename4Res{};
+        ::new (&rename_) Rename4Res;
         break;
       case NfsOpnum4::kRenew:
-        ::new (&renew_) Renew4Res{};
+        ::new (&renew_) Renew4Res;
         break;
       case NfsOpnum4::kRestorefh:
-        ::new (&restorefh_) Restorefh4Res{};
+        ::new (&restorefh_) Restorefh4Res;
         break;
       case NfsOpnum4::kSavefh:
-        ::new (&savefh_) Savefh4Res{};
+        ::new (&savefh_) Savefh4Res;
         break;
       case NfsOpnum4::kSecinfo:
-        ::new (&secinfo_) Secinfo4Res{};
+        ::new (&secinfo_) Secinfo4Res;
         break;
       case NfsOpnum4::kSetattr:
-        ::new (&setattr_) Setattr4Res{};
+        ::new (&setattr_) Setattr4Res;
         break;
       case NfsOpnum4::kSetclientid:
-        ::new (&setclientid_) Setclientid4Res{};
+        ::new (&setclientid_) Setclientid4Res;
         break;
       case NfsOpnum4::kSetclientidConfirm:
-        ::new (&setclientid_confirm_) SetclientidConfirm4Res{};
+        ::new (&setclientid_confirm_) SetclientidConfirm4Res;
         break;
       case NfsOpnum4::kVerify:
-        ::new (&verify_) Verify4Res{};
+        ::new (&verify_) Verify4Res;
         break;
       case NfsOpnum4::kWrite:
-        ::new (&write_) Write4Res{};
+        ::new (&write_) Write4Res;
         break;
       case NfsOpnum4::kReleaseLockowner:
-        ::new (&release_lockowner_) ReleaseLockowner4Res{};
+        ::new (&release_lockowner_) ReleaseLockowner4Res;
         break;
       case NfsOpnum4::kBackchannelCtl:
-        ::new (&backchannel_ctl_) BackchannelCtl4Res{};
+        ::new (&backchannel_ctl_) BackchannelCtl4Res;
         break;
       case NfsOpnum4::kBindConnToSession:
-        ::new (&bind_conn_to_session_) BindConnToSession4Res{};
+        ::new (&bind_conn_to_session_) BindConnToSession4Res;
         break;
       case NfsOpnum4::kExchangeId:
-        ::new (&exchange_id_) ExchangeId4Res{};
+        ::new (&exchange_id_) ExchangeId4Res;
         break;
       case NfsOpnum4::kCreateSession:
-        ::new (&create_session_) CreateSession4Res{};
+        ::new (&create_session_) CreateSession4Res;
         break;
       case NfsOpnum4::kDestroySession:
-        ::new (&destroy_session_) DestroySession4Res{};
+        ::new (&destroy_session_) DestroySession4Res;
         break;
       case NfsOpnum4::kFreeStateid:
-        ::new (&free_stateid_) FreeStateid4Res{};
+        ::new (&free_stateid_) FreeStateid4Res;
         break;
       case NfsOpnum4::kGetDirDelegation:
-        ::new (&get_dir_delegation_) GetDirDelegation4Res{};
+        ::new (&get_dir_delegation_) GetDirDelegation4Res;
         break;
       case NfsOpnum4::kGetdeviceinfo:
-        ::new (&getdeviceinfo_) Getdeviceinfo4Res{};
+        ::new (&getdeviceinfo_) Getdeviceinfo4Res;
         break;
       case NfsOpnum4::kGetdevicelist:
-        ::new (&getdevicelist_) Getdevicelist4Res{};
+        ::new (&getdevicelist_) Getdevicelist4Res;
         break;
       case NfsOpnum4::kLayoutcommit:
-        ::new (&layoutcommit_) Layoutcommit4Res{};
+        ::new (&layoutcommit_) Layoutcommit4Res;
         break;
       case NfsOpnum4::kLayoutget:
-        ::new (&layoutget_) Layoutget4Res{};
+        ::new (&layoutget_) Layoutget4Res;
         break;
       case NfsOpnum4::kLayoutreturn:
-        ::new (&layoutreturn_) Layoutreturn4Res{};
+        ::new (&layoutreturn_) Layoutreturn4Res;
         break;
       case NfsOpnum4::kSecinfoNoName:
-        ::new (&secinfo_no_name_) SecinfoNoName4Res{};
+        ::new (&secinfo_no_name_) SecinfoNoName4Res;
         break;
       case NfsOpnum4::kSequence:
-        ::new (&sequence_) Sequence4Res{};
+        ::new (&sequence_) Sequence4Res;
         break;
       case NfsOpnum4::kSetSsv:
-        ::new (&set_ssv_) SetSsv4Res{};
+        ::new (&set_ssv_) SetSsv4Res;
         break;
       case NfsOpnum4::kTestStateid:
-        ::new (&test_stateid_) TestStateid4Res{};
+        ::new (&test_stateid_) TestStateid4Res;
         break;
       case NfsOpnum4::kWantDelegation:
-        ::new (&want_delegation_) WantDelegation4Res{};
+        ::new (&want_delegation_) WantDelegation4Res;
         break;
       case NfsOpnum4::kDestroyClientid:
-        ::new (&destroy_clientid_) DestroyClientid4Res{};
+        ::new (&destroy_clientid_) DestroyClientid4Res;
         break;
       case NfsOpnum4::kReclaimComplete:
-        ::new (&reclaim_complete_) ReclaimComplete4Res{};
+        ::new (&reclaim_complete_) ReclaimComplete4Res;
         break;
       case NfsOpnum4::kAllocate:
-        ::new (&allocate_) Allocate4Res{};
+        ::new (&allocate_) Allocate4Res;
         break;
       case NfsOpnum4::kCopy:
-        ::new (&copy_) Copy4Res{};
+        ::new (&copy_) Copy4Res;
         break;
       case NfsOpnum4::kCopyNotify:
-        ::new (&copy_notify_) CopyNotify4Res{};
+        ::new (&copy_notify_) CopyNotify4Res;
         break;
       case NfsOpnum4::kDeallocate:
-        ::new (&deallocate_) Deallocate4Res{};
+        ::new (&deallocate_) Deallocate4Res;
         break;
       case NfsOpnum4::kIoAdvise:
-        ::new (&io_advise_) IoAdvise4Res{};
+        ::new (&io_advise_) IoAdvise4Res;
         break;
       case NfsOpnum4::kLayouterror:
-        ::new (&layouterror_) Layouterror4Res{};
+        ::new (&layouterror_) Layouterror4Res;
         break;
       case NfsOpnum4::kLayoutstats:
-        ::new (&layoutstats_) Layoutstats4Res{};
+        ::new (&layoutstats_) Layoutstats4Res;
         break;
       case NfsOpnum4::kOffloadCancel:
-        ::new (&offload_cancel_) OffloadCancel4Res{};
+        ::new (&offload_cancel_) OffloadCancel4Res;
         break;
       case NfsOpnum4::kOffloadStatus:
-        ::new (&offload_status_) OffloadStatus4Res{};
+        ::new (&offload_status_) OffloadStatus4Res;
         break;
       case NfsOpnum4::kReadPlus:
-        ::new (&read_plus_) ReadPlus4Res{};
+        ::new (&read_plus_) ReadPlus4Res;
         break;
       case NfsOpnum4::kSeek:
-        ::new (&seek_) Seek4Res{};
+        ::new (&seek_) Seek4Res;
         break;
       case NfsOpnum4::kWriteSame:
-        ::new (&write_same_) WriteSame4Res{};
+        ::new (&write_same_) WriteSame4Res;
         break;
       case NfsOpnum4::kClone:
-        ::new (&clone_) Clone4Res{};
+        ::new (&clone_) Clone4Res;
         break;
       case NfsOpnum4::kGetxattr:
-        ::new (&getxattr_) Getxattr4Res{};
+        ::new (&getxattr_) Getxattr4Res;
         break;
       case NfsOpnum4::kSetxattr:
-        ::new (&setxattr_) Setxattr4Res{};
+        ::new (&setxattr_) Setxattr4Res;
         break;
       case NfsOpnum4::kListxattrs:
-        ::new (&listxattrs_) Listxattrs4Res{};
+        ::new (&listxattrs_) Listxattrs4Res;
         break;
       case NfsOpnum4::kRemovexattr:
-        ::new (&removexattr_) Removexattr4Res{};
+        ::new (&removexattr_) Removexattr4Res;
         break;
       case NfsOpnum4::kIllegal:
-        ::new (&illegal_) Illegal4Res{};
+        ::new (&illegal_) Illegal4Res;
         break;
       default:
         break;
@@ -6906,7 +6906,7 @@ class NfsResop4 {
   const Access4Res* if_access() const { return resop_ == NfsOpnum4::kAccess ? &access_ : nullptr; }
   Access4Res& emplace_access() {
     resop_ = NfsOpnum4::kAccess;
-    return *::new (&access_) Access4Res{};
+    return *::new (&access_) Access4Res;
   }
   static NfsResop4 Access(const Access4Res& value) {
     NfsResop4 made;
@@ -6918,7 +6918,7 @@ class NfsResop4 {
   const Close4Res* if_close() const { return resop_ == NfsOpnum4::kClose ? &close_ : nullptr; }
   Close4Res& emplace_close() {
     resop_ = NfsOpnum4::kClose;
-    return *::new (&close_) Close4Res{};
+    return *::new (&close_) Close4Res;
   }
   static NfsResop4 Close(const Close4Res& value) {
     NfsResop4 made;
@@ -6930,7 +6930,7 @@ class NfsResop4 {
   const Commit4Res* if_commit() const { return resop_ == NfsOpnum4::kCommit ? &commit_ : nullptr; }
   Commit4Res& emplace_commit() {
     resop_ = NfsOpnum4::kCommit;
-    return *::new (&commit_) Commit4Res{};
+    return *::new (&commit_) Commit4Res;
   }
   static NfsResop4 Commit(const Commit4Res& value) {
     NfsResop4 made;
@@ -6942,7 +6942,7 @@ class NfsResop4 {
   const Create4Res* if_create() const { return resop_ == NfsOpnum4::kCreate ? &create_ : nullptr; }
   Create4Res& emplace_create() {
     resop_ = NfsOpnum4::kCreate;
-    return *::new (&create_) Create4Res{};
+    return *::new (&create_) Create4Res;
   }
   static NfsResop4 Create(const Create4Res& value) {
     NfsResop4 made;
@@ -6956,7 +6956,7 @@ class NfsResop4 {
   }
   Delegpurge4Res& emplace_delegpurge() {
     resop_ = NfsOpnum4::kDelegpurge;
-    return *::new (&delegpurge_) Delegpurge4Res{};
+    return *::new (&delegpurge_) Delegpurge4Res;
   }
   static NfsResop4 Delegpurge(const Delegpurge4Res& value) {
     NfsResop4 made;
@@ -6970,7 +6970,7 @@ class NfsResop4 {
   }
   Delegreturn4Res& emplace_delegreturn() {
     resop_ = NfsOpnum4::kDelegreturn;
-    return *::new (&delegreturn_) Delegreturn4Res{};
+    return *::new (&delegreturn_) Delegreturn4Res;
   }
   static NfsResop4 Delegreturn(const Delegreturn4Res& value) {
     NfsResop4 made;
@@ -6984,7 +6984,7 @@ class NfsResop4 {
   }
   Getattr4Res& emplace_getattr() {
     resop_ = NfsOpnum4::kGetattr;
-    return *::new (&getattr_) Getattr4Res{};
+    return *::new (&getattr_) Getattr4Res;
   }
   static NfsResop4 Getattr(const Getattr4Res& value) {
     NfsResop4 made;
@@ -6996,7 +6996,7 @@ class NfsResop4 {
   const Getfh4Res* if_getfh() const { return resop_ == NfsOpnum4::kGetfh ? &getfh_ : nullptr; }
   Getfh4Res& emplace_getfh() {
     resop_ = NfsOpnum4::kGetfh;
-    return *::new (&getfh_) Getfh4Res{};
+    return *::new (&getfh_) Getfh4Res;
   }
   static NfsResop4 Getfh(const Getfh4Res& value) {
     NfsResop4 made;
@@ -7008,7 +7008,7 @@ class NfsResop4 {
   const Link4Res* if_link() const { return resop_ == NfsOpnum4::kLink ? &link_ : nullptr; }
   Link4Res& emplace_link() {
     resop_ = NfsOpnum4::kLink;
-    return *::new (&link_) Link4Res{};
+    return *::new (&link_) Link4Res;
   }
   static NfsResop4 Link(const Link4Res& value) {
     NfsResop4 made;
@@ -7020,7 +7020,7 @@ class NfsResop4 {
   const Lock4Res* if_lock() const { return resop_ == NfsOpnum4::kLock ? &lock_ : nullptr; }
   Lock4Res& emplace_lock() {
     resop_ = NfsOpnum4::kLock;
-    return *::new (&lock_) Lock4Res{};
+    return *::new (&lock_) Lock4Res;
   }
   static NfsResop4 Lock(const Lock4Res& value) {
     NfsResop4 made;
@@ -7032,7 +7032,7 @@ class NfsResop4 {
   const Lockt4Res* if_lockt() const { return resop_ == NfsOpnum4::kLockt ? &lockt_ : nullptr; }
   Lockt4Res& emplace_lockt() {
     resop_ = NfsOpnum4::kLockt;
-    return *::new (&lockt_) Lockt4Res{};
+    return *::new (&lockt_) Lockt4Res;
   }
   static NfsResop4 Lockt(const Lockt4Res& value) {
     NfsResop4 made;
@@ -7044,7 +7044,7 @@ class NfsResop4 {
   const Locku4Res* if_locku() const { return resop_ == NfsOpnum4::kLocku ? &locku_ : nullptr; }
   Locku4Res& emplace_locku() {
     resop_ = NfsOpnum4::kLocku;
-    return *::new (&locku_) Locku4Res{};
+    return *::new (&locku_) Locku4Res;
   }
   static NfsResop4 Locku(const Locku4Res& value) {
     NfsResop4 made;
@@ -7056,7 +7056,7 @@ class NfsResop4 {
   const Lookup4Res* if_lookup() const { return resop_ == NfsOpnum4::kLookup ? &lookup_ : nullptr; }
   Lookup4Res& emplace_lookup() {
     resop_ = NfsOpnum4::kLookup;
-    return *::new (&lookup_) Lookup4Res{};
+    return *::new (&lookup_) Lookup4Res;
   }
   static NfsResop4 Lookup(const Lookup4Res& value) {
     NfsResop4 made;
@@ -7070,7 +7070,7 @@ class NfsResop4 {
   }
   Lookupp4Res& emplace_lookupp() {
     resop_ = NfsOpnum4::kLookupp;
-    return *::new (&lookupp_) Lookupp4Res{};
+    return *::new (&lookupp_) Lookupp4Res;
   }
   static NfsResop4 Lookupp(const Lookupp4Res& value) {
     NfsResop4 made;
@@ -7084,7 +7084,7 @@ class NfsResop4 {
   }
   Nverify4Res& emplace_nverify() {
     resop_ = NfsOpnum4::kNverify;
-    return *::new (&nverify_) Nverify4Res{};
+    return *::new (&nverify_) Nverify4Res;
   }
   static NfsResop4 Nverify(const Nverify4Res& value) {
     NfsResop4 made;
@@ -7096,7 +7096,7 @@ class NfsResop4 {
   const Open4Res* if_open() const { return resop_ == NfsOpnum4::kOpen ? &open_ : nullptr; }
   Open4Res& emplace_open() {
     resop_ = NfsOpnum4::kOpen;
-    return *::new (&open_) Open4Res{};
+    return *::new (&open_) Open4Res;
   }
   static NfsResop4 Open(const Open4Res& value) {
     NfsResop4 made;
@@ -7110,7 +7110,7 @@ class NfsResop4 {
   }
   Openattr4Res& emplace_openattr() {
     resop_ = NfsOpnum4::kOpenattr;
-    return *::new (&openattr_) Openattr4Res{};
+    return *::new (&openattr_) Openattr4Res;
   }
   static NfsResop4 Openattr(const Openattr4Res& value) {
     NfsResop4 made;
@@ -7124,7 +7124,7 @@ class NfsResop4 {
   }
   OpenConfirm4Res& emplace_open_confirm() {
     resop_ = NfsOpnum4::kOpenConfirm;
-    return *::new (&open_confirm_) OpenConfirm4Res{};
+    return *::new (&open_confirm_) OpenConfirm4Res;
   }
   static NfsResop4 OpenConfirm(const OpenConfirm4Res& value) {
     NfsResop4 made;
@@ -7138,7 +7138,7 @@ class NfsResop4 {
   }
   OpenDowngrade4Res& emplace_open_downgrade() {
     resop_ = NfsOpnum4::kOpenDowngrade;
-    return *::new (&open_downgrade_) OpenDowngrade4Res{};
+    return *::new (&open_downgrade_) OpenDowngrade4Res;
   }
   static NfsResop4 OpenDowngrade(const OpenDowngrade4Res& value) {
     NfsResop4 made;
@@ -7150,7 +7150,7 @@ class NfsResop4 {
   const Putfh4Res* if_putfh() const { return resop_ == NfsOpnum4::kPutfh ? &putfh_ : nullptr; }
   Putfh4Res& emplace_putfh() {
     resop_ = NfsOpnum4::kPutfh;
-    return *::new (&putfh_) Putfh4Res{};
+    return *::new (&putfh_) Putfh4Res;
   }
   static NfsResop4 Putfh(const Putfh4Res& value) {
     NfsResop4 made;
@@ -7164,7 +7164,7 @@ class NfsResop4 {
   }
   Putpubfh4Res& emplace_putpubfh() {
     resop_ = NfsOpnum4::kPutpubfh;
-    return *::new (&putpubfh_) Putpubfh4Res{};
+    return *::new (&putpubfh_) Putpubfh4Res;
   }
   static NfsResop4 Putpubfh(const Putpubfh4Res& value) {
     NfsResop4 made;
@@ -7178,7 +7178,7 @@ class NfsResop4 {
   }
   Putrootfh4Res& emplace_putrootfh() {
     resop_ = NfsOpnum4::kPutrootfh;
-    return *::new (&putrootfh_) Putrootfh4Res{};
+    return *::new (&putrootfh_) Putrootfh4Res;
   }
   static NfsResop4 Putrootfh(const Putrootfh4Res& value) {
     NfsResop4 made;
@@ -7190,7 +7190,7 @@ class NfsResop4 {
   const Read4Res* if_read() const { return resop_ == NfsOpnum4::kRead ? &read_ : nullptr; }
   Read4Res& emplace_read() {
     resop_ = NfsOpnum4::kRead;
-    return *::new (&read_) Read4Res{};
+    return *::new (&read_) Read4Res;
   }
   static NfsResop4 Read(const Read4Res& value) {
     NfsResop4 made;
@@ -7204,7 +7204,7 @@ class NfsResop4 {
   }
   Readdir4Res& emplace_readdir() {
     resop_ = NfsOpnum4::kReaddir;
-    return *::new (&readdir_) Readdir4Res{};
+    return *::new (&readdir_) Readdir4Res;
   }
   static NfsResop4 Readdir(const Readdir4Res& value) {
     NfsResop4 made;
@@ -7218,7 +7218,7 @@ class NfsResop4 {
   }
   Readlink4Res& emplace_readlink() {
     resop_ = NfsOpnum4::kReadlink;
-    return *::new (&readlink_) Readlink4Res{};
+    return *::new (&readlink_) Readlink4Res;
   }
   static NfsResop4 Readlink(const Readlink4Res& value) {
     NfsResop4 made;
@@ -7230,7 +7230,7 @@ class NfsResop4 {
   const Remove4Res* if_remove() const { return resop_ == NfsOpnum4::kRemove ? &remove_ : nullptr; }
   Remove4Res& emplace_remove() {
     resop_ = NfsOpnum4::kRemove;
-    return *::new (&remove_) Remove4Res{};
+    return *::new (&remove_) Remove4Res;
   }
   static NfsResop4 Remove(const Remove4Res& value) {
     NfsResop4 made;
@@ -7242,7 +7242,7 @@ class NfsResop4 {
   const Rename4Res* if_rename() const { return resop_ == NfsOpnum4::kRename ? &rename_ : nullptr; }
   Rename4Res& emplace_rename() {
     resop_ = NfsOpnum4::kRename;
-    return *::new (&rename_) Rename4Res{};
+    return *::new (&rename_) Rename4Res;
   }
   static NfsResop4 Rename(const Rename4Res& value) {
     NfsResop4 made;
@@ -7254,7 +7254,7 @@ class NfsResop4 {
   const Renew4Res* if_renew() const { return resop_ == NfsOpnum4::kRenew ? &renew_ : nullptr; }
   Renew4Res& emplace_renew() {
     resop_ = NfsOpnum4::kRenew;
-    return *::new (&renew_) Renew4Res{};
+    return *::new (&renew_) Renew4Res;
   }
   static NfsResop4 Renew(const Renew4Res& value) {
     NfsResop4 made;
@@ -7268,7 +7268,7 @@ class NfsResop4 {
   }
   Restorefh4Res& emplace_restorefh() {
     resop_ = NfsOpnum4::kRestorefh;
-    return *::new (&restorefh_) Restorefh4Res{};
+    return *::new (&restorefh_) Restorefh4Res;
   }
   static NfsResop4 Restorefh(const Restorefh4Res& value) {
     NfsResop4 made;
@@ -7280,7 +7280,7 @@ class NfsResop4 {
   const Savefh4Res* if_savefh() const { return resop_ == NfsOpnum4::kSavefh ? &savefh_ : nullptr; }
   Savefh4Res& emplace_savefh() {
     resop_ = NfsOpnum4::kSavefh;
-    return *::new (&savefh_) Savefh4Res{};
+    return *::new (&savefh_) Savefh4Res;
   }
   static NfsResop4 Savefh(const Savefh4Res& value) {
     NfsResop4 made;
@@ -7294,7 +7294,7 @@ class NfsResop4 {
   }
   Secinfo4Res& emplace_secinfo() {
     resop_ = NfsOpnum4::kSecinfo;
-    return *::new (&secinfo_) Secinfo4Res{};
+    return *::new (&secinfo_) Secinfo4Res;
   }
   static NfsResop4 Secinfo(const Secinfo4Res& value) {
     NfsResop4 made;
@@ -7308,7 +7308,7 @@ class NfsResop4 {
   }
   Setattr4Res& emplace_setattr() {
     resop_ = NfsOpnum4::kSetattr;
-    return *::new (&setattr_) Setattr4Res{};
+    return *::new (&setattr_) Setattr4Res;
   }
   static NfsResop4 Setattr(const Setattr4Res& value) {
     NfsResop4 made;
@@ -7322,7 +7322,7 @@ class NfsResop4 {
   }
   Setclientid4Res& emplace_setclientid() {
     resop_ = NfsOpnum4::kSetclientid;
-    return *::new (&setclientid_) Setclientid4Res{};
+    return *::new (&setclientid_) Setclientid4Res;
   }
   static NfsResop4 Setclientid(const Setclientid4Res& value) {
     NfsResop4 made;
@@ -7336,7 +7336,7 @@ class NfsResop4 {
   }
   SetclientidConfirm4Res& emplace_setclientid_confirm() {
     resop_ = NfsOpnum4::kSetclientidConfirm;
-    return *::new (&setclientid_confirm_) SetclientidConfirm4Res{};
+    return *::new (&setclientid_confirm_) SetclientidConfirm4Res;
   }
   static NfsResop4 SetclientidConfirm(const SetclientidConfirm4Res& value) {
     NfsResop4 made;
@@ -7348,7 +7348,7 @@ class NfsResop4 {
   const Verify4Res* if_verify() const { return resop_ == NfsOpnum4::kVerify ? &verify_ : nullptr; }
   Verify4Res& emplace_verify() {
     resop_ = NfsOpnum4::kVerify;
-    return *::new (&verify_) Verify4Res{};
+    return *::new (&verify_) Verify4Res;
   }
   static NfsResop4 Verify(const Verify4Res& value) {
     NfsResop4 made;
@@ -7360,7 +7360,7 @@ class NfsResop4 {
   const Write4Res* if_write() const { return resop_ == NfsOpnum4::kWrite ? &write_ : nullptr; }
   Write4Res& emplace_write() {
     resop_ = NfsOpnum4::kWrite;
-    return *::new (&write_) Write4Res{};
+    return *::new (&write_) Write4Res;
   }
   static NfsResop4 Write(const Write4Res& value) {
     NfsResop4 made;
@@ -7374,7 +7374,7 @@ class NfsResop4 {
   }
   ReleaseLockowner4Res& emplace_release_lockowner() {
     resop_ = NfsOpnum4::kReleaseLockowner;
-    return *::new (&release_lockowner_) ReleaseLockowner4Res{};
+    return *::new (&release_lockowner_) ReleaseLockowner4Res;
   }
   static NfsResop4 ReleaseLockowner(const ReleaseLockowner4Res& value) {
     NfsResop4 made;
@@ -7388,7 +7388,7 @@ class NfsResop4 {
   }
   BackchannelCtl4Res& emplace_backchannel_ctl() {
     resop_ = NfsOpnum4::kBackchannelCtl;
-    return *::new (&backchannel_ctl_) BackchannelCtl4Res{};
+    return *::new (&backchannel_ctl_) BackchannelCtl4Res;
   }
   static NfsResop4 BackchannelCtl(const BackchannelCtl4Res& value) {
     NfsResop4 made;
@@ -7402,7 +7402,7 @@ class NfsResop4 {
   }
   BindConnToSession4Res& emplace_bind_conn_to_session() {
     resop_ = NfsOpnum4::kBindConnToSession;
-    return *::new (&bind_conn_to_session_) BindConnToSession4Res{};
+    return *::new (&bind_conn_to_session_) BindConnToSession4Res;
   }
   static NfsResop4 BindConnToSession(const BindConnToSession4Res& value) {
     NfsResop4 made;
@@ -7416,7 +7416,7 @@ class NfsResop4 {
   }
   ExchangeId4Res& emplace_exchange_id() {
     resop_ = NfsOpnum4::kExchangeId;
-    return *::new (&exchange_id_) ExchangeId4Res{};
+    return *::new (&exchange_id_) ExchangeId4Res;
   }
   static NfsResop4 ExchangeId(const ExchangeId4Res& value) {
     NfsResop4 made;
@@ -7430,7 +7430,7 @@ class NfsResop4 {
   }
   CreateSession4Res& emplace_create_session() {
     resop_ = NfsOpnum4::kCreateSession;
-    return *::new (&create_session_) CreateSession4Res{};
+    return *::new (&create_session_) CreateSession4Res;
   }
   static NfsResop4 CreateSession(const CreateSession4Res& value) {
     NfsResop4 made;
@@ -7444,7 +7444,7 @@ class NfsResop4 {
   }
   DestroySession4Res& emplace_destroy_session() {
     resop_ = NfsOpnum4::kDestroySession;
-    return *::new (&destroy_session_) DestroySession4Res{};
+    return *::new (&destroy_session_) DestroySession4Res;
   }
   static NfsResop4 DestroySession(const DestroySession4Res& value) {
     NfsResop4 made;
@@ -7458,7 +7458,7 @@ class NfsResop4 {
   }
   FreeStateid4Res& emplace_free_stateid() {
     resop_ = NfsOpnum4::kFreeStateid;
-    return *::new (&free_stateid_) FreeStateid4Res{};
+    return *::new (&free_stateid_) FreeStateid4Res;
   }
   static NfsResop4 FreeStateid(const FreeStateid4Res& value) {
     NfsResop4 made;
@@ -7472,7 +7472,7 @@ class NfsResop4 {
   }
   GetDirDelegation4Res& emplace_get_dir_delegation() {
     resop_ = NfsOpnum4::kGetDirDelegation;
-    return *::new (&get_dir_delegation_) GetDirDelegation4Res{};
+    return *::new (&get_dir_delegation_) GetDirDelegation4Res;
   }
   static NfsResop4 GetDirDelegation(const GetDirDelegation4Res& value) {
     NfsResop4 made;
@@ -7486,7 +7486,7 @@ class NfsResop4 {
   }
   Getdeviceinfo4Res& emplace_getdeviceinfo() {
     resop_ = NfsOpnum4::kGetdeviceinfo;
-    return *::new (&getdeviceinfo_) Getdeviceinfo4Res{};
+    return *::new (&getdeviceinfo_) Getdeviceinfo4Res;
   }
   static NfsResop4 Getdeviceinfo(const Getdeviceinfo4Res& value) {
     NfsResop4 made;
@@ -7500,7 +7500,7 @@ class NfsResop4 {
   }
   Getdevicelist4Res& emplace_getdevicelist() {
     resop_ = NfsOpnum4::kGetdevicelist;
-    return *::new (&getdevicelist_) Getdevicelist4Res{};
+    return *::new (&getdevicelist_) Getdevicelist4Res;
   }
   static NfsResop4 Getdevicelist(const Getdevicelist4Res& value) {
     NfsResop4 made;
@@ -7514,7 +7514,7 @@ class NfsResop4 {
   }
   Layoutcommit4Res& emplace_layoutcommit() {
     resop_ = NfsOpnum4::kLayoutcommit;
-    return *::new (&layoutcommit_) Layoutcommit4Res{};
+    return *::new (&layoutcommit_) Layoutcommit4Res;
   }
   static NfsResop4 Layoutcommit(const Layoutcommit4Res& value) {
     NfsResop4 made;
@@ -7528,7 +7528,7 @@ class NfsResop4 {
   }
   Layoutget4Res& emplace_layoutget() {
     resop_ = NfsOpnum4::kLayoutget;
-    return *::new (&layoutget_) Layoutget4Res{};
+    return *::new (&layoutget_) Layoutget4Res;
   }
   static NfsResop4 Layoutget(const Layoutget4Res& value) {
     NfsResop4 made;
@@ -7542,7 +7542,7 @@ class NfsResop4 {
   }
   Layoutreturn4Res& emplace_layoutreturn() {
     resop_ = NfsOpnum4::kLayoutreturn;
-    return *::new (&layoutreturn_) Layoutreturn4Res{};
+    return *::new (&layoutreturn_) Layoutreturn4Res;
   }
   static NfsResop4 Layoutreturn(const Layoutreturn4Res& value) {
     NfsResop4 made;
@@ -7556,7 +7556,7 @@ class NfsResop4 {
   }
   SecinfoNoName4Res& emplace_secinfo_no_name() {
     resop_ = NfsOpnum4::kSecinfoNoName;
-    return *::new (&secinfo_no_name_) SecinfoNoName4Res{};
+    return *::new (&secinfo_no_name_) SecinfoNoName4Res;
   }
   static NfsResop4 SecinfoNoName(const SecinfoNoName4Res& value) {
     NfsResop4 made;
@@ -7570,7 +7570,7 @@ class NfsResop4 {
   }
   Sequence4Res& emplace_sequence() {
     resop_ = NfsOpnum4::kSequence;
-    return *::new (&sequence_) Sequence4Res{};
+    return *::new (&sequence_) Sequence4Res;
   }
   static NfsResop4 Sequence(const Sequence4Res& value) {
     NfsResop4 made;
@@ -7584,7 +7584,7 @@ class NfsResop4 {
   }
   SetSsv4Res& emplace_set_ssv() {
     resop_ = NfsOpnum4::kSetSsv;
-    return *::new (&set_ssv_) SetSsv4Res{};
+    return *::new (&set_ssv_) SetSsv4Res;
   }
   static NfsResop4 SetSsv(const SetSsv4Res& value) {
     NfsResop4 made;
@@ -7598,7 +7598,7 @@ class NfsResop4 {
   }
   TestStateid4Res& emplace_test_stateid() {
     resop_ = NfsOpnum4::kTestStateid;
-    return *::new (&test_stateid_) TestStateid4Res{};
+    return *::new (&test_stateid_) TestStateid4Res;
   }
   static NfsResop4 TestStateid(const TestStateid4Res& value) {
     NfsResop4 made;
@@ -7612,7 +7612,7 @@ class NfsResop4 {
   }
   WantDelegation4Res& emplace_want_delegation() {
     resop_ = NfsOpnum4::kWantDelegation;
-    return *::new (&want_delegation_) WantDelegation4Res{};
+    return *::new (&want_delegation_) WantDelegation4Res;
   }
   static NfsResop4 WantDelegation(const WantDelegation4Res& value) {
     NfsResop4 made;
@@ -7626,7 +7626,7 @@ class NfsResop4 {
   }
   DestroyClientid4Res& emplace_destroy_clientid() {
     resop_ = NfsOpnum4::kDestroyClientid;
-    return *::new (&destroy_clientid_) DestroyClientid4Res{};
+    return *::new (&destroy_clientid_) DestroyClientid4Res;
   }
   static NfsResop4 DestroyClientid(const DestroyClientid4Res& value) {
     NfsResop4 made;
@@ -7640,7 +7640,7 @@ class NfsResop4 {
   }
   ReclaimComplete4Res& emplace_reclaim_complete() {
     resop_ = NfsOpnum4::kReclaimComplete;
-    return *::new (&reclaim_complete_) ReclaimComplete4Res{};
+    return *::new (&reclaim_complete_) ReclaimComplete4Res;
   }
   static NfsResop4 ReclaimComplete(const ReclaimComplete4Res& value) {
     NfsResop4 made;
@@ -7654,7 +7654,7 @@ class NfsResop4 {
   }
   Allocate4Res& emplace_allocate() {
     resop_ = NfsOpnum4::kAllocate;
-    return *::new (&allocate_) Allocate4Res{};
+    return *::new (&allocate_) Allocate4Res;
   }
   static NfsResop4 Allocate(const Allocate4Res& value) {
     NfsResop4 made;
@@ -7666,7 +7666,7 @@ class NfsResop4 {
   const Copy4Res* if_copy() const { return resop_ == NfsOpnum4::kCopy ? &copy_ : nullptr; }
   Copy4Res& emplace_copy() {
     resop_ = NfsOpnum4::kCopy;
-    return *::new (&copy_) Copy4Res{};
+    return *::new (&copy_) Copy4Res;
   }
   static NfsResop4 Copy(const Copy4Res& value) {
     NfsResop4 made;
@@ -7680,7 +7680,7 @@ class NfsResop4 {
   }
   CopyNotify4Res& emplace_copy_notify() {
     resop_ = NfsOpnum4::kCopyNotify;
-    return *::new (&copy_notify_) CopyNotify4Res{};
+    return *::new (&copy_notify_) CopyNotify4Res;
   }
   static NfsResop4 CopyNotify(const CopyNotify4Res& value) {
     NfsResop4 made;
@@ -7694,7 +7694,7 @@ class NfsResop4 {
   }
   Deallocate4Res& emplace_deallocate() {
     resop_ = NfsOpnum4::kDeallocate;
-    return *::new (&deallocate_) Deallocate4Res{};
+    return *::new (&deallocate_) Deallocate4Res;
   }
   static NfsResop4 Deallocate(const Deallocate4Res& value) {
     NfsResop4 made;
@@ -7708,7 +7708,7 @@ class NfsResop4 {
   }
   IoAdvise4Res& emplace_io_advise() {
     resop_ = NfsOpnum4::kIoAdvise;
-    return *::new (&io_advise_) IoAdvise4Res{};
+    return *::new (&io_advise_) IoAdvise4Res;
   }
   static NfsResop4 IoAdvise(const IoAdvise4Res& value) {
     NfsResop4 made;
@@ -7722,7 +7722,7 @@ class NfsResop4 {
   }
   Layouterror4Res& emplace_layouterror() {
     resop_ = NfsOpnum4::kLayouterror;
-    return *::new (&layouterror_) Layouterror4Res{};
+    return *::new (&layouterror_) Layouterror4Res;
   }
   static NfsResop4 Layouterror(const Layouterror4Res& value) {
     NfsResop4 made;
@@ -7736,7 +7736,7 @@ class NfsResop4 {
   }
   Layoutstats4Res& emplace_layoutstats() {
     resop_ = NfsOpnum4::kLayoutstats;
-    return *::new (&layoutstats_) Layoutstats4Res{};
+    return *::new (&layoutstats_) Layoutstats4Res;
   }
   static NfsResop4 Layoutstats(const Layoutstats4Res& value) {
     NfsResop4 made;
@@ -7750,7 +7750,7 @@ class NfsResop4 {
   }
   OffloadCancel4Res& emplace_offload_cancel() {
     resop_ = NfsOpnum4::kOffloadCancel;
-    return *::new (&offload_cancel_) OffloadCancel4Res{};
+    return *::new (&offload_cancel_) OffloadCancel4Res;
   }
   static NfsResop4 OffloadCancel(const OffloadCancel4Res& value) {
     NfsResop4 made;
@@ -7764,7 +7764,7 @@ class NfsResop4 {
   }
   OffloadStatus4Res& emplace_offload_status() {
     resop_ = NfsOpnum4::kOffloadStatus;
-    return *::new (&offload_status_) OffloadStatus4Res{};
+    return *::new (&offload_status_) OffloadStatus4Res;
   }
   static NfsResop4 OffloadStatus(const OffloadStatus4Res& value) {
     NfsResop4 made;
@@ -7778,7 +7778,7 @@ class NfsResop4 {
   }
   ReadPlus4Res& emplace_read_plus() {
     resop_ = NfsOpnum4::kReadPlus;
-    return *::new (&read_plus_) ReadPlus4Res{};
+    return *::new (&read_plus_) ReadPlus4Res;
   }
   static NfsResop4 ReadPlus(const ReadPlus4Res& value) {
     NfsResop4 made;
@@ -7790,7 +7790,7 @@ class NfsResop4 {
   const Seek4Res* if_seek() const { return resop_ == NfsOpnum4::kSeek ? &seek_ : nullptr; }
   Seek4Res& emplace_seek() {
     resop_ = NfsOpnum4::kSeek;
-    return *::new (&seek_) Seek4Res{};
+    return *::new (&seek_) Seek4Res;
   }
   static NfsResop4 Seek(const Seek4Res& value) {
     NfsResop4 made;
@@ -7804,7 +7804,7 @@ class NfsResop4 {
   }
   WriteSame4Res& emplace_write_same() {
     resop_ = NfsOpnum4::kWriteSame;
-    return *::new (&write_same_) WriteSame4Res{};
+    return *::new (&write_same_) WriteSame4Res;
   }
   static NfsResop4 WriteSame(const WriteSame4Res& value) {
     NfsResop4 made;
@@ -7816,7 +7816,7 @@ class NfsResop4 {
   const Clone4Res* if_clone() const { return resop_ == NfsOpnum4::kClone ? &clone_ : nullptr; }
   Clone4Res& emplace_clone() {
     resop_ = NfsOpnum4::kClone;
-    return *::new (&clone_) Clone4Res{};
+    return *::new (&clone_) Clone4Res;
   }
   static NfsResop4 Clone(const Clone4Res& value) {
     NfsResop4 made;
@@ -7830,7 +7830,7 @@ class NfsResop4 {
   }
   Getxattr4Res& emplace_getxattr() {
     resop_ = NfsOpnum4::kGetxattr;
-    return *::new (&getxattr_) Getxattr4Res{};
+    return *::new (&getxattr_) Getxattr4Res;
   }
   static NfsResop4 Getxattr(const Getxattr4Res& value) {
     NfsResop4 made;
@@ -7844,7 +7844,7 @@ class NfsResop4 {
   }
   Setxattr4Res& emplace_setxattr() {
     resop_ = NfsOpnum4::kSetxattr;
-    return *::new (&setxattr_) Setxattr4Res{};
+    return *::new (&setxattr_) Setxattr4Res;
   }
   static NfsResop4 Setxattr(const Setxattr4Res& value) {
     NfsResop4 made;
@@ -7858,7 +7858,7 @@ class NfsResop4 {
   }
   Listxattrs4Res& emplace_listxattrs() {
     resop_ = NfsOpnum4::kListxattrs;
-    return *::new (&listxattrs_) Listxattrs4Res{};
+    return *::new (&listxattrs_) Listxattrs4Res;
   }
   static NfsResop4 Listxattrs(const Listxattrs4Res& value) {
     NfsResop4 made;
@@ -7872,7 +7872,7 @@ class NfsResop4 {
   }
   Removexattr4Res& emplace_removexattr() {
     resop_ = NfsOpnum4::kRemovexattr;
-    return *::new (&removexattr_) Removexattr4Res{};
+    return *::new (&removexattr_) Removexattr4Res;
   }
   static NfsResop4 Removexattr(const Removexattr4Res& value) {
     NfsResop4 made;
@@ -7886,7 +7886,7 @@ class NfsResop4 {
   }
   Illegal4Res& emplace_illegal() {
     resop_ = NfsOpnum4::kIllegal;
-    return *::new (&illegal_) Illegal4Res{};
+    return *::new (&illegal_) Illegal4Res;
   }
   static NfsResop4 Illegal(const Illegal4Res& value) {
     NfsResop4 made;
@@ -8056,7 +8056,7 @@ class CbSequence4Res {
   explicit CbSequence4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) CbSequence4Resok{};
+        ::new (&resok4_) CbSequence4Resok;
         break;
       default:
         break;
@@ -8071,7 +8071,7 @@ class CbSequence4Res {
   }
   CbSequence4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) CbSequence4Resok{};
+    return *::new (&resok4_) CbSequence4Resok;
   }
   static CbSequence4Res Ok(const CbSequence4Resok& value) {
     CbSequence4Res made;
@@ -8124,7 +8124,7 @@ class CbGetattr4Res {
   explicit CbGetattr4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) CbGetattr4Resok{};
+        ::new (&resok4_) CbGetattr4Resok;
         break;
       default:
         break;
@@ -8136,7 +8136,7 @@ class CbGetattr4Res {
   const CbGetattr4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   CbGetattr4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) CbGetattr4Resok{};
+    return *::new (&resok4_) CbGetattr4Resok;
   }
   static CbGetattr4Res Ok(const CbGetattr4Resok& value) {
     CbGetattr4Res made;
@@ -8241,10 +8241,10 @@ class Layoutrecall4 {
   explicit Layoutrecall4(LayoutrecallType4 which) : recalltype_(which) {
     switch (which) {
       case LayoutrecallType4::kFile:
-        ::new (&layout_) LayoutrecallFile4{};
+        ::new (&layout_) LayoutrecallFile4;
         break;
       case LayoutrecallType4::kFsid:
-        ::new (&fsid_) Fsid4{};
+        ::new (&fsid_) Fsid4;
         break;
       default:
         break;
@@ -8259,7 +8259,7 @@ class Layoutrecall4 {
   }
   LayoutrecallFile4& emplace_file() {
     recalltype_ = LayoutrecallType4::kFile;
-    return *::new (&layout_) LayoutrecallFile4{};
+    return *::new (&layout_) LayoutrecallFile4;
   }
   static Layoutrecall4 File(const LayoutrecallFile4& value) {
     Layoutrecall4 made;
@@ -8273,7 +8273,7 @@ class Layoutrecall4 {
   }
   Fsid4& emplace_fsid() {
     recalltype_ = LayoutrecallType4::kFsid;
-    return *::new (&fsid_) Fsid4{};
+    return *::new (&fsid_) Fsid4;
   }
   static Layoutrecall4 Fsid(const Fsid4& value) {
     Layoutrecall4 made;
@@ -8480,7 +8480,7 @@ class OffloadInfo4 {
   explicit OffloadInfo4(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
-        ::new (&resok4_) WriteResponse4{};
+        ::new (&resok4_) WriteResponse4;
         break;
       default:
         ::new (&bytes_copied_) Length4{};
@@ -8494,7 +8494,7 @@ class OffloadInfo4 {
   const WriteResponse4* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   WriteResponse4& emplace_ok() {
     status_ = Nfsstat4::kOk;
-    return *::new (&resok4_) WriteResponse4{};
+    return *::new (&resok4_) WriteResponse4;
   }
   static OffloadInfo4 Ok(const WriteResponse4& value) {
     OffloadInfo4 made;
@@ -8546,43 +8546,43 @@ class NfsCbArgop4 {
   explicit NfsCbArgop4(NfsCbOpnum4 which) : argop_(which) {
     switch (which) {
       case NfsCbOpnum4::kGetattr:
-        ::new (&getattr_) CbGetattr4Args{};
+        ::new (&getattr_) CbGetattr4Args;
         break;
       case NfsCbOpnum4::kRecall:
-        ::new (&recall_) CbRecall4Args{};
+        ::new (&recall_) CbRecall4Args;
         break;
       case NfsCbOpnum4::kLayoutrecall:
-        ::new (&layoutrecall_) CbLayoutrecall4Args{};
+        ::new (&layoutrecall_) CbLayoutrecall4Args;
         break;
       case NfsCbOpnum4::kNotify:
-        ::new (&notify_) CbNotify4Args{};
+        ::new (&notify_) CbNotify4Args;
         break;
       case NfsCbOpnum4::kPushDeleg:
-        ::new (&push_deleg_) CbPushDeleg4Args{};
+        ::new (&push_deleg_) CbPushDeleg4Args;
         break;
       case NfsCbOpnum4::kRecallAny:
-        ::new (&recall_any_) CbRecallAny4Args{};
+        ::new (&recall_any_) CbRecallAny4Args;
         break;
       case NfsCbOpnum4::kRecallableObjAvail:
-        ::new (&recallable_obj_avail_) CbRecallableObjAvail4Args{};
+        ::new (&recallable_obj_avail_) CbRecallableObjAvail4Args;
         break;
       case NfsCbOpnum4::kRecallSlot:
-        ::new (&recall_slot_) CbRecallSlot4Args{};
+        ::new (&recall_slot_) CbRecallSlot4Args;
         break;
       case NfsCbOpnum4::kSequence:
-        ::new (&sequence_) CbSequence4Args{};
+        ::new (&sequence_) CbSequence4Args;
         break;
       case NfsCbOpnum4::kWantsCancelled:
-        ::new (&wants_cancelled_) CbWantsCancelled4Args{};
+        ::new (&wants_cancelled_) CbWantsCancelled4Args;
         break;
       case NfsCbOpnum4::kNotifyLock:
-        ::new (&notify_lock_) CbNotifyLock4Args{};
+        ::new (&notify_lock_) CbNotifyLock4Args;
         break;
       case NfsCbOpnum4::kNotifyDeviceid:
-        ::new (&notify_deviceid_) CbNotifyDeviceid4Args{};
+        ::new (&notify_deviceid_) CbNotifyDeviceid4Args;
         break;
       case NfsCbOpnum4::kOffload:
-        ::new (&offload_) CbOffload4Args{};
+        ::new (&offload_) CbOffload4Args;
         break;
       default:
         break;
@@ -8597,7 +8597,7 @@ class NfsCbArgop4 {
   }
   CbGetattr4Args& emplace_getattr() {
     argop_ = NfsCbOpnum4::kGetattr;
-    return *::new (&getattr_) CbGetattr4Args{};
+    return *::new (&getattr_) CbGetattr4Args;
   }
   static NfsCbArgop4 Getattr(const CbGetattr4Args& value) {
     NfsCbArgop4 made;
@@ -8611,7 +8611,7 @@ class NfsCbArgop4 {
   }
   CbRecall4Args& emplace_recall() {
     argop_ = NfsCbOpnum4::kRecall;
-    return *::new (&recall_) CbRecall4Args{};
+    return *::new (&recall_) CbRecall4Args;
   }
   static NfsCbArgop4 Recall(const CbRecall4Args& value) {
     NfsCbArgop4 made;
@@ -8625,7 +8625,7 @@ class NfsCbArgop4 {
   }
   CbLayoutrecall4Args& emplace_layoutrecall() {
     argop_ = NfsCbOpnum4::kLayoutrecall;
-    return *::new (&layoutrecall_) CbLayoutrecall4Args{};
+    return *::new (&layoutrecall_) CbLayoutrecall4Args;
   }
   static NfsCbArgop4 Layoutrecall(const CbLayoutrecall4Args& value) {
     NfsCbArgop4 made;
@@ -8639,7 +8639,7 @@ class NfsCbArgop4 {
   }
   CbNotify4Args& emplace_notify() {
     argop_ = NfsCbOpnum4::kNotify;
-    return *::new (&notify_) CbNotify4Args{};
+    return *::new (&notify_) CbNotify4Args;
   }
   static NfsCbArgop4 Notify(const CbNotify4Args& value) {
     NfsCbArgop4 made;
@@ -8653,7 +8653,7 @@ class NfsCbArgop4 {
   }
   CbPushDeleg4Args& emplace_push_deleg() {
     argop_ = NfsCbOpnum4::kPushDeleg;
-    return *::new (&push_deleg_) CbPushDeleg4Args{};
+    return *::new (&push_deleg_) CbPushDeleg4Args;
   }
   static NfsCbArgop4 PushDeleg(const CbPushDeleg4Args& value) {
     NfsCbArgop4 made;
@@ -8667,7 +8667,7 @@ class NfsCbArgop4 {
   }
   CbRecallAny4Args& emplace_recall_any() {
     argop_ = NfsCbOpnum4::kRecallAny;
-    return *::new (&recall_any_) CbRecallAny4Args{};
+    return *::new (&recall_any_) CbRecallAny4Args;
   }
   static NfsCbArgop4 RecallAny(const CbRecallAny4Args& value) {
     NfsCbArgop4 made;
@@ -8681,7 +8681,7 @@ class NfsCbArgop4 {
   }
   CbRecallableObjAvail4Args& emplace_recallable_obj_avail() {
     argop_ = NfsCbOpnum4::kRecallableObjAvail;
-    return *::new (&recallable_obj_avail_) CbRecallableObjAvail4Args{};
+    return *::new (&recallable_obj_avail_) CbRecallableObjAvail4Args;
   }
   static NfsCbArgop4 RecallableObjAvail(const CbRecallableObjAvail4Args& value) {
     NfsCbArgop4 made;
@@ -8695,7 +8695,7 @@ class NfsCbArgop4 {
   }
   CbRecallSlot4Args& emplace_recall_slot() {
     argop_ = NfsCbOpnum4::kRecallSlot;
-    return *::new (&recall_slot_) CbRecallSlot4Args{};
+    return *::new (&recall_slot_) CbRecallSlot4Args;
   }
   static NfsCbArgop4 RecallSlot(const CbRecallSlot4Args& value) {
     NfsCbArgop4 made;
@@ -8709,7 +8709,7 @@ class NfsCbArgop4 {
   }
   CbSequence4Args& emplace_sequence() {
     argop_ = NfsCbOpnum4::kSequence;
-    return *::new (&sequence_) CbSequence4Args{};
+    return *::new (&sequence_) CbSequence4Args;
   }
   static NfsCbArgop4 Sequence(const CbSequence4Args& value) {
     NfsCbArgop4 made;
@@ -8723,7 +8723,7 @@ class NfsCbArgop4 {
   }
   CbWantsCancelled4Args& emplace_wants_cancelled() {
     argop_ = NfsCbOpnum4::kWantsCancelled;
-    return *::new (&wants_cancelled_) CbWantsCancelled4Args{};
+    return *::new (&wants_cancelled_) CbWantsCancelled4Args;
   }
   static NfsCbArgop4 WantsCancelled(const CbWantsCancelled4Args& value) {
     NfsCbArgop4 made;
@@ -8737,7 +8737,7 @@ class NfsCbArgop4 {
   }
   CbNotifyLock4Args& emplace_notify_lock() {
     argop_ = NfsCbOpnum4::kNotifyLock;
-    return *::new (&notify_lock_) CbNotifyLock4Args{};
+    return *::new (&notify_lock_) CbNotifyLock4Args;
   }
   static NfsCbArgop4 NotifyLock(const CbNotifyLock4Args& value) {
     NfsCbArgop4 made;
@@ -8751,7 +8751,7 @@ class NfsCbArgop4 {
   }
   CbNotifyDeviceid4Args& emplace_notify_deviceid() {
     argop_ = NfsCbOpnum4::kNotifyDeviceid;
-    return *::new (&notify_deviceid_) CbNotifyDeviceid4Args{};
+    return *::new (&notify_deviceid_) CbNotifyDeviceid4Args;
   }
   static NfsCbArgop4 NotifyDeviceid(const CbNotifyDeviceid4Args& value) {
     NfsCbArgop4 made;
@@ -8765,7 +8765,7 @@ class NfsCbArgop4 {
   }
   CbOffload4Args& emplace_offload() {
     argop_ = NfsCbOpnum4::kOffload;
-    return *::new (&offload_) CbOffload4Args{};
+    return *::new (&offload_) CbOffload4Args;
   }
   static NfsCbArgop4 Offload(const CbOffload4Args& value) {
     NfsCbArgop4 made;
@@ -8801,46 +8801,46 @@ class NfsCbResop4 {
   explicit NfsCbResop4(NfsCbOpnum4 which) : resop_(which) {
     switch (which) {
       case NfsCbOpnum4::kGetattr:
-        ::new (&getattr_) CbGetattr4Res{};
+        ::new (&getattr_) CbGetattr4Res;
         break;
       case NfsCbOpnum4::kRecall:
-        ::new (&recall_) CbRecall4Res{};
+        ::new (&recall_) CbRecall4Res;
         break;
       case NfsCbOpnum4::kLayoutrecall:
-        ::new (&layoutrecall_) CbLayoutrecall4Res{};
+        ::new (&layoutrecall_) CbLayoutrecall4Res;
         break;
       case NfsCbOpnum4::kNotify:
-        ::new (&notify_) CbNotify4Res{};
+        ::new (&notify_) CbNotify4Res;
         break;
       case NfsCbOpnum4::kPushDeleg:
-        ::new (&push_deleg_) CbPushDeleg4Res{};
+        ::new (&push_deleg_) CbPushDeleg4Res;
         break;
       case NfsCbOpnum4::kRecallAny:
-        ::new (&recall_any_) CbRecallAny4Res{};
+        ::new (&recall_any_) CbRecallAny4Res;
         break;
       case NfsCbOpnum4::kRecallableObjAvail:
-        ::new (&recallable_obj_avail_) CbRecallableObjAvail4Res{};
+        ::new (&recallable_obj_avail_) CbRecallableObjAvail4Res;
         break;
       case NfsCbOpnum4::kRecallSlot:
-        ::new (&recall_slot_) CbRecallSlot4Res{};
+        ::new (&recall_slot_) CbRecallSlot4Res;
         break;
       case NfsCbOpnum4::kSequence:
-        ::new (&sequence_) CbSequence4Res{};
+        ::new (&sequence_) CbSequence4Res;
         break;
       case NfsCbOpnum4::kWantsCancelled:
-        ::new (&wants_cancelled_) CbWantsCancelled4Res{};
+        ::new (&wants_cancelled_) CbWantsCancelled4Res;
         break;
       case NfsCbOpnum4::kNotifyLock:
-        ::new (&notify_lock_) CbNotifyLock4Res{};
+        ::new (&notify_lock_) CbNotifyLock4Res;
         break;
       case NfsCbOpnum4::kNotifyDeviceid:
-        ::new (&notify_deviceid_) CbNotifyDeviceid4Res{};
+        ::new (&notify_deviceid_) CbNotifyDeviceid4Res;
         break;
       case NfsCbOpnum4::kOffload:
-        ::new (&offload_) CbOffload4Res{};
+        ::new (&offload_) CbOffload4Res;
         break;
       case NfsCbOpnum4::kIllegal:
-        ::new (&illegal_) CbIllegal4Res{};
+        ::new (&illegal_) CbIllegal4Res;
         break;
       default:
         break;
@@ -8855,7 +8855,7 @@ class NfsCbResop4 {
   }
   CbGetattr4Res& emplace_getattr() {
     resop_ = NfsCbOpnum4::kGetattr;
-    return *::new (&getattr_) CbGetattr4Res{};
+    return *::new (&getattr_) CbGetattr4Res;
   }
   static NfsCbResop4 Getattr(const CbGetattr4Res& value) {
     NfsCbResop4 made;
@@ -8869,7 +8869,7 @@ class NfsCbResop4 {
   }
   CbRecall4Res& emplace_recall() {
     resop_ = NfsCbOpnum4::kRecall;
-    return *::new (&recall_) CbRecall4Res{};
+    return *::new (&recall_) CbRecall4Res;
   }
   static NfsCbResop4 Recall(const CbRecall4Res& value) {
     NfsCbResop4 made;
@@ -8883,7 +8883,7 @@ class NfsCbResop4 {
   }
   CbLayoutrecall4Res& emplace_layoutrecall() {
     resop_ = NfsCbOpnum4::kLayoutrecall;
-    return *::new (&layoutrecall_) CbLayoutrecall4Res{};
+    return *::new (&layoutrecall_) CbLayoutrecall4Res;
   }
   static NfsCbResop4 Layoutrecall(const CbLayoutrecall4Res& value) {
     NfsCbResop4 made;
@@ -8897,7 +8897,7 @@ class NfsCbResop4 {
   }
   CbNotify4Res& emplace_notify() {
     resop_ = NfsCbOpnum4::kNotify;
-    return *::new (&notify_) CbNotify4Res{};
+    return *::new (&notify_) CbNotify4Res;
   }
   static NfsCbResop4 Notify(const CbNotify4Res& value) {
     NfsCbResop4 made;
@@ -8911,7 +8911,7 @@ class NfsCbResop4 {
   }
   CbPushDeleg4Res& emplace_push_deleg() {
     resop_ = NfsCbOpnum4::kPushDeleg;
-    return *::new (&push_deleg_) CbPushDeleg4Res{};
+    return *::new (&push_deleg_) CbPushDeleg4Res;
   }
   static NfsCbResop4 PushDeleg(const CbPushDeleg4Res& value) {
     NfsCbResop4 made;
@@ -8925,7 +8925,7 @@ class NfsCbResop4 {
   }
   CbRecallAny4Res& emplace_recall_any() {
     resop_ = NfsCbOpnum4::kRecallAny;
-    return *::new (&recall_any_) CbRecallAny4Res{};
+    return *::new (&recall_any_) CbRecallAny4Res;
   }
   static NfsCbResop4 RecallAny(const CbRecallAny4Res& value) {
     NfsCbResop4 made;
@@ -8939,7 +8939,7 @@ class NfsCbResop4 {
   }
   CbRecallableObjAvail4Res& emplace_recallable_obj_avail() {
     resop_ = NfsCbOpnum4::kRecallableObjAvail;
-    return *::new (&recallable_obj_avail_) CbRecallableObjAvail4Res{};
+    return *::new (&recallable_obj_avail_) CbRecallableObjAvail4Res;
   }
   static NfsCbResop4 RecallableObjAvail(const CbRecallableObjAvail4Res& value) {
     NfsCbResop4 made;
@@ -8953,7 +8953,7 @@ class NfsCbResop4 {
   }
   CbRecallSlot4Res& emplace_recall_slot() {
     resop_ = NfsCbOpnum4::kRecallSlot;
-    return *::new (&recall_slot_) CbRecallSlot4Res{};
+    return *::new (&recall_slot_) CbRecallSlot4Res;
   }
   static NfsCbResop4 RecallSlot(const CbRecallSlot4Res& value) {
     NfsCbResop4 made;
@@ -8967,7 +8967,7 @@ class NfsCbResop4 {
   }
   CbSequence4Res& emplace_sequence() {
     resop_ = NfsCbOpnum4::kSequence;
-    return *::new (&sequence_) CbSequence4Res{};
+    return *::new (&sequence_) CbSequence4Res;
   }
   static NfsCbResop4 Sequence(const CbSequence4Res& value) {
     NfsCbResop4 made;
@@ -8981,7 +8981,7 @@ class NfsCbResop4 {
   }
   CbWantsCancelled4Res& emplace_wants_cancelled() {
     resop_ = NfsCbOpnum4::kWantsCancelled;
-    return *::new (&wants_cancelled_) CbWantsCancelled4Res{};
+    return *::new (&wants_cancelled_) CbWantsCancelled4Res;
   }
   static NfsCbResop4 WantsCancelled(const CbWantsCancelled4Res& value) {
     NfsCbResop4 made;
@@ -8995,7 +8995,7 @@ class NfsCbResop4 {
   }
   CbNotifyLock4Res& emplace_notify_lock() {
     resop_ = NfsCbOpnum4::kNotifyLock;
-    return *::new (&notify_lock_) CbNotifyLock4Res{};
+    return *::new (&notify_lock_) CbNotifyLock4Res;
   }
   static NfsCbResop4 NotifyLock(const CbNotifyLock4Res& value) {
     NfsCbResop4 made;
@@ -9009,7 +9009,7 @@ class NfsCbResop4 {
   }
   CbNotifyDeviceid4Res& emplace_notify_deviceid() {
     resop_ = NfsCbOpnum4::kNotifyDeviceid;
-    return *::new (&notify_deviceid_) CbNotifyDeviceid4Res{};
+    return *::new (&notify_deviceid_) CbNotifyDeviceid4Res;
   }
   static NfsCbResop4 NotifyDeviceid(const CbNotifyDeviceid4Res& value) {
     NfsCbResop4 made;
@@ -9023,7 +9023,7 @@ class NfsCbResop4 {
   }
   CbOffload4Res& emplace_offload() {
     resop_ = NfsCbOpnum4::kOffload;
-    return *::new (&offload_) CbOffload4Res{};
+    return *::new (&offload_) CbOffload4Res;
   }
   static NfsCbResop4 Offload(const CbOffload4Res& value) {
     NfsCbResop4 made;
@@ -9037,7 +9037,7 @@ class NfsCbResop4 {
   }
   CbIllegal4Res& emplace_illegal() {
     resop_ = NfsCbOpnum4::kIllegal;
-    return *::new (&illegal_) CbIllegal4Res{};
+    return *::new (&illegal_) CbIllegal4Res;
   }
   static NfsCbResop4 Illegal(const CbIllegal4Res& value) {
     NfsCbResop4 made;
@@ -10512,7 +10512,7 @@ struct Codec<Createhow4> : Layout<4, kUnboundedSize> {
       case Createmode4::kUnchecked:
       case Createmode4::kGuarded:
         v.mode_ = which;
-        ::new (&v.createattrs_) Fattr4{};
+        ::new (&v.createattrs_) Fattr4;
         return in.GetArm(nullptr, v.createattrs_);
       case Createmode4::kExclusive:
         return in.GetArm("createverf", v.emplace_exclusive());

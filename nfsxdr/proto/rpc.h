@@ -116,7 +116,7 @@ class RpcGssCredT {
   explicit RpcGssCredT(uint32_t which) : version_(which) {
     switch (which) {
       case 1:  // RPCSEC_GSS_VERS_1
-        ::new (&vers_1_) RpcGssCredVers1T{};
+        ::new (&vers_1_) RpcGssCredVers1T;
         break;
       default:
         break;
@@ -128,7 +128,7 @@ class RpcGssCredT {
   const RpcGssCredVers1T* if_vers_1() const { return version_ == 1 ? &vers_1_ : nullptr; }
   RpcGssCredVers1T& emplace_rpcsec_gss_vers1() {
     version_ = 1;
-    return *::new (&vers_1_) RpcGssCredVers1T{};
+    return *::new (&vers_1_) RpcGssCredVers1T;
   }
   static RpcGssCredT RpcsecGssVers1(const RpcGssCredVers1T& value) {
     RpcGssCredT made;
@@ -187,7 +187,7 @@ class AcceptedReplyData {
   explicit AcceptedReplyData(AcceptStat which) : stat_(which) {
     switch (which) {
       case AcceptStat::kProgMismatch:
-        ::new (&mismatch_info_) VersionRange{};
+        ::new (&mismatch_info_) VersionRange;
         break;
       default:
         break;
@@ -201,7 +201,7 @@ class AcceptedReplyData {
   }
   VersionRange& emplace_prog_mismatch() {
     stat_ = AcceptStat::kProgMismatch;
-    return *::new (&mismatch_info_) VersionRange{};
+    return *::new (&mismatch_info_) VersionRange;
   }
   static AcceptedReplyData ProgMismatch(const VersionRange& value) {
     AcceptedReplyData made;
@@ -242,7 +242,7 @@ class RejectedReply {
   explicit RejectedReply(RejectStat which) : stat_(which) {
     switch (which) {
       case RejectStat::kRpcMismatch:
-        ::new (&mismatch_info_) VersionRange{};
+        ::new (&mismatch_info_) VersionRange;
         break;
       case RejectStat::kAuthError:
         ::new (&auth_error_) AuthStat{};
@@ -259,7 +259,7 @@ class RejectedReply {
   }
   VersionRange& emplace_rpc_mismatch() {
     stat_ = RejectStat::kRpcMismatch;
-    return *::new (&mismatch_info_) VersionRange{};
+    return *::new (&mismatch_info_) VersionRange;
   }
   static RejectedReply RpcMismatch(const VersionRange& value) {
     RejectedReply made;
@@ -308,10 +308,10 @@ class ReplyBody {
   explicit ReplyBody(ReplyStat which) : stat_(which) {
     switch (which) {
       case ReplyStat::kAccepted:
-        ::new (&areply_) AcceptedReply{};
+        ::new (&areply_) AcceptedReply;
         break;
       case ReplyStat::kDenied:
-        ::new (&rreply_) RejectedReply{};
+        ::new (&rreply_) RejectedReply;
         break;
       default:
         break;
@@ -325,7 +325,7 @@ class ReplyBody {
   }
   AcceptedReply& emplace_accepted() {
     stat_ = ReplyStat::kAccepted;
-    return *::new (&areply_) AcceptedReply{};
+    return *::new (&areply_) AcceptedReply;
   }
   static ReplyBody Accepted(const AcceptedReply& value) {
     ReplyBody made;
@@ -338,7 +338,7 @@ class ReplyBody {
   }
   RejectedReply& emplace_denied() {
     stat_ = ReplyStat::kDenied;
-    return *::new (&rreply_) RejectedReply{};
+    return *::new (&rreply_) RejectedReply;
   }
   static ReplyBody Denied(const RejectedReply& value) {
     ReplyBody made;
@@ -374,10 +374,10 @@ class RpcMsgBody {
   explicit RpcMsgBody(MsgType which) : mtype_(which) {
     switch (which) {
       case MsgType::kCall:
-        ::new (&cbody_) CallBody{};
+        ::new (&cbody_) CallBody;
         break;
       case MsgType::kReply:
-        ::new (&rbody_) ReplyBody{};
+        ::new (&rbody_) ReplyBody;
         break;
       default:
         break;
@@ -389,7 +389,7 @@ class RpcMsgBody {
   const CallBody* if_cbody() const { return mtype_ == MsgType::kCall ? &cbody_ : nullptr; }
   CallBody& emplace_call() {
     mtype_ = MsgType::kCall;
-    return *::new (&cbody_) CallBody{};
+    return *::new (&cbody_) CallBody;
   }
   static RpcMsgBody Call(const CallBody& value) {
     RpcMsgBody made;
@@ -400,7 +400,7 @@ class RpcMsgBody {
   const ReplyBody* if_rbody() const { return mtype_ == MsgType::kReply ? &rbody_ : nullptr; }
   ReplyBody& emplace_reply() {
     mtype_ = MsgType::kReply;
-    return *::new (&rbody_) ReplyBody{};
+    return *::new (&rbody_) ReplyBody;
   }
   static RpcMsgBody Reply(const ReplyBody& value) {
     RpcMsgBody made;
