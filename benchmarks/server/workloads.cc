@@ -1,0 +1,178 @@
+// Measures the example server under load, with its clients in the same process.
+//
+//   bazel run -c opt //benchmarks/server:workloads -- threads|create|sequential|io
+//
+// Each figure is a median of interleaved runs. Files go under TMPDIR.
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include "examples/server/server.h"
+#include "tests/server/test_client.h"
+#include "tests/support/files.h"
+#include "tests/support/shapes.h"
+
+namespace nfsxdr::server {
+namespace {
+
+constexpr uint32_t kMiB = 1 << 20;
+
+// The seconds until `work(0)` to `work(count - 1)`, each on its own thread, have all returned.
+double TimeThreads(unsigned count, const std::function<void(unsigned)>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  std::vector<std::jthread> threads;
+  threads.reserve(count);
+  for (unsigned i = 0; i < count; ++i) threads.emplace_back(work, i);
+  threads.clear();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Prints `rate` for two settings, and their ratio.
+void Compare(const char* title, const char* setting, unsigned first, unsigned second, int runs,
+             const std::function<double(unsigned)>& rate) {
+  std::vector<double> rates[2];
+  for (int run = 0; run < runs; ++run) {
+    rates[0].push_back(rate(first));
+    rates[1].push_back(rate(second));
+  }
+  for (std::vector<double>& series : rates) std::sort(series.begin(), series.end());
+  const double before = rates[0][runs / 2];
+  const double after = rates[1][runs / 2];
+  std::printf("%-42s %s=%u: %9.0f   %s=%u: %9.0f   ratio %.2f\n", title, setting, first, before,
+              setting, second, after, after / before);
+}
+
+std::unique_ptr<Server> StartServer(const Options& options) {
+  std::string error;
+  std::unique_ptr<Server> server = Server::Start(options, error);
+  Insist(server != nullptr, error);
+  return server;
+}
+
+// Calls a second, without sockets: each thread is a client with a file of its own.
+template <class Args>
+double CallRate(bool use_uring, unsigned threads, int calls, const Args& args) {
+  const testing::TempDirectory root;
+  for (unsigned i = 0; i < threads; ++i) {
+    Insist(testing::MakeShape(root / std::to_string(i), *testing::FindShape("mixed-4d"), kMiB),
+           "making a file");
+  }
+  std::string error;
+  const auto service = Service::Create({.root = root.path(), .use_uring = use_uring}, error);
+  Insist(service != nullptr, error);
+  return threads * calls / TimeThreads(threads, [&](unsigned index) {
+           DirectTransport transport(*service);
+           TestClient client(transport);
+           const std::string name = std::to_string(index);
+           bool ok =
+               client.Call(Putrootfh4Args{}, client.OpenArgs(name, kOpen4ShareAccessRead)).ok();
+           const Putfh4Args file = {client.HandleOf(name)};
+           for (int i = 0; i < calls; ++i) ok &= client.Call(file, args).ok();
+           Insist(ok, "a call");
+         });
+}
+
+void Threads() {
+  Compare("SEQUENCE+PUTFH+GETFH, calls/s", "threads", 1, 2, 9,
+          [](unsigned threads) { return CallRate(true, threads, 1'000'000, Getfh4Args{}); });
+  Compare("SEQUENCE+PUTFH+READ_PLUS 64 KiB, calls/s", "threads", 1, 2, 9, [](unsigned threads) {
+    return CallRate(true, threads, 50'000, ReadPlus4Args{.count = 64 << 10});
+  });
+}
+
+void Io() {
+  Insist(Ring(true).active(), "this kernel does not allow io_uring");
+  for (const uint32_t count : {4U << 10, 64U << 10, kMiB}) {
+    const std::string title = "cached READ of " + std::to_string(count >> 10) + " KiB, calls/s";
+    Compare(title.c_str(), "uring", 0, 1, 15, [&](unsigned use_uring) {
+      return CallRate(use_uring != 0, 1, static_cast<int>(2000 * kMiB / (count + (32 << 10))),
+                      Read4Args{.count = count});
+    });
+  }
+}
+
+void Create() {
+  constexpr unsigned kClients = 128;
+  constexpr unsigned kFiles = 1024;
+  Compare(
+      "128 clients x 1024 creates, files/s", "threads", 1,
+      std::max(std::thread::hardware_concurrency(), 2U), 3, [](unsigned threads) {
+        const testing::TempDirectory root;
+        const auto server =
+            StartServer({.root = root.path(), .writable = true, .threads = threads});
+        return kClients * kFiles / TimeThreads(kClients, [&](unsigned index) {
+                 SocketTransport transport(server->port());
+                 TestClient client(transport);
+                 Insist(mkdir((root / std::to_string(index)).c_str(), 0755) == 0,
+                        "making a directory");
+                 const Putfh4Args directory = {client.HandleOf(std::to_string(index))};
+                 for (unsigned i = 0; i < kFiles; ++i) {
+                   const std::string name = std::to_string(i);
+                   const Open4Args open =
+                       client.OpenArgs(name, kOpen4ShareAccessWrite, Createhow4::Guarded({}));
+                   Insist(
+                       client.Call(directory, open, Close4Args{.open_stateid = {.seqid = 1}}).ok(),
+                       "a create");
+                 }
+               });
+      });
+}
+
+// One client's stream, dealt over eight connections, so that consecutive reads reach different
+// threads.
+void Sequential() {
+  constexpr unsigned kConnections = 8;
+  constexpr uint32_t kCount = 256 << 10;
+  constexpr uint64_t kSize = uint64_t{1024} * kMiB;
+  const testing::TempDirectory root;
+  Insist(testing::MakeShape(root / "data", *testing::FindShape("data"), kSize), "making a file");
+  const Descriptor local(open((root / "data").c_str(), O_RDONLY));
+  Insist(fsync(local.get()) == 0, "syncing");
+  for (const bool cached : {true, false}) {
+    Compare(cached ? "sequential READ, cached, MiB/s" : "sequential READ, uncached, MiB/s",
+            "threads", 1, 8, 5, [&](unsigned threads) {
+              if (!cached) posix_fadvise(local.get(), 0, 0, POSIX_FADV_DONTNEED);
+              const auto server = StartServer({.root = root.path(), .threads = threads});
+              SocketTransport first(server->port());
+              TestClient owner(first);
+              const Putfh4Args file = {owner.HandleOf("data")};
+              std::atomic<uint64_t> next = 0;
+              return static_cast<double>(kSize) / kMiB /
+                     TimeThreads(kConnections, [&](unsigned index) {
+                       SocketTransport transport(server->port());
+                       TestClient client(transport, owner, index + 1);
+                       for (uint64_t offset = next.fetch_add(kCount); offset < kSize;
+                            offset = next.fetch_add(kCount)) {
+                         const auto read = client.Call(file, Read4Args{{}, offset, kCount});
+                         Insist(read.ok() && read->data.size() == kCount, "a read");
+                       }
+                     });
+            });
+  }
+}
+
+}  // namespace
+}  // namespace nfsxdr::server
+
+int main(int argc, char** argv) {
+  namespace server = nfsxdr::server;
+  const std::pair<std::string_view, void (*)()> workloads[] = {{"threads", server::Threads},
+                                                               {"create", server::Create},
+                                                               {"sequential", server::Sequential},
+                                                               {"io", server::Io}};
+  for (const auto& [name, run] : workloads) {
+    if (argc != 2 || name != argv[1]) continue;
+    run();
+    return 0;
+  }
+  std::fputs("usage: workloads threads|create|sequential|io\n", stderr);
+  return 2;
+}

@@ -1,0 +1,360 @@
+// The server's operations, without sockets.
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <climits>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "gtest/gtest.h"
+#include "nfsxdr/nfs4/attributes.h"
+#include "tests/server/test_client.h"
+#include "tests/support/files.h"
+#include "tests/support/subprocess.h"
+
+namespace nfsxdr::server {
+namespace {
+
+using enum Nfsstat4;
+using testing::ReadWholeFile;
+using testing::WriteFileAt;
+
+constexpr Putrootfh4Args kRoot;
+
+#define EXPECT_STATUS(expected, ...) EXPECT_EQ(client().Call(__VA_ARGS__).status(), expected)
+
+// The export is top/export, and top/secret lies outside it.
+class HandlerTest : public ::testing::Test {
+ protected:
+  struct Instance {
+    explicit Instance(const Options& options)
+        : service(Service::Create(options, error)), transport(*service), client(transport) {}
+
+    std::string error;
+    std::unique_ptr<Service> service;
+    DirectTransport transport;
+    TestClient client;
+  };
+
+  void SetUp() override {
+    ASSERT_EQ(mkdir(In("").c_str(), 0755), 0);
+    ASSERT_EQ(mkdir(In("dir").c_str(), 0755), 0);
+    WriteFileAt(In("dir/inner"), 0, "inner");
+    WriteFileAt(In("file"), 0, "hello");
+    WriteFileAt(top_ / "secret", 0, "secret");
+    options_.root = In("");
+    Restart();
+  }
+
+  void Restart() { instance_ = std::make_unique<Instance>(options_); }
+  std::string In(const std::string& name) const { return top_ / ("export/" + name); }
+  TestClient& client() { return instance_->client; }
+  Putfh4Args At(const std::string& path) { return {client().HandleOf(path)}; }
+  Fattr4 Encoded(const Attributes& attributes) { return *MakeFattr4(attributes, scratch_); }
+
+  std::string Read(const Putfh4Args& file) {
+    const auto read = client().Call(file, Read4Args{.count = 100});
+    return read.ok() ? ToStdString(read->data)
+                     : "status " + std::to_string(static_cast<int>(read.status()));
+  }
+
+  // Such as "data 0+4096 hole 4096+8192 eof".
+  std::string Segments(const std::string& path, uint32_t count) {
+    const auto read = client().Call(At(path), ReadPlus4Args{.count = count});
+    if (!read.ok()) return "failed";
+    std::string text;
+    const ReadOutcome outcome = WalkReadPlus(*read, {0, count}, [&](const Segment& segment) {
+      text += (segment.is_hole ? "hole " : "data ") + std::to_string(segment.offset) + "+" +
+              std::to_string(segment.length) + " ";
+    });
+    return text + (outcome.eof ? "eof" : "more");
+  }
+
+  testing::TempDirectory top_;
+  Options options_ = {.writable = true, .dense_read_plus = Sending::kCopy};
+  std::unique_ptr<Instance> instance_;
+  std::byte scratch_[256];
+};
+
+TEST_F(HandlerTest, NoOperationTakesANameThatLeavesItsDirectory) {
+  const std::pair<std::string, Nfsstat4> names[] = {{"..", kBadname},
+                                                    {".", kBadname},
+                                                    {"", kInval},
+                                                    {"../secret", kBadchar},
+                                                    {top_ / "secret", kBadchar},
+                                                    {std::string("..\0x", 4), kBadchar},
+                                                    {std::string(NAME_MAX + 1, 'x'), kNametoolong}};
+  for (const auto& [name, status] : names) {
+    SCOPED_TRACE(name);
+    EXPECT_STATUS(status, kRoot, Lookup4Args{name});
+    EXPECT_STATUS(status, kRoot, Secinfo4Args{name});
+    EXPECT_STATUS(status, kRoot, Remove4Args{name});
+    EXPECT_STATUS(status, kRoot, Create4Args{Createtype4(NfsFtype4::kDir), name});
+    EXPECT_STATUS(status, kRoot, client().OpenArgs(name, kOpen4ShareAccessRead));
+    EXPECT_STATUS(status, kRoot,
+                  client().OpenArgs(name, kOpen4ShareAccessBoth, Createhow4::Unchecked({})));
+    EXPECT_STATUS(status, kRoot, Savefh4Args{}, Rename4Args{name, "new"});
+    EXPECT_STATUS(status, kRoot, Savefh4Args{}, Rename4Args{"file", name});
+  }
+  EXPECT_STATUS(kNoent, kRoot, Lookupp4Args{});
+  EXPECT_EQ(client().Call(At("dir"), Lookupp4Args{}, Getfh4Args{}).status(), kOk);
+  EXPECT_STATUS(kNoent, At("dir"), Lookupp4Args{}, Lookupp4Args{});
+  EXPECT_EQ(top_.Names(), (std::vector<std::string>{"export", "secret"}));
+}
+
+TEST_F(HandlerTest, FollowsNoSymbolicLink) {
+  EXPECT_STATUS(kOk, kRoot, Create4Args{Createtype4::Lnk(".."), "up"});
+  EXPECT_STATUS(kOk, kRoot, Create4Args{Createtype4::Lnk("../secret"), "link"});
+  EXPECT_STATUS(kOk, kRoot, Create4Args{Createtype4::Lnk("../new"), "dangling"});
+  EXPECT_EQ(ToStdString(client().Call(At("link"), Readlink4Args{})->link), "../secret");
+
+  EXPECT_STATUS(kSymlink, At("up"), Lookup4Args{"secret"});
+  EXPECT_STATUS(kSymlink, At("up"), Remove4Args{"secret"});
+  EXPECT_STATUS(kSymlink, At("up"), Savefh4Args{}, kRoot, Rename4Args{"secret", "new"});
+  EXPECT_STATUS(kNotdir, At("up"), Readdir4Args{.maxcount = 4096});
+  EXPECT_STATUS(kSymlink, At("link"), Read4Args{.count = 9});
+  EXPECT_STATUS(kSymlink, At("link"), Write4Args{.data = "x"});
+  for (const char* name : {"link", "dangling"}) {
+    EXPECT_STATUS(kSymlink, kRoot,
+                  client().OpenArgs(name, kOpen4ShareAccessBoth, Createhow4::Unchecked({})));
+  }
+
+  struct stat before = {};
+  struct stat after = {};
+  ASSERT_EQ(stat((top_ / "secret").c_str(), &before), 0);
+  Attributes changes;
+  changes.set_mode(0777);
+  const std::string owner = std::to_string(geteuid());
+  changes.set_owner(owner);
+  changes.set_time_modify_set(Settime4::ClientTime({1, 0}));
+  EXPECT_STATUS(kOk, At("link"), Setattr4Args{{}, Encoded(changes)});
+  ASSERT_EQ(stat((top_ / "secret").c_str(), &after), 0);
+  EXPECT_EQ(std::tie(after.st_mode, after.st_ctim.tv_nsec, after.st_mtime),
+            std::tie(before.st_mode, before.st_ctim.tv_nsec, before.st_mtime));
+  EXPECT_EQ(top_.Names(), (std::vector<std::string>{"export", "secret"}));
+}
+
+TEST_F(HandlerTest, NoMadeUpHandleLeadsOutside) {
+  Export& tree = instance_->service->tree;
+  for (const std::string& path : {top_ / "secret", top_.path()}) {
+    Node outside;
+    ASSERT_EQ(MakeNode(Descriptor(open(path.c_str(), O_PATH)), outside), kOk);
+    EXPECT_STATUS(kStale, Putfh4Args{tree.HandleOf(outside.id)});
+  }
+  const NfsFh4 good = client().HandleOf("file");
+  for (size_t i = 0; i < good.size(); ++i) {
+    std::string damaged = ToStdString(good.span());
+    damaged[i] ^= 1;
+    EXPECT_STATUS(kStale, Putfh4Args{damaged});
+    EXPECT_STATUS(kBadhandle, Putfh4Args{good.span().first(i)});
+  }
+}
+
+TEST_F(HandlerTest, AHandleIsStaleOnceItsFileHasLeft) {
+  const Putfh4Args inner = At("dir/inner");
+  const Putfh4Args file = At("file");
+  ASSERT_EQ(rename(In("dir").c_str(), (top_ / "dir").c_str()), 0);
+  ASSERT_EQ(symlink("../dir", In("dir").c_str()), 0);
+  EXPECT_STATUS(kStale, inner);
+  ASSERT_EQ(unlink(In("file").c_str()), 0);
+  WriteFileAt(In("file"), 0, "probably the same inode");
+  EXPECT_STATUS(kStale, file);
+}
+
+TEST_F(HandlerTest, HandlesSurviveRenamesAndRestartsAndWorkOnOtherInstances) {
+  const Putfh4Args inner = At("dir/inner");
+  EXPECT_STATUS(kOk, kRoot, Savefh4Args{}, Rename4Args{"dir", "second"});
+  EXPECT_EQ(At("second/inner"), inner);
+  ASSERT_EQ(rename(In("second").c_str(), In("third").c_str()), 0);
+  EXPECT_EQ(Read(inner), "inner");
+  Restart();
+  EXPECT_EQ(Read(inner), "inner");
+  EXPECT_EQ(Instance(options_).client.Call(inner).status(), kOk);
+}
+
+TEST_F(HandlerTest, OpensNoPipeAndMakesNoDeviceOrSetuidProgram) {
+  ASSERT_EQ(mkfifo(In("pipe").c_str(), 0666), 0);
+  EXPECT_STATUS(kWrongType, At("pipe"), ReadPlus4Args{.count = 1});
+  EXPECT_STATUS(kIsdir, kRoot, ReadPlus4Args{.count = 1});
+  EXPECT_STATUS(kBadtype, kRoot, Create4Args{Createtype4::Chr({1, 3}), "device"});
+  Attributes changes;
+  changes.set_mode(06755);
+  EXPECT_STATUS(kOk, At("file"), Setattr4Args{{}, Encoded(changes)});
+  struct stat info = {};
+  ASSERT_EQ(stat(In("file").c_str(), &info), 0);
+  EXPECT_EQ(info.st_mode & ALLPERMS, 0755U);
+}
+
+TEST_F(HandlerTest, ChangesNothingUnlessWritable) {
+  options_.writable = false;
+  Restart();
+  EXPECT_STATUS(kRofs, At("file"), Write4Args{.data = "x"});
+  EXPECT_STATUS(kRofs, At("file"), Setattr4Args{});
+  EXPECT_STATUS(kRofs, At("file"), Allocate4Args{.length = 9});
+  EXPECT_STATUS(kRofs, At("file"), Deallocate4Args{.length = 9});
+  EXPECT_STATUS(kRofs, kRoot, Remove4Args{"file"});
+  EXPECT_STATUS(kRofs, kRoot, Savefh4Args{}, Rename4Args{"file", "new"});
+  EXPECT_STATUS(kRofs, kRoot, Create4Args{Createtype4(NfsFtype4::kDir), "new"});
+  EXPECT_STATUS(kRofs, kRoot, client().OpenArgs("file", kOpen4ShareAccessWrite));
+  EXPECT_STATUS(kRofs, kRoot,
+                client().OpenArgs("new", kOpen4ShareAccessRead, Createhow4::Guarded({})));
+  EXPECT_STATUS(kNotsupp, kRoot, Link4Args{"new"});
+  EXPECT_STATUS(kNofilehandle, Read4Args{});
+  EXPECT_EQ(Read(At("file")), "hello");
+}
+
+TEST_F(HandlerTest, ARetryIsNeverRunAgain) {
+  for (const bool cached : {true, false}) {
+    WriteFileAt(In("victim"), 0, "first");
+    client().sequence.cachethis = cached;
+    EXPECT_STATUS(kOk, kRoot, Remove4Args{"victim"});
+    WriteFileAt(In("victim"), 0, "again");
+    --client().sequence.sequenceid;
+    EXPECT_STATUS(cached ? kOk : kRetryUncachedRep, kRoot, Remove4Args{"victim"});
+    EXPECT_EQ(ReadWholeFile(In("victim")), "again");
+  }
+  ++client().sequence.sequenceid;
+  EXPECT_STATUS(kSeqMisordered, kRoot);
+  client().sequence.slotid = TestClient::kAmple.maxrequests;
+  EXPECT_STATUS(kBadslot, kRoot);
+}
+
+TEST_F(HandlerTest, KeepsToTheSessionsLimitsAndLease) {
+  WriteFileAt(In("file"), 0, std::string(8192, 'x'));
+  const Putfh4Args file = At("file");
+  TestClient small(instance_->transport, {0, 512, 1024, 100, 3, 1, {}});
+  EXPECT_EQ(small.Call(file, Read4Args{.count = 8192})->data.size(), 1024U - 24 - 12 - 44 - 8 - 16);
+  const std::string data(512, 'y');
+  EXPECT_EQ(small.Call(file, Write4Args{.data = data}).status(), kReqTooBig);
+  --small.sequence.sequenceid;
+  EXPECT_EQ(small.Call(file, file, file).status(), kTooManyOps);
+  --small.sequence.sequenceid;
+  small.sequence.cachethis = true;
+  EXPECT_EQ(small.Call(file, Getfh4Args{}).status(), kRepTooBigToCache);
+
+  for (uint32_t second = 0; second <= kLeaseSeconds; ++second) {
+    instance_->service->registry.Tick();
+    ASSERT_TRUE(client().Call(kRoot).ok());
+  }
+  EXPECT_EQ(small.Call(file).status(), kBadsession);
+  EXPECT_EQ(instance_->service->open_files, 0U);
+}
+
+TEST_F(HandlerTest, BoundsWhatAClientCanHold) {
+  for (size_t i = 0; i <= kMaxOpensPerClient; ++i) {
+    Open4Args open = client().OpenArgs("file", kOpen4ShareAccessRead);
+    const std::string owner = std::to_string(i);
+    open.owner.owner = owner;
+    ASSERT_EQ(client().Call(kRoot, open).status(), i < kMaxOpensPerClient ? kOk : kNospc);
+  }
+  for (uint32_t held = 1; held <= kMaxSessionsPerClient; ++held) {
+    const CreateSession4Args create = {.clientid = client().clientid(),
+                                       .sequence = held + 1,
+                                       .fore_chan_attrs = TestClient::kAmple};
+    ASSERT_EQ(client().CallWithoutSequence(create).status(),
+              held < kMaxSessionsPerClient ? kOk : kNospc);
+  }
+  Clientid4 first = 0;
+  for (size_t i = 0; i < kMaxClients; ++i) {
+    const std::string owner = std::to_string(i);
+    const auto exchanged =
+        client().CallWithoutSequence(ExchangeId4Args{.clientowner = {.ownerid = owner}});
+    ASSERT_TRUE(exchanged.ok());
+    if (i == 0) first = exchanged->clientid;
+  }
+  EXPECT_EQ(client().CallWithoutSequence(DestroyClientid4Args{first}).status(), kStaleClientid);
+  EXPECT_EQ(Read(At("file")), "hello");
+}
+
+TEST_F(HandlerTest, ChecksStateids) {
+  const Stateid4 stateid =
+      client().Call(kRoot, client().OpenArgs("file", kOpen4ShareAccessRead))->stateid;
+  EXPECT_STATUS(kOk, At("file"), Read4Args{stateid, 0, 1});
+  EXPECT_STATUS(kOpenmode, At("file"), Write4Args{.stateid = stateid, .data = "x"});
+  EXPECT_STATUS(kBadStateid, At("dir/inner"), Read4Args{stateid, 0, 1});
+  EXPECT_STATUS(kOk, At("file"), Close4Args{0, stateid});
+  EXPECT_STATUS(kBadStateid, At("file"), Read4Args{stateid, 0, 1});
+  EXPECT_EQ(instance_->service->open_files, 0U);
+}
+
+TEST_F(HandlerTest, AnExclusiveCreateSucceedsAgainOnlyWithItsVerifier) {
+  const auto create = [&](std::byte verifier) {
+    return client()
+        .Call(kRoot, client().OpenArgs("new", kOpen4ShareAccessBoth,
+                                       Createhow4::Exclusive41({{verifier}})))
+        .status();
+  };
+  EXPECT_EQ(create(std::byte{1}), kOk);
+  Restart();
+  EXPECT_EQ(create(std::byte{1}), kOk);
+  EXPECT_EQ(create(std::byte{2}), kExist);
+}
+
+TEST_F(HandlerTest, WritesAndChangesItsVerifierOnRestart) {
+  const Write4Resok written =
+      *client().Call(At("file"), Write4Args{{}, 1, StableHow4::kFileSync, "ELL"});
+  EXPECT_EQ(written.count, 3U);
+  EXPECT_EQ(written.committed, StableHow4::kFileSync);
+  EXPECT_EQ(ReadWholeFile(In("file")), "hELLo");
+  EXPECT_EQ(client().Call(At("file"), Commit4Args{})->writeverf, written.writeverf);
+  Restart();
+  EXPECT_NE(client().Call(At("file"), Commit4Args{})->writeverf, written.writeverf);
+  EXPECT_STATUS(kFbig, At("file"), Write4Args{.offset = UINT64_MAX, .data = "x"});
+}
+
+TEST_F(HandlerTest, ReadPlusIsTheSameThroughUringAndPreadv) {
+  WriteFileAt(In("sparse"), 0,
+              std::string(4096, 'a') + std::string(4096, '\0') + std::string(4096, 'b'));
+  WriteFileAt(In("sparse"), 768 << 10, "end");
+  for (const bool use_uring : {true, false}) {
+    options_.use_uring = use_uring;
+    Restart();
+    EXPECT_EQ(Segments("sparse", 1 << 20),
+              "data 0+4096 hole 4096+4096 data 8192+4096 hole 12288+774144 data 786432+3 eof");
+  }
+}
+
+TEST_F(HandlerTest, UnflushedDataIsNoHole) {
+  WriteFileAt(In("new"), 0, "");
+  EXPECT_STATUS(kOk, At("new"), Write4Args{.data = "x"});
+  EXPECT_EQ(Segments("new", 1), "data 0+1 eof");
+  EXPECT_EQ(*client().Call(At("new"), Seek4Args{.what = DataContent4::kData}),
+            (SeekRes4{false, 0}));
+}
+
+TEST_F(HandlerTest, Seeks) {
+  constexpr uint64_t kMiB = 1 << 20;
+  const auto seek = [&](const char* path, uint64_t offset, DataContent4 what) {
+    const auto found = client().Call(At(path), Seek4Args{{}, offset, what});
+    return found.ok() ? std::optional(*found) : std::nullopt;
+  };
+  EXPECT_EQ(seek("file", 0, DataContent4::kHole), (SeekRes4{true, 5}));
+  EXPECT_STATUS(kNxio, At("file"), Seek4Args{{}, 6, DataContent4::kHole});
+  EXPECT_STATUS(kNxio, At("file"), Seek4Args{{}, UINT64_MAX, DataContent4::kData});
+  WriteFileAt(In("sparse"), 2 * kMiB, std::string(2 * kMiB, 'x'));
+  ASSERT_EQ(truncate(In("sparse").c_str(), 8 * kMiB), 0);
+  EXPECT_EQ(seek("sparse", 0, DataContent4::kData), (SeekRes4{false, 2 * kMiB}));
+  EXPECT_EQ(seek("sparse", 2 * kMiB, DataContent4::kHole), (SeekRes4{false, 4 * kMiB}));
+  EXPECT_EQ(seek("sparse", 4 * kMiB, DataContent4::kData), (SeekRes4{true, 8 * kMiB}));
+}
+
+TEST_F(HandlerTest, AListingResumesAcrossRestarts) {
+  std::multiset<std::string> expected = {"inner"};
+  for (int i = 0; i < 50; ++i) WriteFileAt(In("dir/" + *expected.insert(std::to_string(i))), 0, "");
+  std::multiset<std::string> listed;
+  Readdir4Args args = {.maxcount = 200};
+  for (bool eof = false; !eof; Restart()) {
+    const auto page = client().Call(At("dir"), args);
+    ASSERT_TRUE(page.ok());
+    for (const Entry4& entry : page->reply.entries) {
+      listed.insert(ToStdString(entry.name));
+      args.cookie = entry.cookie;
+    }
+    eof = page->reply.eof;
+  }
+  EXPECT_EQ(listed, expected);
+}
+
+}  // namespace
+}  // namespace nfsxdr::server

@@ -1,0 +1,263 @@
+// The server on loopback: bad connections, sendfile, and many clients at once.
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <deque>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "examples/server/server.h"
+#include "gtest/gtest.h"
+#include "nfsxdr/testing/entropy.h"
+#include "tests/server/test_client.h"
+#include "tests/support/files.h"
+
+namespace nfsxdr::server {
+namespace {
+
+constexpr uint32_t kMiB = 1 << 20;
+
+class NetworkTest : public ::testing::Test {
+ protected:
+  void Start(Options options, const std::string& contents = std::string(kMiB, 'x')) {
+    testing::WriteFileAt(root_ / "file", 0, contents);
+    options.root = root_.path();
+    std::string error;
+    server_ = Server::Start(options, error);
+    Insist(server_ != nullptr, error);
+    transport_.emplace(server_->port());
+    file_ = {client_.emplace(*transport_).HandleOf("file")};
+  }
+
+  bool StillServes() { return client_->Call(file_, Read4Args{.count = 1}).ok(); }
+
+  testing::TempDirectory root_;
+  std::unique_ptr<Server> server_;
+  std::optional<SocketTransport> transport_;
+  std::optional<TestClient> client_;
+  Putfh4Args file_;
+};
+
+TEST_F(NetworkTest, ClosesMalformedAndOversizedConnectionsOnly) {
+  Start({});
+  const std::string streams[] = {
+      "GET / HTTP/1.1\r\n\r\n",
+      std::string("\x80\0\0\0", 4),  // an empty record
+      std::string("\x80\0\0\x08"
+                  "xid!\0\0\0\1",
+                  12),                     // a reply
+      std::string("\xff\xff\xff\xff", 4),  // 2 GiB to come
+      std::string(4 * 20000, '\0'),        // empty fragments without end
+  };
+  for (const std::string& stream : streams) {
+    SocketTransport bad(server_->port());
+    bad.Send(stream);
+    EXPECT_TRUE(bad.Receive().empty());
+    EXPECT_TRUE(StillServes());
+  }
+}
+
+TEST_F(NetworkTest, ClosesStalledConnectionsButNotQuietOnes) {
+  Start({.stall_seconds = 1});
+  constexpr int kRequests = 64;
+  SocketTransport deaf(server_->port(), 4096);
+  TestClient deaf_client(deaf);
+  for (int i = 0; i < kRequests; ++i) deaf_client.Send(file_, Read4Args{.count = kMiB});
+  deaf.AwaitFirstByte();
+  // Each stalls after the deaf one has, so once they are closed it is too.
+  for (const char* start : {"\x80\x01", "\x80\x01\x01\x01half"}) {
+    SocketTransport mute(server_->port());
+    mute.Send(start);
+    EXPECT_TRUE(StillServes());
+    EXPECT_TRUE(mute.Receive().empty());
+  }
+  EXPECT_TRUE(StillServes());
+  int replies = 0;
+  while (replies < kRequests && !deaf.Receive().empty()) ++replies;
+  EXPECT_LT(replies, kRequests);
+}
+
+TEST_F(NetworkTest, SurvivesConnectionsDroppedInMidMessage) {
+  Start({.read = Sending::kSendfile});
+  for (int round = 0; round < 8; ++round) {
+    SocketTransport(server_->port()).Send("\x80\x01\x01\x01half");
+    SocketTransport dropped(server_->port(), 4096);
+    TestClient reader(dropped);
+    for (int i = 0; i < 16; ++i) reader.Send(file_, Read4Args{.count = kMiB});
+    dropped.AwaitFirstByte();
+  }
+  EXPECT_TRUE(StillServes());
+}
+
+TEST_F(NetworkTest, IdleConnectionsLockNobodyOut) {
+  Start({.max_connections = 4});
+  std::deque<SocketTransport> idle;
+  for (int i = 0; i < 12; ++i) {
+    if (i >= 4) {
+      ASSERT_TRUE(idle[i - 4].Receive().empty());
+    }
+    idle.emplace_back(server_->port());
+  }
+  ASSERT_TRUE(idle[8].Receive().empty());
+  SocketTransport late(server_->port());
+  EXPECT_TRUE(TestClient(late).Call(file_).ok());
+  EXPECT_TRUE(StillServes());
+}
+
+TEST_F(NetworkTest, SendsDenseDataWithSendfileUntilZerosAppear) {
+  constexpr uint32_t kCount = 64 << 10;
+  Start({}, std::string(kCount, 'x') + std::string(kCount, '\0'));
+  const auto first_segment = [&](uint64_t offset) {
+    return *client_->Call(file_, ReadPlus4Args{{}, offset, kCount})->contents.begin();
+  };
+  const std::string dense(kCount, 'x');
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(first_segment(0).if_data()->data, Bytes(dense));
+  EXPECT_NE(first_segment(kCount).if_hole(), nullptr);
+  EXPECT_EQ(server_->Stop().sendfiles, 9U);
+}
+
+TEST_F(NetworkTest, AReadIsNotChangedByAWriteLaterInItsCompound) {
+  Start({.writable = true, .read = Sending::kSendfile});
+  ASSERT_TRUE(client_->Call(file_, Read4Args{.count = kMiB}, Write4Args{.data = "y"}).ok());
+  EXPECT_EQ(server_->Stop().sendfiles, 0U);
+}
+
+// The pace keeps the server in the middle of a reply.
+TEST_F(NetworkTest, NeverFillsAReplyWhoseFileHasShrunk) {
+  Start({.pace_bits_per_second = 80'000'000, .read = Sending::kSendfile});
+  constexpr int kRequests = 16;
+  SocketTransport slow(server_->port(), 4096);
+  TestClient reader(slow);
+  for (int i = 0; i < kRequests; ++i) reader.Send(file_, Read4Args{.count = kMiB});
+  slow.AwaitFirstByte();
+  ASSERT_TRUE(StillServes());
+  ASSERT_EQ(truncate((root_ / "file").c_str(), 0), 0);
+  const std::string old_contents(kMiB, 'x');
+  for (int i = 0; i < kRequests; ++i) {
+    const auto read = reader.Receive<Putfh4Args, Read4Args>();
+    if (!read.ok()) break;
+    EXPECT_TRUE(read->data.empty() || read->data == Bytes(old_contents));
+  }
+  EXPECT_TRUE(StillServes());
+}
+
+// A file whose odd blocks a writer punches and fills. A block in an odd generation is a hole; in an
+// even one, each of its words holds its offset and that generation.
+class ChangingFile {
+ public:
+  static constexpr size_t kBlock = 4096;
+  static constexpr size_t kBlocks = 64;
+  static constexpr size_t kWords = kBlock / sizeof(uint64_t);
+
+  explicit ChangingFile(const std::string& path) : fd_(open(path.c_str(), O_WRONLY)) {
+    for (size_t block = 0; block < kBlocks; ++block) Fill(block, 0);
+  }
+
+  void Change(size_t block) {
+    const uint32_t generation = ++begun_[block];
+    if (generation % 2 == 0) {
+      Fill(block, generation);
+    } else {
+      Insist(fallocate(fd_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, block * kBlock,
+                       kBlock) == 0,
+             "punching");
+    }
+    done_[block] = generation;
+  }
+
+  uint32_t done(size_t block) const { return done_[block]; }
+
+  // Word by word, since Linux lets a read see part of a write that is under way.
+  bool HeldSince(uint32_t oldest, size_t block, std::span<const uint64_t> words) const {
+    const uint32_t newest = begun_[block];
+    for (size_t i = 0; i < kWords; ++i) {
+      const auto generation = static_cast<uint32_t>(words[i] >> 32);
+      const bool held = words[i] == 0 ? oldest % 2 == 1 || newest > oldest
+                                      : words[i] == Word(block, i, generation) &&
+                                            generation >= oldest && generation <= newest;
+      if (!held) return false;
+    }
+    return true;
+  }
+
+ private:
+  static uint64_t Word(size_t block, size_t index, uint64_t generation) {
+    return generation << 32 | (block * kBlock + index * sizeof(uint64_t) + 1);
+  }
+
+  void Fill(size_t block, uint32_t generation) {
+    uint64_t words[kWords];
+    for (size_t i = 0; i < kWords; ++i) words[i] = Word(block, i, generation);
+    Insist(pwrite(fd_.get(), words, kBlock, block * kBlock) == kBlock, "filling");
+  }
+
+  Descriptor fd_;
+  std::array<std::atomic<uint32_t>, kBlocks> begun_ = {};
+  std::array<std::atomic<uint32_t>, kBlocks> done_ = {};
+};
+
+// Returns how many blocks were holes.
+size_t ReadAndJudge(TestClient& client, const Putfh4Args& handle, const ChangingFile& file,
+                    size_t first_block, bool plus) {
+  constexpr size_t kBlocks = 8;
+  constexpr uint32_t kCount = kBlocks * ChangingFile::kBlock;
+  const FileRange range = {first_block * ChangingFile::kBlock, kCount};
+  uint32_t oldest[kBlocks];
+  for (size_t i = 0; i < kBlocks; ++i) oldest[i] = file.done(first_block + i);
+
+  uint64_t words[kBlocks][ChangingFile::kWords];
+  const iovec target[] = {{words, sizeof words}};
+  ReadOutcome outcome;
+  if (plus) {
+    const auto read = client.Call(handle, ReadPlus4Args{{}, range.offset, kCount});
+    if (read.ok()) outcome = LandReadPlus(*read, range, target);
+  } else {
+    const auto read = client.Call(handle, Read4Args{{}, range.offset, kCount});
+    if (read.ok()) outcome = LandRead(*read, range, target);
+  }
+  EXPECT_EQ(outcome.bytes, kCount);
+  size_t holes = 0;
+  for (size_t i = 0; i < outcome.bytes / ChangingFile::kBlock; ++i) {
+    EXPECT_TRUE(file.HeldSince(oldest[i], first_block + i, words[i]))
+        << "block " << first_block + i;
+    holes += words[i][0] == 0;
+  }
+  return holes;
+}
+
+TEST_F(NetworkTest, ManyClientsReadAFileThatIsPunchedAndFilled) {
+  constexpr int kClients = 128;
+  Start({.threads = 4, .read = Sending::kSendfile}, "");
+  ChangingFile file(root_ / "file");
+  std::atomic<int> connected = 0;
+  std::atomic<int> finished = 0;
+  std::atomic<size_t> changes = 0;
+  std::atomic<size_t> holes = 0;
+  std::vector<std::jthread> clients;
+  clients.reserve(kClients);
+  for (int i = 0; i < kClients; ++i) {
+    clients.emplace_back([&, i] {
+      SocketTransport transport(server_->port());
+      TestClient client(transport);
+      testing::Entropy entropy(i);
+      ++connected;
+      while (connected < kClients) usleep(10'000);
+      for (int round = 0; (round < 20 || changes < 200) && !HasFailure(); ++round) {
+        holes += ReadAndJudge(client, file_, file, entropy.UpTo(ChangingFile::kBlocks - 8),
+                              !entropy.OneIn(4));
+      }
+      ++finished;
+    });
+  }
+  while (connected < kClients) usleep(1000);
+  for (testing::Entropy entropy(kClients); finished < kClients; ++changes) {
+    file.Change(1 + 2 * entropy.UpTo(ChangingFile::kBlocks / 2 - 1));
+  }
+  EXPECT_GT(holes, 0U);
+}
+
+}  // namespace
+}  // namespace nfsxdr::server

@@ -1,0 +1,151 @@
+// Sends the server's handler COMPOUNDs in a live session, on a small export of its own. Every
+// reply must decode, and the export's neighbour must stay as it was.
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <string>
+#include <vector>
+
+#include "nfsxdr/testing/arbitrary.h"
+#include "tests/fuzz/require.h"
+#include "tests/fuzz/seeds.h"
+#include "tests/server/test_client.h"
+#include "tests/support/files.h"
+#include "tests/support/subprocess.h"
+
+namespace nfsxdr::server {
+namespace {
+
+using testing::Entropy;
+
+constexpr const char* kNames[] = {"dir", "file", "link", "up", "new", "..", "../secret"};
+
+void Populate(const testing::TempDirectory& top) {
+  NFSXDR_REQUIRE(mkdir((top / "export").c_str(), 0700) == 0 &&
+                 mkdir((top / "export/dir").c_str(), 0700) == 0);
+  NFSXDR_REQUIRE(symlink("../secret", (top / "export/link").c_str()) == 0 &&
+                 symlink("..", (top / "export/up").c_str()) == 0);
+  testing::WriteFileAt(top / "export/file", 100'000, "data");
+  testing::WriteFileAt(top / "secret", 0, "secret");
+}
+
+// An arbitrary operation seldom names a file that exists, so most are made to.
+void AddOperation(Entropy& entropy, const TestClient& client, CompoundClient& compound,
+                  Encoder& encoder) {
+  const auto name = [&] { return Bytes(entropy.Pick(kNames)); };
+  const uint64_t offset = entropy.Number(entropy.OneIn(4) ? 64 : 17);
+  const auto count = static_cast<uint32_t>(entropy.Number(entropy.OneIn(4) ? 32 : 17));
+  const Stateid4 stateid = {.seqid = entropy.OneIn(4) ? 1U : 0U};  // current or anonymous
+  switch (entropy.UpTo(15)) {
+    case 0:
+      compound.Add(Putrootfh4Args{});
+      return;
+    case 1:
+      compound.Add(Lookup4Args{name()});
+      return;
+    case 2:
+      compound.Add(client.OpenArgs(
+          name(), 1 + count % 3,
+          entropy.OneIn(2) ? std::optional(Createhow4::Unchecked({})) : std::nullopt));
+      return;
+    case 3:
+      compound.Add(ReadPlus4Args{stateid, offset, count});
+      return;
+    case 4:
+      compound.Add(Read4Args{stateid, offset, count});
+      return;
+    case 5:
+      compound.Add(Write4Args{stateid, offset, StableHow4::kUnstable, name()});
+      return;
+    case 6:
+      compound.Add(Seek4Args{stateid, offset, static_cast<DataContent4>(count % 2)});
+      return;
+    case 7:
+      compound.Add(Deallocate4Args{stateid, offset, count});
+      return;
+    case 8:
+      compound.Add(Readdir4Args{.maxcount = count, .attr_request = {count % 64, offset % 64}});
+      return;
+    case 9:
+      compound.Add(Rename4Args{name(), name()});
+      return;
+    case 10:
+      compound.Add(Remove4Args{name()});
+      return;
+    case 11:
+      compound.Add(Close4Args{0, stateid});
+      return;
+    default: {
+      const testing::Arbitrary<NfsArgop4> operation(entropy);
+      // Begin() counts the operation, whose opcode then gives way to the arbitrary one.
+      const Mark start = encoder.mark();
+      compound.Begin<Getfh4Args>();
+      encoder.Truncate(start);
+      encoder.PutFixedOpaque(operation.bytes());
+    }
+  }
+}
+
+void Fuzz(Entropy& entropy) {
+  const testing::TempDirectory top;
+  Populate(top);
+  std::string error;
+  const auto service = Service::Create({.root = top / "export",
+                                        .writable = true,
+                                        .use_uring = false,
+                                        .dense_read_plus = Sending::kCopy,
+                                        .data_servers = {"127.0.0.1.8.1"}},
+                                       error);
+  NFSXDR_REQUIRE(service != nullptr);
+  DirectTransport transport(*service);
+  ChannelAttrs4 limits = TestClient::kAmple;
+  if (entropy.OneIn(4)) limits.maxresponsesize = 88 + static_cast<uint32_t>(entropy.UpTo(5000));
+  TestClient client(transport, limits);
+
+  for (int requests = 0; requests < 8 && !entropy.exhausted(); ++requests) {
+    InlineXdrBuf<64 << 10> request;
+    Encoder encoder(request);
+    const auto mark = BeginRecord(encoder);
+    encoder.Put(CallHeader{.prog = kNfs4Program, .vers = kNfsV4, .proc = kNfsproc4Compound});
+    CompoundClient compound(encoder, {.minor_version = entropy.OneIn(8) ? 1U : 2U});
+    if (!entropy.OneIn(16)) ++client.sequence.sequenceid;
+    client.sequence.cachethis = entropy.OneIn(4);
+    compound.Add(client.sequence);
+    compound.Add(Putrootfh4Args{});
+    compound.Add(Savefh4Args{});
+    if (entropy.OneIn(2)) compound.Add(Lookup4Args{"file"});
+    const size_t prefix = encoder.size();
+    for (uint64_t left = 1 + entropy.UpTo(4); left != 0; --left)
+      AddOperation(entropy, client, compound, encoder);
+    if (!FinishRecord(encoder, mark)) break;
+
+    std::string record = ToStdString(request.bytes());
+    if (entropy.OneIn(8))
+      record[prefix + entropy.UpTo(record.size() - prefix - 1)] =
+          static_cast<char>(entropy.Bits(8));
+    transport.Send(record);
+    Decoder reply(transport.Receive());
+    NFSXDR_REQUIRE(reply.remaining() <= limits.maxresponsesize);
+    ReplyHeader header;
+    Compound4Res results;
+    NFSXDR_REQUIRE(reply.Get(header) && reply.Get(results) && reply.Finish());
+    NFSXDR_REQUIRE(results.status != Nfsstat4::kServerfault);
+  }
+  NFSXDR_REQUIRE(top.Names().size() == 2 && testing::ReadWholeFile(top / "secret") == "secret");
+}
+
+}  // namespace
+}  // namespace nfsxdr::server
+
+NFSXDR_FUZZ_SEEDS(nfsxdr::testing::RandomSeed)
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  // So that ALLOCATE cannot fill the disk.
+  constexpr rlimit kFileSize = {64 << 20, 64 << 20};
+  std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &kFileSize);
+  nfsxdr::testing::Entropy entropy(data, size);
+  nfsxdr::server::Fuzz(entropy);
+  return 0;
+}

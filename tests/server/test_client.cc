@@ -1,0 +1,112 @@
+#include "tests/server/test_client.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+
+namespace nfsxdr::server {
+
+void Insist(bool condition, const std::string& what) {
+  if (condition) return;
+  std::fprintf(stderr, "failed: %s\n", what.c_str());
+  std::abort();
+}
+
+SocketTransport::SocketTransport(uint16_t port, int receive_buffer_size)
+    : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  const timeval patience = {40, 0};
+  const int on = 1;
+  setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  if (receive_buffer_size != 0) {
+    setsockopt(socket_.get(), SOL_SOCKET, SO_RCVBUF, &receive_buffer_size, sizeof(int));
+  }
+  const sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
+  Insist(connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0,
+         "connecting");
+}
+
+void SocketTransport::Send(const Bytes& record) {
+  for (const std::span<const std::byte> chunk : record.chunks()) {
+    send(socket_.get(), chunk.data(), chunk.size(), MSG_NOSIGNAL);
+  }
+}
+
+void SocketTransport::AwaitFirstByte() {
+  char byte = 0;
+  Insist(recv(socket_.get(), &byte, 1, MSG_PEEK) == 1, "waiting for a reply");
+}
+
+bool SocketTransport::ReceiveExactly(std::span<std::byte> target) {
+  while (!target.empty()) {
+    const ssize_t count = recv(socket_.get(), target.data(), target.size(), 0);
+    if (count < 0 && errno == EINTR) continue;
+    Insist(count >= 0 || errno != EAGAIN, "waiting for the server");
+    if (count <= 0) return false;
+    target = target.subspan(static_cast<size_t>(count));
+  }
+  return true;
+}
+
+// The server sends each record as one fragment.
+Bytes SocketTransport::Receive() {
+  uint32_t mark = 0;
+  if (!ReceiveExactly(std::as_writable_bytes(std::span(&mark, 1)))) return {};
+  const size_t size = ntohl(mark) & INT32_MAX;
+  if (size > buffer_.size()) buffer_.resize(size);
+  return ReceiveExactly({buffer_.data(), size}) ? Bytes(buffer_.data(), size) : Bytes();
+}
+
+TestClient::TestClient(Transport& transport, const ChannelAttrs4& limits, std::string owner)
+    : transport_(transport) {
+  static std::atomic<int> clients_made = 0;
+  if (owner.empty()) owner = "client " + std::to_string(++clients_made);
+  const auto exchanged = CallWithoutSequence(ExchangeId4Args{.clientowner = {.ownerid = owner}});
+  Insist(exchanged.ok(), "EXCHANGE_ID");
+  clientid_ = exchanged->clientid;
+  const auto created = CallWithoutSequence(CreateSession4Args{
+      .clientid = clientid_, .sequence = exchanged->sequenceid, .fore_chan_attrs = limits});
+  Insist(created.ok(), "CREATE_SESSION");
+  sequence.sessionid = created->sessionid;
+}
+
+TestClient::TestClient(Transport& transport, const TestClient& other, Slotid4 slot)
+    : sequence({.sessionid = other.sequence.sessionid, .slotid = slot}),
+      transport_(transport),
+      clientid_(other.clientid_) {}
+
+NfsFh4 TestClient::HandleOf(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  const std::string name = path.substr(slash + 1);
+  const auto found =
+      path.empty() ? Call(Putrootfh4Args{}, Getfh4Args{})
+                   : Call(Putfh4Args{HandleOf(slash == path.npos ? "" : path.substr(0, slash))},
+                          Lookup4Args{name}, Getfh4Args{});
+  return found.ok() ? found->object : NfsFh4();
+}
+
+Open4Args TestClient::OpenArgs(const Bytes& name, uint32_t access,
+                               const std::optional<Createhow4>& how) const {
+  return {.share_access = access,
+          .owner = {clientid_, "owner"},
+          .openhow = how ? Openflag4::Create(*how) : Openflag4(),
+          .claim = OpenClaim4::Null(name)};
+}
+
+void TestClient::SendRequest(bool encoded) {
+  if (!encoded) Insist(false, "encoding a request");
+  transport_.Send(request_.bytes());
+}
+
+// If there is no reply, every result is kBadxdr.
+CompoundReply& TestClient::NextReply() {
+  ReplyHeader header;
+  (void)decoder_.emplace(transport_.Receive()).Get(header);
+  return reply_.emplace(*decoder_);
+}
+
+}  // namespace nfsxdr::server
