@@ -7,7 +7,6 @@ nfsxdr_cc_binary(
         "*.c",
         "*.h",
     ]),
-    copts = ["-D_DEFAULT_SOURCE"],
     visibility = ["//tests/c_api:__pkg__"],
     deps = [
         "//nfsxdr/c",

@@ -1,3 +1,5 @@
+#define _DEFAULT_SOURCE  // POSIX, and the BSD types of libtirpc
+
 #include "examples/c_read_plus/client.h"
 
 #include <inttypes.h>
@@ -8,13 +10,13 @@
 
 #include "tests/reference/reference.h"  // what rpcgen makes of the protocol
 
-struct progress {
+struct Progress {
   uint64_t offset;
   uint32_t calls;
   bool eof;
 };
 
-static bool store(const read_plus_res4* result, int copy, struct progress* progress) {
+static bool store(const read_plus_res4* result, int copy, struct Progress* progress) {
   for (u_int index = 0; index < result->rpr_contents.rpr_contents_len; ++index) {
     const read_plus_content* segment = &result->rpr_contents.rpr_contents_val[index];
     if (segment->rpc_content == NFS4_CONTENT_HOLE) {
@@ -35,7 +37,7 @@ static bool store(const read_plus_res4* result, int copy, struct progress* progr
   return ftruncate(copy, (off_t)progress->offset) == 0;
 }
 
-static bool copy_some(CLIENT* client, int copy, struct progress* progress) {
+static bool copy_some(CLIENT* client, int copy, struct Progress* progress) {
   nfs_argop4 ops[] = {
       {.argop = OP_SEQUENCE, .nfs_argop4_u.opsequence = {.sa_sequenceid = ++progress->calls}},
       {.argop = OP_PUTROOTFH},
@@ -67,7 +69,7 @@ bool copy_from_server(int connection, int copy) {
     clnt_pcreateerror("connecting");
     return false;
   }
-  struct progress progress = {0};
+  struct Progress progress = {0};
   bool ok = true;
   while (ok && !progress.eof) ok = copy_some(client, copy, &progress);
   clnt_destroy(client);

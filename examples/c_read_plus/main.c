@@ -1,6 +1,8 @@
 // Copies a file over a socket pair, from a libtirpc server to a libtirpc client. The server's
 // READ_PLUS results come from nfsxdr; see server.c.
 
+#define _DEFAULT_SOURCE  // POSIX
+
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>

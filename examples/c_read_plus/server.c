@@ -1,3 +1,5 @@
+#define _DEFAULT_SOURCE  // POSIX, and the BSD types of libtirpc
+
 #include "examples/c_read_plus/server.h"
 
 #include <rpc/rpc.h>
@@ -10,7 +12,7 @@
 #define MAX_READ (1024 * 1024)
 
 // The memory of one READ_PLUS result.
-struct read_plus_body {
+struct ReadPlusBody {
   unsigned char scratch[8192];
   struct iovec fragments[512];
   unsigned char data[MAX_READ];
@@ -20,10 +22,10 @@ struct read_plus_body {
 // libtirpc passes no context to a dispatch routine, and runs one at a time.
 static int served_file;
 static nfs_resop4 results[MAX_OPS];
-static struct read_plus_body bodies[MAX_OPS];
+static struct ReadPlusBody bodies[MAX_OPS];
 
 // The first of the two places that use nfsxdr: it reads the file, finds its holes, and encodes.
-static nfsstat4 read_plus(const READ_PLUS4args* args, struct read_plus_body* body) {
+static nfsstat4 read_plus(const READ_PLUS4args* args, struct ReadPlusBody* body) {
   const struct iovec page = {body->data, sizeof body->data};
   const nfsxdr_memory memory = {.scratch = body->scratch,
                                 .scratch_size = sizeof body->scratch,
@@ -64,7 +66,7 @@ static bool_t put_reply(XDR* xdrs, COMPOUND4res* reply) {
 }
 
 // A real server has its sessions, its filehandles and its other operations here.
-static nfsstat4 run(const nfs_argop4* op, nfs_resop4* result, struct read_plus_body* body) {
+static nfsstat4 run(const nfs_argop4* op, nfs_resop4* result, struct ReadPlusBody* body) {
   memset(result, 0, sizeof *result);
   result->resop = op->argop;
   switch (op->argop) {

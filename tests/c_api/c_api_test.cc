@@ -270,7 +270,7 @@ class CServer : public ::testing::Test {
     nfsxdr_server_init(&server, &request, buffer.get());
   }
   const nfsxdr_op& Next(uint32_t code) {
-    static const nfsxdr_op kNone = {};
+    static constexpr nfsxdr_op kNone = {};
     const nfsxdr_op* op = nfsxdr_server_next(&server);
     EXPECT_TRUE(op != nullptr && op->code == code) << code;
     return op != nullptr ? *op : kNone;
