@@ -55,11 +55,11 @@ absl::StatusOr<Url> ParseUrl(const std::string& text) {
   const absl::string_view authority = rest.substr(0, rest.find('/'));
   RETURN_IF_ERROR(ParseAuthority(authority, url));
   for (const absl::string_view part : absl::StrSplit(rest.substr(authority.size()), '/')) {
-    ASSIGN_OR_RETURN(const std::string name, DecodeName(part));
-    if (name == "..") {
+    ASSIGN_OR_RETURN(std::string name, DecodeName(part));
+    if (name == std::string_view("..")) {
       if (!url.path.empty()) url.path.pop_back();
-    } else if (!name.empty() && name != ".") {
-      url.path.push_back(name);
+    } else if (!name.empty() && name != std::string_view(".")) {
+      url.path.push_back(std::move(name));
     }
   }
   return url;

@@ -18,3 +18,28 @@ nfsxdr_cc_test(
         "//tests/support:wire",
     ],
 )
+
+sh_test(
+    name = "example_server_test",
+    size = "small",
+    srcs = ["example_server_test.sh"],
+    data = [
+        "//examples:client",
+        "//examples:server",
+        "//tests/interop:client_checks.sh",
+        "//tests/interop:scenario_lib.sh",
+        "//tests/support:make_shapes",
+    ],
+)
+
+sh_test(
+    name = "table_test",
+    size = "small",
+    srcs = ["table_test.sh"],
+    data = [
+        "//benchmarks/table",
+        "//examples:client",
+        "//examples:server",
+        "//tests/support:make_shapes",
+    ],
+)

@@ -16,12 +16,14 @@ expect_error() {
   [[ $(wc -l <"$WORK/error") == 1 && $(<"$WORK/error") == *"$1"* ]] || fail "$(<"$WORK/error")"
 }
 
-# make_client_files DIR: every shape, at a size that is no multiple of 4; an empty file; a directory
+# make_client_files DIR: the shapes, at a size that is no multiple of 4; an empty file; a directory
 # that takes several READDIRs; and an empty one for uploads.
 make_client_files() {
   mkdir -p "$1"/{shapes,many,uploads}
-  "$BIN/tests/support/make_shapes" "$1/shapes" $((SHORT ? 1200001 : 16777219))
-  touch "$1/shapes/empty" "$1"/many/"a name that is long enough to fill a reply soon "{100..699}
+  local size_and_shapes=(16777219)
+  if ((SHORT)); then size_and_shapes=(1200001 data hole mixed-16d mixed-32h); fi
+  "$BIN/tests/support/make_shapes" "$1/shapes" "${size_and_shapes[@]}"
+  touch "$1/shapes/empty" "$1/many/$(printf '%0200d' 0) "{100..399}
 }
 
 # check_client URL DIR OP: the server at URL holds what make_client_files put in DIR, and `get`

@@ -1,0 +1,4 @@
+exports_files([
+    "client_checks.sh",
+    "scenario_lib.sh",
+])
