@@ -4,11 +4,11 @@
 
 # build_and_run BAZEL [OPTION...]: all routes share a cache, so the library is compiled only once.
 build_and_run() {
-  local startup=(--batch --nohome_rc --output_user_root="$work/bazel")
+  local startup=(--batch --nohome_rc --output_base="$work/bazel")
   # Debian's settings are for its own build of Bazel.
   if [[ $1 != bazel ]]; then startup+=(--nosystem_rc); fi
   mv BUILD.consumer BUILD
-  rm -rf "$work"/bazel/*/external
+  rm -rf "$work/bazel/external"
   "$1" "${startup[@]}" build --disk_cache="$work/bazel-cache" --noshow_progress "${@:2}" //:all
   expect_round_trip bazel-bin/round_trip bazel-bin/round_trip_c
 }
@@ -38,8 +38,7 @@ build_with_bzlmod() {
 bazel_dep(name = "nfsxdr", version = "$2")
 $3(module_name = "nfsxdr", $4)
 END
-  # An earlier route has unpacked it.
-  installed=$(echo "$work"/bazel/install/*/)
+  installed=$work/bazel/install  # An earlier route has made this link to Bazel's own files.
   while read -r module; do
     folder=$work/modules/$module
     mkdir -p "$folder"
