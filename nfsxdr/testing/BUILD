@@ -77,3 +77,28 @@ nfsxdr_cc_library(
         "//nfsxdr/schema:type_of",
     ],
 )
+
+nfsxdr_cc_library(
+    name = "matchers",
+    hdrs = ["matchers.h"],
+    deps = [
+        ":geometry",
+        ":oracle",
+        ":scenario",
+        "//nfsxdr/print",
+        "//nfsxdr/schema:type_of",
+        "//nfsxdr/xdr",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "segment_benchmark",
+    srcs = ["segment_benchmark.cc"],
+    hdrs = ["segment_benchmark.h"],
+    deps = [
+        ":segment_floor",
+        "//nfsxdr/nfs4:read",
+        "//nfsxdr/xdr",
+        "@google_benchmark//:benchmark",
+    ],
+)

@@ -85,3 +85,26 @@ nfsxdr_cc_fuzzer(
         "//nfsxdr/testing:scenario",
     ],
 )
+
+nfsxdr_cc_fuzzer(
+    name = "compiler_fuzzer",
+    srcs = ["compiler_fuzzer.cc"],
+    deps = [
+        ":support",
+        "//nfsxdr/compiler",
+    ],
+)
+
+nfsxdr_cc_fuzzer(
+    name = "cli_fuzzer",
+    srcs = ["cli_fuzzer.cc"],
+    deps = [
+        ":entry_points",
+        "//nfsxdr/cli:input",
+        "//nfsxdr/cli:rpc_printer",
+        "//nfsxdr/print:escape",
+        "//nfsxdr/print:json",
+        "//nfsxdr/print:walker",
+        "//nfsxdr/rpc",
+    ],
+)

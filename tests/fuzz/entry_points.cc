@@ -28,8 +28,8 @@ Encoding NewInput(Entropy& entropy) {
   Encoding input(kHeaderSize);
   for (std::byte& byte : input) byte = static_cast<std::byte>(entropy.Bits(8));
   const EntryPoint& entry = EntryPointOf(reinterpret_cast<const uint8_t*>(input.data()));
-  internal::Append(input, entry.type != nullptr ? ArbitraryEncoding(*entry.type, entropy)
-                                                : entry.make(entry, entropy));
+  internal::Append(
+      input, entry.type != nullptr ? ArbitraryEncoding(*entry.type, entropy) : entry.make(entropy));
   return input;
 }
 

@@ -22,7 +22,7 @@ struct EntryPoint {
   // The payload's type, which guides mutation. If null, `make` gives a first payload.
   const schema::Type* type = nullptr;
   void (*run)(const EntryPoint& self, Encoding& payload, Entropy& choices) = nullptr;
-  Encoding (*make)(const EntryPoint& self, Entropy& entropy) = nullptr;
+  Encoding (*make)(Entropy& entropy) = nullptr;
 };
 
 // Each target defines it. An entry point that is listed more often gets more of the time.

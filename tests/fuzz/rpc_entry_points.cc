@@ -96,7 +96,7 @@ void RunRecords(const EntryPoint&, Encoding& stream, Entropy& choices) {
   NFSXDR_REQUIRE(errors[0] == errors[1] && errors[0] == errors[2]);
 }
 
-Encoding MakeRecords(const EntryPoint&, Entropy& entropy) {
+Encoding MakeRecords(Entropy& entropy) {
   Encoding stream;
   for (uint64_t left = 1 + entropy.UpTo(6); left != 0; --left) {
     const auto length = static_cast<uint32_t>(entropy.UpTo(30));

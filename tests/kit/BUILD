@@ -22,8 +22,37 @@ nfsxdr_cc_library(
     ],
 )
 
+genrule(
+    name = "plant_faults",
+    srcs = ["//examples/fuzz_encoder:my_codec.c"],
+    outs = ["faulty_codecs.c"],
+    cmd = "$(location plant_faults.sh) $< >$@",
+    tools = ["plant_faults.sh"],
+)
+
+nfsxdr_cc_library(
+    name = "faulty_codecs",
+    srcs = ["faulty_codecs.c"],
+    copts = [
+        "-w",
+        "-D_DEFAULT_SOURCE",
+    ],
+    deps = [
+        "//examples/fuzz_encoder:my_codec",
+        "@libtirpc",
+    ],
+)
+
 nfsxdr_cc_test(
-    name = "read_properties_test",
-    srcs = ["read_properties_test.cc"],
-    deps = [":read_properties"],
+    name = "kit_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":faulty_codecs",
+        ":read_properties",
+        "//examples/fuzz_encoder:harness",
+        "//nfsxdr/print:wire",
+        "//nfsxdr/testing:matchers",
+        "//nfsxdr/testing:mutator",
+        "//nfsxdr/testing:segment_benchmark",
+    ],
 )
