@@ -14,6 +14,8 @@ compiled_pages_test(
         "//nfsxdr/print",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
+        "//nfsxdr/testing:mutator",
+        "//nfsxdr/testing:scenario",
         "//nfsxdr/xdr",
     ],
 )
