@@ -17,7 +17,7 @@ printf last | dd of="$WORK/huge" bs=1 seek=$((2 ** 40 - 4)) status=none
 client put --json "$WORK/huge" "$url/huge" >"$WORK/report"
 expect_member calls 2
 client get --json --requests=1 "$url/huge" "$WORK/copy" >"$WORK/report"
-expect_member calls 3
+expect_member calls 2
 expect_member file_bytes $((2 ** 40))
 [[ $(head -c 5 "$WORK/copy")$(tail -c 4 "$WORK/copy") == firstlast ]] || fail "the data differs"
 
