@@ -73,7 +73,8 @@ BlockWritePlanner::BlockWritePlanner(const BlockSource& source, FileRange range)
   Interval& head = parts_[kHeadSectors] = SectorsToRead(parts_[kHead]);
   Interval& tail = parts_[kTailSectors] = SectorsToRead(parts_[kTail]);
   const uint32_t block_size = source.table->geometry.block_size;
-  if (!head.empty() && !tail.empty() && head.begin / block_size == tail.begin / block_size) {
+  if (!head.empty() && !tail.empty() &&
+      (head.end == tail.begin || head.begin / block_size == tail.begin / block_size)) {
     head.end = tail.end;
     tail = {};
   }

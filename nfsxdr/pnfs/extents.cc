@@ -75,14 +75,10 @@ LayoutError ExtentSequence::CheckAlone(const BlockExtent& extent, uint32_t index
 LayoutError ExtentSequence::Add(const BlockExtent& extent, uint32_t index) {
   if (const LayoutError error = CheckAlone(extent, index); !error.ok()) return error;
   if (index == 0) begin_ = end_ = extent.file_offset;
-  end_ = end();
   if (extent.file_offset < Max(last_offset_, source_offset_)) {
     return Broken(LayoutRule::kExtentOrder, type_, index, extent.file_offset);
   }
-  const LayoutError error =
-      IsInChain(extent.state) ? AddToChain(extent, index) : AddSource(extent, index);
-  usual_offset_ = source_end_ <= end_ ? end_ : kNoUsualOffset;
-  return error;
+  return IsInChain(extent.state) ? AddToChain(extent, index) : AddSource(extent, index);
 }
 
 LayoutError ExtentSequence::AddSource(const BlockExtent& extent, uint32_t index) {
@@ -107,9 +103,7 @@ LayoutError ExtentSequence::AddToChain(const BlockExtent& extent, uint32_t index
   if (offset < source_end_ && extent.state != ExtentState::kInvalidData) {
     return Broken(LayoutRule::kSourceUncovered, type_, source_index_, offset);
   }
-  last_offset_ = offset;
-  last_state_ = extent.state;
-  end_ = offset + extent.length;
+  EndRun(offset, offset + extent.length, extent.state);
   return {};
 }
 

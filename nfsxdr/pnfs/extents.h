@@ -55,18 +55,22 @@ class ExtentSequence {
  public:
   ExtentSequence(Layouttype4 type, Layoutiomode4 iomode, BlockGeometry geometry);
 
-  // Takes the usual extent, which continues the chain and has no source. False for any other.
-  NFSXDR_INLINE bool TryAdd(const BlockExtent& extent) {
+  // The usual extent continues the chain, at `next`, and has no source. A loop takes a run of those
+  // by itself: it starts `next` at usual_offset(), and gives the last of the run to EndRun().
+  NFSXDR_INLINE bool IsUsual(const BlockExtent& extent, uint64_t next) const {
     const auto state = static_cast<uint32_t>(extent.state);
     const uint64_t bits = extent.file_offset | extent.length | extent.storage_offset;
-    if (NFSXDR_UNLIKELY(state > 3 || (bits & unusual_bits_[state]) != 0 || extent.length == 0 ||
-                        extent.file_offset != usual_offset_)) {
-      return false;
-    }
-    usual_offset_ = extent.file_offset + extent.length;
-    last_offset_ = extent.file_offset;
-    last_state_ = extent.state;
-    return true;
+    return NFSXDR_LIKELY(state <= 3) && NFSXDR_LIKELY((bits & unusual_bits_[state]) == 0) &&
+           NFSXDR_LIKELY(extent.length != 0) && NFSXDR_LIKELY(extent.file_offset == next);
+  }
+  // Unaligned, so that no extent is usual, at the start and under a source.
+  NFSXDR_INLINE uint64_t usual_offset() const {
+    return end_ != 0 && source_end_ <= end_ ? end_ : 1;
+  }
+  NFSXDR_INLINE void EndRun(uint64_t last_offset, uint64_t last_end, ExtentState last_state) {
+    last_offset_ = last_offset;
+    end_ = last_end;
+    last_state_ = last_state;
   }
 
   // Every rule, for the `index`th extent.
@@ -77,15 +81,11 @@ class ExtentSequence {
   bool CanEndBefore(const BlockExtent& next) const {
     return source_end_ <= end() && next.file_offset >= end();
   }
-  uint64_t last_offset() const { return last_offset_; }
   // What the chain covers.
   uint64_t begin() const { return begin_; }
-  uint64_t end() const { return usual_offset_ != kNoUsualOffset ? usual_offset_ : end_; }
+  uint64_t end() const { return end_; }
 
  private:
-  // Unaligned, so no usual extent starts here.
-  static constexpr uint64_t kNoUsualOffset = 1;
-
   LayoutError CheckAlone(const BlockExtent& extent, uint32_t index) const;
   LayoutError AddSource(const BlockExtent& extent, uint32_t index);
   LayoutError AddToChain(const BlockExtent& extent, uint32_t index);
@@ -94,8 +94,7 @@ class ExtentSequence {
 
   // By state: the bits that would break its alignment, and the top one, without which no sum wraps.
   uint64_t unusual_bits_[4];
-  uint64_t usual_offset_ = kNoUsualOffset;  // else the end of the chain, and `end_` is stale
-  uint64_t last_offset_ = 0;                // of the chain's last extent
+  uint64_t last_offset_ = 0;  // of the chain's last extent
   ExtentState last_state_{};
   uint64_t begin_ = 0;
   uint64_t end_ = 0;
@@ -124,23 +123,37 @@ NFSXDR_INLINE LayoutError WalkExtents(const Layout4& layout, BlockGeometry geome
   }
   internal::Cursor in = opened;  // a local whose address stays here, so that it lives in registers
   internal::ExtentSequence sequence(layout.content.type, layout.iomode, geometry);
-  for (uint32_t index = 0, total = count; index < total; ++index) {
-    std::byte gathered[internal::kExtentSize];
-    const std::byte* from = in.pos;
-    if (NFSXDR_LIKELY(in.window() >= internal::kExtentSize)) {
-      in.pos += internal::kExtentSize;
-    } else {
-      std::byte* to = gathered;
-      in.Consume(sizeof gathered, [&](const std::byte* piece, size_t size) NFSXDR_INLINE_LAMBDA {
-        internal::CopyShort(to, piece, size);
-        to += size;
-      });
-      from = gathered;
+  for (uint32_t index = 0; index < count; ++index) {
+    const std::byte* const start = in.pos;
+    const std::byte* const end =
+        start + in.window() / internal::kExtentSize * internal::kExtentSize;
+    uint64_t next = sequence.usual_offset();
+    uint64_t last_offset = 0;
+    ExtentState last_state{};
+    for (; in.pos != end; in.pos += internal::kExtentSize) {
+      const BlockExtent extent = internal::LoadExtent(in.pos);
+      if (NFSXDR_UNLIKELY(!sequence.IsUsual(extent, next))) break;
+      last_offset = extent.file_offset;
+      last_state = extent.state;
+      next += extent.length;
+      visit(extent);
     }
-    const BlockExtent extent = internal::LoadExtent(from);
-    if (NFSXDR_UNLIKELY(!sequence.TryAdd(extent))) {
-      const LayoutError error = sequence.Add(BlockExtent(extent), index);
-      if (!error.ok()) return error;
+    if (in.pos != start) sequence.EndRun(last_offset, next, last_state);
+    index += static_cast<uint32_t>(static_cast<size_t>(in.pos - start) / internal::kExtentSize);
+    if (index == count) break;
+
+    // This one crosses an edge, or is unusual.
+    std::byte gathered[internal::kExtentSize];
+    std::byte* to = gathered;
+    in.Consume(sizeof gathered, [&](const std::byte* piece, size_t size) NFSXDR_INLINE_LAMBDA {
+      internal::CopyShort(to, piece, size);
+      to += size;
+    });
+    const BlockExtent extent = internal::LoadExtent(gathered);
+    if (sequence.IsUsual(extent, next)) {
+      sequence.EndRun(next, next + extent.length, extent.state);
+    } else if (const LayoutError error = sequence.Add(extent, index); !error.ok()) {
+      return error;
     }
     visit(extent);
   }

@@ -172,29 +172,30 @@ ExtentBuilder::ExtentBuilder(Encoder& encoder, const Layoutget4Args& request,
 
 bool ExtentBuilder::Stop() {
   stopped_ = true;
-  usual_count_ = 0;
   return false;
 }
 
-void ExtentBuilder::NoteCut(const BlockExtent& next) {
-  if (count_ == 0 || extents_.CanEndBefore(next)) {
-    cut_ = {encoder_.mark(), count_, extents_.end()};
-  } else if (count_ != careful_count_) {
-    // The fast path notes no cut, but one precedes each of its extents, in the same window.
-    std::byte* pos = out_.pos();
-    out_.AdvanceTo(pos - internal::kExtentSize);
-    cut_ = {encoder_.mark(), count_ - 1, extents_.last_offset()};
-    out_.AdvanceTo(pos);
+// A cut precedes each usual extent. Only the last matters: sources may yet follow that extent.
+void ExtentBuilder::CloseRun() {
+  if (run_pos_ != nullptr && run_pos_ != out_.pos()) {
+    count_ +=
+        static_cast<uint32_t>(static_cast<size_t>(run_pos_ - out_.pos()) / internal::kExtentSize);
+    out_.AdvanceTo(run_pos_ - internal::kExtentSize);
+    const BlockExtent last = internal::LoadExtent(out_.pos());
+    extents_.EndRun(last.file_offset, run_offset_, last.state);
+    cut_ = {encoder_.mark(), count_ - 1, last.file_offset};
+    out_.AdvanceTo(run_pos_);
   }
+  run_pos_ = run_end_ = nullptr;
 }
 
 bool ExtentBuilder::AddCarefully(const BlockExtent& extent) {
+  CloseRun();
   if (status_ != Nfsstat4::kOk || stopped_) return Stop();
-  if (count_ != 0 && extents_.CanEndBefore(extent) &&
-      extents_.end() >= (overflowed_ ? required_end_ : wanted_end_)) {
-    return Stop();
+  if (count_ != 0 && extents_.CanEndBefore(extent)) {
+    if (extents_.end() >= (overflowed_ ? required_end_ : wanted_end_)) return Stop();
+    if (!overflowed_) cut_ = {encoder_.mark(), count_, extents_.end()};
   }
-  if (!overflowed_) NoteCut(extent);
   LayoutError error = extents_.Add(extent, count_);
   if (error.ok() && count_ == 0 && extent.file_offset <= request().offset &&
       extent.length <= request().offset - extent.file_offset) {
@@ -204,7 +205,7 @@ bool ExtentBuilder::AddCarefully(const BlockExtent& extent) {
     Refuse(error);
     return Stop();
   }
-  careful_count_ = ++count_;
+  ++count_;
   if (overflowed_) return true;
 
   const uint32_t most =
@@ -213,15 +214,19 @@ bool ExtentBuilder::AddCarefully(const BlockExtent& extent) {
   std::byte encoded[internal::kExtentSize];
   internal::StoreExtent(encoded, extent);
   if (count_ <= most && out_.Copy({encoded, encoded + sizeof encoded})) {
-    usual_count_ = most;
+    run_offset_ = extents_.usual_offset();
+    run_pos_ = out_.pos();
+    run_end_ =
+        run_pos_ + internal::Min<size_t>(most - count_, out_.window() / internal::kExtentSize) *
+                       internal::kExtentSize;
     return true;
   }
   overflowed_ = true;
-  usual_count_ = 0;
   return cut_.count == 0 || cut_.end < required_end_ || Stop();
 }
 
 Nfsstat4 ExtentBuilder::Finish() {
+  CloseRun();
   Stop();
   const bool cut = overflowed_ && cut_.count != 0 && cut_.end >= required_end_;
   const uint32_t count = cut ? cut_.count : count_;

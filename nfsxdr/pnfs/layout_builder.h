@@ -98,15 +98,16 @@ class ExtentBuilder : public internal::LayoutGetWriter {
                 BlockGeometry geometry);
 
   NFSXDR_INLINE bool Add(const BlockExtent& extent) {
-    std::byte* to = out_.pos();
-    if (NFSXDR_LIKELY(count_ < usual_count_ && extent.file_offset < wanted_end_ &&
-                      out_.window() >= internal::kExtentSize && extents_.TryAdd(extent))) {
-      ++count_;
-      out_.AdvanceTo(to + internal::kExtentSize);
-      internal::StoreExtent(to, extent);
+    const BlockExtent copy = extent;  // which the stores below cannot be thought to change
+    std::byte* to = run_pos_;
+    if (NFSXDR_LIKELY(to != run_end_ && copy.file_offset < wanted_end_ &&
+                      extents_.IsUsual(copy, run_offset_))) {
+      run_offset_ = copy.file_offset + copy.length;
+      run_pos_ = to + internal::kExtentSize;
+      internal::StoreExtent(to, copy);
       return true;
     }
-    return AddCarefully(BlockExtent(extent));
+    return AddCarefully(extent);
   }
 
   // As LayoutBuilder::Finish().
@@ -124,14 +125,16 @@ class ExtentBuilder : public internal::LayoutGetWriter {
   };
 
   bool AddCarefully(const BlockExtent& extent);
-  void NoteCut(const BlockExtent& next);
+  void CloseRun();
   bool Stop();
 
   internal::Output& out_;
   internal::ExtentSequence extents_;
   uint32_t count_ = 0;
-  uint32_t usual_count_ = 0;    // below this count Add() may take its fast path
-  uint32_t careful_count_ = 0;  // the count after the last extent that did not take it
+  // Usual extents go straight into the Encoder's window, and are counted when their run is closed.
+  std::byte* run_pos_ = nullptr;
+  std::byte* run_end_ = nullptr;
+  uint64_t run_offset_ = 0;
   uint64_t wanted_end_;
   uint64_t required_end_;
   Cut cut_;
