@@ -108,3 +108,15 @@ nfsxdr_cc_fuzzer(
         "//nfsxdr/rpc",
     ],
 )
+
+nfsxdr_cc_fuzzer(
+    name = "layout_fuzzer",
+    srcs = ["layout_fuzzer.cc"],
+    deps = [
+        ":support",
+        "//tests/pnfs:models",
+        "//tests/pnfs:samples",
+        "//tests/support:require",
+        "//tests/support:wire",
+    ],
+)
