@@ -9,7 +9,9 @@ namespace nfsxdr::server {
 
 bool ScanHint::MaySkipScan(uint64_t change) {
   if (change_.exchange(change) != change) RecordScan(/*found_zeros=*/true);
-  return skips_left_ > 0 && skips_left_-- > 0;
+  if (skips_left_ <= 0) return false;
+  --skips_left_;
+  return true;
 }
 
 // A scanned read costs about twice an unscanned one, so the longest run keeps scans under 1%.

@@ -8,7 +8,7 @@
 #include "examples/server/open_file.h"
 #include "nfsxdr/nfs4/data_slot.h"
 
-struct io_uring;
+struct io_uring;  // NOLINT(readability-identifier-naming)
 
 namespace nfsxdr::server {
 
