@@ -32,7 +32,9 @@ build_with_workspace() {
 # No registry is asked. Every other module is empty, but for rules_cc, which is our stand-in, and
 # platforms, which Bazel carries. That also shows that the core needs none of the others.
 build_with_bzlmod() {
-  local installed module folder options=(--registry="file://$work/no-registry" --lockfile_mode=off)
+  local installed module folder
+  # Bazel's built-in additions to a WORKSPACE would download rules.
+  local options=(--noenable_workspace --registry="file://$work/no-registry" --lockfile_mode=off)
   cd "$(new_project)" || return
   cat >MODULE.bazel <<END
 bazel_dep(name = "nfsxdr", version = "$2")
