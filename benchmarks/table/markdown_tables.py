@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from results import GANESHA, PLUS, READ, SENDFILE, Case, Sample, distinct
+from results import GANESHA, PLUS, PLUS_SENDFILE, READ, SENDFILE, Case, Sample, distinct
 
 
 def size(count: float) -> str:
@@ -66,6 +66,7 @@ def against_ganesha(case: Case) -> str:
             ("Ours, READ", READ),
             ("Ours, READ with sendfile", SENDFILE),
             ("Ours, READ_PLUS", PLUS),
+            ("Ours, READ_PLUS with sendfile", PLUS_SENDFILE),
         )
     ]
     return table(["Server", "Time, s", "CPU, s", "Against NFS-Ganesha"], rows)

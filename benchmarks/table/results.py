@@ -13,6 +13,7 @@ GANESHA = "NFS-Ganesha"
 # The default policy, with a client that asks for every range and fills holes with zeros.
 PLUS = "READ_PLUS"
 PLUS_SKIPPING = "skipped"
+PLUS_SENDFILE = "sendfile"
 
 
 @dataclasses.dataclass(frozen=True)

@@ -20,7 +20,7 @@ import markdown_tables
 import programs
 import results
 from programs import Server
-from results import GANESHA, PLUS, PLUS_SKIPPING, READ, SENDFILE, Case
+from results import GANESHA, PLUS, PLUS_SENDFILE, PLUS_SKIPPING, READ, SENDFILE, Case
 
 MIXED = [f"mixed-{kib}{first}" for kib in (4, 8, 16, 32) for first in "dh"]
 SHAPES = ["data", "hole", *MIXED, programs.EXT4_IMAGE]
@@ -94,11 +94,14 @@ def start_variants(
             return stack.enter_context(programs.our_server(root, [*common, *flags]))
 
         copying = start("--read=copy")
+        sending = start("--read=sendfile")
         variants = {
             READ: Variant(copying, "read"),
-            SENDFILE: Variant(start("--read=sendfile"), "read"),
+            SENDFILE: Variant(sending, "read"),
             PLUS: Variant(copying, "read_plus"),
         }
+        if shape == "data":
+            variants[PLUS_SENDFILE] = Variant(sending, "read_plus")
         if shape in ("hole", programs.EXT4_IMAGE):
             variants[PLUS_SKIPPING] = Variant(copying, "read_plus", holes="skip")
         for size in options.min_hole:

@@ -81,7 +81,9 @@ void MockServer::Serve(int connection) {
     if (tamper) tamper(last, record);
     held.insert(0, record);
     const bool is_read = last == NfsOpnum4::kRead || last == NfsOpnum4::kReadPlus;
-    if (is_read && reads_to_gather != 0 && --reads_to_gather != 0) continue;
+    if (is_read && reads_to_gather != 0) {
+      if (--reads_to_gather != 0) continue;
+    }
     send(connection, held.data(), held.size(), MSG_NOSIGNAL);
     held.clear();
   }
