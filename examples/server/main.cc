@@ -32,9 +32,8 @@ authentication: whoever can connect has the rights of the user who runs it, insi
   --threads=N            how many threads serve connections (one a processor, up to 8)
   --writable             let clients change DIR
   --io=uring|preadv      how files are read (uring, where the kernel allows it)
-  --read=copy|sendfile   how READ sends (copy)
-  --dense=sendfile|copy  how READ_PLUS sends a file in which it finds no zeros
-                         (sendfile; copy with --writable)
+  --read=copy|sendfile   how READ, and READ_PLUS of dense data, send (copy); with
+                         sendfile, truncating a file can send its readers wrong zeros
   --min-hole=BYTES       READ_PLUS sends shorter runs of zeros as data
   --pace=BITS_PER_SECOND the most that each connection sends
   --stripe-over=IPV4:PORT,...  hand out pNFS layouts over these data servers
@@ -63,11 +62,6 @@ absl::Status ParseDataServers(const std::string& list, std::vector<std::string>&
 }
 
 absl::Status ParseOptions(CommandLine& flags, Options& options) {
-  const auto sending = [&](const char* flag, bool copy_by_default) {
-    const std::string choice = copy_by_default ? flags.Choice(flag, {"copy", "sendfile"})
-                                               : flags.Choice(flag, {"sendfile", "copy"});
-    return choice == "copy" ? Sending::kCopy : Sending::kSendfile;
-  };
   options.root = flags.Text("--root");
   options.writable = flags.Switch("--writable");
   if (const std::string address = flags.Text("--listen"); !address.empty())
@@ -76,8 +70,8 @@ absl::Status ParseOptions(CommandLine& flags, Options& options) {
   options.threads =
       flags.Number("--threads", std::clamp(std::thread::hardware_concurrency(), 1U, 8U), 1, 64);
   options.use_uring = flags.Choice("--io", {"uring", "preadv"}) == "uring";
-  options.read = sending("--read", true);
-  options.dense_read_plus = sending("--dense", options.writable);
+  const bool copy = flags.Choice("--read", {"copy", "sendfile"}) == "copy";
+  options.read = copy ? Sending::kCopy : Sending::kSendfile;
   options.policy.min_hole = flags.Number("--min-hole", options.policy.min_hole, 1, UINT32_MAX);
   options.is_data_server = flags.Switch("--data-server");
   options.stripe_unit = flags.Number("--stripe-unit", options.stripe_unit, 4096, 1 << 30);

@@ -25,8 +25,9 @@ struct Options {
   unsigned max_connections = 256;
 
   bool use_uring = true;
+  // For READ, and for READ_PLUS of a file that seems to hold no zeros. A truncation can zero pages
+  // that sendfile has already queued, so it is not the default.
   Sending read = Sending::kCopy;
-  Sending dense_read_plus = Sending::kSendfile;
   ReadPlusPolicy policy{};
 
   // For pNFS: whether to honour another instance's stateids, and where to send clients for data.

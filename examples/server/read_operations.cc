@@ -25,8 +25,8 @@ ExternalPayload PayloadOf(const OpenFile& file, uint64_t file_size, uint64_t off
 
 // sendfile reads after the COMPOUND is over: it would show a later operation's changes, and the
 // reply cache cannot hold it.
-bool CanSendfile(const Request& request, Sending choice, const ExternalPayload& payload) {
-  return choice == Sending::kSendfile && payload.length >= kMinSendfileSize &&
+bool CanSendfile(const Request& request, const ExternalPayload& payload) {
+  return request.service.options.read == Sending::kSendfile && payload.length >= kMinSendfileSize &&
          request.at_last_operation() && !request.cache_reply;
 }
 
@@ -62,7 +62,7 @@ Nfsstat4 Read(Request& request, const Read4Args& args) {
 
   const size_t start = request.out.size();
   const ExternalPayload payload = PayloadOf(*file, size.bytes, args.offset, args.count);
-  if (CanSendfile(request, request.service.options.read, payload)) {
+  if (CanSendfile(request, payload)) {
     RETURN_IF_FAILED(EncodeRead(request.out, args, size.bytes, payload));
     Lend(request, file);
   } else {
@@ -85,8 +85,7 @@ Nfsstat4 ReadPlus(Request& request, const ReadPlus4Args& args) {
 
   const size_t start = request.out.size();
   const ExternalPayload payload = PayloadOf(*file, size.bytes, args.offset, args.count);
-  const bool could_lend = source.fully_allocated() &&
-                          CanSendfile(request, request.service.options.dense_read_plus, payload);
+  const bool could_lend = source.fully_allocated() && CanSendfile(request, payload);
   if (could_lend && file->scan_hint().MaySkipScan(ChangeOf(file->node())) &&
       !StartsWithZeros(payload)) {
     SegmentWriter segments(request.out, args, size.bytes);

@@ -72,7 +72,7 @@ class HandlerTest : public ::testing::Test {
   }
 
   testing::TempDirectory top_;
-  Options options_ = {.writable = true, .dense_read_plus = Sending::kCopy};
+  Options options_ = {.writable = true};
   std::unique_ptr<Instance> instance_;
   std::byte scratch_[256];
 };

@@ -109,7 +109,7 @@ TEST_F(NetworkTest, IdleConnectionsLockNobodyOut) {
 
 TEST_F(NetworkTest, SendsDenseDataWithSendfileUntilZerosAppear) {
   constexpr uint32_t kCount = 64 << 10;
-  Start({}, std::string(kCount, 'x') + std::string(kCount, '\0'));
+  Start({.read = Sending::kSendfile}, std::string(kCount, 'x') + std::string(kCount, '\0'));
   const auto first_segment = [&](uint64_t offset) {
     return *client_->Call(file_, ReadPlus4Args{{}, offset, kCount})->contents.begin();
   };
@@ -117,6 +117,13 @@ TEST_F(NetworkTest, SendsDenseDataWithSendfileUntilZerosAppear) {
   for (int i = 0; i < 10; ++i) EXPECT_EQ(first_segment(0).if_data()->data, Bytes(dense));
   EXPECT_NE(first_segment(kCount).if_hole(), nullptr);
   EXPECT_EQ(server_->Stop().sendfiles, 9U);
+}
+
+TEST_F(NetworkTest, LendsNoPagesByDefault) {
+  Start({});
+  for (int i = 0; i < 3; ++i) ASSERT_TRUE(client_->Call(file_, ReadPlus4Args{.count = kMiB}).ok());
+  ASSERT_TRUE(client_->Call(file_, Read4Args{.count = kMiB}).ok());
+  EXPECT_EQ(server_->Stop().sendfiles, 0U);
 }
 
 TEST_F(NetworkTest, AReadIsNotChangedByAWriteLaterInItsCompound) {

@@ -94,7 +94,6 @@ void Fuzz(Entropy& entropy) {
   const auto service = Service::Create({.root = top / "export",
                                         .writable = true,
                                         .use_uring = false,
-                                        .dense_read_plus = Sending::kCopy,
                                         .data_servers = {"127.0.0.1.8.1"}},
                                        error);
   NFSXDR_REQUIRE(service != nullptr);
