@@ -7,16 +7,19 @@ compiled_pages_test(
     pages = ["//:README.md"] + glob(["*.md"]),
     deps = [
         "//nfsxdr",
+        "//nfsxdr/interop:status",
         "//nfsxdr/nfs4:attributes",
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:payload_locator",
         "//nfsxdr/pnfs",
+        "//nfsxdr/posix",
         "//nfsxdr/print",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
         "//nfsxdr/testing:mutator",
         "//nfsxdr/testing:scenario",
         "//nfsxdr/xdr",
+        "@abseil-cpp//absl/status:statusor",
     ],
 )
 
