@@ -13,6 +13,7 @@ nfsxdr_cc_library(
     deps = [
         ":version",
         "//nfsxdr/nfs4:compound",
+        "//nfsxdr/nfs4:payload_locator",
         "//nfsxdr/nfs4:read",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",

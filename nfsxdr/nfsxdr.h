@@ -7,6 +7,7 @@
 #include "nfsxdr/nfs4/compound_reply.h"
 #include "nfsxdr/nfs4/compound_server.h"
 #include "nfsxdr/nfs4/landing.h"
+#include "nfsxdr/nfs4/payload_locator.h"
 #include "nfsxdr/nfs4/read_builder.h"
 #include "nfsxdr/nfs4/read_plus_builder.h"
 #include "nfsxdr/nfs4/segment_walk.h"

@@ -18,7 +18,9 @@ namespace nfsxdr::bench {
 namespace {
 
 constexpr uint32_t kRead = 1 << 20;
-constexpr uint64_t kFileSize = uint64_t{8} * kRead;
+
+// Well beyond the processor's caches, as a server's page cache is.
+uint64_t FileSize() { return uint64_t{Rounds() > 1 ? 128U : 2U} * kRead; }
 
 class CachedFile {
  public:
@@ -27,10 +29,10 @@ class CachedFile {
     std::string path =
         std::string(directory != nullptr ? directory : "/var/tmp") + "/nfsxdr-bench-XXXXXX";
     close(mkstemp(path.data()));
-    if (testing::MakeShape(path, shape, kFileSize)) fd_ = open(path.c_str(), O_RDONLY);
+    if (testing::MakeShape(path, shape, FileSize())) fd_ = open(path.c_str(), O_RDONLY);
     unlink(path.c_str());
     fsync(fd_);
-    for (uint64_t offset = 0; offset < kFileSize; offset += kRead) ReadPlain();
+    for (uint64_t offset = 0; offset < FileSize(); offset += kRead) ReadPlain();
   }
   CachedFile(const CachedFile&) = delete;
   CachedFile& operator=(const CachedFile&) = delete;
@@ -67,9 +69,10 @@ class CachedFile {
     iovec fragments[1024];
   };
 
-  uint64_t NextOffset() { return std::exchange(offset_, (offset_ + kRead) % kFileSize); }
+  uint64_t NextOffset() { return std::exchange(offset_, (offset_ + kRead) % size_); }
 
   std::unique_ptr<Memory> memory_ = std::make_unique<Memory>();
+  uint64_t size_ = FileSize();
   int fd_ = -1;
   uint64_t offset_ = 0;
 };
@@ -78,7 +81,7 @@ void FileRow(benchmark::State& state, const testing::Shape& shape) {
   CachedFile file(shape);
   if (!Require(state, file.ReplyEqualsRead(), "the bytes differ")) return;
   const Work plain = [&] { return file.ReadPlain(); };
-  const bool all_hole = shape.run > kFileSize && !shape.starts_with_data;
+  const bool all_hole = shape.run > FileSize() && !shape.starts_with_data;
   Compare(state, [&] { return file.BuildReply().size(); },
           {all_hole ? Peer("pread", plain, 50) : Floor("pread", plain, 1.25)});
 }

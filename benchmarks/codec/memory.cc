@@ -75,8 +75,7 @@ void LandingRow(benchmark::State& state, bool from_pages) {
   const iovec destination = {landed->bytes, kSize};
   const auto land = [&] {
     Decoder decoder(input);
-    ReadPlusRes4 result;
-    return decoder.Get(result) ? LandReadPlus(result, {0, kSize}, {&destination, 1}).bytes : 0;
+    return LandReadPlus(decoder, {0, kSize}, {&destination, 1}).bytes;
   };
   const auto copy_and_set = [&] {
     size_t block = kBlock;

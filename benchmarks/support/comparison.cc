@@ -83,12 +83,15 @@ void Compare(benchmark::State& state, const Work& ours, const std::vector<Rival>
     Report(state, rivals[index], us, others[index]);
 }
 
-void AddRow(const std::string& name, std::function<void(benchmark::State&)> body) {
+int64_t Rounds() {
   const char* rounds = std::getenv("NFSXDR_BENCH_ROUNDS");
+  return rounds != nullptr ? std::max(std::strtol(rounds, nullptr, 10), 1L) : kDefaultRounds;
+}
+
+void AddRow(const std::string& name, std::function<void(benchmark::State&)> body) {
   benchmark::RegisterBenchmark(name.c_str(), std::move(body))
       ->UseManualTime()
-      ->Iterations(rounds != nullptr ? std::max(std::strtol(rounds, nullptr, 10), 1L)
-                                     : kDefaultRounds);
+      ->Iterations(Rounds());
 }
 
 }  // namespace nfsxdr::bench

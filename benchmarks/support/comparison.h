@@ -6,6 +6,7 @@
 #define BENCHMARKS_SUPPORT_COMPARISON_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <utility>
@@ -62,7 +63,10 @@ inline Rival Peer(std::string name, Work work, double at_least = 0) {
 
 void Compare(benchmark::State& state, const Work& ours, const std::vector<Rival>& rivals);
 
-// Adds a row, whose body calls Compare(). NFSXDR_BENCH_ROUNDS sets the number of rounds.
+// NFSXDR_BENCH_ROUNDS sets it. With 1, a run only checks that the work is the same.
+int64_t Rounds();
+
+// Adds a row, whose body calls Compare().
 void AddRow(const std::string& name, std::function<void(benchmark::State&)> body);
 
 // Each benchmark program defines this, and links this library's main().

@@ -39,8 +39,9 @@ class BasicCompoundClient {
           return put_header(flat) && flat.Word(uint32_t{0});
         }))) {
       count_at_ = out_.pos() - 4;
-    } else if (put_header(out_)) {
-      count_at_ = request.ReserveSpace(4).data();
+    } else {
+      internal::Rarely();
+      if (put_header(out_)) count_at_ = request.ReserveSpace(4).data();
     }
   }
 
@@ -53,6 +54,7 @@ class BasicCompoundClient {
               return flat.Claim(4 + kMinEncodedSize<Args>) && flat.Put(nullptr, kOpcode) &&
                      flat.Put(nullptr, args);
             }))) {
+      internal::Rarely();
       AddCarefully(out_, count_, kOpcode, internal::Detached(args));
     }
     return Counted<Args>();

@@ -70,7 +70,9 @@ class BasicCompoundReply {
       return in.GetArm("status", status_) && in.GetArm("tag", tag_) &&
              in.GetArm("resarray", count_);
     };
-    if (NFSXDR_UNLIKELY(!in_.TryFlat(read_header)) && !read_header(in_)) {
+    if (NFSXDR_LIKELY(in_.TryFlat(read_header))) return;
+    internal::Rarely();
+    if (!read_header(in_)) {
       status_ = Nfsstat4::kBadxdr;
       count_ = 0;
     }
@@ -97,6 +99,7 @@ class BasicCompoundReply {
       ++next_;
       return result;
     }
+    internal::Rarely();
     OpStatus& outcome = result;
     outcome = Seek(handle.index, internal::OpTraits<Args>::kOpcode);
     if (outcome.ok()) {
@@ -120,6 +123,7 @@ class BasicCompoundReply {
       ++next_;
       return {};
     }
+    internal::Rarely();
     return EnterCarefully(handle.index, internal::OpTraits<Args>::kOpcode);
   }
 

@@ -47,7 +47,9 @@ class BasicCompoundServer {
         outer_limit_(reply.limit()),
         limit_(outer_limit_),
         start_offset_(reply.size()) {
-    if (NFSXDR_UNLIKELY(!TryStart())) Start();
+    if (NFSXDR_LIKELY(TryStart())) return;
+    internal::Rarely();
+    Start();
   }
   BasicCompoundServer(const BasicCompoundServer&) = delete;
   BasicCompoundServer& operator=(const BasicCompoundServer&) = delete;
@@ -113,6 +115,7 @@ class BasicCompoundServer {
     } else if (IsTooBig(status)) {
       Fail(status);
     } else {
+      internal::Rarely();
       Open();
       out_.Put(nullptr, internal::Detached(result));
       Close(status);
@@ -121,7 +124,7 @@ class BasicCompoundServer {
 
   // Answers the operation with an error, and the least body that its result needs for that error.
   // kRepTooBig and kResource become the status that the minor version and the limit call for.
-  void Fail(Nfsstat4 status);
+  [[gnu::cold]] void Fail(Nfsstat4 status);
 
   // For a result that a builder writes: its opcode and kOk are in the Encoder already.
   NFSXDR_INLINE Encoder& BeginResult() {

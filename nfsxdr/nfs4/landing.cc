@@ -26,6 +26,17 @@ ReadOutcome LandReadPlus(const ReadPlusRes4& result, FileRange request,
       [](internal::Destination& to, const Segment& hole) { to.Zero(hole.length); });
 }
 
+ReadOutcome LandReadPlus(Decoder& decoder, FileRange request, std::span<const iovec> destination) {
+  internal::Destination to(destination);
+  if (to.size() < request.length) return internal::DestinationTooSmall(request.length);
+  Decoder checked(decoder.rest());
+  if (!WalkReadPlus(decoder, request, [](const Segment&) {}).ok())
+    return {.error = decoder.error()};
+  return WalkReadPlus(checked, request, [&](const Segment& segment) NFSXDR_INLINE_LAMBDA {
+    segment.is_hole ? to.Zero(segment.length) : to.Copy(segment.data);
+  });
+}
+
 ReadOutcome LandRead(const Read4Resok& result, FileRange request,
                      std::span<const iovec> destination) {
   internal::Destination to(destination);

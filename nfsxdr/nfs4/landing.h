@@ -71,6 +71,10 @@ ReadOutcome Land(const ReadPlusRes4& result, FileRange request, std::span<const 
 ReadOutcome LandReadPlus(const ReadPlusRes4& result, FileRange request,
                          std::span<const iovec> destination);
 
+// The same with one pass fewer, from a Decoder that is at a read_plus_res4 (see
+// CompoundReply::Enter).
+ReadOutcome LandReadPlus(Decoder& decoder, FileRange request, std::span<const iovec> destination);
+
 // Leaves the memory of holes untouched, and calls `on_hole(FileRange)` for each, clipped.
 template <class OnHole>
 ReadOutcome LandReadPlus(const ReadPlusRes4& result, FileRange request,

@@ -23,6 +23,9 @@ constexpr size_t kLayout = 4 + kStateid + 4 + kMinEncodedSize<Layout4> + 128;
 template <class Res>
 constexpr size_t kResult = 4 + kMaxEncodedSize<Res>;
 
+constexpr size_t kOpened = kOpcodeAndStatus + kStateid + kChangeInfo + 4 + kBitmap + kDelegation;
+static_assert(kOpened + kResult<Getfh4Res> + kMaxFailureSize <= Nfs4Program::kRoomToOpen);
+
 // Zero for an operation that changes nothing.
 size_t SuccessSize(Op opcode) {
   switch (opcode) {
@@ -73,7 +76,7 @@ size_t SuccessSize(Op opcode) {
     case Op::kLayoutreturn:
       return kResult<Layoutreturn4Res>;
     case Op::kOpen:
-      return kOpcodeAndStatus + kStateid + kChangeInfo + 4 + kBitmap + kDelegation;
+      return kOpened;
     case Op::kRename:
       return kResult<Rename4Res>;
     case Op::kSetattr:

@@ -56,7 +56,9 @@ struct Nfs4Program {
     if (opcode == Opcode::kWrite) {
       return room >= kRoomToWrite && in.GetArm(nullptr, op.emplace_write());
     }
-    return opcode == Opcode::kGetattr && in.GetArm(nullptr, op.emplace_getattr());
+    if (opcode == Opcode::kGetattr) return in.GetArm(nullptr, op.emplace_getattr());
+    return opcode == Opcode::kOpen && at.minor_version != 0 && room >= kRoomToOpen &&
+           in.GetArm(nullptr, op.emplace_open());
   }
 
   // The same for a WRITE whose data runs on into other fragments, as it nearly always does in
@@ -76,7 +78,8 @@ struct Nfs4Program {
            in.TryOpaqueBodyAt(flat.pos(), size, write.data);
   }
 
- private:
+  // No less than RoomToRun() asks, and a failure after it.
+  static constexpr size_t kRoomToOpen = 512;
   static constexpr size_t kRoomToWrite = 4 + kMaxEncodedSize<Write4Res> + kMaxFailureSize;
 };
 

@@ -18,7 +18,7 @@ PagedPayload::PagedPayload(Output& out, uint64_t offset, size_t wanted, size_t a
   const size_t size = out.BorrowPages(wanted, align, /*spare=*/1);
   if (size == 0) return;
   slot_ = SlotState::Make(offset, size, out.FragmentsFrom(first));
-  out.Fail(ErrorCode::kOpenReservation, 1);
+  out.Block();
   open_ = true;
 }
 

@@ -22,7 +22,7 @@ constexpr int64_t kDataBytes = internal::kDataHeaderSize;
 constexpr int64_t kDataHeaderBytes = internal::kDataHeaderSize + 4;
 // Splitting leaves a quarter of the scratch memory, up to this, to the operations that follow.
 constexpr int64_t kLaterResultsBytes = 512;
-constexpr size_t kBlockingSlots = 32;
+constexpr size_t kBlockingSlots = 16;
 
 }  // namespace
 
@@ -47,7 +47,7 @@ ReadPlusBuilder::ReadPlusBuilder(Encoder& encoder, const ReadPlus4Args& request,
            .header_bytes = static_cast<int64_t>(out_.chunk_room()),
            // Less one, for the run that follows the last data.
            .fragments = static_cast<int64_t>(out_.free_fragments()) - 1};
-  out_.Fail(ErrorCode::kOpenReservation, 1);
+  out_.Block();
   stage_ = Stage::kPlanning;
 }
 
@@ -158,7 +158,7 @@ std::span<DataSlot> ReadPlusBuilder::Reserve() {
     start_.chunk_is_page_top = false;
   }
   out_.Restore(start_);
-  out_.Fail(ErrorCode::kOpenReservation, 1);
+  out_.Block();
   return slots_.first(slot_count_);
 }
 

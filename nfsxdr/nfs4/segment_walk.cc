@@ -5,6 +5,8 @@
 
 namespace nfsxdr::internal {
 
+void SetFailure(const Error& error, ReadOutcome& outcome) { outcome = {.error = error}; }
+
 CheckedSegment CheckSegment(const ReadPlusContent& content, size_t index, size_t count,
                             SegmentPosition before) {
   CheckedSegment checked = {.code = ErrorCode::kOk, .value = 0, .after = before, .segment = {}};
@@ -95,7 +97,9 @@ bool ReadSegment(CarefulReader& in, size_t index, size_t count, SegmentPosition&
 
 ReadOutcome CheckReadPlus(const ReadPlusRes4& result, FileRange request) {
   const auto ignore = [](const Segment&) {};
-  return WalkList(result, request, ignore);
+  ReadOutcome outcome;
+  WalkList(result, request, ignore, outcome);
+  return outcome;
 }
 
 }  // namespace nfsxdr::internal

@@ -37,6 +37,8 @@ struct ReadOutcome {
 
 namespace internal {
 
+NFSXDR_COLD void SetFailure(const Error& error, ReadOutcome& outcome);
+
 // How far a reply's segments have come.
 struct SegmentPosition {
   NFSXDR_INLINE explicit SegmentPosition(FileRange request)
@@ -125,18 +127,18 @@ NFSXDR_INLINE bool WalkSegments(CarefulReader& in, size_t count, SegmentPosition
 
 // One pass. Offsets in errors count from the start of `result`.
 template <class Visit>
-NFSXDR_INLINE ReadOutcome WalkList(const ReadPlusRes4& result, FileRange request, Visit& visit) {
-  ReadOutcome outcome;
+NFSXDR_INLINE void WalkList(const ReadPlusRes4& result, FileRange request, Visit& visit,
+                            ReadOutcome& outcome) {
   SegmentPosition at(request);
   const size_t count = result.contents.size();
   if (const ReadPlusContent* contents = SequenceAccess::Items(result.contents)) {
     for (size_t index = 0; index < count; ++index) {
       const CheckedSegment checked = CheckSegment(contents[index], index, count, at);
       if (checked.code != ErrorCode::kOk) {
-        outcome.error = Error(checked.code, 0, checked.value);
-        outcome.error.WithinElement(index);
-        outcome.error.Within("rpr_contents");
-        return outcome;
+        Error error(checked.code, 0, checked.value);
+        error.WithinElement(index);
+        error.Within("rpr_contents");
+        return SetFailure(error, outcome);
       }
       at = checked.after;
       if (checked.segment.length != 0) visit(checked.segment);
@@ -144,13 +146,9 @@ NFSXDR_INLINE ReadOutcome WalkList(const ReadPlusRes4& result, FileRange request
   } else {
     CarefulReader in(SequenceAccess::Encoded(result.contents), {.keep_unknown_enums = true},
                      kReadHeaderSize);
-    if (!WalkSegments(in, count, at, visit)) {
-      outcome.error = in.error();
-      return outcome;
-    }
+    if (!WalkSegments(in, count, at, visit)) return SetFailure(in.error(), outcome);
   }
   at.Describe(result.eof, outcome);
-  return outcome;
 }
 
 // Checks a whole result, and shows it to nobody.
@@ -163,8 +161,9 @@ ReadOutcome CheckReadPlus(const ReadPlusRes4& result, FileRange request);
 // Offsets in errors count from the start of `result`.
 template <class Visit>
 ReadOutcome WalkReadPlus(const ReadPlusRes4& result, FileRange request, Visit visit) {
-  const ReadOutcome checked = internal::CheckReadPlus(result, request);
-  return checked.ok() ? internal::WalkList(result, request, visit) : checked;
+  ReadOutcome outcome = internal::CheckReadPlus(result, request);
+  if (outcome.ok()) internal::WalkList(result, request, visit, outcome);
+  return outcome;
 }
 
 // The same in one pass, from a Decoder that is at a read_plus_res4 (see CompoundReply::Enter).
@@ -190,7 +189,7 @@ NFSXDR_INLINE ReadOutcome WalkReadPlus(Decoder& decoder, FileRange request, Visi
   if (NFSXDR_LIKELY(read && internal::WalkSegments(in, count, at, visit))) {
     at.Describe(eof, outcome);
   } else {
-    outcome.error = decoder.error();
+    internal::SetFailure(decoder.error(), outcome);
   }
   return outcome;
 }

@@ -57,12 +57,14 @@ class CarefulReader {
   // Get(), with the flat attempt inlined into the caller.
   template <class T>
   NFSXDR_INLINE bool GetInline(const char* name, T& value) {
-    return NFSXDR_LIKELY(TryFlatValue(value)) || GetCarefully(name, value);
+    if (NFSXDR_LIKELY(TryFlatValue(value))) return true;
+    Rarely();
+    return GetCarefully(name, value);
   }
 
   template <class T>
   NFSXDR_NOINLINE bool Get(const char* name, T& value) {
-    return GetInline(name, value);
+    return TryFlatValue(value) || GetCarefully(name, value);
   }
   template <class T>
   bool GetArm(const char* name, T& value) {
@@ -151,7 +153,7 @@ class CarefulReader {
 
   // Keeps the first error, and empties the input so that the flat tier needs no test for one.
   NFSXDR_COLD bool Fail(ErrorCode code, size_t at, uint64_t value) {
-    if (error_.ok()) error_ = Error(code, at, value);
+    if (error_.ok()) error_.Set(code, at, value);
     size_ = offset();
     cursor_ = {};
     return false;

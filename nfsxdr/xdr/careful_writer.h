@@ -59,16 +59,14 @@ class CarefulWriter : public Output {
   // Put(), with the flat attempt inlined into the caller.
   template <class T>
   NFSXDR_INLINE bool PutInline(const char* name, const T& value) {
-    if constexpr (Codec<T>::kMaxSize == 0) return error().ok();
-    return NFSXDR_LIKELY(TryFlatFor<T>([&](FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
-             return flat.PutArm(nullptr, value);
-           })) ||
-           PutCarefully(name, Detached(value));
+    if (NFSXDR_LIKELY(TryFlatValue(value))) return true;
+    Rarely();
+    return PutCarefully(name, Detached(value));
   }
 
   template <class T>
   NFSXDR_NOINLINE bool Put(const char* name, const T& value) {
-    return PutInline(name, value);
+    return TryFlatValue(value) || PutCarefully(name, value);
   }
   template <class T>
   bool PutArm(const char* name, const T& value) {
@@ -118,6 +116,13 @@ class CarefulWriter : public Output {
   }
 
  private:
+  template <class T>
+  NFSXDR_INLINE bool TryFlatValue(const T& value) {
+    if constexpr (Codec<T>::kMaxSize == 0) return error().ok();
+    return TryFlatFor<T>([&](FlatWriter& flat)
+                             NFSXDR_INLINE_LAMBDA { return flat.PutArm(nullptr, value); });
+  }
+
   template <class T>
   NFSXDR_NOINLINE bool PutCarefully(const char* name, const T& value) {
     if (!error().ok()) return false;

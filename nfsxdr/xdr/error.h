@@ -54,9 +54,7 @@ class Error {
   // Leaves the details unwritten. Were it constexpr, g++ would clear them all.
   NFSXDR_INLINE Error() {}                     // NOLINT
   constexpr explicit Error(std::nullptr_t) {}  // no error, as a constant
-  Error(ErrorCode code, size_t offset, uint64_t value = 0) : code_(code) {
-    details_ = {.offset = offset, .value = value, .depth = 0, .steps = {}};
-  }
+  Error(ErrorCode code, size_t offset, uint64_t value = 0) { Set(code, offset, value); }
 
   NFSXDR_INLINE bool ok() const { return code_ == ErrorCode::kOk; }
   ErrorCode code() const { return code_; }
@@ -70,6 +68,14 @@ class Error {
     if (ok()) return {};
     return std::span(details_.steps).last(details_.depth);
   }
+
+  void Set(ErrorCode code, size_t offset, uint64_t value) {
+    code_ = code;
+    details_.offset = offset;
+    details_.value = value;
+    details_.depth = 0;
+  }
+  NFSXDR_INLINE void Clear() { code_ = ErrorCode::kOk; }
 
   // Names the field that holds the path so far. `name` must outlive the error; null adds nothing.
   NFSXDR_COLD void Within(const char* name) {

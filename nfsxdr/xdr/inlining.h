@@ -16,4 +16,12 @@
 #define NFSXDR_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
 #define NFSXDR_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
 
+namespace nfsxdr::internal {
+
+// Call it on the way to a fallback. The compiler then lays out every test that leads there as
+// unlikely, yet does not build the fallback itself for size, as it would if that were cold.
+NFSXDR_COLD inline void Rarely() { asm volatile(""); }
+
+}  // namespace nfsxdr::internal
+
 #endif  // NFSXDR_XDR_INLINING_H_

@@ -103,7 +103,12 @@ struct OpaqueCodec
   NFSXDR_INLINE static bool Write(Out& out, const Bytes& value) {
     const Bytes body =
         value;  // a local, so that stores to the message cannot be thought to change it
-    if (!WriteLength<kBound>(out, body.size())) return false;
+    if constexpr (Out::kIsFlat && kBound == kUnbounded) {
+      // No message is long enough for the bound to matter: such a body finds no room.
+      out.Word(static_cast<uint32_t>(CursorOf(body).window()));
+    } else if (!WriteLength<kBound>(out, body.size())) {
+      return false;
+    }
     return (kFlagBits & kHasPayload) != 0 ? out.PayloadBody(body) : out.OpaqueBody(body);
   }
 };

@@ -100,13 +100,16 @@ class Output {
   // Goes back to an earlier state, and forgets any error.
   void Restore(const OutputState& state) {
     state_ = state;
-    error_ = Error();
+    error_.Clear();
     buf_->message_ = {};
     UpdateWindow();
   }
 
-  NFSXDR_COLD bool Fail(ErrorCode code, uint64_t value) {
-    if (error_.ok()) error_ = Error(code, size(), value);
+  NFSXDR_COLD bool Fail(ErrorCode code, uint64_t value) { return Block(code, value); }
+
+  // Fail(), as a builder does routinely to keep others out until it calls Restore().
+  bool Block(ErrorCode code = ErrorCode::kOpenReservation, uint64_t value = 1) {
+    if (error_.ok()) error_.Set(code, size(), value);
     end_ = state_.pos;
     return false;
   }

@@ -60,10 +60,10 @@ NFSXDR_INLINE void CopyEnds(std::byte* to, const std::byte* from, size_t size) {
 
 // Names and filehandles are short, and calling memcpy costs more than moving them.
 NFSXDR_INLINE void CopyShort(std::byte* to, const std::byte* from, size_t size) {
-  if (size - 4 <= 4) {
+  if (__builtin_expect_with_probability(size - 4 <= 4, true, 0.7)) {
     CopyEnds<4>(to, from, size);
   } else if (size < 4) {
-    if (size == 0) return;
+    if (NFSXDR_UNLIKELY(size == 0)) return;
     to[0] = from[0];
     to[size / 2] = from[size / 2];
     to[size - 1] = from[size - 1];
@@ -82,8 +82,7 @@ NFSXDR_INLINE void CopyShort(std::byte* to, const std::byte* from, size_t size) 
 
 // Writes Padded(size) bytes.
 NFSXDR_INLINE void CopyPadded(std::byte* to, const std::byte* from, size_t size) {
-  if (size == 0) return;
-  std::memset(to + Padded(size) - 4, 0, 4);
+  if (size != 0) std::memset(to + Padded(size) - 4, 0, 4);
   CopyShort(to, from, size);
 }
 

@@ -56,6 +56,11 @@ std::string Land(const std::string& reply, FileRange request) {
     EXPECT_EQ(Summary("", streamed), Summary("", outcome)) << split;
     EXPECT_EQ(walked.substr(0, outcome.bytes), landed.substr(0, outcome.bytes));
 
+    Decoder direct(pieces.bytes());
+    landed.assign(landed.size(), '.');
+    const ReadOutcome landed_directly = LandReadPlus(direct, request, destination);
+    EXPECT_EQ(Summary(landed, landed_directly), first) << split;
+
     const std::vector<ReadPlusContent> contents(result.contents.begin(), result.contents.end());
     const ReadOutcome built =
         WalkReadPlus(ReadPlusRes4{result.eof, contents}, request, [](const Segment&) {});
