@@ -12,6 +12,7 @@ nfsxdr_cc_library(
     visibility = ["//visibility:public"],
     deps = [
         ":version",
+        "//nfsxdr/nfs4:attributes",
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:payload_locator",
         "//nfsxdr/nfs4:read",

@@ -3,13 +3,16 @@
 #define NFSXDR_NFSXDR_H_
 
 // IWYU pragma: begin_exports
+#include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/nfs4/compound_client.h"
 #include "nfsxdr/nfs4/compound_reply.h"
 #include "nfsxdr/nfs4/compound_server.h"
 #include "nfsxdr/nfs4/landing.h"
+#include "nfsxdr/nfs4/listxattrs.h"
 #include "nfsxdr/nfs4/payload_locator.h"
 #include "nfsxdr/nfs4/read_builder.h"
 #include "nfsxdr/nfs4/read_plus_builder.h"
+#include "nfsxdr/nfs4/readdir.h"
 #include "nfsxdr/nfs4/segment_walk.h"
 #include "nfsxdr/nfs4/segment_writer.h"
 #include "nfsxdr/proto/nfs4.h"

@@ -135,7 +135,8 @@ void CppWriter::List(const std::string& head, const Strings& items, const std::s
 }
 
 void CppWriter::Function(const std::string& signature, const std::string& statement) {
-  if (const std::string whole = signature + " { " + statement + " }"; Fits(whole)) {
+  if (const std::string whole = signature + (statement.empty() ? " {}" : " { " + statement + " }");
+      Fits(whole)) {
     return Line(whole);
   }
   Open(signature, " {");

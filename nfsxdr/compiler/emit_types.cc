@@ -152,9 +152,10 @@ class UnionEmitter {
   void EmitConstructors() {
     const uint32_t initial = InitialDiscriminant();
     const Arm& initial_arm = *type_.FindArm(initial);
-    out_.Line(type_.cpp_name, "() : ", type_.subject_storage, "(",
-              spell_.Discriminant(type_, initial), ")",
-              initial_arm.member.is_void() ? "" : ", " + initial_arm.storage + "{}", " {}");
+    // Not by a member initialiser, for which g++ would first clear all of the arm.
+    out_.Function(absl::StrCat(type_.cpp_name, "() : ", type_.subject_storage, "(",
+                               spell_.Discriminant(type_, initial), ")"),
+                  initial_arm.member.is_void() ? "" : Construct(initial_arm));
     const std::string head = absl::StrCat("explicit ", type_.cpp_name, "(", discriminant_,
                                           " which) : ", type_.subject_storage, "(which) {");
     if (filled_arms_.empty()) return out_.Line(head, "}");

@@ -26,7 +26,9 @@ class ReaddirBuilder {
       return StartEntry(out, cookie, known_name) &&
              internal::WriteCommonFattr4(out, attributes, wanted);
     });
-    return NFSXDR_LIKELY(written) || AddAny(cookie, name, attributes);
+    if (NFSXDR_LIKELY(written)) return true;
+    internal::Rarely();
+    return AddAny(cookie, Bytes(known_name), attributes);
   }
 
   // eof is sent if `at_end` is true and no entry was refused. Returns kOk; kToosmall if maxcount,

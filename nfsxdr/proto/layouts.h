@@ -120,7 +120,9 @@ std::string_view Name(PnfsBlockVolumeType4 value);
 // pnfs_block_volume4
 class PnfsBlockVolume4 {
  public:
-  PnfsBlockVolume4() : type_(PnfsBlockVolumeType4::kSimple), simple_info_{} {}
+  PnfsBlockVolume4() : type_(PnfsBlockVolumeType4::kSimple) {
+    ::new (&simple_info_) PnfsBlockSimpleVolumeInfo4;
+  }
   explicit PnfsBlockVolume4(PnfsBlockVolumeType4 which) : type_(which) {
     switch (which) {
       case PnfsBlockVolumeType4::kSimple:
@@ -327,7 +329,9 @@ std::string_view Name(PnfsScsiVolumeType4 value);
 // pnfs_scsi_volume4
 class PnfsScsiVolume4 {
  public:
-  PnfsScsiVolume4() : type_(PnfsScsiVolumeType4::kBase), simple_info_{} {}
+  PnfsScsiVolume4() : type_(PnfsScsiVolumeType4::kBase) {
+    ::new (&simple_info_) PnfsScsiBaseVolumeInfo4;
+  }
   explicit PnfsScsiVolume4(PnfsScsiVolumeType4 which) : type_(which) {
     switch (which) {
       case PnfsScsiVolumeType4::kBase:

@@ -1024,7 +1024,7 @@ struct Getfh4Resok {
 // GETFH4res
 class Getfh4Res {
  public:
-  Getfh4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Getfh4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Getfh4Resok; }
   explicit Getfh4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1114,7 +1114,7 @@ struct Readdir4Resok {
 // READDIR4res
 class Readdir4Res {
  public:
-  Readdir4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Readdir4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Readdir4Resok; }
   explicit Readdir4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1157,7 +1157,7 @@ struct Readlink4Resok {
 // READLINK4res
 class Readlink4Res {
  public:
-  Readlink4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Readlink4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Readlink4Resok; }
   explicit Readlink4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1207,7 +1207,7 @@ struct Openattr4Res {
 // createtype4
 class Createtype4 {
  public:
-  Createtype4() : type_(NfsFtype4::kLnk), linkdata_{} {}
+  Createtype4() : type_(NfsFtype4::kLnk) { ::new (&linkdata_) Linktext4{}; }
   explicit Createtype4(NfsFtype4 which) : type_(which) {
     switch (which) {
       case NfsFtype4::kLnk:
@@ -1285,7 +1285,7 @@ struct Create4Resok {
 // CREATE4res
 class Create4Res {
  public:
-  Create4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Create4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Create4Resok; }
   explicit Create4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1335,7 +1335,7 @@ struct Link4Resok {
 // LINK4res
 class Link4Res {
  public:
-  Link4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Link4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Link4Resok; }
   explicit Link4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1385,7 +1385,7 @@ struct Remove4Resok {
 // REMOVE4res
 class Remove4Res {
  public:
-  Remove4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Remove4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Remove4Resok; }
   explicit Remove4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1437,7 +1437,7 @@ struct Rename4Resok {
 // RENAME4res
 class Rename4Res {
  public:
-  Rename4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Rename4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Rename4Resok; }
   explicit Rename4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1487,7 +1487,7 @@ struct Getattr4Resok {
 // GETATTR4res
 class Getattr4Res {
  public:
-  Getattr4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Getattr4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Getattr4Resok; }
   explicit Getattr4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1577,7 +1577,7 @@ struct Getxattr4Args {
 // GETXATTR4res
 class Getxattr4Res {
  public:
-  Getxattr4Res() : status_(Nfsstat4::kOk), value_{} {}
+  Getxattr4Res() : status_(Nfsstat4::kOk) { ::new (&value_) Xattrvalue4{}; }
   explicit Getxattr4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1635,7 +1635,7 @@ struct Setxattr4Args {
 // SETXATTR4res
 class Setxattr4Res {
  public:
-  Setxattr4Res() : status_(Nfsstat4::kOk), info_{} {}
+  Setxattr4Res() : status_(Nfsstat4::kOk) { ::new (&info_) ChangeInfo4; }
   explicit Setxattr4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1687,7 +1687,7 @@ struct Listxattrs4Resok {
 // LISTXATTRS4res
 class Listxattrs4Res {
  public:
-  Listxattrs4Res() : status_(Nfsstat4::kOk), value_{} {}
+  Listxattrs4Res() : status_(Nfsstat4::kOk) { ::new (&value_) Listxattrs4Resok; }
   explicit Listxattrs4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1731,7 +1731,7 @@ struct Removexattr4Args {
 // REMOVEXATTR4res
 class Removexattr4Res {
  public:
-  Removexattr4Res() : status_(Nfsstat4::kOk), info_{} {}
+  Removexattr4Res() : status_(Nfsstat4::kOk) { ::new (&info_) ChangeInfo4; }
   explicit Removexattr4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1783,7 +1783,7 @@ struct Access4Resok {
 // ACCESS4res
 class Access4Res {
  public:
-  Access4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Access4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Access4Resok; }
   explicit Access4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1888,7 +1888,7 @@ using Secinfo4Resok = List<Secinfo4>;  // SECINFO4resok
 // SECINFO4res
 class Secinfo4Res {
  public:
-  Secinfo4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Secinfo4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Secinfo4Resok{}; }
   explicit Secinfo4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -1955,7 +1955,7 @@ struct Read4Resok {
 // READ4res
 class Read4Res {
  public:
-  Read4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Read4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Read4Resok; }
   explicit Read4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -2027,7 +2027,7 @@ struct ReadPlus4Args {
 // read_plus_content
 class ReadPlusContent {
  public:
-  ReadPlusContent() : content_(DataContent4::kData), data_{} {}
+  ReadPlusContent() : content_(DataContent4::kData) { ::new (&data_) Data4; }
   explicit ReadPlusContent(DataContent4 which) : content_(which) {
     switch (which) {
       case DataContent4::kData:
@@ -2086,7 +2086,7 @@ struct ReadPlusRes4 {
 // READ_PLUS4res
 class ReadPlus4Res {
  public:
-  ReadPlus4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  ReadPlus4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) ReadPlusRes4; }
   explicit ReadPlus4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -2140,7 +2140,7 @@ struct SeekRes4 {
 // SEEK4res
 class Seek4Res {
  public:
-  Seek4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Seek4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) SeekRes4; }
   explicit Seek4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -2207,7 +2207,7 @@ struct Write4Resok {
 // WRITE4res
 class Write4Res {
  public:
-  Write4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Write4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Write4Resok; }
   explicit Write4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -2258,7 +2258,7 @@ struct Commit4Resok {
 // COMMIT4res
 class Commit4Res {
  public:
-  Commit4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Commit4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Commit4Resok; }
   explicit Commit4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -2326,7 +2326,7 @@ struct WriteSame4Args {
 // WRITE_SAME4res
 class WriteSame4Res {
  public:
-  WriteSame4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  WriteSame4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) WriteResponse4; }
   explicit WriteSame4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -2431,7 +2431,7 @@ struct IoAdvise4Resok {
 // IO_ADVISE4res
 class IoAdvise4Res {
  public:
-  IoAdvise4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  IoAdvise4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) IoAdvise4Resok; }
   explicit IoAdvise4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -2497,7 +2497,7 @@ std::string_view Name(NetlocType4 value);
 // netloc4
 class Netloc4 {
  public:
-  Netloc4() : type_(NetlocType4::kName), name_{} {}
+  Netloc4() : type_(NetlocType4::kName) { ::new (&name_) Utf8strCis{}; }
   explicit Netloc4(NetlocType4 which) : type_(which) {
     switch (which) {
       case NetlocType4::kName:
@@ -2594,7 +2594,7 @@ struct Copy4Resok {
 // COPY4res
 class Copy4Res {
  public:
-  Copy4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Copy4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Copy4Resok; }
   explicit Copy4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -2662,7 +2662,7 @@ struct CopyNotify4Resok {
 // COPY_NOTIFY4res
 class CopyNotify4Res {
  public:
-  CopyNotify4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  CopyNotify4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) CopyNotify4Resok; }
   explicit CopyNotify4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -2729,7 +2729,7 @@ struct OffloadStatus4Resok {
 // OFFLOAD_STATUS4res
 class OffloadStatus4Res {
  public:
-  OffloadStatus4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  OffloadStatus4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) OffloadStatus4Resok; }
   explicit OffloadStatus4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -2835,7 +2835,7 @@ struct NfsModifiedLimit4 {
 // nfs_space_limit4
 class NfsSpaceLimit4 {
  public:
-  NfsSpaceLimit4() : limitby_(LimitBy4::kSize), filesize_{} {}
+  NfsSpaceLimit4() : limitby_(LimitBy4::kSize) { ::new (&filesize_) uint64_t{}; }
   explicit NfsSpaceLimit4(LimitBy4 which) : limitby_(which) {
     switch (which) {
       case LimitBy4::kSize:
@@ -3074,7 +3074,7 @@ struct Creatverfattr {
 // createhow4
 class Createhow4 {
  public:
-  Createhow4() : mode_(Createmode4::kUnchecked), createattrs_{} {}
+  Createhow4() : mode_(Createmode4::kUnchecked) { ::new (&createattrs_) Fattr4; }
   explicit Createhow4(Createmode4 which) : mode_(which) {
     switch (which) {
       case Createmode4::kUnchecked:
@@ -3229,7 +3229,7 @@ struct OpenClaimDelegateCur4 {
 // open_claim4
 class OpenClaim4 {
  public:
-  OpenClaim4() : claim_(OpenClaimType4::kNull), file_{} {}
+  OpenClaim4() : claim_(OpenClaimType4::kNull) { ::new (&file_) Component4{}; }
   explicit OpenClaim4(OpenClaimType4 which) : claim_(which) {
     switch (which) {
       case OpenClaimType4::kNull:
@@ -3353,7 +3353,7 @@ struct Open4Resok {
 // OPEN4res
 class Open4Res {
  public:
-  Open4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Open4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Open4Resok; }
   explicit Open4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -3404,7 +3404,7 @@ struct OpenConfirm4Resok {
 // OPEN_CONFIRM4res
 class OpenConfirm4Res {
  public:
-  OpenConfirm4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  OpenConfirm4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) OpenConfirm4Resok; }
   explicit OpenConfirm4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -3459,7 +3459,7 @@ struct OpenDowngrade4Resok {
 // OPEN_DOWNGRADE4res
 class OpenDowngrade4Res {
  public:
-  OpenDowngrade4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  OpenDowngrade4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) OpenDowngrade4Resok; }
   explicit OpenDowngrade4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -3505,7 +3505,7 @@ struct Close4Args {
 // CLOSE4res
 class Close4Res {
  public:
-  Close4Res() : status_(Nfsstat4::kOk), open_stateid_{} {}
+  Close4Res() : status_(Nfsstat4::kOk) { ::new (&open_stateid_) Stateid4; }
   explicit Close4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -3588,7 +3588,7 @@ struct WantDelegation4Args {
 // WANT_DELEGATION4res
 class WantDelegation4Res {
  public:
-  WantDelegation4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  WantDelegation4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) OpenDelegation4; }
   explicit WantDelegation4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -3661,7 +3661,9 @@ std::string_view Name(Gddrnf4Status value);
 // GET_DIR_DELEGATION4res_non_fatal
 class GetDirDelegation4ResNonFatal {
  public:
-  GetDirDelegation4ResNonFatal() : status_(Gddrnf4Status::kOk), resok4_{} {}
+  GetDirDelegation4ResNonFatal() : status_(Gddrnf4Status::kOk) {
+    ::new (&resok4_) GetDirDelegation4Resok;
+  }
   explicit GetDirDelegation4ResNonFatal(Gddrnf4Status which) : status_(which) {
     switch (which) {
       case Gddrnf4Status::kOk:
@@ -3718,7 +3720,9 @@ class GetDirDelegation4ResNonFatal {
 // GET_DIR_DELEGATION4res
 class GetDirDelegation4Res {
  public:
-  GetDirDelegation4Res() : status_(Nfsstat4::kOk), res_non_fatal4_{} {}
+  GetDirDelegation4Res() : status_(Nfsstat4::kOk) {
+    ::new (&res_non_fatal4_) GetDirDelegation4ResNonFatal;
+  }
   explicit GetDirDelegation4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -3816,7 +3820,7 @@ struct ExistLockOwner4 {
 // locker4
 class Locker4 {
  public:
-  Locker4() : new_lock_owner_(false), lock_owner_{} {}
+  Locker4() : new_lock_owner_(false) { ::new (&lock_owner_) ExistLockOwner4; }
   explicit Locker4(bool which) : new_lock_owner_(which) {
     switch (int{which}) {
       case 1:
@@ -3897,7 +3901,7 @@ struct Lock4Resok {
 // LOCK4res
 class Lock4Res {
  public:
-  Lock4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Lock4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Lock4Resok; }
   explicit Lock4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -4005,7 +4009,7 @@ struct Locku4Args {
 // LOCKU4res
 class Locku4Res {
  public:
-  Locku4Res() : status_(Nfsstat4::kOk), lock_stateid_{} {}
+  Locku4Res() : status_(Nfsstat4::kOk) { ::new (&lock_stateid_) Stateid4; }
   explicit Locku4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -4067,7 +4071,7 @@ struct TestStateid4Resok {
 // TEST_STATEID4res
 class TestStateid4Res {
  public:
-  TestStateid4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  TestStateid4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) TestStateid4Resok; }
   explicit TestStateid4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -4169,7 +4173,7 @@ struct Setclientid4Resok {
 // SETCLIENTID4res
 class Setclientid4Res {
  public:
-  Setclientid4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Setclientid4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Setclientid4Resok; }
   explicit Setclientid4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -4452,7 +4456,7 @@ struct ExchangeId4Resok {
 // EXCHANGE_ID4res
 class ExchangeId4Res {
  public:
-  ExchangeId4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  ExchangeId4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) ExchangeId4Resok; }
   explicit ExchangeId4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -4602,7 +4606,7 @@ struct CreateSession4Resok {
 // CREATE_SESSION4res
 class CreateSession4Res {
  public:
-  CreateSession4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  CreateSession4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) CreateSession4Resok; }
   explicit CreateSession4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -4711,7 +4715,7 @@ struct BindConnToSession4Resok {
 // BIND_CONN_TO_SESSION4res
 class BindConnToSession4Res {
  public:
-  BindConnToSession4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  BindConnToSession4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) BindConnToSession4Resok; }
   explicit BindConnToSession4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -4773,7 +4777,7 @@ struct Sequence4Resok {
 // SEQUENCE4res
 class Sequence4Res {
  public:
-  Sequence4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Sequence4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Sequence4Resok; }
   explicit Sequence4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -4825,7 +4829,7 @@ struct SetSsv4Resok {
 // SET_SSV4res
 class SetSsv4Res {
  public:
-  SetSsv4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  SetSsv4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) SetSsv4Resok; }
   explicit SetSsv4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -4941,7 +4945,7 @@ struct Getdeviceinfo4Resok {
 // GETDEVICEINFO4res
 class Getdeviceinfo4Res {
  public:
-  Getdeviceinfo4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Getdeviceinfo4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Getdeviceinfo4Resok; }
   explicit Getdeviceinfo4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -5016,7 +5020,7 @@ struct Getdevicelist4Resok {
 // GETDEVICELIST4res
 class Getdevicelist4Res {
  public:
-  Getdevicelist4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Getdevicelist4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Getdevicelist4Resok; }
   explicit Getdevicelist4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -5076,7 +5080,7 @@ struct Layoutget4Resok {
 // LAYOUTGET4res
 class Layoutget4Res {
  public:
-  Layoutget4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Layoutget4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Layoutget4Resok; }
   explicit Layoutget4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -5258,7 +5262,7 @@ struct Layoutcommit4Resok {
 // LAYOUTCOMMIT4res
 class Layoutcommit4Res {
  public:
-  Layoutcommit4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  Layoutcommit4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) Layoutcommit4Resok; }
   explicit Layoutcommit4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -5319,7 +5323,7 @@ struct LayoutreturnFile4 {
 // layoutreturn4
 class Layoutreturn4 {
  public:
-  Layoutreturn4() : returntype_(LayoutreturnType4::kFile), layout_{} {}
+  Layoutreturn4() : returntype_(LayoutreturnType4::kFile) { ::new (&layout_) LayoutreturnFile4; }
   explicit Layoutreturn4(LayoutreturnType4 which) : returntype_(which) {
     switch (which) {
       case LayoutreturnType4::kFile:
@@ -5403,7 +5407,7 @@ class LayoutreturnStateid {
 // LAYOUTRETURN4res
 class Layoutreturn4Res {
  public:
-  Layoutreturn4Res() : status_(Nfsstat4::kOk), stateid_{} {}
+  Layoutreturn4Res() : status_(Nfsstat4::kOk) { ::new (&stateid_) LayoutreturnStateid; }
   explicit Layoutreturn4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -5501,7 +5505,7 @@ struct Illegal4Res {
 // nfs_argop4
 class NfsArgop4 {
  public:
-  NfsArgop4() : argop_(NfsOpnum4::kAccess), access_{} {}
+  NfsArgop4() : argop_(NfsOpnum4::kAccess) { ::new (&access_) Access4Args; }
   explicit NfsArgop4(NfsOpnum4 which) : argop_(which) {
     switch (which) {
       case NfsOpnum4::kAccess:
@@ -6670,7 +6674,7 @@ class NfsArgop4 {
 // nfs_resop4
 class NfsResop4 {
  public:
-  NfsResop4() : resop_(NfsOpnum4::kAccess), access_{} {}
+  NfsResop4() : resop_(NfsOpnum4::kAccess) { ::new (&access_) Access4Res; }
   explicit NfsResop4(NfsOpnum4 which) : resop_(which) {
     switch (which) {
       case NfsOpnum4::kAccess:
@@ -8052,7 +8056,7 @@ struct CbSequence4Resok {
 // CB_SEQUENCE4res
 class CbSequence4Res {
  public:
-  CbSequence4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  CbSequence4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) CbSequence4Resok; }
   explicit CbSequence4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -8120,7 +8124,7 @@ struct CbGetattr4Resok {
 // CB_GETATTR4res
 class CbGetattr4Res {
  public:
-  CbGetattr4Res() : status_(Nfsstat4::kOk), resok4_{} {}
+  CbGetattr4Res() : status_(Nfsstat4::kOk) { ::new (&resok4_) CbGetattr4Resok; }
   explicit CbGetattr4Res(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -8237,7 +8241,7 @@ struct LayoutrecallFile4 {
 // layoutrecall4
 class Layoutrecall4 {
  public:
-  Layoutrecall4() : recalltype_(LayoutrecallType4::kFile), layout_{} {}
+  Layoutrecall4() : recalltype_(LayoutrecallType4::kFile) { ::new (&layout_) LayoutrecallFile4; }
   explicit Layoutrecall4(LayoutrecallType4 which) : recalltype_(which) {
     switch (which) {
       case LayoutrecallType4::kFile:
@@ -8476,7 +8480,7 @@ struct CbNotifyDeviceid4Res {
 // offload_info4
 class OffloadInfo4 {
  public:
-  OffloadInfo4() : status_(Nfsstat4::kOk), resok4_{} {}
+  OffloadInfo4() : status_(Nfsstat4::kOk) { ::new (&resok4_) WriteResponse4; }
   explicit OffloadInfo4(Nfsstat4 which) : status_(which) {
     switch (which) {
       case Nfsstat4::kOk:
@@ -8542,7 +8546,7 @@ struct CbIllegal4Res {
 // nfs_cb_argop4
 class NfsCbArgop4 {
  public:
-  NfsCbArgop4() : argop_(NfsCbOpnum4::kGetattr), getattr_{} {}
+  NfsCbArgop4() : argop_(NfsCbOpnum4::kGetattr) { ::new (&getattr_) CbGetattr4Args; }
   explicit NfsCbArgop4(NfsCbOpnum4 which) : argop_(which) {
     switch (which) {
       case NfsCbOpnum4::kGetattr:
@@ -8797,7 +8801,7 @@ class NfsCbArgop4 {
 // nfs_cb_resop4
 class NfsCbResop4 {
  public:
-  NfsCbResop4() : resop_(NfsCbOpnum4::kGetattr), getattr_{} {}
+  NfsCbResop4() : resop_(NfsCbOpnum4::kGetattr) { ::new (&getattr_) CbGetattr4Res; }
   explicit NfsCbResop4(NfsCbOpnum4 which) : resop_(which) {
     switch (which) {
       case NfsCbOpnum4::kGetattr:

@@ -112,7 +112,7 @@ struct RpcGssCredVers1T {
 // rpc_gss_cred_t
 class RpcGssCredT {
  public:
-  RpcGssCredT() : version_(1), vers_1_{} {}
+  RpcGssCredT() : version_(1) { ::new (&vers_1_) RpcGssCredVers1T; }
   explicit RpcGssCredT(uint32_t which) : version_(which) {
     switch (which) {
       case 1:  // RPCSEC_GSS_VERS_1
@@ -238,7 +238,7 @@ std::string_view Name(RejectStat value);
 // rejected_reply
 class RejectedReply {
  public:
-  RejectedReply() : stat_(RejectStat::kRpcMismatch), mismatch_info_{} {}
+  RejectedReply() : stat_(RejectStat::kRpcMismatch) { ::new (&mismatch_info_) VersionRange; }
   explicit RejectedReply(RejectStat which) : stat_(which) {
     switch (which) {
       case RejectStat::kRpcMismatch:
@@ -304,7 +304,7 @@ std::string_view Name(ReplyStat value);
 // reply_body
 class ReplyBody {
  public:
-  ReplyBody() : stat_(ReplyStat::kAccepted), areply_{} {}
+  ReplyBody() : stat_(ReplyStat::kAccepted) { ::new (&areply_) AcceptedReply; }
   explicit ReplyBody(ReplyStat which) : stat_(which) {
     switch (which) {
       case ReplyStat::kAccepted:
@@ -370,7 +370,7 @@ std::string_view Name(MsgType value);
 // rpc_msg_body
 class RpcMsgBody {
  public:
-  RpcMsgBody() : mtype_(MsgType::kCall), cbody_{} {}
+  RpcMsgBody() : mtype_(MsgType::kCall) { ::new (&cbody_) CallBody; }
   explicit RpcMsgBody(MsgType which) : mtype_(which) {
     switch (which) {
       case MsgType::kCall:

@@ -7,7 +7,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstring>
-#include <iterator>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -22,7 +21,7 @@ class Bytes;
 
 namespace internal {
 
-// <algorithm> would be a large part of the library's include time.
+// <algorithm>, like <iterator>, would be a large part of the library's include time.
 template <class T>
 NFSXDR_INLINE constexpr T Min(T a, std::type_identity_t<T> b) {
   return b < a ? b : a;
@@ -216,12 +215,14 @@ class Bytes {
 // A range that is its own iterator.
 class Bytes::Chunks {
  public:
+  struct End {};
+
   explicit Chunks(const internal::Cursor& cursor) : rest_(cursor) { rest_.Refill(); }
 
   Chunks begin() const { return *this; }
-  static std::default_sentinel_t end() { return {}; }
+  static End end() { return {}; }
   std::span<const std::byte> operator*() const { return {rest_.pos, rest_.window()}; }
-  bool operator==(std::default_sentinel_t) const { return rest_.window() == 0; }
+  bool operator==(End) const { return rest_.window() == 0; }
   Chunks& operator++() {
     rest_.pos = rest_.end;
     rest_.Refill();

@@ -3,8 +3,7 @@
 #define NFSXDR_XDR_SEQUENCE_VIEW_H_
 
 #include <cstddef>
-#include <iterator>
-#include <span>
+#include <span>  // also for the iterator tags, at a third of the cost of <iterator>
 
 #include "nfsxdr/xdr/bytes.h"
 #include "nfsxdr/xdr/careful_reader.h"
