@@ -26,6 +26,7 @@ void AddRows() {
   AddReaddirRows();
   AddMemoryRows();
   AddFileRows();
+  AddScalingRows();
 }
 
 }  // namespace nfsxdr::bench

@@ -15,6 +15,7 @@ void AddIoCompoundRows();
 void AddOpenRows();
 void AddReaddirRows();
 void AddMemoryRows();
+void AddScalingRows();
 void AddFileRows();
 
 // Times the same `decode`, which returns a sum that is not 0, on pages and on one piece of memory.

@@ -12,6 +12,7 @@ nfsxdr_cc_library(
 nfsxdr_cc_test(
     name = "xdr_test",
     srcs = glob(["*_test.cc"]),
+    visibility = ["//tests/limits:__pkg__"],
     deps = [
         ":buffer_model",
         "//nfsxdr/xdr",
