@@ -19,7 +19,7 @@ namespace nfsxdr::internal {
 // What to pass to a rare call: a copy, so that the common path need not build `value` in memory.
 template <class T>
 NFSXDR_INLINE std::conditional_t<sizeof(T) <= 256, T, const T&> Detached(const T& value) {
-  return value;
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the same call
 }
 
 class CarefulWriter : public Output {
