@@ -42,20 +42,26 @@ Nfsstat4 FileSource::Look(Snapshot& snapshot) const {
 }
 
 ReadSource::Size FileSource::GetSize() {
-  seen_ = {};
-  const Nfsstat4 status = Look(seen_);
+  Snapshot now;
+  const Nfsstat4 status = Look(now);
+  if (now != seen_) blank_from_ = UINT64_MAX;
+  seen_ = now;
   return {status, seen_.size};
 }
 
 // Only SEEK_DATA is used. Each answer stands on its own, so no two seeks can disagree; and it stops
 // at the first data, where SEEK_HOLE walks every extent of a dense file.
-std::optional<uint64_t> FileSource::NextData(uint64_t offset) const {
+std::optional<uint64_t> FileSource::NextData(uint64_t offset) {
+  if (offset >= blank_from_) return seen_.size;
   const off_t data = lseek(fd_, static_cast<off_t>(offset), SEEK_DATA);
   if (data >= 0) return static_cast<uint64_t>(data);
   // "No more data" is also the answer past the end of a file that has just been truncated.
   Snapshot now;
-  if (errno == ENXIO && Look(now) == Nfsstat4::kOk && now == seen_) return seen_.size;
-  return std::nullopt;
+  if (errno != ENXIO || Look(now) != Nfsstat4::kOk || now != seen_) return std::nullopt;
+  // Any write gives such a file a block, even within one tick of its clock. In other files a write
+  // to preallocated space might not show.
+  if (seen_.allocated == 0) blank_from_ = offset;
+  return seen_.size;
 }
 
 std::optional<FileRange> FileSource::FindHole(FileRange within) {

@@ -11,10 +11,12 @@
 
 namespace nfsxdr {
 
-// Seeks past long holes, and leaves short ones to the zero scan, which finds them for less. It
-// remembers no hole from one reply to the next, so it reports none that a writer has filled since.
+// Seeks past long holes, and leaves short ones to the zero scan, which finds them for less. It asks
+// again for every reply, so it reports no hole that a writer has filled since.
 //
-// Making one costs nothing: use one for each reply or thread. Many may share a descriptor.
+// Making one costs nothing, and many may share a descriptor; each is for one thread at a time. One
+// that is kept saves the seeks in a file that has no blocks at all, for as long as that is
+// unchanged.
 class FileSource final : public ReadSource {
  public:
   // Borrows `fd`, and moves its file position.
@@ -39,10 +41,12 @@ class FileSource final : public ReadSource {
   };
 
   Nfsstat4 Look(Snapshot& snapshot) const;
-  std::optional<uint64_t> NextData(uint64_t offset) const;
+  std::optional<uint64_t> NextData(uint64_t offset);
 
   int fd_;
   Snapshot seen_;
+  // No data from here on, and no blocks, while the file still looks like seen_.
+  uint64_t blank_from_ = UINT64_MAX;
 };
 
 }  // namespace nfsxdr

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -87,6 +88,29 @@ TEST_F(PosixFile, DoesNotTakeTheEndOfATruncatedFileForAHole) {
   ASSERT_EQ(source.GetSize().bytes, kMiB);
   Resize(0);
   EXPECT_EQ(source.FindHole({0, kMiB}), std::nullopt);
+}
+
+TEST_F(PosixFile, ForgetsThatAFileWasBlankAsSoonAsItIsWritten) {
+  for (const bool through_mapping : {false, true}) {
+    Resize(0);
+    Resize(kMiB);
+    if (!KeepsHoles()) GTEST_SKIP() << "this file system does not report holes";
+    void* mapping = mmap(nullptr, kMiB, PROT_READ | PROT_WRITE, MAP_SHARED, fd_, 0);
+    ASSERT_NE(mapping, MAP_FAILED);
+    FileSource source(fd_);
+    for (int reply = 0; reply < 2; ++reply) {
+      ASSERT_EQ(source.GetSize().bytes, kMiB);
+      EXPECT_EQ(source.FindHole({0, 4096}), (FileRange{0, kMiB}));
+    }
+    if (through_mapping) {
+      *static_cast<char*>(mapping) = 'x';
+    } else {
+      Write(0, "x");
+    }
+    ASSERT_EQ(source.GetSize().bytes, kMiB);
+    EXPECT_EQ(source.FindHole({0, 4096}), std::nullopt);
+    munmap(mapping, kMiB);
+  }
 }
 
 TEST_F(PosixFile, EndsWhereAFileThatShrankEnds) {
