@@ -27,7 +27,7 @@ decode "argarray" "00000000 00000002 ffffffff" --type=COMPOUND4args
 decode "tag" "fffffffd" --type=COMPOUND4args
 decode "rpr_contents" "00000000 7fffffff" --type=read_plus_res4
 decode "blo_extents" "ffffffff" --type=pnfs_block_layout4
-decode "128" "00000081" --type=nfs_fh4
+decode "length 129" "00000081" --type=nfs_fh4
 decode "record" "ffffffff 00000001" --rpc
 decode "MiB" $'00000000: 0000 0000 0000 0000 0000 0000 0000 0000  ................\n*\n7ffffff0: 0000 0000 0000 0000 0000 0000 0000 0000  ................' --type=bitmap4
 
@@ -35,7 +35,7 @@ repeat '[' 1000000 >"$work/deep.json"
 refuses $SMALL "64" "$nfsxdr" encode --type=bitmap4 "$work/deep.json"
 refuses $LARGE "256 MiB" "$nfsxdr" decode --type=bitmap4 - < <(cat /dev/zero)
 
-{ echo -n "const DEEP = " && repeat '(' 500000; } >"$work/deep.x"
+{ echo -n "const DEEP = " && repeat "(" 200000 && echo -n 1 && repeat ")" 200000 && echo ";"; } >"$work/deep.x"
 refuses $((4 * SMALL)) "64" "$xdrc" --root="$work" "$work/deep.x"
 repeat ' ' $((17 << 20)) >"$work/long.x"
 refuses $((4 * SMALL)) "16" "$xdrc" --root="$work" "$work/long.x"
