@@ -17,5 +17,5 @@ filegroup(
         "*.cc",
         "*.h",
     ]),
-    visibility = ["//tests/compiler:__pkg__"],
+    visibility = ["//tests:__subpackages__"],
 )

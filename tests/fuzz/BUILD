@@ -13,13 +13,13 @@ _FUZZING_ONLY = select({
 nfsxdr_cc_library(
     name = "support",
     srcs = ["seeds.cc"],
-    hdrs = [
-        "require.h",
-        "seeds.h",
-    ],
+    hdrs = ["seeds.h"],
     target_compatible_with = _FUZZING_ONLY,
     visibility = ["//:__subpackages__"],
-    deps = ["//nfsxdr/testing:entropy"],
+    deps = [
+        "//nfsxdr/testing:entropy",
+        "//tests/support:require",
+    ],
 )
 
 nfsxdr_cc_library(
@@ -57,9 +57,18 @@ nfsxdr_cc_fuzzer(
     ],
 )
 
+genrule(
+    name = "accessors",
+    srcs = ["//nfsxdr/proto:generated"],
+    outs = ["accessors.h"],
+    cmd = "python3 $(location list_accessors.py) $$(printf '%s\\n' $(SRCS) | grep '[.]h$$') >$@",
+    tools = ["list_accessors.py"],
+)
+
 nfsxdr_cc_fuzzer(
     name = "decode_fuzzer",
     srcs = [
+        "accessors.h",
         "decode_fuzzer.cc",
         "rpc_entry_points.cc",
         "rpc_entry_points.h",

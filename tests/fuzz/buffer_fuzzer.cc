@@ -1,7 +1,7 @@
 // Reserve, attach, commit and truncate, against a flat model.
 
-#include "tests/fuzz/require.h"
 #include "tests/fuzz/seeds.h"
+#include "tests/support/require.h"
 #include "tests/xdr/buffer_model.h"
 
 NFSXDR_FUZZ_SEEDS(nfsxdr::testing::RandomSeed)

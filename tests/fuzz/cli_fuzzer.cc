@@ -17,7 +17,7 @@
 #include "nfsxdr/testing/arbitrary.h"
 #include "nfsxdr/testing/geometry.h"
 #include "tests/fuzz/entry_points.h"
-#include "tests/fuzz/require.h"
+#include "tests/support/require.h"
 
 namespace nfsxdr::testing {
 namespace {
@@ -92,10 +92,10 @@ void RunValue(const EntryPoint& self, Encoding& bytes, Entropy&) {
 
 // The first byte picks the type.
 Encoding MakeJson(Entropy& entropy) {
-  const auto index = static_cast<char>(entropy.UpTo(std::size(kTypes) - 1));
-  const schema::Type& type = *schema::FindType(kTypes[static_cast<size_t>(index)]);
+  const auto index = static_cast<size_t>(entropy.UpTo(std::size(kTypes) - 1));
+  const schema::Type& type = *schema::FindType(kTypes[index]);
   std::string json = JsonOf(type, ArbitraryEncoding(type, entropy, {.max_elements = 1}));
-  return ToVector(json.insert(0, 1, index));
+  return ToVector(json.insert(0, 1, static_cast<char>(index)));
 }
 
 void RunJson(const EntryPoint&, Encoding& input, Entropy&) {

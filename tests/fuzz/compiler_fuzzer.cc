@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "nfsxdr/compiler/compiler.h"
-#include "tests/fuzz/require.h"
+#include "tests/support/require.h"
 
 namespace nfsxdr::testing {
 namespace {

@@ -15,7 +15,7 @@
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/testing/scenario.h"
 #include "tests/fuzz/entry_points.h"
-#include "tests/fuzz/require.h"
+#include "tests/support/require.h"
 
 namespace nfsxdr::testing {
 namespace {

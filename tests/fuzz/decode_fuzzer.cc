@@ -1,15 +1,18 @@
 // Every decoder entry point, flat against split: the same values, and the same errors.
 
+#include <concepts>
 #include <optional>
 
 #include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/nfs4/compound_reply.h"
 #include "nfsxdr/nfs4/segment_walk.h"
+#include "nfsxdr/print/wire.h"
 #include "nfsxdr/schema/type_of.h"
 #include "nfsxdr/testing/geometry.h"
+#include "tests/fuzz/accessors.h"
 #include "tests/fuzz/entry_points.h"
-#include "tests/fuzz/require.h"
 #include "tests/fuzz/rpc_entry_points.h"
+#include "tests/support/require.h"
 
 namespace nfsxdr::testing {
 namespace {
@@ -20,11 +23,62 @@ constexpr int kSharesOfOtherEntryPoints = 24;
 // Decodes a value and encodes it again.
 using Transcode = std::optional<Encoding> (*)(Decoder&, Entropy&);
 
+// A union that was taken apart and made again by its accessors is the same. Its default arm has no
+// factory, so there only the discriminant is.
+void CheckRebuilt(const Encoding& original, const Encoding& rebuilt, bool is_default_arm) {
+  NFSXDR_REQUIRE(is_default_arm ? Bytes(original).Slice(0, 4) == Bytes(rebuilt).Slice(0, 4)
+                                : original == rebuilt);
+}
+
+bool IsDefaultArm(const schema::Type& type, const Encoding& encoding) {
+  return !encoding.empty() &&
+         schema::FindArm(type, internal::WordAt(encoding, 0)) == type.default_arm;
+}
+
+template <class Res>
+void CheckResultTraits(const Res& result, const Encoding& encoding) {
+  using Traits = internal::ResultTraits<Res>;
+  if (encoding.empty()) return;
+  NFSXDR_REQUIRE(static_cast<uint32_t>(Traits::Status(result)) == internal::WordAt(encoding, 0));
+  if constexpr (requires { Traits::Answers(NfsOpnum4{}); }) {
+    NFSXDR_REQUIRE(!Traits::Answers(NfsOpnum4{}));
+  } else {
+    NFSXDR_REQUIRE(!Traits::Answers(NfsCbOpnum4{}));
+  }
+  if (Traits::Status(result) != Nfsstat4::kOk) return;
+  const auto& body = Traits::Body(result);
+  NFSXDR_REQUIRE(reinterpret_cast<uintptr_t>(&body) - reinterpret_cast<uintptr_t>(&result) <
+                 sizeof result);
+}
+
 template <class T>
 std::optional<Encoding> TranscodeAs(Decoder& decoder, Entropy& choices) {
   T value{};
   if (!decoder.Get(value)) return std::nullopt;
-  return EncodeBothWays(choices, value);
+  Encoding again = EncodeBothWays(choices, value);
+  if constexpr (requires {
+                  { Rebuilt(value) } -> std::same_as<T>;
+                }) {
+    CheckRebuilt(again, EncodeBothWays(choices, Rebuilt(value)),
+                 IsDefaultArm(schema::TypeOf<T>(), again));
+  }
+  if constexpr (requires { typename internal::ResultTraits<T>::Ok; })
+    CheckResultTraits(value, again);
+  return again;
+}
+
+template <class Enum>
+void ObserveEnum(const Bytes& input, Entropy& choices, Transcript& seen) {
+  Decoder decoder(input, {.keep_unknown_enums = choices.OneIn(2)});
+  Enum value{};
+  if (!decoder.Get(value)) return seen.Add(decoder.error());
+  seen.Add(static_cast<uint32_t>(value));
+  const schema::Type& type = schema::TypeOf<Enum>();
+  for (const Enum each : {value, static_cast<Enum>(choices.Pick(type.enumerators).value),
+                          static_cast<Enum>(choices.Bits(8))}) {
+    NFSXDR_REQUIRE(Name(each) == schema::EnumeratorName(type, static_cast<int32_t>(each)));
+    NFSXDR_REQUIRE(IsDeclared(each) == !Name(each).empty());
+  }
 }
 
 void ObserveValue(Transcode transcode, const Bytes& input, Entropy& choices, Transcript& seen) {
@@ -68,7 +122,7 @@ void ObserveAttributes(const Bytes& input, Entropy& choices, Transcript& seen) {
   NFSXDR_REQUIRE(settable != Nfsstat4::kOk || attributes.mask() == fattr.attrmask);
 
   Encoding scratch(input.size() + 64);
-  const std::optional<Fattr4> again = MakeFattr4(attributes, scratch);
+  const std::optional<Fattr4> again = MakeFattr4(Rebuilt(attributes), scratch);
   if (!again) return;
   seen.Add(again->attr_vals);
   NFSXDR_REQUIRE(again->attrmask == attributes.mask());
@@ -161,8 +215,16 @@ std::vector<EntryPoint> EntryPoints() {
   others.push_back({schema::FindType("COMPOUND4res"), FlatAndSplit<ObserveReply>});
   others.push_back({schema::FindType("CB_COMPOUND4res"), FlatAndSplit<ObserveCallbackReply>});
 
+  others.push_back({schema::FindType("nfs_argop4"), FlatAndSplit<ObserveType<NfsArgop4>>});
+  others.push_back({schema::FindType("nfs_resop4"), FlatAndSplit<ObserveType<NfsResop4>>});
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define NFSXDR_ENUM_ENTRY_POINT(Enum, name) \
+  {schema::FindType(name), FlatAndSplit<ObserveEnum<Enum>>},
 #define NFSXDR_ENTRY_POINT(Type, name) {schema::FindType(name), FlatAndSplit<ObserveType<Type>>},
-  std::vector<EntryPoint> all = {NFSXDR_FOR_EACH_STRUCT_AND_UNION(NFSXDR_ENTRY_POINT)};
+  // NOLINTEND(bugprone-macro-parentheses)
+  std::vector<EntryPoint> all = {NFSXDR_FOR_EACH_ENUM(NFSXDR_ENUM_ENTRY_POINT)
+                                     NFSXDR_FOR_EACH_STRUCT_AND_UNION(NFSXDR_ENTRY_POINT)};
   for (int i = 0; i < kSharesOfOtherEntryPoints; ++i) {
     all.insert(all.end(), others.begin(), others.end());
   }

@@ -7,7 +7,7 @@
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/testing/mutator.h"
 #include "nfsxdr/xdr/text.h"
-#include "tests/fuzz/require.h"
+#include "tests/support/require.h"
 
 namespace nfsxdr::testing {
 namespace {

@@ -1,8 +1,8 @@
 // READ_PLUS, READ and WRITE through scenarios and geometries, judged by the oracle; and landing.
 
-#include "tests/fuzz/require.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/kit/read_properties.h"
+#include "tests/support/require.h"
 
 namespace nfsxdr::testing {
 namespace {

@@ -7,7 +7,7 @@
 #include "nfsxdr/print/wire.h"
 #include "nfsxdr/rpc/rpc.h"
 #include "nfsxdr/testing/geometry.h"
-#include "tests/fuzz/require.h"
+#include "tests/support/require.h"
 
 namespace nfsxdr::testing {
 namespace {

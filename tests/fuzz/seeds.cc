@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "tests/fuzz/require.h"
+#include "tests/support/require.h"
 
 namespace nfsxdr::testing {
 

@@ -12,7 +12,7 @@
 namespace nfsxdr::testing {
 namespace {
 
-enum class Form : uint8_t { kZeroFill, kReportHoles, kOnePass, kFromElements };
+enum class Form : uint8_t { kZeroFill, kReportHoles, kOnePass, kFromElements, kFromDecoder };
 
 struct Landed {
   friend bool operator==(const Landed&, const Landed&) = default;
@@ -39,6 +39,7 @@ ReadOutcome Land(Form form, Decoder& decoder, FileRange request, const Scattered
       segment.is_hole ? zero({segment.offset, segment.length}) : fill(segment.offset, segment.data);
     });
   }
+  if (form == Form::kFromDecoder) return LandReadPlus(decoder, request, destination.fragments());
   ReadPlusRes4 result;
   if (!decoder.Get(result)) return {.error = decoder.error()};
   const std::vector<ReadPlusContent> elements(result.contents.begin(), result.contents.end());
@@ -89,7 +90,7 @@ std::string Fault(const ReadScenario& scenario, std::vector<std::byte>& result, 
     if (!landed.ok) return "it refused a valid reply";
   }
   const Scattered split = Split(result, entropy);
-  const auto form = static_cast<Form>(entropy.UpTo(3));
+  const auto form = static_cast<Form>(entropy.UpTo(4));
   if (Land(form, split.bytes(), scenario.plan(), entropy) != landed) {
     return "another form or split of the landing differs";
   }

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "nfsxdr/testing/arbitrary.h"
-#include "tests/fuzz/require.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/server/test_client.h"
 #include "tests/support/files.h"
+#include "tests/support/require.h"
 #include "tests/support/subprocess.h"
 
 namespace nfsxdr::server {
