@@ -10,6 +10,12 @@ config_setting(
     define_values = {"nfsxdr_sanitizer": "tsan"},
 )
 
+config_setting(
+    name = "sanitized",
+    define_values = {"nfsxdr_sanitized": "true"},
+    visibility = ["//visibility:public"],
+)
+
 # No platform has this value, so a target that asks for it is skipped.
 # Debian's Bazel lacks @platforms//:incompatible.
 constraint_setting(name = "impossible")

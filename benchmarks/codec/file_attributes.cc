@@ -25,10 +25,6 @@ struct Values {
   nfstime4 times[3];
 };
 
-utf8string Borrow(std::string_view text) {
-  return {static_cast<u_int>(text.size()), Chars(text.data())};
-}
-
 }  // namespace
 
 const fattr4& TirpcFattr::Encode(const FileInfo& file) {
@@ -39,8 +35,8 @@ const fattr4& TirpcFattr::Encode(const FileInfo& file) {
                   file.id,
                   file.mode,
                   file.links,
-                  Borrow(file.owner),
-                  Borrow(file.group),
+                  Borrow<utf8string>(file.owner),
+                  Borrow<utf8string>(file.group),
                   file.size,
                   {time, time, time}};
   TirpcStream stream(values, XDR_ENCODE);

@@ -54,13 +54,12 @@ struct TirpcOpen {
 
   static void Add(const Scene& scene, nfs_argop4* ops, Storage& storage) {
     ops[0].argop = OP_OPEN;
-    ops[0].nfs_argop4_u.opopen = {
-        0,
-        1,
-        0,
-        {scene.offset, {static_cast<u_int>(owner_name.size()), Chars(owner_name.data())}},
-        {OPEN4_NOCREATE, {}},
-        {CLAIM_NULL, {{static_cast<u_int>(file_name.size()), Chars(file_name.data())}}}};
+    ops[0].nfs_argop4_u.opopen = {0,
+                                  1,
+                                  0,
+                                  {scene.offset, Borrow<decltype(state_owner4::owner)>(owner_name)},
+                                  {OPEN4_NOCREATE, {}},
+                                  {CLAIM_NULL, {Borrow<utf8string>(file_name)}}};
     storage.mask[0] = kListed.word(0);
     storage.mask[1] = kListed.word(1);
     ops[1].argop = OP_GETATTR;

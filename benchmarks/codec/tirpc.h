@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string_view>
 
 #include "tests/reference/reference.h"
 
@@ -35,6 +36,12 @@ void TirpcFree(bool_t (*routine)(XDR*, T*), T& value) {
 template <class Octet>
 char* Chars(const Octet* bytes) {
   return const_cast<char*>(reinterpret_cast<const char*>(bytes));
+}
+
+// As one of rpcgen's counted opaques.
+template <class Opaque>
+Opaque Borrow(std::string_view text) {
+  return {static_cast<u_int>(text.size()), const_cast<char*>(text.data())};
 }
 
 }  // namespace nfsxdr::bench

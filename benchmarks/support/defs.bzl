@@ -7,6 +7,7 @@ def nfsxdr_comparisons(name, deps = [], tags = ["codec_rows"], **kwargs):
     nfsxdr_cc_binary(
         name = name,
         testonly = True,
+        apart = True,
         deps = deps + ["//benchmarks/support", "@google_benchmark//:benchmark"],
         tags = tags,
         **kwargs

@@ -67,6 +67,7 @@ nfsxdr_cc_library(
 
 nfsxdr_cc_library(
     name = "json",
+    apart = True,
     srcs = [
         "json_to_xdr.cc",
         "json_value.cc",

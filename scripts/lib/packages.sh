@@ -45,6 +45,7 @@ readonly TEST_PACKAGES=(
 readonly CLANG_PACKAGES=(clang-19 libclang-rt-19-dev lld-19 llvm-19)
 
 # What scripts/package needs.
+# shellcheck disable=SC2034
 readonly PACKAGING_PACKAGES=(
   cmake dpkg-dev g++ git ninja-build libabsl-dev libbenchmark-dev nlohmann-json3-dev
 )

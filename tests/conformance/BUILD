@@ -4,6 +4,7 @@ load("//build:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
 
 nfsxdr_cc_library(
     name = "codecs",
+    apart = True,
     testonly = True,
     srcs = [
         "reference_codecs.cc",

@@ -22,7 +22,7 @@ std::string Told(const OpStatus& op) {
 
 // Also checks that Enter(), and any split, tell the same.
 template <class Args>
-std::string Ask(const std::string& bytes, OpHandle<Args> handle) {
+std::string Outcome(const std::string& bytes, OpHandle<Args> handle) {
   Decoder decoder(bytes);
   const std::string told = Told(CompoundReply(decoder).Get(handle));
   const Pieces pieces(bytes, 3, 5);
@@ -72,17 +72,17 @@ TEST(CompoundReply, GivesTypedResultsAndPassesOverTheRest) {
 
 TEST(CompoundReply, TellsAFailureFromWhatNeverRan) {
   const std::string bytes = Words({5, 0, 2, 22, 0, 25, 5});
-  EXPECT_EQ(Ask(bytes, kPutfh), "NFS4_OK");
-  EXPECT_EQ(Ask(bytes, kRead), "NFS4ERR_IO");
-  EXPECT_EQ(Ask(bytes, kGetfh), "NFS4ERR_IO, not executed");
-  EXPECT_EQ(Ask(Words({10021, 0, 0}), kRead), "NFS4ERR_MINOR_VERS_MISMATCH, not executed");
-  EXPECT_EQ(Ask(Words({10044, 0, 2, 22, 0, 10044, 10044}), kRead),
+  EXPECT_EQ(Outcome(bytes, kPutfh), "NFS4_OK");
+  EXPECT_EQ(Outcome(bytes, kRead), "NFS4ERR_IO");
+  EXPECT_EQ(Outcome(bytes, kGetfh), "NFS4ERR_IO, not executed");
+  EXPECT_EQ(Outcome(Words({10021, 0, 0}), kRead), "NFS4ERR_MINOR_VERS_MISMATCH, not executed");
+  EXPECT_EQ(Outcome(Words({10044, 0, 2, 22, 0, 10044, 10044}), kRead),
             "NFS4ERR_OP_ILLEGAL, not executed");
-  EXPECT_EQ(Ask(Words({10036, 0, 1, 22, 10036}), kPutfh), "NFS4ERR_BADXDR");
+  EXPECT_EQ(Outcome(Words({10036, 0, 1, 22, 10036}), kPutfh), "NFS4ERR_BADXDR");
 }
 
 TEST(CompoundReply, TrustsNoResultAfterAFailure) {
-  EXPECT_EQ(Ask(Words({0, 0, 2, 22, 70, 25, 0, 1, 0}), kRead), "NFS4ERR_STALE, not executed");
+  EXPECT_EQ(Outcome(Words({0, 0, 2, 22, 70, 25, 0, 1, 0}), kRead), "NFS4ERR_STALE, not executed");
 }
 
 TEST(CompoundReply, GivesTheBodyOfAnError) {
@@ -101,15 +101,15 @@ TEST(CompoundReply, KeepsAnEnumValueOfALaterVersion) {
 }
 
 TEST(CompoundReply, RejectsAReplyThatDoesNotAnswerTheRequest) {
-  EXPECT_EQ(Ask(Words({0, 0, 2, 22, 0, 68, 0, 1, 0}), kRead),
+  EXPECT_EQ(Outcome(Words({0, 0, 2, 22, 0, 68, 0, 1, 0}), kRead),
             "offset 20, resarray[1]: operation 68 is not the one that was sent");
-  EXPECT_EQ(Ask(Words({0, 0, 1, 22, 0}), kRead),
+  EXPECT_EQ(Outcome(Words({0, 0, 1, 22, 0}), kRead),
             "offset 20, resarray[1]: a successful reply ends after only 1 results");
-  EXPECT_EQ(Ask(Words({0, 8}), kRead), "offset 4, tag: input ends 8 or more bytes too early");
-  EXPECT_EQ(Ask(Words({0, 0, 2, 999, 0}), kRead),
+  EXPECT_EQ(Outcome(Words({0, 8}), kRead), "offset 4, tag: input ends 8 or more bytes too early");
+  EXPECT_EQ(Outcome(Words({0, 0, 2, 999, 0}), kRead),
             "offset 12, resarray[0].resop: the union has no arm for 999");
   EXPECT_EQ(
-      Ask(Words({0, 0, 1, 68, 0, 0, 2, 1, 0, 0, 0, 4, 0, 0, 4, 9}), OpHandle<ReadPlus4Args>{0}),
+      Outcome(Words({0, 0, 1, 68, 0, 0, 2, 1, 0, 0, 0, 4, 0, 0, 4, 9}), OpHandle<ReadPlus4Args>{0}),
       "offset 60, resarray[0].rpr_contents[1].d_data: input ends 12 or more bytes too early");
 }
 
