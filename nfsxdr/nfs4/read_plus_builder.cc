@@ -70,12 +70,15 @@ bool ReadPlusBuilder::AddHole(FileRange hole) {
   const bool extends_hole = !data_before && planned_end_ != window_.begin;
   if (!extends_hole && end - begin < policy_.min_hole) return true;
 
-  // Each stretch of data needs a slot, and the last must keep its segment and its header.
+  // Each stretch of data needs a slot and descriptors, and the last must keep its segment and its
+  // header.
   const bool data_after = end < window_.end;
   const int64_t segments = (data_before ? 1 : 0) + (extends_hole ? 0 : 1);
   const int64_t headers =
       room_.header_bytes - (data_before ? kDataHeaderBytes : 0) - (extends_hole ? 0 : kHoleBytes);
-  if (slot_count_ + (data_before ? 1 : 0) + (data_after ? 1 : 0) > slots_.size() ||
+  const size_t stretches = slot_count_ + (data_before ? 1 : 0) + (data_after ? 1 : 0);
+  if (stretches > slots_.size() ||
+      2 * static_cast<int64_t>(stretches) - 1 > Max(room_.fragments, 0) ||
       segments + (data_after ? 1 : 0) > room_.segments ||
       headers < (data_after ? kDataHeaderBytes : 0)) {
     return false;

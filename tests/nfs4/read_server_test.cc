@@ -183,6 +183,12 @@ TEST(ReadPlus, LeavesTheRestAsDataWhenHeadersOrDescriptorsRunOut) {
             "data 0+28672 eof");
 }
 
+TEST(ReadPlus, PlansNoHoleThatTheDescriptorsCannotAfford) {
+  const MemorySource source = WithHoles("d0d0d", {{4096, 4096}, {12288, 4096}});
+  EXPECT_EQ(Answer(source, {.room = {.pages = 1, .page_size = 65536, .fragments = 5}}),
+            "data 0+4096 hole 4096+4096 data 8192+12288 eof");
+}
+
 TEST(ReadPlus, SplitsInPlaceWithNoDescriptorToSpare) {
   EXPECT_EQ(Answer(Blocks("d0d0d"), {.room = {.fragments = 7}}),
             "data 0+4096 hole 4096+4096 data 8192+4096 hole 12288+4096 data 16384+4096 eof");
