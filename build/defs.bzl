@@ -25,7 +25,7 @@ def _sources(name, srcs, deps, apart):
     native.genrule(
         name = name + "_joined",
         outs = [name + "_joined.cc"],
-        cmd = "printf '#include \"%s/%%s\"\\n' %s >$@" % (folder, " ".join(units)),
+        cmd = "printf '#include \"%s/%%s\"  // NOLINT\\n' %s >$@" % (folder, " ".join(units)),
         visibility = ["//visibility:private"],
     )
     cc_library(name = name + "_parts", textual_hdrs = units, visibility = ["//visibility:private"])
