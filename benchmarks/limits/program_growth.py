@@ -1,6 +1,5 @@
 """Prints the programs' CPU time and peak memory at a usual size of input, and at ten times that."""
 
-import os
 import struct
 import subprocess
 import sys
@@ -36,7 +35,7 @@ def cost(command: list[str], output: Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    nfsxdr, xdrc = map(os.path.abspath, sys.argv[1:3])
+    nfsxdr, xdrc = (str(Path(path).absolute()) for path in sys.argv[1:3])
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         wire, text, source = work / "wire", work / "json", work / "types.x"
