@@ -6,14 +6,6 @@
 #include <optional>
 
 namespace nfsxdr {
-namespace {
-
-bool IsLackOfRoom(const Error& error) {
-  return error.code() == ErrorCode::kOverLimit || error.code() == ErrorCode::kNoMemory ||
-         error.code() == ErrorCode::kNoFragments;
-}
-
-}  // namespace
 
 template <class Program>
 void BasicCompoundServer<Program>::Start() {
@@ -163,7 +155,7 @@ template <class Program>
 void BasicCompoundServer<Program>::Fail(Nfsstat4 status) {
   if (stage_ == Stage::kBuilding && !reply_.ok()) {
     // The Encoder knows best why a builder got nowhere.
-    if (IsLackOfRoom(reply_.error()) && status == Nfsstat4::kServerfault)
+    if (internal::IsLackOfRoom(reply_.error()) && status == Nfsstat4::kServerfault)
       status = Nfsstat4::kRepTooBig;
     if (reply_.error().code() == ErrorCode::kMisuse) status = Nfsstat4::kServerfault;
   }

@@ -12,10 +12,7 @@ namespace nfsxdr::internal {
 
 // What to answer when encoding a result has failed.
 inline Nfsstat4 StatusOfFailure(const Error& error) {
-  const ErrorCode code = error.code();
-  const bool lacks_room = code == ErrorCode::kOverLimit || code == ErrorCode::kNoMemory ||
-                          code == ErrorCode::kNoFragments;
-  return lacks_room ? Nfsstat4::kRepTooBig : Nfsstat4::kServerfault;
+  return IsLackOfRoom(error) ? Nfsstat4::kRepTooBig : Nfsstat4::kServerfault;
 }
 
 // Once it has refused an item it refuses all, so that none is skipped.

@@ -104,6 +104,14 @@ class Error {
   };
 };
 
+namespace internal {
+
+inline bool IsLackOfRoom(const Error& error) {
+  return error.code() == ErrorCode::kOverLimit || error.code() == ErrorCode::kNoMemory ||
+         error.code() == ErrorCode::kNoFragments;
+}
+
+}  // namespace internal
 }  // namespace nfsxdr
 
 #endif  // NFSXDR_XDR_ERROR_H_

@@ -23,8 +23,8 @@ static_assert(std::is_trivially_copyable_v<Attributes>);
 constexpr uint32_t kUnknown = 100;
 constexpr Room kSmallRoom = {.scratch = 1024, .pages = 0, .fragments = 4};
 
-std::string Encoded(const Attributes& attributes, const Bitmap& requested,
-                    const Room& room = kSmallRoom) {
+std::string EncodedFattr(const Attributes& attributes, const Bitmap& requested,
+                         const Room& room = kSmallRoom) {
   DirtyMessage message(room);
   EXPECT_EQ(EncodeAttributes(message.encoder, attributes, requested), Nfsstat4::kOk);
   return message.Finish();
@@ -67,24 +67,25 @@ TEST(Attributes, HoldsWhatWasSet) {
 }
 
 TEST(EncodeAttributes, WritesValuesInBitOrder) {
-  EXPECT_EQ(Encoded(SomeFile(), kKnownAttributes),
+  EXPECT_EQ(EncodedFattr(SomeFile(), kKnownAttributes),
             Words({2, 0x12, 0x200012, 40}) + SomeFileValues());
 }
 
 TEST(EncodeAttributes, SendsOnlyWhatIsRequestedAndPresent) {
-  EXPECT_EQ(Encoded(SomeFile(), {Attr::kSize, Attr::kChange, Attr::kSecLabel, kUnknown, 200}),
+  EXPECT_EQ(EncodedFattr(SomeFile(), {Attr::kSize, Attr::kChange, Attr::kSecLabel, kUnknown, 200}),
             Words({1, 0x10, 8, 1, 2}));
-  EXPECT_EQ(Encoded(SomeFile(), {Attr::kChange}), Words({0, 0}));
+  EXPECT_EQ(EncodedFattr(SomeFile(), {Attr::kChange}), Words({0, 0}));
 }
 
 TEST(EncodeAttributes, ReachesTheThirdWord) {
   Attributes file = SomeFile();
   file.set_xattr_support(true);
-  EXPECT_EQ(Encoded(file, {Attr::kXattrSupport, Attr::kType}), Words({3, 2, 0, 0x40000, 8, 1, 1}));
+  EXPECT_EQ(EncodedFattr(file, {Attr::kXattrSupport, Attr::kType}),
+            Words({3, 2, 0, 0x40000, 8, 1, 1}));
 }
 
 TEST(EncodeAttributes, NeedsNoMoreRoomThanItUses) {
-  const std::string whole = Encoded(SomeFile(), kKnownAttributes);
+  const std::string whole = EncodedFattr(SomeFile(), kKnownAttributes);
   for (size_t limit = 0; limit <= whole.size(); ++limit) {
     DirtyMessage message(kSmallRoom);
     message.encoder.SetLimit(limit);
@@ -171,7 +172,7 @@ void ExpectRoundTrip(const Bitmap& mask, const std::string& values) {
     ASSERT_EQ(ToString(DecodeAttributes({mask, pieces.bytes()}, attributes)), "no error");
     EXPECT_EQ(attributes.mask(), mask);
     const Room room = {.scratch = 0, .pages = expected.size() / piece + 4, .page_size = piece};
-    EXPECT_EQ(Encoded(attributes, kKnownAttributes, room), expected);
+    EXPECT_EQ(EncodedFattr(attributes, kKnownAttributes, room), expected);
     std::vector<std::byte> scratch(values.size());
     const std::optional<Fattr4> made = MakeFattr4(attributes, scratch);
     ASSERT_TRUE(made.has_value());
@@ -220,7 +221,7 @@ TEST(AttributeMask, MayHaveAnyWidth) {
 
   Attributes file;
   ASSERT_TRUE(DecodeAttributes(Decoded<Fattr4>(wide), file).ok());
-  EXPECT_EQ(Encoded(file, Decoded<Fattr4>(wide).attrmask), narrow);
+  EXPECT_EQ(EncodedFattr(file, Decoded<Fattr4>(wide).attrmask), narrow);
 
   std::array<std::byte, 8> scratch;
   Fattr4 widened = *MakeFattr4(file, scratch);

@@ -1,19 +1,12 @@
-load("//build:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
-
-nfsxdr_cc_library(
-    name = "wire",
-    testonly = True,
-    hdrs = ["wire.h"],
-    deps = ["//nfsxdr/xdr"],
-)
+load("//build:defs.bzl", "nfsxdr_cc_test")
 
 nfsxdr_cc_test(
     name = "header_test",
     srcs = ["header_test.cc"],
     deps = [
-        ":wire",
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/rpc",
+        "//tests/support:wire",
         "@libtirpc",
     ],
 )
@@ -22,9 +15,9 @@ nfsxdr_cc_test(
     name = "record_test",
     srcs = ["record_test.cc"],
     deps = [
-        ":wire",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
+        "//tests/support:wire",
         "@libtirpc",
     ],
 )
@@ -33,9 +26,9 @@ nfsxdr_cc_test(
     name = "payload_locator_test",
     srcs = ["payload_locator_test.cc"],
     deps = [
-        ":wire",
         "//nfsxdr/nfs4:payload_locator",
         "//nfsxdr/rpc",
         "//tests/support:subprocess",
+        "//tests/support:wire",
     ],
 )

@@ -8,7 +8,7 @@
 
 #include "nfsxdr/nfs4/compound_server.h"
 #include "nfsxdr/rpc/rpc.h"
-#include "tests/rpc/wire.h"
+#include "tests/support/wire.h"
 
 namespace nfsxdr::testing {
 namespace {
@@ -45,7 +45,7 @@ void ExpectWireForm(const Header& header, const std::string& wire) {
   EXPECT_LE(wire.size(), kMaxEncodedSize<Header>);
   for (size_t at = 0; at <= wire.size(); ++at) {
     SCOPED_TRACE(at);
-    const SplitAt split(wire, at);
+    const Pieces split(wire, at);
     Decoder decoder(split.bytes());
     Header decoded;
     ASSERT_TRUE(decoder.Get(decoded) && decoder.Finish()) << ToString(decoder.error());
@@ -174,7 +174,7 @@ TEST(ReplyHeader, AnUnknownRefusalIsKeptOnRequest) {
 TEST(PeekMessage, NeedsEightBytesAndAKnownType) {
   const std::string reply = Words({0x01020304, 1});
   for (size_t at = 0; at <= 8; ++at) {
-    const MessageStart start = PeekMessage(SplitAt(reply, at).bytes()).value();
+    const MessageStart start = PeekMessage(Pieces(reply, at).bytes()).value();
     EXPECT_EQ(start.xid, 0x01020304U);
     EXPECT_EQ(start.type, MsgType::kReply);
     EXPECT_EQ(PeekMessage(Bytes(reply.data(), at)).has_value(), at == 8);
@@ -216,7 +216,7 @@ TEST(ScreenCall, GivesEachCallItsAnswerHoweverItIsSplit) {
   for (const auto& expected : cases) {
     SCOPED_TRACE(expected.name);
     for (size_t at = 0; at <= expected.call.size(); ++at) {
-      const SplitAt split(expected.call, at);
+      const Pieces split(expected.call, at);
       Decoder decoder(split.bytes());
       CallHeader call;
       ReplyHeader reply = ReplyHeader::RpcMismatch(1);
@@ -241,7 +241,7 @@ TEST(Credential, AuthSysAtItsLimitsAgreesWithLibtirpc) {
       TirpcEncoded(xdr_authunix_parms, authunix_parms{1, name.data(), 1000, 100, 16, gids.data()});
   EXPECT_EQ(ToString(cred.body), wire);
 
-  const SplitAt split(wire, 101);
+  const Pieces split(wire, 101);
   AuthsysParms parms;
   ASSERT_TRUE(ParseCredential({AuthFlavor::kSys, split.bytes()}, parms).ok());
   EXPECT_EQ(ToString(parms.machinename), name);

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "nfsxdr/rpc/rpc.h"
-#include "tests/rpc/wire.h"
 #include "tests/support/subprocess.h"
+#include "tests/support/wire.h"
 
 namespace nfsxdr::testing {
 namespace {
@@ -48,7 +48,7 @@ Positions Locate(const Bytes& message, const std::string& error = "no error") {
 
 void ExpectPositions(const std::string& wire, const Positions& expected) {
   for (size_t at = 0; at <= wire.size(); ++at) {
-    ASSERT_EQ(Locate(SplitAt(wire, at).bytes()), expected) << at;
+    ASSERT_EQ(Locate(Pieces(wire, at).bytes()), expected) << at;
   }
 }
 

@@ -12,7 +12,7 @@
 
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/rpc/header.h"
-#include "tests/rpc/wire.h"
+#include "tests/support/wire.h"
 
 namespace nfsxdr::testing {
 namespace {
@@ -83,7 +83,7 @@ void ExpectRecords(const std::string& stream, const Records& expected, RecordLim
     SCOPED_TRACE(step);
     ASSERT_EQ(ReceiveInPlace(stream, step, limits), expected);
     ASSERT_EQ(ReadBuffered(stream, step, limits), expected);
-    ASSERT_EQ(ReadFromMemory(SplitAt(stream, step).bytes(), limits), expected);
+    ASSERT_EQ(ReadFromMemory(Pieces(stream, step).bytes(), limits), expected);
   }
 }
 
@@ -197,7 +197,7 @@ TEST(RecordReader, MoreThanWasWantedIsMisuse) {
 TEST(RecordStream, ARecordOfOneFragmentNeedsNoDescriptors) {
   const std::string cut = Words({0x80000009}) + "ab";
   const std::string stream = Fragment("abcdef", true) + cut;
-  const SplitAt split(stream, 7);
+  const Pieces split(stream, 7);
   RecordStream source(split.bytes(), {});
   EXPECT_EQ(ToString(source.Next().value()), "abcdef");
   EXPECT_FALSE(source.Next().has_value());

@@ -24,6 +24,15 @@ inline std::string Words(std::initializer_list<uint32_t> words) {
   return bytes;
 }
 
+// The values one after another, or the text of the error.
+template <class... Values>
+std::string Encoded(const Values&... values) {
+  InlineXdrBuf<16384, 32> buf;
+  Encoder encoder(buf);
+  (encoder.Put(values), ...);
+  return encoder.Finish() ? ToString(buf.bytes()) : ToString(encoder.error());
+}
+
 // No byte of it is zero, and no stretch repeats soon.
 inline std::string Pattern(size_t size, size_t first = 0) {
   std::string bytes(size, 0);
