@@ -22,17 +22,33 @@ struct alignas(kBlock) Megabyte {
   std::byte bytes[kSize];
 };
 
-// Loads as wide as the processor has, and does nothing with them.
+template <size_t kWidth>
+NFSXDR_INLINE void LoadVectors(const std::byte* start, size_t size) {
+  using Vector [[gnu::vector_size(kWidth)]] = uint64_t;
+  for (const std::byte* const end = start + size; start != end; start += 8 * kWidth) {
+#pragma GCC unroll 8
+    for (size_t index = 0; index < 8; ++index) {
+      [[maybe_unused]] const Vector loaded = reinterpret_cast<const volatile Vector*>(start)[index];
+    }
+  }
+}
+
+// Loads as wide as the processor has, and does nothing with them. A vector that is wider than a
+// register would go through the stack.
 #ifdef __x86_64__
-[[gnu::target_clones("avx512f", "avx2", "default")]]
+[[gnu::target("avx512f")]] void LoadAvx512(const std::byte* start, size_t size) {
+  LoadVectors<64>(start, size);
+}
+[[gnu::target("avx2")]] void LoadAvx2(const std::byte* start, size_t size) {
+  LoadVectors<32>(start, size);
+}
 #endif
 void LoadAll(const std::byte* start, size_t size) {
-  using Line [[gnu::vector_size(64)]] = uint64_t;
-  const volatile Line* lines = reinterpret_cast<const Line*>(start);
-  for (size_t index = 0; index < size / sizeof(Line); index += 4) {
-    [[maybe_unused]] const Line loaded[] = {lines[index], lines[index + 1], lines[index + 2],
-                                            lines[index + 3]};
-  }
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f")) return LoadAvx512(start, size);
+  if (__builtin_cpu_supports("avx2")) return LoadAvx2(start, size);
+#endif
+  LoadVectors<16>(start, size);
 }
 
 void ScanRow(benchmark::State& state, size_t size) {

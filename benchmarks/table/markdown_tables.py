@@ -77,7 +77,7 @@ def render(cases: list[Case]) -> str:
     rounds = " or ".join(distinct(str(len(case.samples[READ])) for case in cases))
     parts = [
         f"How many times faster READ_PLUS is than a copying READ, on files of {sizes}: the median\n"
-        f"of {rounds} rounds, ± half their range.\n",
+        f"of {rounds} rounds, ± half the distance between their quartiles.\n",
         summary(cases),
         "Time and CPU are given for READ / READ with sendfile / READ_PLUS, and bytes on the wire\n"
         "for READ / READ_PLUS. CPU is that of the client and the server together.\n",

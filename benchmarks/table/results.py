@@ -26,7 +26,7 @@ class Sample:
 @dataclasses.dataclass(frozen=True)
 class Ratio:
     median: float
-    spread: float  # half the range, as a fraction of the median
+    spread: float  # half the distance between the quartiles, as a fraction of the median
 
     def __str__(self) -> str:
         return f"{times(self.median)} ±{self.spread:.0%}"
@@ -53,7 +53,10 @@ class Case:
         pairs = zip(self.samples[over], self.samples[variant])
         ratios = [theirs.seconds / ours.seconds for theirs, ours in pairs]
         median = statistics.median(ratios)
-        return Ratio(median, (max(ratios) - min(ratios)) / 2 / median)
+        if len(ratios) == 1:
+            return Ratio(median, 0)
+        lower, _, upper = statistics.quantiles(ratios, method="inclusive")
+        return Ratio(median, (upper - lower) / 2 / median)
 
     def rows(self) -> dict[str, str]:
         """The label of each READ_PLUS variant, and its name."""
