@@ -23,9 +23,8 @@ class SegmentWriter {
         header_(internal::TryTake(out_, internal::kReadHeaderSize)),
         offset_(window_.begin),
         left_(header_ != nullptr ? window_.size() : 0),
-        full_(header_ == nullptr),
-        pos_(out_.pos()),
-        window_left_(out_.window()) {
+        full_(header_ == nullptr) {
+    Reload();
     if (header_ != nullptr) internal::StoreReadHeader(header_, false, 0);
   }
 
@@ -34,39 +33,28 @@ class SegmentWriter {
   NFSXDR_INLINE size_t remaining() const { return left_; }
 
   NFSXDR_INLINE bool AppendHole(uint64_t length) {
-    if (NFSXDR_LIKELY(length - 1 < left_ && window_left_ >= internal::kHoleSize)) {
+    if (NFSXDR_LIKELY(length - 1 < left_) && NFSXDR_LIKELY(pos_ < short_end_)) {
       internal::StoreHole(Take(internal::kHoleSize), offset_, length);
       Advance(static_cast<size_t>(length));
       return true;
     }
     if (length == 0 || left_ == 0) return length == 0;
-    const uint64_t inside = internal::Min(length, window_.file_size - offset_);
-    out_.AdvanceTo(pos_);
-    const bool fitted = PutHole(out_, offset_, inside);
-    Reload();
-    if (!fitted) return EndFull();
-    left_ -= static_cast<size_t>(internal::Min<uint64_t>(inside, left_));
-    offset_ += inside;
-    ++count_;
-    return inside == length;
+    return OnCopy<&SegmentWriter::AppendAnyHole>(length);
   }
 
   // May borrow `data`, which must stay unchanged until the reply is sent.
   NFSXDR_INLINE bool AppendData(const Bytes& data) {
     const internal::Cursor from = internal::CursorOf(data);
     const size_t size = from.window();
-    if (NFSXDR_LIKELY(from.beyond == 0 && size - 1 < left_)) {
-      const size_t encoded =
-          internal::kDataHeaderSize + static_cast<size_t>(internal::Padded(size));
-      if (NFSXDR_LIKELY(size <= internal::kMaxCopiedPayload && encoded <= window_left_)) {
-        std::byte* to = Take(encoded);
-        internal::StoreDataHeader(to, offset_, size);
-        internal::CopyPadded(to + internal::kDataHeaderSize, from.pos, size);
-        Advance(size);
-        return true;
-      }
-      if (NFSXDR_LIKELY(window_left_ >= internal::kDataHeaderSize + 4 &&
-                        out_.TryBorrowAt(pos_ + internal::kDataHeaderSize, from.pos, size, 4))) {
+    if (NFSXDR_LIKELY(from.beyond == 0) && NFSXDR_LIKELY(size - 1 < left_)) {
+      // The same as the next case, but the compiler can drop the copy's choice among sizes.
+      if (NFSXDR_LIKELY(size - 4 <= 4) && NFSXDR_LIKELY(pos_ < short_end_))
+        return CopyData(from.pos, size);
+      if (size <= internal::kMaxCopiedPayload &&
+          NFSXDR_LIKELY(EncodedSize(size) <= static_cast<size_t>(out_.end() - pos_)))
+        return CopyData(from.pos, size);
+      if (NFSXDR_LIKELY(pos_ < short_end_) &&
+          NFSXDR_LIKELY(out_.TryBorrowAt(pos_ + internal::kDataHeaderSize, from.pos, size, 4))) {
         std::byte* to = pos_;
         Reload();
         internal::StoreDataHeader(to, offset_, size);
@@ -75,14 +63,14 @@ class SegmentWriter {
         return true;
       }
     }
-    return AppendPayload(Bytes(from.Prefix(internal::Min(from.size(), left_))), from.size());
+    if (from.size() == 0 || left_ == 0) return from.size() == 0;
+    return OnCopy<&SegmentWriter::AppendAnyBytes>(from.pos, size, from.next, from.beyond);
   }
 
   // Data that the transport sends. The XdrBuf needs room in `externals`.
   NFSXDR_INLINE bool AppendData(const ExternalPayload& data) {
-    ExternalPayload inside = data;
-    inside.length = static_cast<uint32_t>(internal::Min<size_t>(data.length, left_));
-    return AppendPayload(inside, data.length);
+    if (data.length == 0 || left_ == 0) return data.length == 0;
+    return OnCopy<&SegmentWriter::AppendExternal>(data);
   }
 
   // Fills in the count and eof. A reply that gets the client nowhere is never kOk: it is kRepTooBig
@@ -98,44 +86,76 @@ class SegmentWriter {
   }
 
  private:
-  // These two are static, and take values, so that the writer's members can live in registers.
-  NFSXDR_NOINLINE static bool PutHole(internal::Output& out, uint64_t offset, uint64_t length) {
-    std::byte* to = internal::TryTake(out, internal::kHoleSize);
-    if (to != nullptr) internal::StoreHole(to, offset, length);
-    return to != nullptr;
-  }
-
-  template <class Source>
-  NFSXDR_NOINLINE static size_t PutData(internal::Output& out, uint64_t offset, Source payload) {
-    // With a word for the padding, so that the header stays in the open run until it is kept.
-    if (!out.TryExtendChunk(internal::kDataHeaderSize + 4)) return 0;
-    std::byte* header = internal::TryTake(out, internal::kDataHeaderSize);
-    if (header == nullptr) return 0;
-    const size_t size = internal::AppendFitting(out, payload);
-    internal::StoreDataHeader(header, offset, size);
-    if (size == 0) out.AdvanceTo(header);
-    return size;
-  }
-
-  template <class Source>
-  NFSXDR_INLINE bool AppendPayload(const Source& inside, size_t offered) {
-    if (offered == 0 || left_ == 0) return offered == 0;
+  // Calls a member that is out of line on a copy, so that this writer can live in registers.
+  template <auto kAppend, class... Values>
+  NFSXDR_INLINE bool OnCopy(Values... values) {
     out_.AdvanceTo(pos_);
-    const size_t size = PutData(out_, offset_, inside);
+    SegmentWriter copy = *this;
+    const bool whole = (copy.*kAppend)(values...);
+    offset_ = copy.offset_;
+    left_ = copy.left_;
+    count_ = copy.count_;
+    full_ = copy.full_;
     Reload();
-    if (size != 0) Advance(size);
+    return whole;
+  }
+
+  NFSXDR_NOINLINE bool AppendAnyHole(uint64_t length) {
+    const uint64_t inside = internal::Min(length, window_.file_size - offset_);
+    std::byte* to = internal::TryTake(out_, internal::kHoleSize);
+    if (to == nullptr) return EndFull();
+    internal::StoreHole(to, offset_, inside);
+    left_ -= static_cast<size_t>(internal::Min<uint64_t>(inside, left_));
+    offset_ += inside;
+    ++count_;
+    return inside == length;
+  }
+
+  // Takes the parts of a Cursor, which g++ would otherwise build in memory on the common path.
+  NFSXDR_NOINLINE bool AppendAnyBytes(const std::byte* pos, size_t window, const iovec* next,
+                                      size_t beyond) {
+    const internal::Cursor from = {pos, pos + window, next, beyond};
+    return AppendPayload(Bytes(from.Prefix(internal::Min(from.size(), left_))), from.size());
+  }
+
+  NFSXDR_NOINLINE bool AppendExternal(const ExternalPayload& data) {
+    ExternalPayload inside = data;
+    inside.length = static_cast<uint32_t>(internal::Min<size_t>(data.length, left_));
+    return AppendPayload(inside, data.length);
+  }
+
+  template <class Source>
+  bool AppendPayload(const Source& inside, size_t offered) {
+    // With a word for the padding, so that the header stays in the open run until it is kept.
+    if (!out_.TryExtendChunk(EncodedSize(4))) return EndFull();
+    std::byte* header = internal::TryTake(out_, internal::kDataHeaderSize);
+    if (header == nullptr) return EndFull();
+    const size_t size = internal::AppendFitting(out_, inside);
+    internal::StoreDataHeader(header, offset_, size);
+    size == 0 ? out_.AdvanceTo(header) : Advance(size);
     return size == offered || EndFull();
   }
 
+  NFSXDR_INLINE static constexpr size_t EncodedSize(size_t data_size) {
+    return internal::kDataHeaderSize + static_cast<size_t>(internal::Padded(data_size));
+  }
+
+  NFSXDR_INLINE bool CopyData(const std::byte* from, size_t size) {
+    internal::StoreDataHeader(pos_, offset_, size);
+    internal::CopyPadded(pos_ + internal::kDataHeaderSize, from, size);
+    Take(EncodedSize(size));
+    Advance(size);
+    return true;
+  }
+
   NFSXDR_INLINE std::byte* Take(size_t size) {
-    window_left_ -= size;
     pos_ += size;
     return pos_ - size;
   }
 
   NFSXDR_INLINE void Reload() {
     pos_ = out_.pos();
-    window_left_ = out_.window();
+    short_end_ = out_.end() - internal::Min(out_.window(), EncodedSize(8) - 1);
   }
 
   NFSXDR_INLINE void Advance(size_t size) {
@@ -160,7 +180,7 @@ class SegmentWriter {
   bool full_;
   // The Encoder's window, which is told of the progress only when it must know.
   std::byte* pos_;
-  size_t window_left_;
+  std::byte* short_end_;  // a hole or two words of data fit, if they start before this
 };
 
 }  // namespace nfsxdr

@@ -235,6 +235,34 @@ TEST(SegmentWriter, AddsNothingAfterASegmentThatDidNotFit) {
   }
 }
 
+TEST(SegmentWriter, LeavesTheEncoderAloneOnceFinished) {
+  DirtyMessage message;
+  SegmentWriter writer(message.encoder, {.count = 100}, 100);
+  EXPECT_TRUE(writer.AppendHole(4));
+  ASSERT_EQ(writer.Finish(), Nfsstat4::kOk);
+  message.encoder.Put(7U);
+  EXPECT_FALSE(writer.AppendHole(4));
+  EXPECT_FALSE(writer.AppendData("data"));
+  EXPECT_FALSE(writer.AppendData(ExternalPayload{.handle = 3, .length = 4}));
+  EXPECT_EQ(message.Finish(), Words({0, 1, 1, 0, 0, 0, 4, 7}));
+}
+
+TEST(SegmentWriter, FitsShortDataOfEverySizeToTheByte) {
+  for (size_t size = 1; size <= 12; ++size) {
+    const std::string file = Pattern(size);
+    const size_t needed = 8 + 16 + (size + 3) / 4 * 4;
+    for (size_t scratch = needed - 4; scratch <= needed + 8; ++scratch) {
+      DirtyMessage message({.scratch = scratch, .pages = 0, .fragments = 1});
+      SegmentWriter writer(message.encoder, {.count = 12}, size);
+      ASSERT_EQ(writer.AppendData(file), scratch >= needed) << size << " in " << scratch;
+      if (scratch < needed) continue;
+      ASSERT_EQ(writer.Finish(), Nfsstat4::kOk);
+      EXPECT_EQ(message.Finish(), Words({1, 1, 0, 0, 0, static_cast<uint32_t>(size)}) + file +
+                                      std::string(-size % 4, 0));
+    }
+  }
+}
+
 TEST(SegmentWriter, NeverSucceedsWithoutProgress) {
   DirtyMessage message;
   EXPECT_EQ(SegmentWriter(message.encoder, {.count = 1}, 1).Finish(), Nfsstat4::kServerfault);
