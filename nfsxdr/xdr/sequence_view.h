@@ -99,7 +99,7 @@ class SequenceView<T, kPrefix>::iterator {
     rest.Skip(kPrefix);
     rest.Refill();
     CarefulReader reader(rest, {.keep_unknown_enums = true});
-    const bool loaded = reader.Get(nullptr, value);
+    const bool loaded = Codec<T>::Read(reader, value);  // as a whole it has failed the flat tier
     rest = reader.cursor();
     return loaded;
   }
