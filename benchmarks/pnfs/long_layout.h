@@ -36,9 +36,7 @@ inline size_t EncodeLayout(std::span<const BlockExtent> extents, std::span<std::
                                .length = UINT64_MAX,
                                .maxcount = UINT32_MAX};
   ExtentBuilder builder(encoder, request, {}, {});
-  for (const BlockExtent& extent : extents) {
-    if (!builder.Add(extent)) break;
-  }
+  builder.AddAll(extents);
   return builder.Finish() == Nfsstat4::kOk && encoder.Finish() ? buf.size() : 0;
 }
 

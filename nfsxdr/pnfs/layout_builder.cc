@@ -225,6 +225,29 @@ bool ExtentBuilder::AddCarefully(const BlockExtent& extent) {
   return cut_.count == 0 || cut_.end < required_end_ || Stop();
 }
 
+bool ExtentBuilder::AddAll(std::span<const BlockExtent> extents) {
+  const BlockExtent* const end = extents.data() + extents.size();
+  const uint64_t wanted_end = wanted_end_;
+  for (const BlockExtent* next = extents.data(); next != end; ++next) {
+    // In locals, since a store to the message might change any member.
+    std::byte* to = run_pos_;
+    uint64_t offset = run_offset_;
+    const BlockExtent* const stop =
+        next + internal::Min(end - next, (run_end_ - to) / std::ptrdiff_t{internal::kExtentSize});
+    for (; next != stop && offset < wanted_end; ++next, to += internal::kExtentSize) {
+      const BlockExtent extent = *next;
+      if (NFSXDR_UNLIKELY(!extents_.IsUsual(extent, offset))) break;
+      offset += extent.length;
+      internal::StoreExtent(to, extent);
+    }
+    run_pos_ = to;
+    run_offset_ = offset;
+    if (next == end) break;
+    if (!AddCarefully(*next)) return false;
+  }
+  return true;
+}
+
 Nfsstat4 ExtentBuilder::Finish() {
   CloseRun();
   Stop();

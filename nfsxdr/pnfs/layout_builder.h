@@ -110,6 +110,9 @@ class ExtentBuilder : public internal::LayoutGetWriter {
     return AddCarefully(extent);
   }
 
+  // Add() for each, until it returns false. It is faster than a loop of your own.
+  bool AddAll(std::span<const BlockExtent> extents);
+
   // As LayoutBuilder::Finish().
   [[nodiscard]] Nfsstat4 Finish();
 

@@ -10,6 +10,7 @@ nfsxdr_cc_library(
     deps = [
         "//nfsxdr/pnfs",
         "//nfsxdr/print",
+        "//tests/support:wire",
     ],
 )
 

@@ -1,6 +1,7 @@
 // What a server sends and checks: LAYOUTGET, GETDEVICEINFO, LAYOUTCOMMIT, and typed bodies.
 
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -56,7 +57,15 @@ class BuilderTest : public ::testing::Test, protected Samples {
                 }
               }),
               0U);
-    return Finish(builder, message);
+    Built built = Finish(builder, message);
+
+    DirtyMessage other(room);
+    ExtentBuilder all_at_once(other.encoder, request, grant, {});
+    all_at_once.AddAll(extents);
+    const Built same = Finish(all_at_once, other);
+    EXPECT_EQ(std::tie(same.status, same.wire, same.needed, same.rule),
+              std::tie(built.status, built.wire, built.needed, built.rule));
+    return built;
   }
 
   // Segments of a private type, each of 32 bytes on the wire.

@@ -92,8 +92,11 @@ void CheckBuilder(Entropy& entropy, const std::vector<BlockExtent>& extents, Lay
   uint64_t needed = 0;
   const auto build = [&] {
     ExtentBuilder builder(message.encoder, request, {}, kGeometry);
-    for (const BlockExtent& extent : extents) {
-      if (!builder.Add(extent)) break;
+    const std::span<const BlockExtent> singly =
+        std::span(extents).first(entropy.UpTo(extents.size()));
+    if (std::all_of(singly.begin(), singly.end(),
+                    [&](const BlockExtent& extent) { return builder.Add(extent); })) {
+      builder.AddAll(std::span(extents).subspan(singly.size()));
     }
     const Nfsstat4 status = builder.Finish();
     needed = builder.needed();

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "nfsxdr/pnfs/pnfs.h"
-#include "nfsxdr/print/encode_to_vector.h"
 #include "nfsxdr/xdr/text.h"
+#include "tests/support/wire.h"
 
 namespace nfsxdr::testing {
 
@@ -28,13 +28,6 @@ inline Deviceid4 Id(size_t number) { return {static_cast<std::byte>(number)}; }
 inline BlockExtent Extent(ExtentState state, uint64_t offset, uint64_t length, uint64_t storage = 0,
                           size_t device = 0) {
   return {Id(device), offset, length, storage, state};
-}
-
-template <class T>
-std::string Encoded(const T& value) {
-  std::vector<std::byte> bytes;
-  const Error error = internal::EncodeToVector(value, bytes);
-  return error.ok() ? ToString(Bytes(bytes)) : ToString(error);
 }
 
 // Owns what the values that it makes borrow.
