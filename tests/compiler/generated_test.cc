@@ -18,20 +18,12 @@
 namespace nfsxdr::testing {
 namespace {
 
-template <class T>
-std::string EncodedOverDirt(const T& value) {
-  DirtyMessage message({.scratch = 256, .pages = 0, .fragments = 8});
-  message.encoder.Put(value);
-  return message.Finish();
-}
-
 // The error, or else the bytes that the decoded value encodes to.
 template <class T>
 std::string Reencoded(const Bytes& input) {
   Decoder decoder(input);
   T value{};
-  return decoder.Get(value) && decoder.Finish() ? EncodedOverDirt(value)
-                                                : ToString(decoder.error());
+  return decoder.Get(value) && decoder.Finish() ? Encoded(value) : ToString(decoder.error());
 }
 template <class T>
 std::string Fault(const std::string& input) {
@@ -40,7 +32,7 @@ std::string Fault(const std::string& input) {
 
 template <class T>
 void ExpectWireForm(const T& value, const std::string& wire) {
-  EXPECT_EQ(EncodedOverDirt(value), wire);
+  EXPECT_EQ(Encoded(value), wire);
   EXPECT_GE(wire.size(), kMinEncodedSize<T>);
   EXPECT_LE(wire.size(), kMaxEncodedSize<T>);
   for (size_t size = 0; size <= wire.size(); ++size) {
@@ -87,8 +79,8 @@ TEST(Dialect, Containers) {
 
 TEST(Dialect, EnumeratorsCountOn) {
   using dialect::Counted;
-  EXPECT_EQ(EncodedOverDirt(Counted::kOne), Words({1}));
-  EXPECT_EQ(EncodedOverDirt(Counted::kEleven), Words({11}));
+  EXPECT_EQ(Encoded(Counted::kOne), Words({1}));
+  EXPECT_EQ(Encoded(Counted::kEleven), Words({11}));
   ExpectWireForm(Counted::kTop, Words({0x80000000}));
   EXPECT_EQ(Name(Counted::kAlsoTen), "TEN");
   EXPECT_EQ(Name(Counted{2}), "");
@@ -117,7 +109,7 @@ TEST(Dialect, InlineBodies) {
             "offset 4, choice.side: 3 is not a value of this enum");
   EXPECT_EQ(Fault<dialect::Outer>(Words({3})),
             "offset 0, choice.delete: the union has no arm for 3");
-  EXPECT_EQ(EncodedOverDirt(OuterChoice(3)), "offset 4, delete: the union has no arm for 3");
+  EXPECT_EQ(Encoded(OuterChoice(3)), "offset 4, delete: the union has no arm for 3");
 }
 
 TEST(Dialect, ADefaultArmWithAValue) {
@@ -194,7 +186,7 @@ TEST(Spec, UnionsStartOutValid) {
   EXPECT_EQ(Read4Res(Nfsstat4::kIo).if_resok4(), nullptr);
   EXPECT_EQ(NfsArgop4().argop(), NfsOpnum4::kAccess);
   EXPECT_EQ(Createtype4().type(), NfsFtype4::kLnk);
-  EXPECT_EQ(EncodedOverDirt(NfsArgop4(NfsOpnum4::kCommit)), Words({5, 0, 0, 0}));
+  EXPECT_EQ(Encoded(NfsArgop4(NfsOpnum4::kCommit)), Words({5, 0, 0, 0}));
 }
 
 TEST(Spec, OperationTraits) {
@@ -211,7 +203,7 @@ TEST(Spec, OperationTraits) {
   EXPECT_EQ(ResultTraits<Setattr4Res>::Status({.status = Nfsstat4::kIo}), Nfsstat4::kIo);
   const Write4Res written = Write4Res::Ok({.count = 5});
   EXPECT_EQ(ResultTraits<Write4Res>::Body(written).count, 5U);
-  EXPECT_EQ(EncodedOverDirt(Getfh4Args{}), "");
+  EXPECT_EQ(Encoded(Getfh4Args{}), "");
 }
 
 TEST(Schema, FindsEveryTypeByItsName) {

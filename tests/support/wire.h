@@ -24,15 +24,6 @@ inline std::string Words(std::initializer_list<uint32_t> words) {
   return bytes;
 }
 
-// The values one after another, or the text of the error.
-template <class... Values>
-std::string Encoded(const Values&... values) {
-  InlineXdrBuf<16384, 32> buf;
-  Encoder encoder(buf);
-  (encoder.Put(values), ...);
-  return encoder.Finish() ? ToString(buf.bytes()) : ToString(encoder.error());
-}
-
 // No byte of it is zero, and no stretch repeats soon.
 inline std::string Pattern(size_t size, size_t first = 0) {
   std::string bytes(size, 0);
@@ -94,6 +85,16 @@ class DirtyMessage {
   XdrBuf buf;
   Encoder encoder;
 };
+
+// The values one after another, or the text of the error.
+template <class... Values>
+std::string Encoded(const Values&... values) {
+  for (size_t scratch = 256;; scratch *= 16) {
+    DirtyMessage message({.scratch = scratch, .pages = 0, .fragments = 32});
+    (message.encoder.Put(values), ...);
+    if (message.encoder.error().code() != ErrorCode::kNoMemory) return message.Finish();
+  }
+}
 
 // The same bytes in pieces of `piece_size`, after a first one of `first_size`.
 class Pieces {
