@@ -7,9 +7,11 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <functional>
+#include <latch>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -35,19 +37,22 @@ double TimeThreads(unsigned count, const std::function<void(unsigned)>& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-// Prints `rate` for two settings, and their ratio.
-void Compare(const char* title, const char* setting, unsigned first, unsigned second, int runs,
+// Prints `rate` for two settings, and the median and quartiles of the rounds' ratios.
+void Compare(const char* title, const char* setting, unsigned first, unsigned second, int rounds,
              const std::function<double(unsigned)>& rate) {
-  std::vector<double> rates[2];
-  for (int run = 0; run < runs; ++run) {
-    rates[0].push_back(rate(first));
-    rates[1].push_back(rate(second));
+  std::vector<double> before;
+  std::vector<double> after;
+  std::vector<double> ratios;
+  for (int round = 0; round < rounds; ++round) {
+    before.push_back(rate(first));
+    after.push_back(rate(second));
+    ratios.push_back(after.back() / before.back());
   }
-  for (std::vector<double>& series : rates) std::sort(series.begin(), series.end());
-  const double before = rates[0][runs / 2];
-  const double after = rates[1][runs / 2];
-  std::printf("%-42s %s=%u: %9.0f   %s=%u: %9.0f   ratio %.2f\n", title, setting, first, before,
-              setting, second, after, after / before);
+  for (std::vector<double>* series : {&before, &after, &ratios}) std::ranges::sort(*series);
+  const int middle = rounds / 2;
+  std::printf("%-42s %s=%u: %9.0f   %s=%u: %9.0f   ratio %.2f (%.2f to %.2f)\n", title, setting,
+              first, before[middle], setting, second, after[middle], ratios[middle],
+              ratios[rounds / 4], ratios[rounds - 1 - rounds / 4]);
 }
 
 std::unique_ptr<Server> StartServer(const Options& options) {
@@ -57,9 +62,12 @@ std::unique_ptr<Server> StartServer(const Options& options) {
   return server;
 }
 
-// Calls a second, without sockets: each thread is a client with a file of its own.
+// Calls a second, without sockets: each thread is a client with a file of its own. All run for the
+// same time, so that none is left to finish alone.
 template <class Args>
-double CallRate(bool use_uring, unsigned threads, int calls, const Args& args) {
+double CallRate(bool use_uring, unsigned threads, const Args& args) {
+  constexpr std::chrono::duration<double> kSpell(0.1);
+  constexpr int kBatch = 32;
   const testing::TempDirectory root;
   for (unsigned i = 0; i < threads; ++i) {
     Insist(testing::MakeShape(root / std::to_string(i), *testing::FindShape("mixed-4d"), kMiB),
@@ -68,23 +76,33 @@ double CallRate(bool use_uring, unsigned threads, int calls, const Args& args) {
   std::string error;
   const auto service = Service::Create({.root = root.path(), .use_uring = use_uring}, error);
   Insist(service != nullptr, error);
-  return threads * calls / TimeThreads(threads, [&](unsigned index) {
-           DirectTransport transport(*service);
-           TestClient client(transport);
-           const std::string name = std::to_string(index);
-           bool ok =
-               client.Call(Putrootfh4Args{}, client.OpenArgs(name, kOpen4ShareAccessRead)).ok();
-           const Putfh4Args file = {client.HandleOf(name)};
-           for (int i = 0; i < calls; ++i) ok &= client.Call(file, args).ok();
-           Insist(ok, "a call");
-         });
+  std::latch ready(threads);
+  std::atomic<double> total = 0;
+  TimeThreads(threads, [&](unsigned index) {
+    DirectTransport transport(*service);
+    TestClient client(transport);
+    const std::string name = std::to_string(index);
+    bool ok = client.Call(Putrootfh4Args{}, client.OpenArgs(name, kOpen4ShareAccessRead)).ok();
+    const Putfh4Args file = {client.HandleOf(name)};
+    ok &= client.Call(file, args).ok();
+    ready.arrive_and_wait();
+    const auto start = std::chrono::steady_clock::now();
+    std::chrono::duration<double> taken{};
+    int calls = 0;
+    for (; taken < kSpell; calls += kBatch, taken = std::chrono::steady_clock::now() - start) {
+      for (int i = 0; i < kBatch; ++i) ok &= client.Call(file, args).ok();
+    }
+    Insist(ok, "a call");
+    total += calls / taken.count();
+  });
+  return total;
 }
 
 void Threads() {
-  Compare("SEQUENCE+PUTFH+GETFH, calls/s", "threads", 1, 2, 9,
-          [](unsigned threads) { return CallRate(true, threads, 1'000'000, Getfh4Args{}); });
-  Compare("SEQUENCE+PUTFH+READ_PLUS 64 KiB, calls/s", "threads", 1, 2, 9, [](unsigned threads) {
-    return CallRate(true, threads, 50'000, ReadPlus4Args{.count = 64 << 10});
+  Compare("SEQUENCE+PUTFH+GETFH, calls/s", "threads", 1, 2, 101,
+          [](unsigned threads) { return CallRate(true, threads, Getfh4Args{}); });
+  Compare("SEQUENCE+PUTFH+READ_PLUS 64 KiB, calls/s", "threads", 1, 2, 101, [](unsigned threads) {
+    return CallRate(true, threads, ReadPlus4Args{.count = 64 << 10});
   });
 }
 
@@ -92,9 +110,8 @@ void Io() {
   Insist(Ring(true).active(), "this kernel does not allow io_uring");
   for (const uint32_t count : {4U << 10, 64U << 10, kMiB}) {
     const std::string title = "cached READ of " + std::to_string(count >> 10) + " KiB, calls/s";
-    Compare(title.c_str(), "uring", 0, 1, 15, [&](unsigned use_uring) {
-      return CallRate(use_uring != 0, 1, static_cast<int>(2000 * kMiB / (count + (32 << 10))),
-                      Read4Args{.count = count});
+    Compare(title.c_str(), "uring", 0, 1, 21, [&](unsigned use_uring) {
+      return CallRate(use_uring != 0, 1, Read4Args{.count = count});
     });
   }
 }
