@@ -268,8 +268,12 @@ class Output {
   }
 
   // Withholds `size` bytes and a descriptor, so that an item of that size fits after Release().
+  // What is written next must be a small item.
   bool Withhold(size_t size, Withheld& withheld) {
     if (state_.fragments == capacity_ || !TryExtendChunk(size)) return false;
+    // The last descriptor is shared, so it must start in this chunk: then it can go nowhere else.
+    if (capacity_ - state_.fragments == 1 && state_.pos == state_.run && chunk_room() == size)
+      return false;
     state_.chunk_end -= size;
     state_.chunk_is_page_top = false;
     withheld = {state_.chunk_end, size, capacity_ - state_.fragments > 1};

@@ -272,6 +272,26 @@ TEST(CompoundServer, GivesASoundReplyInEveryAmountOfMemory) {
   }
 }
 
+// The room kept for the next failure may be a page of its own, which needs a descriptor.
+TEST(CompoundServer, AnswersEveryOperationThatItHandsOutWhenDescriptorsRunShort) {
+  const std::string request =
+      Request({.minor_version = 0}, Putfh4Args{}, Getfh4Args{}, Putfh4Args{}, Setattr4Args{},
+              Putfh4Args{}, Readlink4Args{}, Putfh4Args{});
+  for (size_t scratch = kRpcReplyHeader + 20; scratch <= 128; ++scratch) {
+    for (const size_t page_size : {4U, 7U, 8U, 9U, 12U, 13U, 20U}) {
+      for (size_t fragments = 1; fragments <= 4; ++fragments) {
+        Server server{
+            .room = {
+                .scratch = scratch, .pages = 6, .page_size = page_size, .fragments = fragments}};
+        const std::string results = server(request);
+        ASSERT_TRUE(results.ends_with(" RESOURCE") || results.ends_with("READLINK OK, PUTFH OK"))
+            << results << ": scratch " << scratch << ", " << fragments << " fragments, pages of "
+            << page_size;
+      }
+    }
+  }
+}
+
 TEST(CompoundServer, WritesTheBodyThatEachFailureNeeds) {
   const auto fail = [](const auto& args, Nfsstat4 status, uint32_t minor_version = 2) {
     Server server{.instead_of = internal::OpTraits<std::decay_t<decltype(args)>>::kOpcode,
