@@ -4,6 +4,7 @@
 //
 // Each figure is a median of interleaved runs. Files go under TMPDIR.
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -62,24 +63,48 @@ std::unique_ptr<Server> StartServer(const Options& options) {
   return server;
 }
 
+// Left to itself, the scheduler may keep two new threads on one processor for much of a short
+// spell.
+void PinToProcessor(unsigned index) {
+  cpu_set_t allowed;
+  Insist(sched_getaffinity(0, sizeof allowed, &allowed) == 0, "finding the processors");
+  unsigned to_pass = index % static_cast<unsigned>(CPU_COUNT(&allowed));
+  int processor = 0;
+  while (!CPU_ISSET(processor, &allowed) || to_pass-- != 0) ++processor;
+  CPU_ZERO(&allowed);
+  CPU_SET(processor, &allowed);
+  Insist(sched_setaffinity(0, sizeof allowed, &allowed) == 0, "choosing a processor");
+}
+
+struct Arrangement {
+  bool use_uring = true;
+  unsigned threads = 1;
+  unsigned servers = 1;
+  unsigned first_processor = 0;
+};
+
 // Calls a second, without sockets: each thread is a client with a file of its own. All run for the
 // same time, so that none is left to finish alone.
 template <class Args>
-double CallRate(bool use_uring, unsigned threads, const Args& args) {
+double CallRate(const Arrangement& setup, const Args& args) {
   constexpr std::chrono::duration<double> kSpell(0.1);
   constexpr int kBatch = 32;
   const testing::TempDirectory root;
-  for (unsigned i = 0; i < threads; ++i) {
+  for (unsigned i = 0; i < setup.threads; ++i) {
     Insist(testing::MakeShape(root / std::to_string(i), *testing::FindShape("mixed-4d"), kMiB),
            "making a file");
   }
-  std::string error;
-  const auto service = Service::Create({.root = root.path(), .use_uring = use_uring}, error);
-  Insist(service != nullptr, error);
-  std::latch ready(threads);
+  std::vector<std::unique_ptr<Service>> services(setup.servers);
+  for (std::unique_ptr<Service>& service : services) {
+    std::string error;
+    service = Service::Create({.root = root.path(), .use_uring = setup.use_uring}, error);
+    Insist(service != nullptr, error);
+  }
+  std::latch ready(setup.threads);
   std::atomic<double> total = 0;
-  TimeThreads(threads, [&](unsigned index) {
-    DirectTransport transport(*service);
+  TimeThreads(setup.threads, [&](unsigned index) {
+    PinToProcessor(setup.first_processor + index);
+    DirectTransport transport(*services[index % setup.servers]);
     TestClient client(transport);
     const std::string name = std::to_string(index);
     bool ok = client.Call(Putrootfh4Args{}, client.OpenArgs(name, kOpen4ShareAccessRead)).ok();
@@ -98,11 +123,22 @@ double CallRate(bool use_uring, unsigned threads, const Args& args) {
   return total;
 }
 
+// A virtual machine's processors differ in speed, so one thread takes a turn on each of the two.
+template <class Args>
+void CompareThreads(const char* title, const Args& args) {
+  Compare(title, "threads", 1, 2, 61, [&](unsigned threads) {
+    return (CallRate({.threads = threads}, args) +
+            CallRate({.threads = threads, .first_processor = threads % 2}, args)) /
+           2;
+  });
+}
+
 void Threads() {
-  Compare("SEQUENCE+PUTFH+GETFH, calls/s", "threads", 1, 2, 101,
-          [](unsigned threads) { return CallRate(true, threads, Getfh4Args{}); });
-  Compare("SEQUENCE+PUTFH+READ_PLUS 64 KiB, calls/s", "threads", 1, 2, 101, [](unsigned threads) {
-    return CallRate(true, threads, ReadPlus4Args{.count = 64 << 10});
+  CompareThreads("SEQUENCE+PUTFH+GETFH, calls/s", Getfh4Args{});
+  CompareThreads("SEQUENCE+PUTFH+READ_PLUS 64 KiB, calls/s", ReadPlus4Args{.count = 64 << 10});
+  // Threads that share no server show what sharing one costs.
+  Compare("GETFH on two threads, calls/s", "servers", 2, 1, 61, [](unsigned servers) {
+    return CallRate({.threads = 2, .servers = servers}, Getfh4Args{});
   });
 }
 
@@ -111,7 +147,7 @@ void Io() {
   for (const uint32_t count : {4U << 10, 64U << 10, kMiB}) {
     const std::string title = "cached READ of " + std::to_string(count >> 10) + " KiB, calls/s";
     Compare(title.c_str(), "uring", 0, 1, 21, [&](unsigned use_uring) {
-      return CallRate(use_uring != 0, 1, Read4Args{.count = count});
+      return CallRate({.use_uring = use_uring != 0}, Read4Args{.count = count});
     });
   }
 }
