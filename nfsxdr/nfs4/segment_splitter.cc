@@ -63,6 +63,8 @@ void SegmentSplitter::SplitOutZeros(Cursor& rest) {
   const size_t block = Min<size_t>(policy_.min_hole, kMaxScanBlock);
   size_t step = block - static_cast<size_t>(offset_ % block);
   const auto next_block_is_zero = [&](Cursor& at) NFSXDR_INLINE_LAMBDA {
+    // The processor's own prefetcher does not look across pages.
+    if (at.window() > step + kMaxScanBlock) __builtin_prefetch(at.pos + step + kMaxScanBlock);
     const bool zero = ConsumeZeros(at, Min(step, at.size()), all_zero);
     step = block;
     return zero;

@@ -20,8 +20,8 @@
 namespace nfsxdr {
 namespace {
 
-// A seek costs about as much as reading 4 KiB, so one in each stride adds under 2%.
-constexpr uint64_t kProbeStride = uint64_t{256} << 10;
+// A seek costs about as much as reading 4 KiB, so one in each stride adds about 1%.
+constexpr uint64_t kProbeStride = uint64_t{512} << 10;
 // A shorter hole would cost a read call, to save less than that.
 constexpr uint64_t kMinSkippedHole = uint64_t{64} << 10;
 constexpr uint64_t kStatBlockSize = 512;
