@@ -78,7 +78,7 @@ TEST_F(PosixFile, SeeksPastALongHoleWithoutPages) {
   Resize(16 * kMiB);
   if (!KeepsHoles()) GTEST_SKIP() << "this file system does not report holes";
   EXPECT_EQ(Answer(5, kMiB, {.pages = 0}), "hole 5+8388603 more");
-  EXPECT_EQ(Answer(8 * kMiB, kMiB, {.pages = 64}), "data 8388608+4096 hole 8392704+8384512 more");
+  EXPECT_EQ(Answer(8 * kMiB, kMiB, {.pages = 128}), "data 8388608+4096 hole 8392704+8384512 more");
   EXPECT_EQ(Answer(15 * kMiB, kMiB, {.pages = 0}), "hole 15728640+1048576 eof");
 }
 
