@@ -122,5 +122,6 @@ function(nfsxdr_install_package)
           FILES_MATCHING PATTERN "*.x" PATTERN "*.annotations")
   file(GLOB pages README.md)
   install(FILES ${pages} DESTINATION "${CMAKE_INSTALL_DOCDIR}")
-  install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" FILES_MATCHING PATTERN "*.md")
+  install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" FILES_MATCHING
+    PATTERN "*.md" PATTERN "*.svg")
 endfunction()
