@@ -3,12 +3,23 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
 
 namespace nfsxdr::server {
+
+namespace {
+
+// The end of an io_uring interrupts the thread that made it, and a call with a time-out is not
+// restarted.
+ssize_t Recv(const Descriptor& socket, void* target, size_t size, int flags) {
+  return TEMP_FAILURE_RETRY(recv(socket.get(), target, size, flags));
+}
+
+}  // namespace
 
 void Insist(bool condition, const std::string& what) {
   if (condition) return;
@@ -38,13 +49,12 @@ void SocketTransport::Send(const Bytes& record) {
 
 void SocketTransport::AwaitFirstByte() {
   char byte = 0;
-  Insist(recv(socket_.get(), &byte, 1, MSG_PEEK) == 1, "waiting for a reply");
+  Insist(Recv(socket_, &byte, 1, MSG_PEEK) == 1, "waiting for a reply");
 }
 
 bool SocketTransport::ReceiveExactly(std::span<std::byte> target) {
   while (!target.empty()) {
-    const ssize_t count = recv(socket_.get(), target.data(), target.size(), 0);
-    if (count < 0 && errno == EINTR) continue;
+    const ssize_t count = Recv(socket_, target.data(), target.size(), 0);
     Insist(count >= 0 || errno != EAGAIN, "waiting for the server");
     if (count <= 0) return false;
     target = target.subspan(static_cast<size_t>(count));
