@@ -37,8 +37,7 @@ class Directory {
   Bytes EncodeWithTirpc() {
     for (size_t index = 0; index < kEntries; ++index) {
       const File& file = files_[index];
-      entries_[index] = {3 + file.info.id,
-                         {static_cast<u_int>(file.name.size()), Chars(file.name.data())},
+      entries_[index] = {3 + file.info.id, Borrow<utf8string>(file.name),
                          fattrs_[index].Encode(file.info),
                          index + 1 < kEntries ? &entries_[index + 1] : nullptr};
     }

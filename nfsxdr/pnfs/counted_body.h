@@ -32,11 +32,6 @@ void PutBody(Encoder& encoder, const Body& body) {
 }
 inline void PutBody(Encoder& encoder, const Bytes& body) { encoder.Put(body); }
 
-inline bool IsOutOfRoom(const Error& error) {
-  return error.code() == ErrorCode::kOverLimit || error.code() == ErrorCode::kNoMemory ||
-         error.code() == ErrorCode::kNoFragments;
-}
-
 }  // namespace nfsxdr::internal
 
 #endif  // NFSXDR_PNFS_COUNTED_BODY_H_

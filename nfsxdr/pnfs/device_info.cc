@@ -34,7 +34,7 @@ Nfsstat4 EncodeDeviceInfo(Encoder& encoder, const Getdeviceinfo4Args& request,
   details.needed = static_cast<uint32_t>(encoder.size() - start.offset());
 
   Nfsstat4 status = Nfsstat4::kToosmall;
-  if (internal::IsOutOfRoom(encoder.error())) {
+  if (internal::IsLackOfRoom(encoder.error())) {
     status = Nfsstat4::kRepTooBig;  // a larger maxcount would not help
   } else if (!encoder.ok()) {
     details.error = internal::FromXdrError(type, encoder.error());

@@ -110,7 +110,7 @@ bool LayoutBuilder::Put(FileRange range, Layouttype4 type, const Body& body,
   encoder_.Put(type);
   internal::PutBody(encoder_, body);
   const bool encoded = encoder_.ok();
-  if (!encoded && !internal::IsOutOfRoom(encoder_.error()))
+  if (!encoded && !internal::IsLackOfRoom(encoder_.error()))
     return Refuse(internal::FromXdrError(type, encoder_.error()));
   needed_ += encoder_.size() - before.offset();
   const bool enough = segments_.Finish(file_size_).ok();
