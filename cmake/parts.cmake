@@ -4,11 +4,13 @@ include(CMakePackageConfigHelpers)
 
 set(nfsxdr_config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/nfsxdr")
 
-# Sets `result` to the sources and headers that lie directly in these folders.
+# Sets `result` to the sources and headers in these folders, and in their internal/.
 function(nfsxdr_files result)
   set(patterns)
   foreach(folder IN LISTS ARGN)
-    list(APPEND patterns "${folder}/*.cc" "${folder}/*.h")
+    foreach(place IN ITEMS "${folder}" "${folder}/internal")
+      list(APPEND patterns "${place}/*.cc" "${place}/*.h")
+    endforeach()
   endforeach()
   file(GLOB files RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS ${patterns})
   set(${result} ${files} PARENT_SCOPE)

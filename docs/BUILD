@@ -1,4 +1,4 @@
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 load(":pages.bzl", "compiled_pages_test")
 
 # Each page is one translation unit, so its blocks are whole declarations with their includes.

@@ -1,6 +1,6 @@
 """Compiles the C++ in Markdown pages."""
 
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 def compiled_pages_test(name, pages, deps):
     """A test that passes if the ```cpp blocks of each page, joined in order, compile.
@@ -38,8 +38,8 @@ def compiled_pages_test(name, pages, deps):
         data = libraries + [library + ".cc" for library in libraries],
         # A sanitizer adds nothing to code that is not run.
         target_compatible_with = select({
-            "//build:asan": ["//build:incompatible"],
-            "//build:tsan": ["//build:incompatible"],
+            "//bazel:asan": ["//bazel:incompatible"],
+            "//bazel:tsan": ["//bazel:incompatible"],
             "//conditions:default": [],
         }),
     )

@@ -1,6 +1,6 @@
 # The programs' folders have no BUILD files, so that //examples:NAME is bazel-bin/examples/NAME.
 
-load("//build:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
 
 package(default_visibility = ["//:__subpackages__"])
 

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "nfsxdr/testing/segment_floor.h"
-#include "nfsxdr/xdr/words.h"
+#include "nfsxdr/xdr/internal/words.h"
 
 namespace nfsxdr::bench {
 namespace {

@@ -1,5 +1,5 @@
 load("//benchmarks/support:defs.bzl", "nfsxdr_comparisons")
-load("//build:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
 
 nfsxdr_cc_library(
     name = "long_layout",

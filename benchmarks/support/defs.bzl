@@ -1,6 +1,6 @@
 """The rule for a program of comparisons, which scripts/bench finds by its tag."""
 
-load("//build:defs.bzl", "nfsxdr_cc_binary")
+load("//bazel:defs.bzl", "nfsxdr_cc_binary")
 
 def nfsxdr_comparisons(name, deps = [], tags = ["codec_rows"], **kwargs):
     """A benchmark program, and a test that runs its same-work checks and times nothing."""

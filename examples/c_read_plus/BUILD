@@ -1,4 +1,4 @@
-load("//build:defs.bzl", "nfsxdr_cc_binary")
+load("//bazel:defs.bzl", "nfsxdr_cc_binary")
 
 nfsxdr_cc_binary(
     name = "c_read_plus",

@@ -1,6 +1,6 @@
 # What sparse_copy and the client share.
 
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 package(default_visibility = ["//:__subpackages__"])
 

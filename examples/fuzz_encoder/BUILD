@@ -1,6 +1,6 @@
 # Fuzzes and times code that is written on libtirpc, with the kit in //nfsxdr/testing.
 
-load("//build:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library")
 
 package(default_testonly = True)
 

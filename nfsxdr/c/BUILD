@@ -1,17 +1,17 @@
 # The C API.
 
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 package(default_visibility = ["//visibility:public"])
 
 nfsxdr_cc_library(
     name = "c",
     srcs = glob(
-        ["*.cc"],
+        ["**/*.cc"],
         exclude = ["oracle.cc"],
     ),
     hdrs = glob(
-        ["*.h"],
+        ["**/*.h"],
         exclude = ["oracle.h"],
     ),
     deps = [

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <span>
 
-#include "nfsxdr/c/bridge.h"
+#include "nfsxdr/c/internal/bridge.h"
 #include "nfsxdr/version.h"
 #include "nfsxdr/xdr/text.h"
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "nfsxdr/c/bridge.h"
+#include "nfsxdr/c/internal/bridge.h"
 
 using nfsxdr::Bytes;
 using nfsxdr::Encoder;

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "nfsxdr/c/bridge.h"
+#include "nfsxdr/c/internal/bridge.h"
 #include "nfsxdr/nfs4/landing.h"
 
 namespace nfsxdr::internal {

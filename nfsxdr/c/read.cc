@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "nfsxdr/c/bridge.h"
+#include "nfsxdr/c/internal/bridge.h"
 #include "nfsxdr/nfs4/read_builder.h"
 #include "nfsxdr/nfs4/read_plus_builder.h"
 #include "nfsxdr/nfs4/segment_writer.h"

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "nfsxdr/c/bridge.h"
+#include "nfsxdr/c/internal/bridge.h"
 #include "nfsxdr/nfs4/compound_server.h"
 
 namespace nfsxdr::internal {

@@ -1,6 +1,6 @@
 # The nfsxdr command.
 
-load("//build:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
 
 package(default_visibility = ["//:__subpackages__"])
 

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "nfsxdr/print/escape.h"
+#include "nfsxdr/print/internal/escape.h"
 
 namespace nfsxdr::cli {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <map>
 
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/wire.h"
 
 namespace nfsxdr::cli {
 namespace {

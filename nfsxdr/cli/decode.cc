@@ -6,9 +6,9 @@
 #include "nfsxdr/cli/input.h"
 #include "nfsxdr/cli/rpc_printer.h"
 #include "nfsxdr/cli/type_option.h"
-#include "nfsxdr/print/json_writer.h"
-#include "nfsxdr/print/text_writer.h"
-#include "nfsxdr/print/walker.h"
+#include "nfsxdr/print/internal/json_writer.h"
+#include "nfsxdr/print/internal/text_writer.h"
+#include "nfsxdr/print/internal/walker.h"
 
 namespace nfsxdr::cli {
 namespace {

@@ -5,9 +5,9 @@
 #include "nfsxdr/cli/command.h"
 #include "nfsxdr/cli/input.h"
 #include "nfsxdr/cli/type_option.h"
-#include "nfsxdr/print/escape.h"
-#include "nfsxdr/print/json_to_xdr.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/escape.h"
+#include "nfsxdr/print/internal/json_to_xdr.h"
+#include "nfsxdr/print/internal/wire.h"
 
 namespace nfsxdr::cli {
 

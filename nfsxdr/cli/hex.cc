@@ -9,8 +9,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "nfsxdr/print/escape.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/escape.h"
+#include "nfsxdr/print/internal/wire.h"
 
 namespace nfsxdr::cli {
 namespace {

@@ -12,7 +12,7 @@
 
 #include "nfsxdr/cli/hex.h"
 #include "nfsxdr/cli/text_encoding.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/wire.h"
 
 namespace nfsxdr::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "nfsxdr/cli/command.h"
-#include "nfsxdr/print/escape.h"
+#include "nfsxdr/print/internal/escape.h"
 #include "nfsxdr/version.h"
 
 namespace nfsxdr::cli {

@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "absl/strings/str_split.h"
-#include "nfsxdr/pnfs/segment_rules.h"
-#include "nfsxdr/print/escape.h"
+#include "nfsxdr/pnfs/internal/segment_rules.h"
+#include "nfsxdr/print/internal/escape.h"
 
 namespace nfsxdr::cli {
 namespace {

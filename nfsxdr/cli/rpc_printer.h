@@ -7,7 +7,7 @@
 #include <functional>
 #include <span>
 
-#include "nfsxdr/print/walker.h"
+#include "nfsxdr/print/internal/walker.h"
 
 namespace nfsxdr::cli {
 

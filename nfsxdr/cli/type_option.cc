@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "nfsxdr/print/escape.h"
+#include "nfsxdr/print/internal/escape.h"
 
 namespace nfsxdr::cli {
 namespace {

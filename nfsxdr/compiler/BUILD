@@ -1,6 +1,6 @@
 # The compiler from XDR language to C++. It does not depend on the runtime.
 
-load("//build:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
 
 package(default_visibility = ["//visibility:public"])
 

@@ -1,6 +1,6 @@
 """Builds a C++ library from .x files."""
 
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 def nfsxdr_xdr_library(name, srcs, namespace = None, annotations = None, **kwargs):
     """A cc_library whose one header is PACKAGE/NAME.h.

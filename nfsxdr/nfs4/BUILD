@@ -1,4 +1,4 @@
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -7,13 +7,13 @@ nfsxdr_cc_library(
     srcs = [
         "compound_reply.cc",
         "compound_server.cc",
-        "op_rules.cc",
+        "internal/op_rules.cc",
     ],
     hdrs = [
         "compound_client.h",
         "compound_reply.h",
         "compound_server.h",
-        "op_rules.h",
+        "internal/op_rules.h",
     ],
     deps = [
         "//nfsxdr/proto",
@@ -28,8 +28,8 @@ nfsxdr_cc_library(
 
 nfsxdr_cc_library(
     name = "zero_scan",
-    srcs = ["zero_scan.cc"],
-    hdrs = ["zero_scan.h"],
+    srcs = ["internal/zero_scan.cc"],
+    hdrs = ["internal/zero_scan.h"],
     visibility = [
         "//benchmarks:__subpackages__",
         "//tests:__subpackages__",
@@ -42,17 +42,17 @@ nfsxdr_cc_library(
     srcs = [
         "landing.cc",
         "read_builder.cc",
-        "read_encoding.cc",
+        "internal/read_encoding.cc",
         "read_plus_builder.cc",
-        "segment_splitter.cc",
-        "segment_splitter.h",
+        "internal/segment_splitter.cc",
+        "internal/segment_splitter.h",
         "segment_walk.cc",
     ],
     hdrs = [
         "data_slot.h",
         "landing.h",
         "read_builder.h",
-        "read_encoding.h",
+        "internal/read_encoding.h",
         "read_plus_builder.h",
         "read_source.h",
         "segment_walk.h",
@@ -85,9 +85,9 @@ nfsxdr_cc_library(
         "readdir.cc",
     ],
     hdrs = [
-        "attribute_writer.h",
+        "internal/attribute_writer.h",
         "attributes.h",
-        "item_budget.h",
+        "internal/item_budget.h",
         "listxattrs.h",
         "readdir.h",
     ],

@@ -8,8 +8,8 @@
 #include <optional>
 #include <span>
 
-#include "nfsxdr/nfs4/attribute_writer.h"
-#include "nfsxdr/nfs4/item_budget.h"
+#include "nfsxdr/nfs4/internal/attribute_writer.h"
+#include "nfsxdr/nfs4/internal/item_budget.h"
 
 namespace nfsxdr {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "nfsxdr/nfs4/op_rules.h"
+#include "nfsxdr/nfs4/internal/op_rules.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/proto/nfs4_ops.h"
 #include "nfsxdr/xdr/xdr.h"

@@ -9,7 +9,7 @@
 #include <optional>
 #include <span>
 
-#include "nfsxdr/nfs4/op_rules.h"
+#include "nfsxdr/nfs4/internal/op_rules.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/proto/nfs4_ops.h"
 #include "nfsxdr/xdr/xdr.h"

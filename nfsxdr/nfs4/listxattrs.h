@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "nfsxdr/nfs4/item_budget.h"
+#include "nfsxdr/nfs4/internal/item_budget.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
 

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <optional>
 
-#include "nfsxdr/nfs4/segment_splitter.h"
+#include "nfsxdr/nfs4/internal/segment_splitter.h"
 
 namespace nfsxdr {
 namespace {

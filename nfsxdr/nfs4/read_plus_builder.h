@@ -8,7 +8,7 @@
 
 #include "nfsxdr/nfs4/data_slot.h"
 #include "nfsxdr/nfs4/file_range.h"
-#include "nfsxdr/nfs4/read_encoding.h"
+#include "nfsxdr/nfs4/internal/read_encoding.h"
 #include "nfsxdr/nfs4/read_source.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"

@@ -1,7 +1,7 @@
 #include "nfsxdr/nfs4/readdir.h"
 
-#include "nfsxdr/nfs4/attribute_writer.h"
 #include "nfsxdr/nfs4/attributes.h"
+#include "nfsxdr/nfs4/internal/attribute_writer.h"
 
 namespace nfsxdr {
 

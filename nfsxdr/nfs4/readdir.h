@@ -2,9 +2,9 @@
 #ifndef NFSXDR_NFS4_READDIR_H_
 #define NFSXDR_NFS4_READDIR_H_
 
-#include "nfsxdr/nfs4/attribute_writer.h"
 #include "nfsxdr/nfs4/attributes.h"
-#include "nfsxdr/nfs4/item_budget.h"
+#include "nfsxdr/nfs4/internal/attribute_writer.h"
+#include "nfsxdr/nfs4/internal/item_budget.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "nfsxdr/nfs4/read_encoding.h"
+#include "nfsxdr/nfs4/internal/read_encoding.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
 

@@ -1,6 +1,6 @@
 # pNFS: layout builders for servers, and checked maps and I/O plans for clients.
 
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 nfsxdr_cc_library(
     name = "layout_error",
@@ -16,10 +16,10 @@ nfsxdr_cc_library(
 nfsxdr_cc_library(
     name = "pnfs",
     srcs = glob(
-        ["*.cc"],
+        ["**/*.cc"],
         exclude = ["layout_error.cc"],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["**/*.h"]),
     visibility = ["//visibility:public"],
     deps = [
         ":layout_error",

@@ -1,6 +1,6 @@
 #include "nfsxdr/pnfs/block_map.h"
 
-#include "nfsxdr/pnfs/extent_table.h"
+#include "nfsxdr/pnfs/internal/extent_table.h"
 
 namespace nfsxdr {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "nfsxdr/pnfs/extent_table.h"
-#include "nfsxdr/pnfs/range_set.h"
+#include "nfsxdr/pnfs/internal/extent_table.h"
+#include "nfsxdr/pnfs/internal/range_set.h"
 
 namespace nfsxdr::internal {
 namespace {

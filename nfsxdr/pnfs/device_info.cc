@@ -3,9 +3,9 @@
 #include <type_traits>
 
 #include "nfsxdr/pnfs/body.h"
-#include "nfsxdr/pnfs/counted_body.h"
-#include "nfsxdr/pnfs/stripe_rules.h"
-#include "nfsxdr/pnfs/volume_rules.h"
+#include "nfsxdr/pnfs/internal/counted_body.h"
+#include "nfsxdr/pnfs/internal/stripe_rules.h"
+#include "nfsxdr/pnfs/internal/volume_rules.h"
 
 namespace nfsxdr {
 

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "nfsxdr/pnfs/body.h"
-#include "nfsxdr/pnfs/segment_rules.h"
+#include "nfsxdr/pnfs/internal/segment_rules.h"
 
 namespace nfsxdr::internal {
 

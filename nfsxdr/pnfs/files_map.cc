@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "nfsxdr/pnfs/body.h"
-#include "nfsxdr/pnfs/segment_rules.h"
-#include "nfsxdr/pnfs/stripe_rules.h"
+#include "nfsxdr/pnfs/internal/segment_rules.h"
+#include "nfsxdr/pnfs/internal/stripe_rules.h"
 
 namespace nfsxdr {
 namespace internal {

@@ -1,7 +1,7 @@
 #include "nfsxdr/pnfs/layout_builder.h"
 
 #include "nfsxdr/pnfs/body.h"
-#include "nfsxdr/pnfs/stripe_rules.h"
+#include "nfsxdr/pnfs/internal/stripe_rules.h"
 
 namespace nfsxdr {
 namespace {

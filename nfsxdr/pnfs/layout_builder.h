@@ -7,10 +7,10 @@
 #include <span>
 
 #include "nfsxdr/nfs4/file_range.h"
-#include "nfsxdr/pnfs/counted_body.h"
 #include "nfsxdr/pnfs/extents.h"
+#include "nfsxdr/pnfs/internal/counted_body.h"
+#include "nfsxdr/pnfs/internal/segment_rules.h"
 #include "nfsxdr/pnfs/layout_error.h"
-#include "nfsxdr/pnfs/segment_rules.h"
 #include "nfsxdr/proto/layouts.h"
 #include "nfsxdr/xdr/xdr.h"
 

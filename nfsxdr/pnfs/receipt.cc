@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "nfsxdr/pnfs/segment_rules.h"
+#include "nfsxdr/pnfs/internal/segment_rules.h"
 
 namespace nfsxdr {
 namespace {

@@ -1,7 +1,7 @@
 #include "nfsxdr/pnfs/write_tracker.h"
 
-#include "nfsxdr/pnfs/counted_body.h"
-#include "nfsxdr/pnfs/extent_table.h"
+#include "nfsxdr/pnfs/internal/counted_body.h"
+#include "nfsxdr/pnfs/internal/extent_table.h"
 
 namespace nfsxdr {
 namespace {

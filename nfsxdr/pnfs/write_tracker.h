@@ -12,8 +12,8 @@
 #include "nfsxdr/nfs4/file_range.h"
 #include "nfsxdr/pnfs/block_map.h"
 #include "nfsxdr/pnfs/block_planner.h"
+#include "nfsxdr/pnfs/internal/range_set.h"
 #include "nfsxdr/pnfs/plan.h"
-#include "nfsxdr/pnfs/range_set.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
 

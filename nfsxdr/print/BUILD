@@ -1,18 +1,18 @@
 # Any protocol type as text or JSON, by way of the schema tables.
 
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 package(default_visibility = ["//:__subpackages__"])
 
 nfsxdr_cc_library(
     name = "wire",
-    hdrs = ["wire.h"],
+    hdrs = ["internal/wire.h"],
     deps = ["//nfsxdr/xdr"],
 )
 
 nfsxdr_cc_library(
     name = "selectors",
-    hdrs = ["selectors.h"],
+    hdrs = ["internal/selectors.h"],
     deps = [
         ":wire",
         "//nfsxdr/schema",
@@ -21,21 +21,21 @@ nfsxdr_cc_library(
 
 nfsxdr_cc_library(
     name = "escape",
-    srcs = ["escape.cc"],
-    hdrs = ["escape.h"],
+    srcs = ["internal/escape.cc"],
+    hdrs = ["internal/escape.h"],
     deps = [":wire"],
 )
 
 nfsxdr_cc_library(
     name = "walker",
     srcs = [
-        "text_writer.cc",
-        "walker.cc",
+        "internal/text_writer.cc",
+        "internal/walker.cc",
     ],
     hdrs = [
-        "shape.h",
-        "text_writer.h",
-        "walker.h",
+        "internal/shape.h",
+        "internal/text_writer.h",
+        "internal/walker.h",
     ],
     deps = [
         ":escape",
@@ -49,11 +49,11 @@ nfsxdr_cc_library(
 nfsxdr_cc_library(
     name = "print",
     srcs = [
-        "encode_to_vector.cc",
+        "internal/encode_to_vector.cc",
         "print.cc",
     ],
     hdrs = [
-        "encode_to_vector.h",
+        "internal/encode_to_vector.h",
         "print.h",
     ],
     visibility = ["//visibility:public"],
@@ -69,14 +69,14 @@ nfsxdr_cc_library(
     name = "json",
     apart = True,
     srcs = [
-        "json_to_xdr.cc",
-        "json_value.cc",
-        "json_writer.cc",
+        "internal/json_to_xdr.cc",
+        "internal/json_value.cc",
+        "internal/json_writer.cc",
     ],
     hdrs = [
-        "json_to_xdr.h",
-        "json_value.h",
-        "json_writer.h",
+        "internal/json_to_xdr.h",
+        "internal/json_value.h",
+        "internal/json_writer.h",
     ],
     deps = [
         ":escape",

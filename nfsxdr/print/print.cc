@@ -1,7 +1,7 @@
 #include "nfsxdr/print/print.h"
 
-#include "nfsxdr/print/text_writer.h"
-#include "nfsxdr/print/walker.h"
+#include "nfsxdr/print/internal/text_writer.h"
+#include "nfsxdr/print/internal/walker.h"
 
 namespace nfsxdr {
 

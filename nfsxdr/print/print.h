@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "nfsxdr/print/encode_to_vector.h"
+#include "nfsxdr/print/internal/encode_to_vector.h"
 #include "nfsxdr/schema/schema.h"
 #include "nfsxdr/schema/type_of.h"
 #include "nfsxdr/xdr/text.h"

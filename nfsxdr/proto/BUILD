@@ -1,6 +1,6 @@
 # Types and codecs made from spec/ by scripts/generate.
 
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 package(default_visibility = ["//visibility:public"])
 

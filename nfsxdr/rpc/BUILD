@@ -1,4 +1,4 @@
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 nfsxdr_cc_library(
     name = "rpc",

@@ -1,6 +1,6 @@
 # Run-time descriptions of the types in spec/. scripts/generate writes tables.cc and type_list.h.
 
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 package(default_visibility = ["//visibility:public"])
 

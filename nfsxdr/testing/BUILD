@@ -1,6 +1,6 @@
 # A public kit for testing and fuzzing encoders and decoders, ours or anyone's.
 
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 package(default_visibility = ["//visibility:public"])
 

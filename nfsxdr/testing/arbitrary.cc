@@ -7,8 +7,8 @@
 #include <string_view>
 #include <utility>
 
-#include "nfsxdr/print/selectors.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/selectors.h"
+#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::testing {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "nfsxdr/print/selectors.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/selectors.h"
+#include "nfsxdr/print/internal/wire.h"
 
 namespace nfsxdr::testing {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/wire.h"
 
 namespace nfsxdr::testing {
 namespace {

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <span>
 
-#include "nfsxdr/xdr/words.h"
+#include "nfsxdr/xdr/internal/words.h"
 
 namespace nfsxdr::testing {
 

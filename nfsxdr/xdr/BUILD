@@ -1,7 +1,7 @@
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 nfsxdr_cc_library(
     name = "xdr",
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["**/*.h"]),
     visibility = ["//visibility:public"],
 )

@@ -11,7 +11,7 @@
 #include "nfsxdr/xdr/bytes.h"
 #include "nfsxdr/xdr/codec.h"
 #include "nfsxdr/xdr/error.h"
-#include "nfsxdr/xdr/inlining.h"
+#include "nfsxdr/xdr/internal/inlining.h"
 #include "nfsxdr/xdr/scalars.h"
 
 namespace nfsxdr {

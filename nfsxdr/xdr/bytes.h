@@ -13,7 +13,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "nfsxdr/xdr/inlining.h"
+#include "nfsxdr/xdr/internal/inlining.h"
 
 namespace nfsxdr {
 

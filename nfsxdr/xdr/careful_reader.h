@@ -8,9 +8,9 @@
 #include "nfsxdr/xdr/bytes.h"
 #include "nfsxdr/xdr/codec.h"
 #include "nfsxdr/xdr/error.h"
-#include "nfsxdr/xdr/flat.h"
-#include "nfsxdr/xdr/inlining.h"
-#include "nfsxdr/xdr/words.h"
+#include "nfsxdr/xdr/internal/flat.h"
+#include "nfsxdr/xdr/internal/inlining.h"
+#include "nfsxdr/xdr/internal/words.h"
 
 namespace nfsxdr {
 

@@ -8,10 +8,10 @@
 #include <optional>
 
 #include "nfsxdr/xdr/codec.h"
-#include "nfsxdr/xdr/inlining.h"
+#include "nfsxdr/xdr/internal/inlining.h"
+#include "nfsxdr/xdr/internal/sequence_view.h"
 #include "nfsxdr/xdr/opaque.h"
 #include "nfsxdr/xdr/scalars.h"
-#include "nfsxdr/xdr/sequence_view.h"
 
 namespace nfsxdr {
 

@@ -8,7 +8,7 @@
 #include "nfsxdr/xdr/bytes.h"
 #include "nfsxdr/xdr/careful_reader.h"
 #include "nfsxdr/xdr/error.h"
-#include "nfsxdr/xdr/inlining.h"
+#include "nfsxdr/xdr/internal/inlining.h"
 
 namespace nfsxdr {
 

@@ -12,10 +12,10 @@
 #include <type_traits>
 
 #include "nfsxdr/xdr/bytes.h"
-#include "nfsxdr/xdr/careful_writer.h"
 #include "nfsxdr/xdr/codec.h"
 #include "nfsxdr/xdr/error.h"
-#include "nfsxdr/xdr/inlining.h"
+#include "nfsxdr/xdr/internal/careful_writer.h"
+#include "nfsxdr/xdr/internal/inlining.h"
 #include "nfsxdr/xdr/xdr_buf.h"
 
 namespace nfsxdr {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "nfsxdr/xdr/inlining.h"
+#include "nfsxdr/xdr/internal/inlining.h"
 
 namespace nfsxdr {
 

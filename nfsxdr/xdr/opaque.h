@@ -12,8 +12,8 @@
 #include "nfsxdr/xdr/bytes.h"
 #include "nfsxdr/xdr/codec.h"
 #include "nfsxdr/xdr/error.h"
-#include "nfsxdr/xdr/inlining.h"
-#include "nfsxdr/xdr/words.h"
+#include "nfsxdr/xdr/internal/inlining.h"
+#include "nfsxdr/xdr/internal/words.h"
 
 namespace nfsxdr {
 

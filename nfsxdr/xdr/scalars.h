@@ -7,7 +7,7 @@
 
 #include "nfsxdr/xdr/codec.h"
 #include "nfsxdr/xdr/error.h"
-#include "nfsxdr/xdr/inlining.h"
+#include "nfsxdr/xdr/internal/inlining.h"
 
 namespace nfsxdr {
 

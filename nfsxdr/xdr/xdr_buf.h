@@ -9,7 +9,7 @@
 #include <span>
 
 #include "nfsxdr/xdr/bytes.h"
-#include "nfsxdr/xdr/inlining.h"
+#include "nfsxdr/xdr/internal/inlining.h"
 
 namespace nfsxdr {
 

@@ -8,7 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "gtest/gtest.h"
-#include "nfsxdr/print/json_value.h"
+#include "nfsxdr/print/internal/json_value.h"
 #include "nfsxdr/version.h"
 #include "tests/support/subprocess.h"
 

@@ -5,7 +5,7 @@
 
 #include "gtest/gtest.h"
 #include "nfsxdr/cli/text_encoding.h"
-#include "nfsxdr/print/escape.h"
+#include "nfsxdr/print/internal/escape.h"
 
 namespace nfsxdr::cli {
 namespace {

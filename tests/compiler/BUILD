@@ -1,4 +1,4 @@
-load("//build:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
+load("//bazel:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
 load("//nfsxdr/compiler:defs.bzl", "nfsxdr_xdr_library")
 
 nfsxdr_cc_test(
@@ -64,8 +64,8 @@ nfsxdr_cc_library(
     srcs = ["rpcsvc.cc"],
     # A sanitizer adds nothing to code that is not run.
     target_compatible_with = select({
-        "//build:asan": ["//build:incompatible"],
-        "//build:tsan": ["//build:incompatible"],
+        "//bazel:asan": ["//bazel:incompatible"],
+        "//bazel:tsan": ["//bazel:incompatible"],
         "//conditions:default": [],
     }),
     deps = ["//nfsxdr/xdr"],

@@ -1,6 +1,6 @@
 # Checks spec/ and the generated codec against rpcgen, tshark and traffic from Linux.
 
-load("//build:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
+load("//bazel:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
 
 nfsxdr_cc_library(
     name = "codecs",

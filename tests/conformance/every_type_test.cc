@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "nfsxdr/print/escape.h"
-#include "nfsxdr/print/json_to_xdr.h"
-#include "nfsxdr/print/json_writer.h"
+#include "nfsxdr/print/internal/escape.h"
+#include "nfsxdr/print/internal/json_to_xdr.h"
+#include "nfsxdr/print/internal/json_writer.h"
 #include "nfsxdr/print/print.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "tests/conformance/codecs.h"

@@ -8,8 +8,8 @@
 
 #include "gtest/gtest.h"
 #include "nfsxdr/cli/conversation.h"
+#include "nfsxdr/print/internal/walker.h"
 #include "nfsxdr/print/print.h"
-#include "nfsxdr/print/walker.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "tests/conformance/codecs.h"
 #include "tests/support/subprocess.h"

@@ -1,13 +1,13 @@
 # Fuzz targets for the library's own code. scripts/fuzz runs them.
 
-load("//build:defs.bzl", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library")
 
 package(default_testonly = True)
 
 # Only fuzz targets use these, so no other configuration need compile them.
 _FUZZING_ONLY = select({
-    "//build:asan": [],
-    "//conditions:default": ["//build:incompatible"],
+    "//bazel:asan": [],
+    "//conditions:default": ["//bazel:incompatible"],
 })
 
 nfsxdr_cc_library(

@@ -10,7 +10,7 @@
 #include "nfsxdr/nfs4/read_builder.h"
 #include "nfsxdr/nfs4/read_plus_builder.h"
 #include "nfsxdr/nfs4/readdir.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/testing/scenario.h"

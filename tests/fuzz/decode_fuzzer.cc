@@ -6,7 +6,7 @@
 #include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/nfs4/compound_reply.h"
 #include "nfsxdr/nfs4/segment_walk.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/schema/type_of.h"
 #include "nfsxdr/testing/geometry.h"
 #include "tests/fuzz/accessors.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "nfsxdr/print/encode_to_vector.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/encode_to_vector.h"
+#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/testing/mutator.h"
 #include "nfsxdr/xdr/text.h"

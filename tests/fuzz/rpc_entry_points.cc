@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "nfsxdr/nfs4/payload_locator.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/rpc/rpc.h"
 #include "nfsxdr/testing/geometry.h"
 #include "tests/support/require.h"

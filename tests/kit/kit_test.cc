@@ -7,7 +7,7 @@
 
 #include "gmock/gmock-matchers.h"
 #include "gtest/gtest.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/matchers.h"
 #include "nfsxdr/testing/mutator.h"
 #include "nfsxdr/testing/segment_benchmark.h"

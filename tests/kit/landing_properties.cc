@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "nfsxdr/nfs4/landing.h"
-#include "nfsxdr/print/escape.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/escape.h"
+#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/testing/scenario.h"
 #include "tests/kit/read_properties.h"

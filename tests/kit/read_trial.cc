@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "nfsxdr/nfs4/landing.h"
-#include "nfsxdr/print/escape.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/escape.h"
+#include "nfsxdr/print/internal/wire.h"
 
 namespace nfsxdr::testing {
 namespace {

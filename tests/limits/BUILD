@@ -12,8 +12,8 @@ sh_test(
     data = PROGRAMS,
     # Sanitizers reserve terabytes of address space.
     target_compatible_with = select({
-        "//build:asan": ["//build:incompatible"],
-        "//build:tsan": ["//build:incompatible"],
+        "//bazel:asan": ["//bazel:incompatible"],
+        "//bazel:tsan": ["//bazel:incompatible"],
         "//conditions:default": [],
     }),
 )

@@ -1,4 +1,4 @@
-load("//build:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
+load("//bazel:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
 
 nfsxdr_cc_library(
     name = "memory_source",

@@ -1,4 +1,4 @@
-#include "nfsxdr/nfs4/zero_scan.h"
+#include "nfsxdr/nfs4/internal/zero_scan.h"
 
 #include <string>
 #include <vector>

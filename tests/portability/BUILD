@@ -1,6 +1,6 @@
 # Other processors and compilers are checked by scripts/cross.
 
-load("//build:defs.bzl", "nfsxdr_cc_test")
+load("//bazel:defs.bzl", "nfsxdr_cc_test")
 
 nfsxdr_cc_test(
     name = "beside_tirpc_test",

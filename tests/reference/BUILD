@@ -1,6 +1,6 @@
 # The codec that rpcgen makes from spec/, on libtirpc: a second opinion, and a baseline for speed.
 
-load("//build:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 package(
     default_testonly = True,

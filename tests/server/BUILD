@@ -1,5 +1,5 @@
 load(
-    "//build:defs.bzl",
+    "//bazel:defs.bzl",
     "nfsxdr_cc_binary",
     "nfsxdr_cc_fuzzer",
     "nfsxdr_cc_library",

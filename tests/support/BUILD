@@ -1,6 +1,6 @@
 # Helpers that several tests share.
 
-load("//build:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
 
 package(
     default_testonly = True,

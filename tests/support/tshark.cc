@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_split.h"
 #include "nfsxdr/cli/conversation.h"
-#include "nfsxdr/print/wire.h"
+#include "nfsxdr/print/internal/wire.h"
 #include "tests/support/subprocess.h"
 
 namespace nfsxdr::testing {

@@ -1,0 +1,50 @@
+// SegmentSplitter: writes the segments of a committed READ_PLUS, cutting zeros out of what was
+// read.
+#ifndef NFSXDR_NFS4_INTERNAL_SEGMENT_SPLITTER_H_
+#define NFSXDR_NFS4_INTERNAL_SEGMENT_SPLITTER_H_
+
+#include <sys/uio.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "nfsxdr/nfs4/read_plus_builder.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr::internal {
+
+// Room for every planned segment has been set aside; `room` is what is left for splitting.
+//
+// The slots' descriptors lie at the top of the message's own descriptor array, which fills from the
+// bottom. Keeping `room.fragments` from going negative keeps the writing behind the reading.
+class SegmentSplitter {
+ public:
+  SegmentSplitter(Output& out, uint64_t offset, const ReadPlusPolicy& policy, SegmentRoom room)
+      : out_(out), policy_(policy), room_(room), offset_(offset) {}
+
+  uint64_t offset() const { return offset_; }
+  size_t count() const { return count_; }
+
+  void AddHoleUpTo(uint64_t end);
+  void AddRead(std::span<const iovec> fragments, size_t size);
+  // Only as the reply's one segment.
+  void AddEmptyData();
+
+ private:
+  void AddData(const Cursor& data);
+  void SplitOutZeros(Cursor& rest);
+  bool AffordSplit(size_t before, size_t hole, size_t after, ptrdiff_t fragments_apart);
+
+  Output& out_;
+  const ReadPlusPolicy& policy_;
+  SegmentRoom room_;
+  uint64_t offset_;
+  size_t count_ = 0;
+  std::byte* last_hole_ = nullptr;  // if it is the last segment, and so can grow
+  uint64_t last_hole_offset_ = 0;
+};
+
+}  // namespace nfsxdr::internal
+
+#endif  // NFSXDR_NFS4_INTERNAL_SEGMENT_SPLITTER_H_

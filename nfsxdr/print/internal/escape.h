@@ -1,0 +1,28 @@
+// Makes bytes from the wire safe to show on a terminal.
+
+#ifndef NFSXDR_PRINT_INTERNAL_ESCAPE_H_
+#define NFSXDR_PRINT_INTERNAL_ESCAPE_H_
+
+#include <string>
+#include <string_view>
+
+#include "nfsxdr/print/internal/wire.h"
+
+namespace nfsxdr::internal {
+
+// Two lower-case digits for each byte.
+std::string ToHex(ByteSpan bytes);
+
+// Strictly: no surrogates and no overlong forms.
+bool IsUtf8(std::string_view text);
+
+// In double quotes. UTF-8 stays, but control characters, characters that reorder or hide text, and
+// bytes that are not UTF-8 become \xNN.
+std::string Quote(std::string_view text);
+
+// The same, for a user's mistake in an error message: cut off after 60 bytes.
+std::string QuoteStart(std::string_view text);
+
+}  // namespace nfsxdr::internal
+
+#endif  // NFSXDR_PRINT_INTERNAL_ESCAPE_H_

@@ -1,0 +1,137 @@
+#include "nfsxdr/print/internal/text_writer.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "nfsxdr/print/internal/escape.h"
+#include "nfsxdr/print/internal/selectors.h"
+
+namespace nfsxdr::internal {
+namespace {
+
+using schema::Kind;
+
+std::string InBase(std::string_view prefix, uint64_t value, int base) {
+  char digits[64];
+  return std::string(prefix).append(digits, std::to_chars(digits, digits + 64, value, base).ptr);
+}
+
+// The schema calls all of these plain numbers, but nobody reads them in decimal.
+bool ReadsBestInHex(std::string_view name, std::string_view type) {
+  constexpr std::string_view kNames[] = {"xid",        "access",    "supported", "share_access",
+                                         "share_deny", "nflh_care", "wda_want",  "sbv_pr_key"};
+  constexpr std::string_view kTypes[] = {"clientid4", "aceflag4", "acemask4", "aclflag4",
+                                         "nfl_util4"};
+  return name.ends_with("flags") || std::count(std::begin(kNames), std::end(kNames), name) != 0 ||
+         std::count(std::begin(kTypes), std::end(kTypes), type) != 0;
+}
+
+// What a bit means depends on the field that holds the bitmap. Empty if there is no name for it.
+std::string_view BitName(std::string_view field, uint64_t bit) {
+  if (field.find("attr") != std::string_view::npos) {
+    for (const schema::BodyCase& attribute : schema::Attributes()) {
+      if (attribute.value == bit) return attribute.name;
+    }
+  }
+  constexpr std::string_view kEnumOfField[][2] = {
+      {"spo_must_enforce", "nfs_opnum4"},
+      {"spo_must_allow", "nfs_opnum4"},
+      {"iaa_hints", "IO_ADVISE_type4"},
+      {"ior_hints", "IO_ADVISE_type4"},
+      {"gdda_notification_types", "notify_type4"},
+      {"gddr_notification", "notify_type4"},
+      {"gdia_notify_types", "notify_deviceid_type4"},
+      {"gdir_notification", "notify_deviceid_type4"},
+  };
+  for (const auto& [name, type] : kEnumOfField) {
+    if (name == field && bit <= INT32_MAX) {
+      return schema::EnumeratorName(*schema::FindType(type), static_cast<int32_t>(bit));
+    }
+  }
+  return {};
+}
+
+std::string OpaqueText(ByteSpan bytes) {
+  if (bytes.empty()) return "(0 bytes)";
+  const ByteSpan shown = bytes.first(std::min(bytes.size(), TextWriter::kMaxShownBytes));
+  std::string text = ToHex(shown);
+  if (shown.size() < bytes.size()) text += "...";
+  text.append(" (").append(std::to_string(bytes.size()));
+  text += bytes.size() == 1 ? " byte)" : " bytes)";
+  const std::string_view chars = AsText(shown);
+  const auto is_text = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t'; };
+  if (std::all_of(chars.begin(), chars.end(), is_text)) text.append(" ").append(Quote(chars));
+  return text;
+}
+
+}  // namespace
+
+std::string TextWriter::NextLabel(std::string_view name) {
+  Level& level = levels_.back();
+  if (!level.is_array) return std::string(name);
+  return level.label + '[' + std::to_string(level.count++) + ']';
+}
+
+void TextWriter::Line(std::string_view label, std::string_view value) {
+  out_.append(levels_.back().indent, ' ').append(label);
+  if (!label.empty()) out_ += value.empty() ? ":" : ": ";
+  out_.append(value).append("\n");
+}
+
+void TextWriter::BeginObject(std::string_view name, bool wrapper) {
+  const std::string label = NextLabel(name);
+  const bool has_line = !wrapper && !label.empty();
+  if (has_line) Line(label, {});
+  levels_.push_back({.indent = levels_.back().indent + (has_line ? 2 : 0)});
+}
+
+void TextWriter::EndObject() { levels_.pop_back(); }
+
+void TextWriter::BeginArray(std::string_view name) {
+  levels_.push_back({.indent = levels_.back().indent, .is_array = true, .label = NextLabel(name)});
+}
+
+void TextWriter::EndArray() {
+  if (levels_.back().count == 0) Line(levels_.back().label, "[]");
+  levels_.pop_back();
+}
+
+void TextWriter::Absent(std::string_view name) { Line(NextLabel(name), "null"); }
+
+void TextWriter::Number(std::string_view name, const schema::Type& type, uint64_t bits) {
+  const bool is_unsigned = type.kind == Kind::kUint32 || type.kind == Kind::kUint64;
+  std::string text =
+      is_unsigned ? std::to_string(bits) : std::to_string(static_cast<int64_t>(bits));
+  if (type.kind == Kind::kBool) {
+    text = bits != 0 ? "true" : "false";
+  } else if (type.kind == Kind::kEnum) {
+    const std::string_view declared = schema::EnumeratorName(type, static_cast<int32_t>(bits));
+    if (!declared.empty()) text = declared;
+  } else if (type.name.ends_with("_mode") || type.name == "mode4") {
+    text = InBase(bits != 0 ? "0" : "", bits, 8);
+  } else if (ReadsBestInHex(name, type.name)) {
+    text = InBase("0x", bits, 16);
+  }
+  Line(NextLabel(name), text);
+}
+
+void TextWriter::Opaque(std::string_view name, bool is_text, ByteSpan bytes, ByteSpan padding) {
+  std::string text = is_text ? Quote(AsText(bytes)) : OpaqueText(bytes);
+  if (!padding.empty()) text.append(" (padding ").append(ToHex(padding)).append(")");
+  Line(NextLabel(name), text);
+}
+
+void TextWriter::Bitmap(std::string_view name, ByteSpan words) {
+  std::string text = "{";
+  size_t count = 0;
+  ForEachBit(words, [&](uint64_t bit) {
+    if (count != 0) text += ", ";
+    const std::string_view bit_name = count == kMaxShownBits ? "..." : BitName(name, bit);
+    text += bit_name.empty() ? std::to_string(bit) : std::string(bit_name);
+    return ++count <= kMaxShownBits;
+  });
+  text.append("} (").append(std::to_string(words.size() / 4));
+  Line(NextLabel(name), text.append(words.size() == 4 ? " word)" : " words)"));
+}
+
+}  // namespace nfsxdr::internal

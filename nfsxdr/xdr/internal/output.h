@@ -1,0 +1,380 @@
+// Output: hands out an XdrBuf's memory and descriptors, within a size limit. It knows no XDR types.
+//
+// Small items go in the open run, inside the current chunk: the scratch memory first, and then
+// pieces of pages. A payload closes the run and takes descriptors of its own. Nothing ever moves.
+#ifndef NFSXDR_XDR_INTERNAL_OUTPUT_H_
+#define NFSXDR_XDR_INTERNAL_OUTPUT_H_
+
+#include <sys/uio.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "nfsxdr/xdr/bytes.h"
+#include "nfsxdr/xdr/error.h"
+#include "nfsxdr/xdr/internal/inlining.h"
+#include "nfsxdr/xdr/internal/words.h"
+#include "nfsxdr/xdr/xdr_buf.h"
+
+namespace nfsxdr::internal {
+
+// The start of the unused pages. `offset` may pass the page's end, as a page base does.
+struct PageCursor {
+  size_t page = 0;
+  size_t offset = 0;
+};
+
+// All that truncation restores.
+struct OutputState {
+  std::byte* pos = nullptr;  // the open run is [run, pos)
+  std::byte* run = nullptr;
+  std::byte* chunk_end = nullptr;
+  size_t closed_size = 0;  // of all before the run, less the framing; may wrap below zero
+  PageCursor free_pages;
+  uint32_t fragments = 0;
+  uint32_t externals = 0;
+  uint32_t pages_begin = 0;
+  uint32_t pages_end = 0;  // zero until there is a payload
+  uint32_t framing = 0;
+  bool chunk_is_page_top = false;  // the chunk was the last thing taken from the pages
+
+  NFSXDR_INLINE size_t size() const { return closed_size + static_cast<size_t>(pos - run); }
+};
+
+struct Withheld {
+  std::byte* start;
+  size_t size;
+  bool has_fragment;
+};
+
+class Output {
+ public:
+  // No message is longer: a record fragment holds no more.
+  static constexpr size_t kMaxSize = 0x7fffffff;
+
+  NFSXDR_INLINE explicit Output(XdrBuf& buf)
+      : buf_(&buf),
+        fragments_(buf.memory_.fragments.data()),
+        capacity_(static_cast<uint32_t>(Min(buf.memory_.fragments.size(), kMaxSize))) {
+    buf.message_ = {};
+    state_.pos = state_.run = buf.memory_.scratch.data();
+    state_.chunk_end = state_.pos + buf.memory_.scratch.size();
+    state_.free_pages.offset = buf.memory_.page_base;
+    end_ = capacity_ == 0 ? state_.pos : state_.pos + Min(chunk_room(), kMaxSize);
+  }
+
+  // Bytes in [pos(), end()) may be written, and then kept with AdvanceTo().
+  NFSXDR_INLINE std::byte* pos() const { return state_.pos; }
+  NFSXDR_INLINE std::byte* end() const { return end_; }
+  NFSXDR_INLINE size_t window() const { return static_cast<size_t>(end_ - state_.pos); }
+  NFSXDR_INLINE void AdvanceTo(std::byte* pos) { state_.pos = pos; }
+
+  NFSXDR_INLINE size_t size() const { return state_.size(); }
+  NFSXDR_INLINE size_t limit() const { return limit_; }
+  NFSXDR_INLINE size_t room() const { return limit_ - Min(size(), limit_); }
+  NFSXDR_INLINE size_t chunk_room() const {
+    return static_cast<size_t>(state_.chunk_end - state_.pos);
+  }
+  // Descriptors that closed fragments and the open run hold, and the others.
+  NFSXDR_INLINE size_t used_fragments() const {
+    return state_.fragments + (state_.pos != state_.run ? 1 : 0);
+  }
+  NFSXDR_INLINE size_t free_fragments() const { return capacity_ - used_fragments(); }
+  NFSXDR_INLINE const OutputState& state() const { return state_; }
+  NFSXDR_INLINE Error& error() { return error_; }
+  NFSXDR_INLINE const Error& error() const { return error_; }
+  const XdrBuf& buf() const { return *buf_; }
+  // The last `count` descriptors, as working space for a caller that knows they stay free.
+  std::span<iovec> TopFragments(size_t count) { return {fragments_ + capacity_ - count, count}; }
+  std::span<const iovec> FragmentsFrom(size_t index) const {
+    return {fragments_ + index, state_.fragments - index};
+  }
+
+  NFSXDR_INLINE void SetLimit(size_t limit) {
+    limit_ = Min(limit, kMaxSize);
+    UpdateWindow();
+  }
+
+  // Goes back to an earlier state, and forgets any error.
+  void Restore(const OutputState& state) {
+    state_ = state;
+    error_.Clear();
+    buf_->message_ = {};
+    UpdateWindow();
+  }
+
+  NFSXDR_COLD bool Fail(ErrorCode code, uint64_t value) { return Block(code, value); }
+
+  // Fail(), as a builder does routinely to keep others out until it calls Restore().
+  bool Block(ErrorCode code = ErrorCode::kOpenReservation, uint64_t value = 1) {
+    if (error_.ok()) error_.Set(code, size(), value);
+    end_ = state_.pos;
+    return false;
+  }
+
+  // Takes `size` contiguous bytes, which the caller must fill. Null on failure.
+  NFSXDR_INLINE std::byte* Take(size_t size) {
+    if (NFSXDR_UNLIKELY(size > window()) && !(Admit(size) && Spill(size, size))) return nullptr;
+    std::byte* start = state_.pos;
+    state_.pos += size;
+    return start;
+  }
+
+  // Takes bytes that are sent, but that size() and the limit do not count.
+  NFSXDR_INLINE std::byte* TakeFraming(uint32_t size) {
+    std::byte* start = Take(size);
+    if (start != nullptr) {
+      state_.closed_size -= size;
+      state_.framing += size;
+      UpdateWindow();
+    }
+    return start;
+  }
+
+  // Copies bytes in, across as many chunks as it takes.
+  NFSXDR_NOINLINE bool Copy(Cursor from) {
+    if (!Admit(from.size())) return false;
+    while (from.size() != 0) {
+      if (window() == 0 && !Spill(1, from.size())) return false;
+      const size_t count = Min(window(), from.size());
+      from.CopyOut(state_.pos, count);
+      state_.pos += count;
+    }
+    return true;
+  }
+
+  NFSXDR_INLINE bool PadAfter(uint64_t size) {
+    if (size % 4 == 0) return true;
+    return Copy({kZeros, kZeros + PaddingAfter(size)});
+  }
+
+  // Succeeds if there is no error so far, and the limit allows `size` more bytes.
+  NFSXDR_INLINE bool Admit(uint64_t size) {
+    return error_.ok() && (size <= room() || Fail(ErrorCode::kOverLimit, size));
+  }
+
+  // Borrows the start of `from`: as much as fits while `spare` descriptors stay free. The caller
+  // has checked the limit. Returns the number of bytes.
+  NFSXDR_INLINE size_t Borrow(Cursor from, size_t spare) {
+    const size_t free = free_fragments();
+    if (NFSXDR_UNLIKELY(free <= spare || from.size() == 0)) return 0;
+    const size_t wanted = from.size();
+    iovec* next = BeginPayload();
+    for (iovec* const last = next + (free - spare); next != last && from.size() != 0; ++next) {
+      from.Refill();
+      *next = {const_cast<std::byte*>(from.pos), from.window()};
+      from.pos = from.end;
+    }
+    return EndPayload(next, wanted - from.size());
+  }
+
+  // AdvanceTo(at), and then borrows one fragment, if the limit also allows `following` more bytes
+  // and a descriptor is left for them. Otherwise does nothing. The open run must not be empty.
+  NFSXDR_INLINE bool TryBorrowAt(std::byte* at, const std::byte* payload, size_t size,
+                                 size_t following) {
+    const uint32_t index = state_.fragments;
+    const auto run_size = static_cast<size_t>(at - state_.run);
+    const size_t room_at = limit_ - state_.closed_size - run_size;
+    if (NFSXDR_UNLIKELY(capacity_ - index < 3 || size > room_at || following > room_at - size))
+      return false;
+    iovec* const next = fragments_ + index;
+    next[0] = {state_.run, run_size};
+    next[1] = {const_cast<std::byte*>(payload), size};
+    if (state_.pages_end == 0) state_.pages_begin = index + 1;
+    state_.pages_end = state_.fragments = index + 2;
+    state_.closed_size += run_size + size;
+    state_.pos = state_.run = at;
+    end_ = at + Min(static_cast<size_t>(end_ - at), room_at - size);
+    return true;
+  }
+
+  // Like Borrow(), from the free pages. Each fragment starts at a multiple of `align`.
+  size_t BorrowPages(size_t wanted, size_t align, size_t spare) {
+    const size_t free = free_fragments();
+    if (free <= spare || wanted == 0) return 0;
+    std::span<std::byte> piece = FreePiece(state_.free_pages, 1, align);
+    if (piece.empty()) return 0;
+    state_.chunk_is_page_top = false;
+    size_t left = wanted;
+    iovec* next = BeginPayload();
+    for (iovec* const last = next + (free - spare); !piece.empty();) {
+      const size_t count = Min(piece.size(), left);
+      *next++ = {piece.data(), count};
+      state_.free_pages.offset += count;
+      left -= count;
+      if (left == 0 || next == last) break;
+      piece = FreePiece(state_.free_pages, 1, align);
+    }
+    return EndPayload(next, wanted - left);
+  }
+
+  bool CanAddExternal(size_t spare) const {
+    return free_fragments() > spare && state_.externals < buf_->memory_.externals.size();
+  }
+  void AddExternal(const ExternalPayload& payload) {
+    buf_->memory_.externals[state_.externals++] = payload;
+    iovec* next = BeginPayload();
+    *next = {nullptr, payload.length};
+    EndPayload(next + 1, payload.length);
+  }
+
+  // Returns the unused end of a chunk, less `keep` bytes, to the pages that it came from.
+  void ReleaseChunk(size_t keep = 0) {
+    if (!state_.chunk_is_page_top || chunk_room() <= keep) return;
+    state_.free_pages.offset -= chunk_room() - keep;
+    state_.chunk_end = state_.pos + keep;
+    UpdateWindow();
+  }
+
+  // Makes the chunk at least `size` bytes long, if the pages allow. Never fails the message.
+  bool TryExtendChunk(size_t size) {
+    if (size <= chunk_room()) return true;
+    PageCursor at = state_.free_pages;
+    if (state_.chunk_is_page_top) at.offset -= chunk_room();
+    const std::span<std::byte> piece = FreePiece(at, size, 1);
+    if (piece.empty()) return false;
+    if (!state_.chunk_is_page_top || at.page != state_.free_pages.page) {
+      if (free_fragments() == 0) return false;
+      CloseRun();
+      state_.pos = state_.run = piece.data();
+    }
+    const size_t length = Min(piece.size(), Max(size, kPageChunkSize));
+    state_.chunk_end = state_.pos + length;
+    state_.free_pages = {at.page, at.offset + length};
+    state_.chunk_is_page_top = true;
+    UpdateWindow();
+    return true;
+  }
+
+  // Whether `size` more bytes of small items are sure to fit, with `withheld` more withheld.
+  bool HasRoomFor(size_t size, size_t withheld = 0) const {
+    const size_t total = size + withheld;
+    if (total <= window()) return true;
+    if (!error_.ok() || total > room()) return false;
+    // Withholding takes a descriptor, and may pass over memory that is too short for it.
+    const size_t needed = total + withheld;
+    size_t found = chunk_room();
+    PageCursor at = state_.free_pages;
+    for (size_t used = state_.fragments + (withheld != 0 ? 2 : 1);
+         found < needed && used < capacity_; ++used) {
+      const size_t length = FreePiece(at, 1, 1).size();
+      if (length == 0 || length < withheld) break;
+      found += length;
+      at.offset += length;
+    }
+    return found >= needed && state_.fragments < capacity_;
+  }
+
+  // Withholds `size` bytes and a descriptor, so that an item of that size fits after Release().
+  // What is written next must be a small item.
+  bool Withhold(size_t size, Withheld& withheld) {
+    if (state_.fragments == capacity_ || !TryExtendChunk(size)) return false;
+    // The last descriptor is shared, so it must start in this chunk: then it can go nowhere else.
+    if (capacity_ - state_.fragments == 1 && state_.pos == state_.run && chunk_room() == size)
+      return false;
+    state_.chunk_end -= size;
+    state_.chunk_is_page_top = false;
+    withheld = {state_.chunk_end, size, capacity_ - state_.fragments > 1};
+    if (withheld.has_fragment) --capacity_;
+    UpdateWindow();
+    return true;
+  }
+  void Release(const Withheld& withheld) {
+    if (withheld.has_fragment) ++capacity_;
+    if (state_.chunk_end == withheld.start) {
+      state_.chunk_end += withheld.size;
+    } else if (chunk_room() < withheld.size) {
+      CloseRun();
+      state_.pos = state_.run = withheld.start;
+      state_.chunk_end = withheld.start + withheld.size;
+      state_.chunk_is_page_top = false;
+    }
+    UpdateWindow();
+  }
+
+  // Shows the message in the XdrBuf. The run stays open, so encoding can go on.
+  NFSXDR_INLINE void Publish() {
+    uint32_t count = state_.fragments;
+    if (state_.pos != state_.run) {
+      fragments_[count++] = {state_.run, static_cast<size_t>(state_.pos - state_.run)};
+    }
+    const bool has_payload = state_.pages_end != 0;
+    buf_->message_ = {.size = size() + state_.framing,
+                      .fragments = count,
+                      .externals = state_.externals,
+                      .pages_begin = has_payload ? state_.pages_begin : count,
+                      .pages_end = has_payload ? state_.pages_end : count};
+  }
+  void Unpublish() { buf_->message_ = {}; }
+
+ private:
+  // Small items take no more of a large page at a time, which leaves the rest to payloads.
+  static constexpr size_t kPageChunkSize = 4096;
+  static constexpr std::byte kZeros[4] = {};
+
+  NFSXDR_INLINE void UpdateWindow() {
+    const bool writable = error_.ok() && state_.fragments < capacity_;
+    end_ = writable ? state_.pos + Min(chunk_room(), room()) : state_.pos;
+  }
+
+  NFSXDR_INLINE void CloseRun() {
+    const auto length = static_cast<size_t>(state_.pos - state_.run);
+    if (length == 0) return;
+    fragments_[state_.fragments++] = {state_.run, length};
+    state_.closed_size += length;
+    state_.run = state_.pos;
+  }
+
+  NFSXDR_INLINE iovec* BeginPayload() {
+    CloseRun();
+    if (state_.pages_end == 0) state_.pages_begin = state_.fragments;
+    return fragments_ + state_.fragments;
+  }
+
+  NFSXDR_INLINE size_t EndPayload(const iovec* end, size_t size) {
+    state_.pages_end = state_.fragments = static_cast<uint32_t>(end - fragments_);
+    state_.closed_size += size;
+    UpdateWindow();
+    return size;
+  }
+
+  // Gets a window of `least` bytes, on the way to `wanted`, or fails the message.
+  NFSXDR_NOINLINE bool Spill(size_t least, size_t wanted) {
+    if (TryExtendChunk(least) && least <= window()) return true;
+    return Fail(free_fragments() == 0 ? ErrorCode::kNoFragments : ErrorCode::kNoMemory, wanted);
+  }
+
+  // Moves `at` to the first aligned free piece of `least` bytes or more. Empty if there is none.
+  NFSXDR_INLINE std::span<std::byte> FreePiece(PageCursor& at, size_t least, size_t align) const {
+    for (const std::span<const iovec> pages = buf_->memory_.pages; at.page < pages.size();
+         ++at.page) {
+      const size_t length = pages[at.page].iov_len;
+      if (at.offset >= length) {
+        at.offset -= length;
+        continue;
+      }
+      std::byte* start = static_cast<std::byte*>(pages[at.page].iov_base) + at.offset;
+      const size_t skip = -reinterpret_cast<uintptr_t>(start) & (align - 1);
+      if (skip < length - at.offset && least <= length - at.offset - skip) {
+        at.offset += skip;
+        return {start + skip, length - at.offset};
+      }
+      at.offset = 0;
+    }
+    return {};
+  }
+
+  OutputState state_;
+  std::byte* end_;
+  size_t limit_ = kMaxSize;
+  XdrBuf* buf_;
+  iovec* fragments_;
+  uint32_t capacity_;
+  Error error_;
+};
+
+}  // namespace nfsxdr::internal
+
+#endif  // NFSXDR_XDR_INTERNAL_OUTPUT_H_

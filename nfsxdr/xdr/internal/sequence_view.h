@@ -1,0 +1,167 @@
+// What List and Chain share: elements that are either the caller's or still encoded.
+#ifndef NFSXDR_XDR_INTERNAL_SEQUENCE_VIEW_H_
+#define NFSXDR_XDR_INTERNAL_SEQUENCE_VIEW_H_
+
+#include <cstddef>
+#include <span>  // also for the iterator tags, at a third of the cost of <iterator>
+
+#include "nfsxdr/xdr/bytes.h"
+#include "nfsxdr/xdr/careful_reader.h"
+#include "nfsxdr/xdr/codec.h"
+#include "nfsxdr/xdr/internal/flat.h"
+#include "nfsxdr/xdr/internal/inlining.h"
+
+namespace nfsxdr::internal {
+
+// `kPrefix` bytes precede each encoded element.
+template <class T, size_t kPrefix>
+class SequenceView {
+ public:
+  class iterator;  // NOLINT(readability-identifier-naming)
+  using const_iterator = iterator;
+  using value_type = T;
+
+  constexpr SequenceView() = default;
+
+  // Borrows a span, array or vector of elements.
+  template <ContiguousOf<T> Container>
+    requires Outlives<Container>
+  SequenceView(Container&& items) : items_(std::data(items)), size_(std::size(items)) {}  // NOLINT
+
+  NFSXDR_INLINE size_t size() const { return size_; }
+  NFSXDR_INLINE bool empty() const { return size_ == 0; }
+  NFSXDR_INLINE iterator begin() const { return iterator(*this); }
+  NFSXDR_INLINE iterator end() const { return iterator(); }
+
+ private:
+  friend struct SequenceAccess;
+
+  Cursor encoded_;
+  const T* items_ = nullptr;
+  size_t size_ = 0;
+};
+
+// An input iterator: what it points to lives in the iterator, until the next increment. It checks
+// again as it decodes, since registered memory can change; if that fails the sequence ends early.
+template <class T, size_t kPrefix>
+class SequenceView<T, kPrefix>::iterator {
+ public:
+  using iterator_category = std::input_iterator_tag;
+  using value_type = T;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const T*;
+  using reference = const T&;
+
+  iterator() = default;
+  NFSXDR_INLINE explicit iterator(const SequenceView& view)
+      : rest_(view.encoded_), item_(view.items_), left_(view.size_) {
+    if (left_ != 0) Load();
+  }
+
+  NFSXDR_INLINE const T& operator*() const { return value_; }
+  NFSXDR_INLINE const T* operator->() const { return &value_; }
+  NFSXDR_INLINE bool operator==(const iterator& other) const { return left_ == other.left_; }
+  NFSXDR_INLINE iterator& operator++() {
+    if (--left_ != 0) Load();
+    return *this;
+  }
+  iterator operator++(int) {
+    iterator before = *this;
+    ++*this;
+    return before;
+  }
+
+ private:
+  NFSXDR_INLINE void Load() {
+    // The caller's elements have no encoding, so they too fail the flat attempt.
+    FlatReader flat(rest_.pos, rest_.end);
+    if (NFSXDR_LIKELY(flat.Claim(kPrefix + Codec<T>::kMinSize))) {
+      flat.Advance(kPrefix);
+      if (NFSXDR_LIKELY(Codec<T>::Read(flat, value_))) {
+        rest_.pos = flat.pos();
+        return;
+      }
+    }
+    if (item_ != nullptr) {
+      value_ = *item_++;
+      return;
+    }
+    // Through copies, so that the members can live in registers.
+    Cursor rest = rest_;
+    T value;
+    if (!LoadCarefully(rest, value)) left_ = 0;
+    rest_ = rest;
+    value_ = value;
+  }
+
+  NFSXDR_NOINLINE static bool LoadCarefully(Cursor& rest, T& value) {
+    if (rest.size() < kPrefix) return false;
+    rest.Skip(kPrefix);
+    rest.Refill();
+    CarefulReader reader(rest, {.keep_unknown_enums = true});
+    const bool loaded = Codec<T>::Read(reader, value);  // as a whole it has failed the flat tier
+    rest = reader.cursor();
+    return loaded;
+  }
+
+  Cursor rest_;
+  const T* item_ = nullptr;
+  size_t left_ = 0;
+  T value_{};
+};
+
+struct SequenceAccess {
+  // Null if the elements are encoded.
+  template <class T, size_t kPrefix>
+  NFSXDR_INLINE static const T* Items(const SequenceView<T, kPrefix>& view) {
+    return view.items_;
+  }
+  template <class T, size_t kPrefix>
+  NFSXDR_INLINE static const Cursor& Encoded(const SequenceView<T, kPrefix>& view) {
+    return view.encoded_;
+  }
+
+  template <class T, size_t kPrefix>
+  NFSXDR_INLINE static void SetEncoded(SequenceView<T, kPrefix>& view, const Cursor& encoded,
+                                       size_t size) {
+    view.encoded_ = encoded;
+    view.items_ = nullptr;
+    view.size_ = size;
+  }
+
+  // Calls `use(index, element)` until it returns false. The caller's elements are not copied.
+  template <class T, size_t kPrefix, class Out, class Use>
+  NFSXDR_INLINE static bool WriteEach(Out& out, const SequenceView<T, kPrefix>& view, Use use) {
+    const size_t size = view.size_;
+    if (const T* items = view.items_) {
+      for (size_t index = 0; index < size; ++index) {
+        if (NFSXDR_UNLIKELY(!use(out, index, items[index]))) return false;
+      }
+      return true;
+    }
+    if (size == 0) return true;
+    if constexpr (Out::kIsFlat) {
+      return false;
+    } else {
+      size_t index = 0;
+      for (const T& element : view) {
+        if (!use(out, index++, element)) return false;
+      }
+      return index == size || out.Reject(ErrorCode::kBadValue, index);
+    }
+  }
+};
+
+// Where a reader is, and the bytes that it has read since.
+NFSXDR_INLINE Cursor PositionOf(const FlatReader& in) { return {in.pos(), in.pos()}; }
+NFSXDR_INLINE Cursor PositionOf(const CarefulReader& in) { return in.cursor(); }
+NFSXDR_INLINE Cursor ReadSince(const FlatReader& in, const Cursor& start) {
+  return {start.pos, in.pos()};
+}
+NFSXDR_INLINE Cursor ReadSince(const CarefulReader& in, const Cursor& start) {
+  return start.Prefix(start.size() - in.remaining());
+}
+
+}  // namespace nfsxdr::internal
+
+#endif  // NFSXDR_XDR_INTERNAL_SEQUENCE_VIEW_H_
