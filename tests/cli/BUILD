@@ -13,7 +13,10 @@ nfsxdr_cc_test(
     name = "command_test",
     size = "medium",
     srcs = ["command_test.cc"],
-    data = ["//nfsxdr/cli:nfsxdr"],
+    data = [
+        "//nfsxdr/cli:nfsxdr",
+        "//tests/captures",
+    ],
     deps = [
         "//nfsxdr:version",
         "//nfsxdr/print:json",

@@ -37,6 +37,7 @@ nfsxdr_cc_test(
     name = "peers_test",
     size = "medium",
     srcs = ["peers_test.cc"],
+    data = ["//tests/captures"],
     deps = [
         ":codecs",
         "//nfsxdr/cli:conversation",

@@ -197,13 +197,10 @@ size_t CheckCaptured(std::string_view name, ByteSpan bytes) {
 }
 
 void CheckCapture(const std::string& name, size_t least_calls) {
-  const char* shared = std::getenv("NFSXDR_SHARED");
-  if (shared == nullptr)
-    GTEST_SKIP() << "NFSXDR_SHARED is not set, so there is no capture " << name;
-  const std::string path = std::string(shared) + "/captures/" + name;
+  const std::string path = "tests/captures/" + name;
   const auto calls = ReadWholeFile(path + ".calls");
   const auto replies = ReadWholeFile(path + ".replies");
-  if (!calls || !replies) GTEST_SKIP() << path << ".calls or .replies is missing";
+  ASSERT_TRUE(calls && replies) << path;
 
   const auto exchanges = cli::PairRecords(internal::AsBytes(*calls), internal::AsBytes(*replies));
   EXPECT_GE(exchanges.size(), least_calls);

@@ -61,7 +61,10 @@ nfsxdr_cc_test(
     name = "peers_test",
     size = "medium",
     srcs = ["peers_test.cc"],
-    data = ["//nfsxdr/cli:nfsxdr"],
+    data = [
+        "//nfsxdr/cli:nfsxdr",
+        "//tests/captures",
+    ],
     deps = [
         ":samples",
         "//nfsxdr",

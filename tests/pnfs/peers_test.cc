@@ -34,12 +34,9 @@ std::map<uint32_t, Compound> CompoundsOf(const std::string& stream) {
 }
 
 TEST(LinuxCaptureTest, EveryBlockLayoutMapsAndIsBuiltAgainByteForByte) {
-  const char* shared = std::getenv("NFSXDR_SHARED");
-  const std::string base =
-      std::string(shared != nullptr ? shared : "").append("/captures/block-layout");
-  const auto calls = ReadWholeFile(base + ".calls");
-  const auto replies = ReadWholeFile(base + ".replies");
-  if (!calls || !replies) GTEST_SKIP() << "the block-layout capture is not under NFSXDR_SHARED";
+  const auto calls = ReadWholeFile("tests/captures/block-layout.calls");
+  const auto replies = ReadWholeFile("tests/captures/block-layout.replies");
+  ASSERT_TRUE(calls && replies);
 
   const auto requests = CompoundsOf<CallHeader, Compound4Args>(*calls);
   std::vector<Device> devices;

@@ -25,6 +25,7 @@ nfsxdr_cc_test(
 nfsxdr_cc_test(
     name = "payload_locator_test",
     srcs = ["payload_locator_test.cc"],
+    data = ["//tests/captures"],
     deps = [
         "//nfsxdr/nfs4:payload_locator",
         "//nfsxdr/rpc",

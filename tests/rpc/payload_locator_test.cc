@@ -166,10 +166,8 @@ std::vector<Bytes> DecodedWrites(const Bytes& message) {
 }
 
 TEST(PayloadLocator, FindsTheWritesOfALinuxClient) {
-  const char* shared = std::getenv("NFSXDR_SHARED");
-  const auto stream =
-      shared ? ReadWholeFile(std::string(shared) + "/captures/v4.2.calls") : std::nullopt;
-  if (!stream) GTEST_SKIP() << "NFSXDR_SHARED names no folder with captures";
+  const auto stream = ReadWholeFile("tests/captures/v4.2.calls");
+  ASSERT_TRUE(stream);
 
   RecordStream records(*stream, {});
   size_t total = 0;

@@ -1,0 +1,8 @@
+filegroup(
+    name = "captures",
+    srcs = glob([
+        "*.calls",
+        "*.replies",
+    ]),
+    visibility = ["//:__subpackages__"],
+)
