@@ -74,7 +74,8 @@ endif()
 
 if(NFSXDR_COMPILER)
   nfsxdr_files(compiler nfsxdr/compiler)
-  nfsxdr_program(xdrc xdrc FILES ${compiler} TARGETS ${abseil})
+  nfsxdr_program(xdrc xdrc FILES ${compiler} nfsxdr/cli/internal/command_line.cc
+                 TARGETS ${abseil})
 endif()
 
 if(NFSXDR_INSTALL)

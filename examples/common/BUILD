@@ -7,17 +7,16 @@ package(default_visibility = ["//:__subpackages__"])
 nfsxdr_cc_library(
     name = "program",
     srcs = [
-        "command_line.cc",
         "program.cc",
         "status.cc",
     ],
     hdrs = [
-        "command_line.h",
         "descriptor.h",
         "program.h",
         "status.h",
     ],
     deps = [
+        "//nfsxdr/cli:command_line",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",

@@ -28,7 +28,7 @@ void CatchInterrupts() {
 }  // namespace
 
 int Main(const Program& program, int argc, char** argv) {
-  CommandLine command_line({argv + 1, argv + argc});
+  CommandLine command_line(argc, argv);
   if (command_line.Switch("--help") || command_line.Switch("-h")) {
     std::fputs(program.help, stdout);
     return 0;

@@ -6,9 +6,11 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "examples/common/command_line.h"
+#include "nfsxdr/cli/internal/command_line.h"
 
 namespace nfsxdr::examples {
+
+using internal::CommandLine;
 
 struct Program {
   const char* name;

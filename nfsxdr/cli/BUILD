@@ -5,6 +5,16 @@ load("//bazel:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
 package(default_visibility = ["//:__subpackages__"])
 
 nfsxdr_cc_library(
+    name = "command_line",
+    srcs = ["internal/command_line.cc"],
+    hdrs = ["internal/command_line.h"],
+    deps = [
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+nfsxdr_cc_library(
     name = "conversation",
     srcs = ["conversation.cc"],
     hdrs = ["conversation.h"],
@@ -62,6 +72,7 @@ nfsxdr_cc_binary(
     ],
     visibility = ["//visibility:public"],
     deps = [
+        ":command_line",
         ":input",
         ":rpc_printer",
         "//nfsxdr:version",

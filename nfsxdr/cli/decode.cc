@@ -45,22 +45,17 @@ class Report {
   internal::JsonWriter json_writer_{pending_};
 };
 
-InputFormat FormatOf(const Arguments& arguments) {
-  return arguments.Has("hex") ? InputFormat::kHex : InputFormat::kBinary;
-}
-
-int DecodeStreams(const Arguments& arguments) {
-  if (arguments.Has("type")) return UsageError("give --type or --rpc, not both");
-  if (arguments.files.empty() || arguments.files.size() > 2) {
+int DecodeStreams(const std::vector<std::string>& files, InputFormat format, bool json) {
+  if (files.empty() || files.size() > 2) {
     return UsageError("decode --rpc takes CALLS, and perhaps REPLIES");
   }
+  if (files == std::vector<std::string>{"-", "-"}) return UsageError("only one file may be \"-\"");
   Input streams[2];
-  for (size_t i = 0; i < arguments.files.size(); ++i) {
-    absl::StatusOr<Input> input = ReadInput(arguments.files[i], FormatOf(arguments));
+  for (size_t i = 0; i < files.size(); ++i) {
+    absl::StatusOr<Input> input = ReadInput(files[i], format);
     if (!input.ok()) return BadInput(input.status());
     streams[i] = *std::move(input);
   }
-  const bool json = arguments.Has("json");
   Report report(json);
   if (json) report.visitor().BeginArray({});
   PrintConversation(
@@ -73,14 +68,22 @@ int DecodeStreams(const Arguments& arguments) {
 
 }  // namespace
 
-int Decode(const Arguments& arguments) {
-  if (arguments.Has("rpc")) return DecodeStreams(arguments);
-  const schema::Type* type = TypeOption(arguments);
+int Decode(CommandLine& line) {
+  const std::optional<std::string> type_name = line.Value("--type");
+  const bool rpc = line.Switch("--rpc");
+  const InputFormat format = line.Switch("--hex") ? InputFormat::kHex : InputFormat::kBinary;
+  const bool json = line.Switch("--json");
+  const std::vector<std::string> files = line.Operands();
+  if (const absl::Status usage = line.Finish(); !usage.ok()) return UsageError(usage);
+  if (rpc && type_name) return UsageError("give --type or --rpc, not both");
+  if (rpc) return DecodeStreams(files, format, json);
+
+  const schema::Type* type = TypeOption(type_name);
   if (type == nullptr) return kExitUsage;
-  if (arguments.files.size() != 1) return UsageError("decode takes one FILE, which may be -");
-  const absl::StatusOr<Input> input = ReadInput(arguments.files[0], FormatOf(arguments));
+  if (files.size() != 1) return UsageError("decode takes one FILE, which may be -");
+  const absl::StatusOr<Input> input = ReadInput(files[0], format);
   if (!input.ok()) return BadInput(input.status());
-  Report report(arguments.Has("json"));
+  Report report(json);
   report.Add(*input, WalkAll(*type, {}, input->bytes, 0, report.visitor()));
   return report.exit_code();
 }

@@ -1,10 +1,8 @@
 // The nfsxdr command: finds the subcommand and runs it.
 
-#include <algorithm>
 #include <new>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "nfsxdr/cli/command.h"
 #include "nfsxdr/print/internal/escape.h"
@@ -34,40 +32,20 @@ A file may be "-", for standard input.
 Exit status: 0 on success, 1 for bad input, 2 for a wrong command line.
 )";
 
-struct Subcommand {
-  std::string_view name;
-  std::vector<std::string_view> options;
-  int (*run)(const Arguments&);
-};
-
-int Run(const std::vector<std::string_view>& words) {
-  const Subcommand subcommands[] = {
-      {"decode", {"type=", "rpc", "hex", "json"}, Decode},
-      {"encode", {"type=", "hex"}, Encode},
-      {"map",
-       {"layout=", "device=", "read=", "write=", "block-size=", "sector-size=", "file-size=",
-        "volume-sizes=", "hex", "json"},
-       Map},
-  };
-  if (words.empty()) return UsageError("a subcommand is missing");
-  const auto has_option = [&, end = std::find(words.begin(), words.end(), "--")](const char* name) {
-    return std::find(words.begin(), end, name) != end;
-  };
-  if (words[0] == "help" || has_option("--help") || has_option("-h")) {
-    Write(kHelp);
+int Run(CommandLine line) {
+  const auto print = [](std::string_view text) {
+    Write(text);
     return kExitOk;
-  }
-  if (has_option("--version")) {
-    Write("nfsxdr " NFSXDR_VERSION_STRING "\n");
-    return kExitOk;
-  }
-  for (const Subcommand& subcommand : subcommands) {
-    if (subcommand.name != words[0]) continue;
-    const auto arguments = ParseArguments(std::span(words).subspan(1), subcommand.options);
-    if (!arguments.ok()) return UsageError(std::string(arguments.status().message()));
-    return subcommand.run(*arguments);
-  }
-  return UsageError(internal::QuoteStart(words[0]) + " is not a subcommand");
+  };
+  if (line.Switch("--help") || line.Switch("-h")) return print(kHelp);
+  if (line.Switch("--version")) return print("nfsxdr " NFSXDR_VERSION_STRING "\n");
+  const std::string subcommand = line.Operand("a subcommand");
+  if (subcommand == "decode") return Decode(line);
+  if (subcommand == "encode") return Encode(line);
+  if (subcommand == "map") return Map(line);
+  if (subcommand == "help") return print(kHelp);
+  if (subcommand.empty()) return UsageError(line.Finish());
+  return UsageError(internal::QuoteStart(subcommand) + " is not a subcommand");
 }
 
 }  // namespace
@@ -75,7 +53,7 @@ int Run(const std::vector<std::string_view>& words) {
 
 int main(int argc, char** argv) {
   try {
-    return nfsxdr::cli::Run({argv + std::min(argc, 1), argv + argc});
+    return nfsxdr::cli::Run({argc, argv, nfsxdr::cli::CommandLine::Repeats::kRefused});
   } catch (const std::bad_alloc&) {
     nfsxdr::cli::Complain("out of memory");
     return nfsxdr::cli::kExitBadInput;

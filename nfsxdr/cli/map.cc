@@ -137,9 +137,9 @@ class MapCommand {
 
 }  // namespace
 
-int Map(const Arguments& arguments) {
-  absl::StatusOr<MapOptions> options = ParseMapOptions(arguments);
-  if (!options.ok()) return UsageError(std::string(options.status().message()));
+int Map(CommandLine& line) {
+  absl::StatusOr<MapOptions> options = ParseMapOptions(line);
+  if (!options.ok()) return UsageError(options.status());
   const absl::Status status = MapCommand(*std::move(options)).Run();
   return status.ok() ? kExitOk : BadInput(status);
 }

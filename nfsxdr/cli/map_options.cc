@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <map>
 #include <string_view>
 
 #include "absl/strings/str_split.h"
@@ -80,17 +81,27 @@ BlockGeometry MapOptions::GeometryFor(Layouttype4 type) const {
           .sector_size = sector};
 }
 
-absl::StatusOr<MapOptions> ParseMapOptions(const Arguments& arguments) {
-  if (!arguments.files.empty() || !arguments.Has("layout") || !arguments.Has("device")) {
+absl::StatusOr<MapOptions> ParseMapOptions(CommandLine& line) {
+  std::map<std::string, std::string> values;
+  for (const std::string name : {"layout", "device", "read", "write", "block-size", "sector-size",
+                                 "file-size", "volume-sizes"}) {
+    if (const std::optional<std::string> value = line.Value("--" + name)) values[name] = *value;
+  }
+  MapOptions options;
+  options.hex = line.Switch("--hex");
+  options.json = line.Switch("--json");
+  const bool has_operands = !line.Operands().empty();
+  if (absl::Status usage = line.Finish(); !usage.ok()) return usage;
+  if (has_operands || !values.contains("layout") || !values.contains("device")) {
     return absl::InvalidArgumentError("map takes its files as --layout=FILE and --device=FILE");
   }
-  if (arguments.Has("read") == arguments.Has("write")) {
+  options.write = values.contains("write");
+  if (values.contains("read") == options.write) {
     return absl::InvalidArgumentError(
         "map takes either --read=OFFSET:LENGTH or --write=OFFSET:LENGTH");
   }
-  MapOptions options;
-  options.layout = arguments.options.at("layout");
-  const std::string& devices = arguments.options.at("device");
+  options.layout = values.at("layout");
+  const std::string& devices = values.at("device");
   // A file's own name may hold a comma.
   options.devices = access(devices.c_str(), F_OK) == 0 ? std::vector{devices} : Split(devices, ',');
   if (std::count(options.devices.begin(), options.devices.end(), "-") +
@@ -99,10 +110,7 @@ absl::StatusOr<MapOptions> ParseMapOptions(const Arguments& arguments) {
     return absl::InvalidArgumentError("only one file may be \"-\"");
   }
   options.volume_sizes.resize(options.devices.size());
-  options.write = arguments.Has("write");
-  options.hex = arguments.Has("hex");
-  options.json = arguments.Has("json");
-  for (const auto& [name, value] : arguments.options) {
+  for (const auto& [name, value] : values) {
     if (absl::Status status = ParseValue(name, value, options); !status.ok()) return status;
   }
   if (options.block_size && options.sector_size > options.block_size) {

@@ -29,7 +29,7 @@ struct MapOptions {
   uint64_t file_size = UINT64_MAX;
 };
 
-absl::StatusOr<MapOptions> ParseMapOptions(const Arguments& arguments);
+absl::StatusOr<MapOptions> ParseMapOptions(CommandLine& line);
 
 }  // namespace nfsxdr::cli
 

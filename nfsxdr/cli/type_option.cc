@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "nfsxdr/cli/command.h"
 #include "nfsxdr/print/internal/escape.h"
 
 namespace nfsxdr::cli {
@@ -64,12 +65,12 @@ const schema::Type* LinkedEntry(const schema::Type& node) {
 
 }  // namespace
 
-const schema::Type* TypeOption(const Arguments& arguments) {
-  if (!arguments.Has("type")) {
+const schema::Type* TypeOption(const std::optional<std::string>& option) {
+  if (!option) {
     UsageError("--type=NAME is missing");
     return nullptr;
   }
-  const std::string& name = arguments.options.at("type");
+  const std::string& name = *option;
   if (const schema::Type* type = schema::FindType(name)) {
     return name == "entry4" ? LinkedEntry(*type) : type;
   }

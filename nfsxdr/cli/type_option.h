@@ -3,13 +3,15 @@
 #ifndef NFSXDR_CLI_TYPE_OPTION_H_
 #define NFSXDR_CLI_TYPE_OPTION_H_
 
-#include "nfsxdr/cli/command.h"
+#include <optional>
+#include <string>
+
 #include "nfsxdr/schema/schema.h"
 
 namespace nfsxdr::cli {
 
 // The type that --type names. If there is none, complains, suggests near names and returns null.
-const schema::Type* TypeOption(const Arguments& arguments);
+const schema::Type* TypeOption(const std::optional<std::string>& option);
 
 }  // namespace nfsxdr::cli
 

@@ -35,5 +35,8 @@ nfsxdr_cc_library(
 nfsxdr_cc_binary(
     name = "xdrc",
     srcs = ["main.cc"],
-    deps = [":compiler"],
+    deps = [
+        ":compiler",
+        "//nfsxdr/cli:command_line",
+    ],
 )

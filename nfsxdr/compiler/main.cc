@@ -9,10 +9,10 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "nfsxdr/cli/internal/command_line.h"
 #include "nfsxdr/compiler/compiler.h"
 #include "nfsxdr/compiler/source.h"
 
@@ -99,48 +99,29 @@ int Run(const Command& command) {
   return (command.check ? stale.empty() : WriteFiles(stale)) ? 0 : 1;
 }
 
-int Main(const std::vector<std::string>& arguments) {
+int Main(internal::CommandLine line) {
+  if (line.Switch("--help") || line.Switch("-h")) {
+    std::fputs(kUsage, stdout);
+    return 0;
+  }
   Command command;
-  const std::pair<std::string_view, std::string*> settings[] = {
-      {"--output", &command.options.output},
-      {"--root", &command.root},
-      {"--namespace", &command.options.cpp_namespace},
-      {"--annotations", &command.options.annotations},
-  };
-  const auto misuse = [](const std::string& why) {
-    std::fprintf(stderr, "xdrc: %s\n%s", why.c_str(), kUsage);
-    return 2;
-  };
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const std::string& argument = arguments[i];
-    const std::string name = argument.substr(0, argument.find('='));
-    std::string* setting = nullptr;
-    for (const auto& [flag, target] : settings) {
-      if (name == flag) setting = target;
-    }
-    if (setting != nullptr) {
-      if (name == argument && i + 1 == arguments.size()) return misuse(name + " needs a value");
-      *setting = name == argument ? arguments[++i] : argument.substr(name.size() + 1);
-    } else if (argument == "--help" || argument == "-h") {
-      std::fputs(kUsage, stdout);
-      return 0;
-    } else if (argument == "--check") {
-      command.check = true;
-    } else if (argument.starts_with("-D")) {
-      command.options.defines.push_back(argument.substr(2));
-    } else if (argument.starts_with('-')) {
-      return misuse("unknown option " + argument);
-    } else {
-      command.options.inputs.push_back(argument);
-    }
-  }
+  command.options.output = line.Value("--output").value_or("");
+  command.root = line.Value("--root").value_or("");
+  command.options.cpp_namespace = line.Value("--namespace").value_or("");
+  command.options.annotations = line.Value("--annotations").value_or("");
+  command.check = line.Switch("--check");
+  command.options.defines = line.Prefixed("-D");
+  command.options.inputs = line.Operands();
+  absl::Status usage = line.Finish();
   if (command.options.inputs.empty() && command.options.annotations.empty()) {
-    return misuse("no input file");
+    usage.Update(absl::InvalidArgumentError("no input file (see --help)"));
   }
-  return Run(command);
+  if (usage.ok()) return Run(command);
+  std::fprintf(stderr, "xdrc: %s\n", std::string(usage.message()).c_str());
+  return 2;
 }
 
 }  // namespace
 }  // namespace nfsxdr::compiler
 
-int main(int argc, char** argv) { return nfsxdr::compiler::Main({argv + 1, argv + argc}); }
+int main(int argc, char** argv) { return nfsxdr::compiler::Main({argc, argv}); }

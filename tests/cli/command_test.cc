@@ -344,11 +344,7 @@ TEST(Rpc, ShowsRefusalsOtherProgramsAndGss) {
 }
 
 TEST(Rpc, PrintsLinuxTrafficWithoutComplaint) {
-  const char* shared = std::getenv("NFSXDR_SHARED");
-  const std::string path = std::string(shared != nullptr ? shared : "") + "/captures/v4.2";
-  if (shared == nullptr || !ReadWholeFile(path + ".calls")) {
-    GTEST_SKIP() << "$NFSXDR_SHARED/captures/v4.2.calls is missing";
-  }
+  const std::string path = "tests/captures/v4.2";
   const ProgramResult result = Nfsxdr({"decode", "--rpc", path + ".calls", path + ".replies"});
   EXPECT_EQ(result.exit_code, 0);
   EXPECT_EQ(result.err, "");
@@ -366,14 +362,16 @@ TEST(CommandLine, SaysWhatIsWrongWithIt) {
       {{}, "a subcommand is missing"},
       {{"dump"}, R"("dump" is not a subcommand)"},
       {{"decode", "-"}, "--type=NAME is missing"},
-      {{"decode", "--type"}, R"("--type" needs a value)"},
+      {{"decode", "--type"}, "--type needs a value"},
       {{"decode", "--type=fattr4"}, "takes one FILE"},
       {{"decode", "--type=fattr4", "--rpc", "-"}, "not both"},
       {{"decode", "--rpc", "a", "b", "c"}, "takes CALLS"},
       {{"decode", "--rpc", "-", "-"}, R"(only one file may be "-")"},
       {{"decode", "--hex=no"}, "takes no value"},
       {{"decode", "--type=a", "--type=b"}, "is given twice"},
-      {{"encode", "--json"}, R"("--json" is not an option)"},
+      {{"encode", "--json"}, "unknown flag --json"},
+      {{"encode", "--\x1b[2J"}, R"(unknown flag --\x1b[2J)"},
+      {{"decode", "--type", "--hex", "-"}, "--type needs a value"},
       {{"decode", "--type=compound4res", "-"}, "did you mean COMPOUND4res,"},
       {{"decode", "--type=ReadPlus4Args", "-"}, "did you mean READ_PLUS4args"},
       {{"encode", "--type=statid4", "-"}, "did you mean stateid4"},
@@ -390,6 +388,9 @@ TEST(CommandLine, ReadsAPipeAndReportsAFullDisk) {
   const std::string command =
       std::string("echo 00000007 | ") + kProgram + " decode --type=count4 --hex -";
   EXPECT_EQ(RunProgram({"sh", "-c", command}).out, "7\n");
+  const std::string other_spellings =
+      std::string("echo 00000007 | ") + kProgram + " decode -hex -type count4 -- -";
+  EXPECT_EQ(RunProgram({"sh", "-c", other_spellings}).out, "7\n");
   const ProgramResult full = RunProgram({"sh", "-c", command + " > /dev/full"});
   EXPECT_EQ(full.exit_code, 1);
   EXPECT_EQ(full.err, "nfsxdr: standard output: No space left on device\n");

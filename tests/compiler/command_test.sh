@@ -24,7 +24,7 @@ grep -q 'using Id = int32_t' a_xdr.h || fail 'no default output'
 expect 0 '' --check a.x
 expect 1 'a_xdr.h: out of date' --check -DWIDE a.x
 
-expect 0 '' --root out --output=gen/b --namespace=my::ids -DWIDE a.x
+expect 0 '' --root=ignored --root out --output=gen/b --namespace=my::ids -DWIDE a.x
 grep -q 'using Id = int64_t' out/gen/b.h || fail '-D had no effect'
 grep -q '^namespace my::ids {' out/gen/b.h || fail '--namespace had no effect'
 grep -q '^#include "gen/b.h"' out/gen/b.cc || fail '--root shows in an #include'
@@ -41,7 +41,7 @@ cmp a_xdr.h before.h || fail 'a failed run changed the output'
 expect 1 'missing.x: cannot read this file' missing.x
 expect 1 'out: cannot read this file' out
 expect 1 "'class' cannot be the name of a namespace" --namespace=class a.x
-expect 2 'unknown option --frob' --frob a.x
+expect 2 'unknown flag --frob' --frob a.x
 expect 2 '--output needs a value' a.x --output
 expect 2 'no input file'
 expect 0 'Usage: xdrc' --help

@@ -338,7 +338,7 @@ TEST_F(SparseCopy, ExplainsABadCommandLine) {
   for (const std::string size : {"0", "-1", "9M", "1x", "4294967297", "4194304K"}) {
     EXPECT_TRUE(FailedWith(Copy({"--rsize=" + size}), "expected a number from 1 to 8388608"));
   }
-  EXPECT_TRUE(FailedWith(Copy({"--save"}), "--save needs a value"));
+  EXPECT_TRUE(FailedWith(Copy({"--save", "--json"}), "--save needs a value"));
   EXPECT_TRUE(FailedWith(Copy({"--json=no"}), "--json takes no value"));
   EXPECT_TRUE(FailedWith(Copy({"--fast"}), "unknown flag --fast"));
   EXPECT_TRUE(FailedWith(RunProgram({kProgram, src}), "DST is missing"));
