@@ -28,11 +28,17 @@ nfsxdr_cc_library(
 
 nfsxdr_cc_library(
     name = "zero_scan",
-    srcs = ["internal/zero_scan.cc"],
-    hdrs = ["internal/zero_scan.h"],
-    visibility = [
-        "//benchmarks:__subpackages__",
-        "//tests:__subpackages__",
+    srcs = [
+        "internal/zero_scan.cc",
+        "zero_scan.cc",
+    ],
+    hdrs = [
+        "internal/zero_scan.h",
+        "zero_scan.h",
+    ],
+    deps = [
+        ":file_range",
+        "//nfsxdr/xdr",
     ],
 )
 

@@ -1,9 +1,12 @@
 #include "nfsxdr/nfs4/internal/zero_scan.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "nfsxdr/nfs4/zero_scan.h"
+#include "tests/support/wire.h"
 
 namespace nfsxdr::internal {
 namespace {
@@ -58,6 +61,35 @@ TEST(ZeroScan, PrefersAVectorPath) {
                       (path.kind != ZeroScanKind::kPortable && ZeroScanOf(path.kind) != nullptr);
   }
   EXPECT_EQ(FastestZeroScan() != ZeroScanOf(ZeroScanKind::kPortable), has_vector_path);
+}
+
+TEST(ZeroScan, FindsRunsOfWholeBlocksHoweverTheDataIsSplit) {
+  const struct {
+    size_t size;
+    std::vector<size_t> set;  // positions in the data
+    uint64_t offset;
+    uint32_t min_length;
+    std::optional<FileRange> run;
+  } cases[] = {
+      {0, {}, 0, 4096, std::nullopt},
+      {4095, {}, 0, 4096, std::nullopt},
+      {5000, {}, 7, 4096, FileRange{7, 5000}},
+      {16384, {0, 16383}, 0, 4096, FileRange{4096, 8192}},
+      {8192, {0, 8191}, 0, 4096, std::nullopt},
+      {8192, {0, 8191}, 2048, 4096, FileRange{4096, 4096}},
+      {20480, {4096}, 0, 8192, FileRange{8192, 12288}},
+      {2048, {600}, uint64_t{1} << 40, 512, FileRange{uint64_t{1} << 40, 512}},
+      {4, {0, 3}, 0, 0, FileRange{1, 2}},
+  };
+  for (const auto& [size, set, offset, min_length, run] : cases) {
+    std::string data(size, 0);
+    for (const size_t position : set) data[position] = 1;
+    for (const size_t piece : {5U, 4096U, 100000U}) {
+      const testing::Pieces pieces(data, piece, piece);
+      EXPECT_EQ(FindZeros(pieces.bytes(), offset, min_length), run) << size << " " << piece;
+      EXPECT_EQ(IsAllZero(pieces.bytes()), set.empty()) << size << " " << piece;
+    }
+  }
 }
 
 }  // namespace
