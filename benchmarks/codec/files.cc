@@ -32,7 +32,6 @@ class CachedFile {
     if (testing::MakeShape(path, shape, FileSize())) fd_ = open(path.c_str(), O_RDONLY);
     unlink(path.c_str());
     fsync(fd_);
-    ForgetFile();
     for (uint64_t offset = 0; offset < FileSize(); offset += kRead) ReadPlain();
   }
   CachedFile(const CachedFile&) = delete;
@@ -41,13 +40,13 @@ class CachedFile {
 
   // Each takes the next range of the file, into the same memory.
   ssize_t ReadPlain() { return pread(fd_, memory_->page, kRead, static_cast<off_t>(NextOffset())); }
-  void ForgetFile() { source_ = FileSource(fd_); }
   Bytes BuildReply() {
     const iovec page = {memory_->page, kRead};
     XdrBuf buf({.scratch = memory_->scratch, .fragments = memory_->fragments, .pages = {&page, 1}});
     Encoder encoder(buf);
+    FileSource source(fd_);
     const bool built =
-        EncodeReadPlus(encoder, {.offset = NextOffset(), .count = kRead}, source_) == Nfsstat4::kOk;
+        EncodeReadPlus(encoder, {.offset = NextOffset(), .count = kRead}, source) == Nfsstat4::kOk;
     return built && encoder.Finish() ? buf.bytes() : Bytes();
   }
 
@@ -75,7 +74,6 @@ class CachedFile {
   std::unique_ptr<Memory> memory_ = std::make_unique<Memory>();
   uint64_t size_ = FileSize();
   int fd_ = -1;
-  FileSource source_{-1};
   uint64_t offset_ = 0;
 };
 
@@ -85,22 +83,12 @@ void FileRow(benchmark::State& state, const testing::Shape& shape) {
   const Work plain = [&] { return file.ReadPlain(); };
   const bool all_hole = shape.run > FileSize() && !shape.starts_with_data;
   Compare(state, [&] { return file.BuildReply().size(); },
-          {all_hole ? Peer("pread", plain, 50) : Floor("pread", plain, 1.25)});
+          {all_hole ? Peer("pread", plain) : Floor("pread", plain, 1.25)});
 }
 
 }  // namespace
 
 void AddFileRows() {
-  AddRow("1 MiB reply from a cached file: hole, with a new FileSource each time",
-         [](benchmark::State& state) {
-           CachedFile file(*testing::FindShape("hole"));
-           if (!Require(state, file.ReplyEqualsRead(), "the bytes differ")) return;
-           const auto afresh = [&] {
-             file.ForgetFile();
-             return file.BuildReply().size();
-           };
-           Compare(state, afresh, {Peer("pread", [&] { return file.ReadPlain(); })});
-         });
   for (const testing::Shape& shape : testing::kShapes) {
     AddRow(std::string("1 MiB reply from a cached file: ") + shape.name,
            [&shape](auto& state) { FileRow(state, shape); });

@@ -50,6 +50,8 @@ absl::StatusOr<bool> MapBySeeking(const RemoteFile& file, Report& report) {
   }
   traffic.op = "SEEK";
   traffic.wire_bytes = file.session().connection().wire_bytes() - wire_before;
+  // "No more data" is also the answer past the end of a file that has been truncated.
+  RETURN_IF_ERROR(file.CheckUnchanged());
   return true;
 }
 

@@ -1,9 +1,6 @@
 #include "examples/client/upload.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <optional>
 
 #include "absl/cleanup/cleanup.h"
@@ -19,10 +16,10 @@ namespace {
 class Writes final : public Transfer {
  public:
   Writes(const InputFile& source, const RemoteFile& file, Report& report)
-      : source_(source), file_(file), report_(report) {}
+      : source_(source), reader_(source.fd()), file_(file), report_(report) {}
 
   absl::StatusOr<FileRange> NextRange() override {
-    if (next_ == data_end_ && next_ < source_.size()) RETURN_IF_ERROR(FindData());
+    if (next_ == data_end_ && next_ < source_.size()) FindData();
     const FileRange range = {next_, std::min<uint64_t>(file_.write_size(), data_end_ - next_)};
     next_ = range.end();
     return range;
@@ -35,7 +32,7 @@ class Writes final : public Transfer {
         encoder,
         {.stateid = file_.stateid(), .offset = range.offset, .stable = StableHow4::kUnstable},
         static_cast<uint32_t>(range.length));
-    FileSource(source_.fd()).Read(builder.slot());
+    reader_.Read(builder.slot());
     const size_t size = builder.Commit();
     RETURN_IF_ERROR(source_.CheckUnchanged());
     if (size == range.length) return absl::OkStatus();
@@ -64,22 +61,26 @@ class Writes final : public Transfer {
   }
 
  private:
-  absl::Status FindData() {
-    const auto size = static_cast<off_t>(source_.size());
-    off_t begin = lseek(source_.fd(), static_cast<off_t>(next_), SEEK_DATA);
-    if (begin < 0 && errno != ENXIO) return ErrnoError(source_.path());
-    begin = begin < 0 ? size : std::min(begin, size);
-    const off_t end = lseek(source_.fd(), begin, SEEK_HOLE);
+  // Where the next `what` starts, or the file's size if there is none.
+  uint64_t Seek(uint64_t offset, DataContent4 what, uint64_t if_unknown) {
+    const Seek4Res found = reader_.Seek({.offset = offset, .what = what});
+    return found.if_resok4() != nullptr ? std::min(found.if_resok4()->offset, source_.size())
+                                        : if_unknown;
+  }
+
+  void FindData() {
+    const uint64_t begin = Seek(next_, DataContent4::kData, next_);
+    const uint64_t end = Seek(begin, DataContent4::kHole, source_.size());
     if (const FileRange hole = {next_, begin - next_}; hole.length != 0) {
       report_.AddHole(hole);
       ++report_.traffic().hole_segments;
     }
     next_ = begin;
-    data_end_ = end > begin ? std::min(end, size) : size;
-    return absl::OkStatus();
+    data_end_ = end > begin ? end : source_.size();
   }
 
   const InputFile& source_;
+  FileSource reader_;
   const RemoteFile& file_;
   Report& report_;
   uint64_t next_ = 0;

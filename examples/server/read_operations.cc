@@ -103,23 +103,12 @@ Nfsstat4 ReadPlus(Request& request, const ReadPlus4Args& args) {
   return Nfsstat4::kOk;
 }
 
-// Every file ends in a hole, and finding no data is not an error (RFC 7862 §15.11.3).
 Nfsstat4 Seek(Request& request, const Seek4Args& args) {
-  if (args.what != DataContent4::kData && args.what != DataContent4::kHole)
-    return Nfsstat4::kUnionNotsupp;
   OpenFilePtr file;
   RETURN_IF_FAILED(FileForIo(request, args.stateid, /*to_write=*/false, file));
-  if (args.offset > INT64_MAX) return Nfsstat4::kNxio;
-  const bool for_data = args.what == DataContent4::kData;
-  const off_t found =
-      lseek(file->fd(), static_cast<off_t>(args.offset), for_data ? SEEK_DATA : SEEK_HOLE);
-  if (found < 0 && errno != ENXIO) return StatusOfErrno(errno);
-  const ReadSource::Size size = FileSource(file->fd()).GetSize();
-  RETURN_IF_FAILED(size.status);
-  if (args.offset >= size.bytes || (found < 0 && !for_data)) return Nfsstat4::kNxio;
-  const uint64_t offset =
-      std::min(found < 0 ? UINT64_MAX : static_cast<uint64_t>(found), size.bytes);
-  return Succeed(request, SeekRes4{.eof = offset == size.bytes, .offset = offset});
+  const Seek4Res result = FileSource(file->fd()).Seek(args);
+  RETURN_IF_FAILED(result.status());
+  return Succeed(request, *result.if_resok4());
 }
 
 }  // namespace nfsxdr::server

@@ -42,26 +42,48 @@ Nfsstat4 FileSource::Look(Snapshot& snapshot) const {
 }
 
 ReadSource::Size FileSource::GetSize() {
-  Snapshot now;
-  const Nfsstat4 status = Look(now);
-  if (now != seen_) blank_from_ = UINT64_MAX;
-  seen_ = now;
+  seen_ = {};
+  const Nfsstat4 status = Look(seen_);
   return {status, seen_.size};
 }
 
-// Only SEEK_DATA is used. Each answer stands on its own, so no two seeks can disagree; and it stops
-// at the first data, where SEEK_HOLE walks every extent of a dense file.
+bool FileSource::TrustsSeeks() {
+  if (!options_.trust_seeks) options_.trust_seeks = CanTrustSeeks(fd_);
+  return *options_.trust_seeks;
+}
+
+// The end of a proven hole at `offset`: `offset` itself at data, and nothing if there is no
+// telling. Only SEEK_DATA proves a hole. Each answer stands on its own, so no two seeks can
+// disagree; and it stops at the first data, where SEEK_HOLE walks every extent of a dense file.
 std::optional<uint64_t> FileSource::NextData(uint64_t offset) {
-  if (offset >= blank_from_) return seen_.size;
+  if (options_.trust_seeks == false) return std::nullopt;
   const off_t data = lseek(fd_, static_cast<off_t>(offset), SEEK_DATA);
-  if (data >= 0) return static_cast<uint64_t>(data);
+  // Data needs no proof, so a dense file is spared the question of trust.
+  if (data == static_cast<off_t>(offset)) return offset;
+  if ((data < 0 && errno != ENXIO) || !TrustsSeeks()) return std::nullopt;
+  if (data >= 0) return std::max(static_cast<uint64_t>(data), offset);
   // "No more data" is also the answer past the end of a file that has just been truncated.
   Snapshot now;
-  if (errno != ENXIO || Look(now) != Nfsstat4::kOk || now != seen_) return std::nullopt;
-  // Any write gives such a file a block, even within one tick of its clock. In other files a write
-  // to preallocated space might not show.
-  if (seen_.allocated == 0) blank_from_ = offset;
+  if (Look(now) != Nfsstat4::kOk || now != seen_) return std::nullopt;
   return seen_.size;
+}
+
+// Every file ends in a hole, and finding no data is not an error (RFC 7862 §15.11.3).
+Seek4Res FileSource::Seek(const Seek4Args& args) {
+  if (args.what != DataContent4::kData && args.what != DataContent4::kHole)
+    return Seek4Res(Nfsstat4::kUnionNotsupp);
+  const Size size = GetSize();
+  if (size.status != Nfsstat4::kOk) return Seek4Res(size.status);
+  if (args.offset >= size.bytes) return Seek4Res(Nfsstat4::kNxio);
+  uint64_t found = size.bytes;
+  if (args.what == DataContent4::kData) {
+    found = NextData(args.offset).value_or(args.offset);
+  } else if (TrustsSeeks()) {
+    const off_t hole = lseek(fd_, static_cast<off_t>(args.offset), SEEK_HOLE);
+    if (hole >= 0) found = static_cast<uint64_t>(hole);
+  }
+  found = std::min(found, size.bytes);
+  return Seek4Res::Ok({.eof = found == size.bytes, .offset = found});
 }
 
 std::optional<FileRange> FileSource::FindHole(FileRange within) {
@@ -70,7 +92,7 @@ std::optional<FileRange> FileSource::FindHole(FileRange within) {
   const uint64_t stride = fully_allocated() ? within.length : kProbeStride;
   for (uint64_t probe = within.offset; probe < end; probe += std::min(stride, end - probe)) {
     const std::optional<uint64_t> data = NextData(probe);
-    if (!data || *data < probe) break;
+    if (!data) break;
     if (*data - probe >= kMinSkippedHole || *data >= end) return FileRange{probe, *data - probe};
   }
   return std::nullopt;

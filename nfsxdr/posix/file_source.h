@@ -8,24 +8,34 @@
 #include "nfsxdr/nfs4/data_slot.h"
 #include "nfsxdr/nfs4/file_range.h"
 #include "nfsxdr/nfs4/read_source.h"
+#include "nfsxdr/posix/seek_trust.h"  // IWYU pragma: export
+#include "nfsxdr/proto/nfs4.h"
 
 namespace nfsxdr {
 
-// Seeks past long holes, and leaves short ones to the zero scan, which finds them for less. It asks
-// again for every reply, so it reports no hole that a writer has filled since.
+struct FileOptions {
+  // Whether a hole that SEEK_DATA reports is proof. By default CanTrustSeeks() decides. Without
+  // trust, holes are found only by reading them.
+  std::optional<bool> trust_seeks{};
+};
+
+// Seeks past long holes, and leaves short ones to the zero scan, which finds them for less. It
+// remembers no hole, so it reports none that a writer has filled since.
 //
-// Making one costs nothing, and many may share a descriptor; each is for one thread at a time. One
-// that is kept saves the seeks in a file that has no blocks at all, for as long as that is
-// unchanged.
+// Making one costs nothing, and many may share a descriptor; each is for one thread at a time.
 class FileSource final : public ReadSource {
  public:
   // Borrows `fd`, and moves its file position.
   explicit FileSource(int fd) : fd_(fd) {}
+  FileSource(int fd, const FileOptions& options) : fd_(fd), options_(options) {}
 
   // For what is not a regular file the status is kIsdir, kSymlink or kWrongType.
   Size GetSize() override;
   std::optional<FileRange> FindHole(FileRange within) override;
   void Read(DataSlot& slot) override;
+
+  // Answers SEEK (RFC 7862 §15.11). Where seeks are not trusted, the whole file is data.
+  Seek4Res Seek(const Seek4Args& args);
 
   // Whether, at the last GetSize(), the file had a block for every byte. It may still hold zeros.
   bool fully_allocated() const { return seen_.allocated >= seen_.size; }
@@ -41,12 +51,12 @@ class FileSource final : public ReadSource {
   };
 
   Nfsstat4 Look(Snapshot& snapshot) const;
+  bool TrustsSeeks();
   std::optional<uint64_t> NextData(uint64_t offset);
 
   int fd_;
+  FileOptions options_;
   Snapshot seen_;
-  // No data from here on, and no blocks, while the file still looks like seen_.
-  uint64_t blank_from_ = UINT64_MAX;
 };
 
 }  // namespace nfsxdr

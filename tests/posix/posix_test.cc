@@ -36,7 +36,9 @@ class PosixFile : public ::testing::Test {
     ASSERT_EQ(ftruncate(fd_, static_cast<off_t>(size)), 0);
     model_.resize(size);
   }
-  bool KeepsHoles() const { return lseek(fd_, 0, SEEK_HOLE) < static_cast<off_t>(model_.size()); }
+  bool KeepsHoles() const {
+    return CanTrustSeeks(fd_) && lseek(fd_, 0, SEEK_HOLE) < static_cast<off_t>(model_.size());
+  }
 
   std::string Answer(uint64_t offset, uint32_t count, const Room& room = {.pages = 256}) {
     DirtyMessage message(room);
@@ -80,6 +82,29 @@ TEST_F(PosixFile, SeeksPastALongHoleWithoutPages) {
   EXPECT_EQ(Answer(5, kMiB, {.pages = 0}), "hole 5+8388603 more");
   EXPECT_EQ(Answer(8 * kMiB, kMiB, {.pages = 128}), "data 8388608+4096 hole 8392704+8384512 more");
   EXPECT_EQ(Answer(15 * kMiB, kMiB, {.pages = 0}), "hole 15728640+1048576 eof");
+}
+
+TEST_F(PosixFile, ReadsHolesWhenToldNotToTrustSeeks) {
+  Resize(16 * kMiB);
+  FileSource source(fd_, {.trust_seeks = false});
+  ASSERT_EQ(source.GetSize().bytes, 16 * kMiB);
+  EXPECT_EQ(source.FindHole({0, kMiB}), std::nullopt);
+}
+
+TEST_F(PosixFile, AnswersSeek) {
+  Write(2 * kMiB, Pattern(2 * kMiB));
+  Resize(8 * kMiB);
+  if (!KeepsHoles()) GTEST_SKIP() << "this file system does not report holes";
+  const auto seek = [&](uint64_t offset, DataContent4 what) {
+    return Encoded(FileSource(fd_).Seek({.offset = offset, .what = what}));
+  };
+  EXPECT_EQ(seek(5, DataContent4::kData), Words({0, 0, 0, 2 * kMiB}));
+  EXPECT_EQ(seek(5, DataContent4::kHole), Words({0, 0, 0, 5}));
+  EXPECT_EQ(seek(3 * kMiB, DataContent4::kHole), Words({0, 0, 0, 4 * kMiB}));
+  EXPECT_EQ(seek(4 * kMiB, DataContent4::kData), Words({0, 1, 0, 8 * kMiB}));
+  EXPECT_EQ(seek(8 * kMiB, DataContent4::kHole), Encoded(Nfsstat4::kNxio));
+  EXPECT_EQ(seek(UINT64_MAX, DataContent4::kData), Encoded(Nfsstat4::kNxio));
+  EXPECT_EQ(seek(0, static_cast<DataContent4>(7)), Encoded(Nfsstat4::kUnionNotsupp));
 }
 
 TEST_F(PosixFile, DoesNotTakeTheEndOfATruncatedFileForAHole) {
