@@ -3,9 +3,10 @@
 # scripts/interop runs from the top of the project under `set -euo pipefail`. Its line
 # `# targets: LABEL...` names what to build first. It passes by reaching its end.
 #
-#   $WORK    an empty directory, removed afterwards
-#   $BIN     Bazel's output directory: the server is $BIN/examples/server
-#   $SHORT   1 under --short, otherwise 0
+#   $WORK        an empty directory, removed afterwards
+#   $BIN         Bazel's output directory: the server is $BIN/examples/server
+#   $SHORT       1 under --short, otherwise 0
+#   $GUEST_DISK  512 MiB of zeros, to be formatted in place before the guest mounts them
 
 readonly SKIPPED=77
 background_pids=()
@@ -36,9 +37,12 @@ stop() {
   background_pids=("${others[@]}")
 }
 
+# The guest unmounts while our servers still run.
 stop_everything() {
-  local pid
+  local pid status=$?
+  if ((status == 0)) && [[ -n ${GUEST_PORT:-} ]]; then (in_guest <<<clean_up) || status=1; fi
   for pid in "${background_pids[@]}"; do stop "$pid"; done
+  exit "$status"
 }
 trap stop_everything EXIT
 
@@ -93,31 +97,43 @@ CONF
     skip "NFS-Ganesha cannot export $1"
 }
 
-# start_guest DIR [OPTION...]: boots Linux in the background to run DIR/guest.sh, or skips. The
-# options are those of scripts/linux-guest. The two sides can signal with files in DIR (/share).
-start_guest() {
-  rm -f "$1/guest.started"
-  in_background scripts/linux-guest "$@"
-  GUEST_PID=$!
-  await "$GUEST_PID" 600 test -e "$1/guest.started" || finish_guest
+# Boots Linux unless an earlier scenario has, or skips.
+need_guest() {
+  if [[ ! -e $GUEST/pid ]]; then
+    free_port >"$GUEST/port"
+    rm -f "$GUEST"/{job,guest.*}
+    cp tests/interop/run_jobs.sh "$GUEST/guest.sh"
+    GUEST_SECONDS=3600 scripts/linux-guest "$GUEST" --disk "$GUEST_DISK" --forward "$(<"$GUEST/port")" &
+    echo $! >"$GUEST/pid"
+    await $! 600 test -e "$GUEST/guest.started" || skip "Linux 6.12 in QEMU did not start"
+  fi
+  GUEST_PORT=$(<"$GUEST/port")
 }
 
-# await_guest FILE: waits until the guest has made this file.
-await_guest() {
-  await "$GUEST_PID" "${GUEST_SECONDS:-300}" test -e "$1" || [[ -e $1 ]] || fail "the guest never made $1"
+# in_guest [NAME=VALUE...] <SCRIPT: runs a script in Linux 6.12, as root under `sh -e`, and waits.
+# All scenarios share one boot, and one shell: its variables, directory and open files last from
+# call to call. There, $WORK is the same directory as here, $GUEST_DISK is /dev/vda, and 10.0.2.2
+# is this machine's loopback. Sets GUEST_PORT, which leads from 127.0.0.1 to the guest's port 2049.
+# The guest has busybox, the commands of tests/interop/guest, and the functions of run_jobs.sh.
+# shellcheck disable=SC2120  # The arguments are optional.
+in_guest() {
+  local script
+  script=$(cat)
+  need_guest
+  printf '%s\n' "$@" "$script" >"$GUEST/job.new"
+  mv "$GUEST/job.new" "$GUEST/job"
+  await "$(<"$GUEST/pid")" "${GUEST_SECONDS:-300}" test ! -e "$GUEST/job" ||
+    fail "a script in the guest failed, or took more than ${GUEST_SECONDS:-300} s"
 }
 
-# Waits for guest.sh to end, and fails if it failed.
-finish_guest() {
-  local status=0
-  wait "$GUEST_PID" || status=$?
-  stop "$GUEST_PID"
-  ((status != SKIPPED)) || skip "Linux 6.12 in QEMU did not start"
-  ((status == 0)) || fail "guest.sh ended with status $status"
-}
-
-# run_guest DIR [OPTION...]
-run_guest() {
-  start_guest "$@"
-  finish_guest
+# copy_to_guest PROGRAM...: installs programs there, with their libraries.
+copy_to_guest() {
+  local program
+  mkdir -p "$WORK/programs/sbin"
+  for program; do
+    program=$(command -v "$program") || skip "$program is not installed"
+    cp "$program" "$WORK/programs/sbin"
+    ldd "$program" | grep -o '/[^ ]*' | xargs cp -Ln --parents -t "$WORK/programs"
+  done
+  in_guest <<<"tar -cC \$WORK/programs . | tar -xC / && hash -r"
 }

@@ -3,9 +3,9 @@
 # Linux reads through files layouts that stripe over three instances of our server.
 
 size=$(((SHORT ? 3 : 48) << 20))
-mkdir "$WORK"/{export,share}
+mkdir "$WORK/export"
 "$BIN/tests/support/make_shapes" "$WORK/export" "$size" data mixed-4d
-(cd "$WORK/export" && md5sum data mixed-4d >"$WORK/share/sums")
+(cd "$WORK/export" && md5sum data mixed-4d >"$WORK/sums")
 
 addresses=() pids=() logs=()
 for _ in 1 2 3; do
@@ -14,13 +14,12 @@ for _ in 1 2 3; do
 done
 start_server "$WORK/export" --writable --stripe-unit=256K --stripe-over="$(IFS=, && echo "${addresses[*]}")"
 
-cat >"$WORK/share/guest.sh" <<GUEST
-mount-host $SERVER_PORT /mnt
+in_guest port="$SERVER_PORT" <<'GUEST'
+mount-host $port /mnt
 grep -o pnfs=LAYOUT_NFSV4_1_FILES /proc/self/mountstats
-(cd /mnt && md5sum -c /share/sums && echo written >new)
+(cd /mnt && md5sum -c $WORK/sums && echo written >new)
 umount /mnt
 GUEST
-run_guest "$WORK/share"
 for pid in "${pids[@]}" "$SERVER_PID"; do stop "$pid"; done
 
 counter() { grep -oP " $2=\K\d+" "$1"; }

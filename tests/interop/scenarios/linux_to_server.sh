@@ -4,23 +4,18 @@
 
 size=$(((SHORT ? 2 : 32) << 20))
 rounds=$((SHORT ? 300 : 5000))
-mkdir -p "$WORK"/{shapes/many,writable,share}
+mkdir -p "$WORK"/{shapes/many,writable}
 "$BIN/tests/support/make_shapes" "$WORK/shapes" "$size"
-(cd "$WORK/shapes" && md5sum data hole mixed-* >"$WORK/share/sums" && seq -f many/%g 600 | xargs touch)
+(cd "$WORK/shapes" && md5sum data hole mixed-* >"$WORK/sums" && seq -f many/%g 600 | xargs touch)
 
 start_server "$WORK/shapes"
 shapes_port=$SERVER_PORT
 start_server "$WORK/writable" --writable
 
-echo "shapes_port=$shapes_port writable_port=$SERVER_PORT size=$size rounds=$rounds" >"$WORK/share/guest.sh"
-cat >>"$WORK/share/guest.sh" <<'GUEST'
-check() { "$@" || { echo "FAILED: $*"; exit 1; }; }
-refused() { ! "$@" 2>/dev/null; }
-# counter OPERATION FIELD, of the only mount: 2 is calls, and 6 is bytes received.
-counter() { awk -v name="$1:" -v field="$2" '$1 == name { print $field }' /proc/self/mountstats; }
-
+copy_to_guest "$BIN/tests/server/file_exerciser"
+in_guest shapes_port="$shapes_port" writable_port="$SERVER_PORT" size=$size rounds=$rounds <<'GUEST'
 mount-host $shapes_port /mnt
-(cd /mnt && md5sum -c /share/sums)
+(cd /mnt && md5sum -c $WORK/sums)
 echo "READ_PLUS: $(counter READ_PLUS 2) calls and $(counter READ_PLUS 6) bytes for $((10 * size))"
 check [ "$(counter READ_PLUS 2)" -ge 10 ]
 check [ "$(counter READ 2)" -eq 0 ]
@@ -30,13 +25,13 @@ check refused touch /mnt/new
 umount /mnt
 
 mount-host $shapes_port /mnt vers=4.1
-(cd /mnt && grep -E 'data|4d' /share/sums | md5sum -c)
+(cd /mnt && grep -E 'data|4d' $WORK/sums | md5sum -c)
 check [ "$(counter READ 2)" -ge 2 ]
 umount /mnt
 
 mount-host $writable_port /mnt
 cd /mnt
-for seed in 1 2; do file_exerciser mix$seed /share/model$seed $seed $rounds; done
+for seed in 1 2; do file_exerciser mix$seed $WORK/model$seed $seed $rounds; done
 for operation in WRITE COMMIT READ_PLUS SEEK ALLOCATE DEALLOCATE SETATTR; do
   check [ "$(counter $operation 2)" -gt 0 ]
 done
@@ -53,22 +48,16 @@ df /mnt >/dev/null
 
 exec 3>>a/b/file
 mv a moved
-touch /share/restart
-until [ -e /share/restarted ]; do sleep 0.1; done
+GUEST
+
+stop "$SERVER_PID"
+start_server "$WORK/writable" --writable --port="$SERVER_PORT"
+in_guest <<'GUEST'
 echo after >&3
 exec 3>&-
 rm link
-cd /
-umount /mnt
 GUEST
 
-start_guest "$WORK/share" --with "$BIN/tests/server/file_exerciser"
-await_guest "$WORK/share/restart"
-stop "$SERVER_PID"
-start_server "$WORK/writable" --writable --port="$SERVER_PORT"
-touch "$WORK/share/restarted"
-finish_guest
-
-for seed in 1 2; do cmp "$WORK/writable/mix$seed" "$WORK/share/model$seed"; done
+for seed in 1 2; do cmp "$WORK/writable/mix$seed" "$WORK/model$seed"; done
 [[ $(cd "$WORK/writable" && echo *) == 'mix1 mix2 moved' ]] || fail "the directory holds other names"
 [[ $(<"$WORK/writable/moved/b/file") == $'before\nafter' ]] || fail "a write across the restart was lost"
