@@ -66,6 +66,15 @@ class Annotator {
         {"body", 2, &Annotator::AddBodyCase},
         {"schema", 0, &Annotator::WantSchema},
         {"operations", 1, &Annotator::AddOperations},
+        {"no_side_effects", 0, &Annotator::MarkOperation},
+        {"starts_compound", 0, &Annotator::MarkOperation},
+        {"needs_no_session", 0, &Annotator::MarkOperation},
+        {"stands_alone", 0, &Annotator::MarkOperation},
+        {"replaced_by_sessions", 0, &Annotator::MarkOperation},
+        {"makes_filehandle", 0, &Annotator::MarkOperation},
+        {"illegal", 0, &Annotator::MarkOperation},
+        {"usual_result_size", 0, &Annotator::SetUsualSize},
+        {"bodies", 1, &Annotator::WantBodies},
         {"attributes", 3, &Annotator::AddAttributes},
         {"get_and_set", 0, &Annotator::SetAccess<Attribute::kGetAndSet>},
         {"set_only", 0, &Annotator::SetAccess<Attribute::kSetOnly>},
@@ -80,6 +89,7 @@ class Annotator {
     for (const Handler& handler : kHandlers) {
       if (handler.name != name) continue;
       if (!HasArguments(directive, handler.leading + 1, diagnostics_)) return;
+      directive_name_ = handler.name;
       const Words arguments = directive.arguments;
       for (const Word& item : arguments.subspan(handler.leading)) {
         if (diagnostics_.ok()) (this->*handler.apply)(arguments.first(handler.leading), item);
@@ -127,6 +137,22 @@ class Annotator {
     }
     Fail(name, "is not an attribute");
     return spare_attribute_;
+  }
+
+  // An enumerator of an enum that `operations` has switched on, or else null.
+  const Constant* IfOpcode(const Word& name) const {
+    const auto found = model_.constants_by_name.find(name.text);
+    if (found == model_.constants_by_name.end()) return nullptr;
+    for (const OperationSet& set : model_.operation_sets) {
+      if (SingleType(set.arguments->subject) == found->second->enumeration) return found->second;
+    }
+    return nullptr;
+  }
+
+  OperationFacts& Operation(const Word& name) {
+    const Constant* opcode = IfOpcode(name);
+    Require(opcode != nullptr, name, "an opcode of an earlier 'operations'");
+    return model_.operation_facts[opcode];
   }
 
   void KeepWord(Words, const Word& word) {
@@ -201,6 +227,8 @@ class Annotator {
     const Declaration& chooser = Member(selector);
     Body& body = member.body ? *member.body : member.body.emplace();
     body.selector = chooser.name;
+    body.carrier = &Type(Split(selector, '.').first);
+    body.selector_type = SingleType(chooser);
     body.by_bitmap = Underlying(chooser).storage == Storage::kBitmap;
     const auto later = std::find_if(body.cases.begin(), body.cases.end(),
                                     [&](const BodyCase& c) { return c.value >= body_case.value; });
@@ -232,6 +260,22 @@ class Annotator {
     }
   }
 
+  void MarkOperation(Words, const Word& name) { Operation(name).marks.emplace(directive_name_); }
+
+  void SetUsualSize(Words, const Word& pair) {
+    const auto [name, number] = Split(pair, '=');
+    uint32_t size = 0;
+    Require(absl::SimpleAtoi(number.text, &size) && size >= 8 && size < 65536, number,
+            "a size from 8 to 65535");
+    Operation(name).usual_size = size;
+  }
+
+  void WantBodies(Words leading, const Word& selector) {
+    Require(Type(selector).kind == Definition::kEnum, selector, "an enum");
+    model_.bodies_output = leading[0].text;
+    model_.body_selectors.insert(&Type(selector));
+  }
+
   // The constant PREFIX_NAME numbers the attribute whose type is prefix_name.
   void AddAttributes(Words leading, const Word& prefix) {
     model_.attributes_output = leading[0].text;
@@ -259,6 +303,12 @@ class Annotator {
   void SetMinorVersion(Words leading, const Word& first_name) {
     uint32_t version = 0;
     Require(absl::SimpleAtoi(leading[0].text, &version) && version < 256, leading[0], "a version");
+    if (const Constant* first = IfOpcode(first_name)) {
+      for (const Constant* opcode : first->enumeration->enumerators) {
+        if (opcode->value >= first->value) model_.operation_facts[opcode].minor_version = version;
+      }
+      return;
+    }
     const uint32_t first = FindAttribute(first_name).number;
     for (Attribute& attribute : model_.attributes) {
       if (attribute.number >= first) attribute.minor_version = version;
@@ -267,6 +317,7 @@ class Annotator {
 
   Model& model_;
   Diagnostics& diagnostics_;
+  std::string_view directive_name_;
   Definition spare_;
   Attribute spare_attribute_;
 };

@@ -108,6 +108,7 @@ absl::StatusOr<Files> Compile(const Options& options, const FileReader& read_fil
   Files files;
   for (size_t module = 0; module < model.modules.size(); ++module) EmitModule(model, module, files);
   if (!model.operations_output.empty()) EmitOperations(model, files, diagnostics);
+  if (!model.bodies_output.empty()) EmitBodies(model, files, diagnostics);
   if (!model.attributes_output.empty()) EmitAttributes(model, files);
   if (!model.schema_output.empty()) EmitSchema(model, files);
   if (!diagnostics.ok()) return absl::InvalidArgumentError(diagnostics.message());

@@ -16,6 +16,7 @@ void EmitTypes(const Model& model, size_t module, CppWriter& header, CppWriter& 
 void EmitCodecs(const Model& model, size_t module, CppWriter& header, CppWriter& source);
 
 void EmitOperations(const Model& model, Files& files, Diagnostics& diagnostics);
+void EmitBodies(const Model& model, Files& files, Diagnostics& diagnostics);
 void EmitAttributes(const Model& model, Files& files);
 void EmitSchema(const Model& model, Files& files);
 

@@ -196,8 +196,7 @@ class UnionEmitter {
     out_.Blank();
     if (arm.getter != "if_" + arm.member.name) out_.Line("// ", arm.member.name);
     out_.Function("const " + arm_type + "* " + arm.getter + "() const", get);
-    // No one discriminant stands for the default arm, so it is set after construction.
-    if (arm.is_default()) out_.Function(arm_type + "* " + arm.getter + "()", get);
+    out_.Function(arm_type + "* " + arm.getter + "()", get);
     for (const Label& label : arm.labels) {
       out_.Open(arm_type, "& ", label.emplacer, "() {");
       out_.Line(type_.subject_storage, " = ", spell_.Discriminant(type_, label.value), ";");

@@ -10,6 +10,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -83,6 +84,8 @@ struct BodyCase {
 // The types that an opaque member may hold.
 struct Body {
   std::string selector;
+  const Definition* carrier = nullptr;        // The type that has the selector.
+  const Definition* selector_type = nullptr;  // Null unless it is an enum.
   bool by_bitmap = false;
   std::vector<BodyCase> cases;
 };
@@ -208,6 +211,13 @@ struct OperationSet {
   Definition* results = nullptr;
 };
 
+// What a server must know of an operation, beyond its types.
+struct OperationFacts {
+  uint32_t minor_version = 0;
+  std::optional<uint32_t> usual_size;  // Of a success, with its opcode.
+  std::set<std::string> marks;         // The names of the directives that list it.
+};
+
 struct Attribute {
   enum Access : uint8_t { kGetOnly, kGetAndSet, kSetOnly };
 
@@ -236,6 +246,9 @@ struct Model {
   std::string schema_output;
   std::string operations_output;
   std::vector<OperationSet> operation_sets;
+  std::map<const Constant*, OperationFacts> operation_facts;  // By opcode.
+  std::string bodies_output;
+  std::set<const Definition*> body_selectors;  // The enums whose bodies go there.
   std::string attributes_output;
   std::vector<Attribute> attributes;  // By ascending number.
 };

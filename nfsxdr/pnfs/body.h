@@ -1,5 +1,5 @@
-// The typed values inside the opaque bodies of pNFS operations. A body of a layout type that is not
-// listed here stays the Bytes that its carrier holds.
+// The typed values inside the opaque bodies of pNFS operations. A body that spec/nfs.annotations
+// does not list stays the Bytes that its carrier holds.
 #ifndef NFSXDR_PNFS_BODY_H_
 #define NFSXDR_PNFS_BODY_H_
 
@@ -8,43 +8,13 @@
 #include <type_traits>
 
 #include "nfsxdr/pnfs/layout_error.h"
+#include "nfsxdr/proto/layout_bodies.h"
 #include "nfsxdr/proto/layouts.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
 
 namespace nfsxdr {
 namespace internal {
-
-template <class CarrierType, Layouttype4 kLayoutType>
-struct CarriedIn {
-  using Carrier = CarrierType;
-  static constexpr Layouttype4 kType = kLayoutType;
-};
-
-template <class Body>
-struct BodyTraits;
-
-// clang-format off
-template <> struct BodyTraits<Nfsv41FileLayout4> : CarriedIn<LayoutContent4, Layouttype4::kFiles> {};
-template <> struct BodyTraits<PnfsBlockLayout4> : CarriedIn<LayoutContent4, Layouttype4::kBlockVolume> {};
-template <> struct BodyTraits<FfLayout4> : CarriedIn<LayoutContent4, Layouttype4::kFlexFiles> {};
-template <> struct BodyTraits<PnfsScsiLayout4> : CarriedIn<LayoutContent4, Layouttype4::kScsi> {};
-
-template <> struct BodyTraits<Nfsv41FileLayoutDsAddr4> : CarriedIn<DeviceAddr4, Layouttype4::kFiles> {};
-template <> struct BodyTraits<PnfsBlockDeviceaddr4> : CarriedIn<DeviceAddr4, Layouttype4::kBlockVolume> {};
-template <> struct BodyTraits<FfDeviceAddr4> : CarriedIn<DeviceAddr4, Layouttype4::kFlexFiles> {};
-template <> struct BodyTraits<PnfsScsiDeviceaddr4> : CarriedIn<DeviceAddr4, Layouttype4::kScsi> {};
-
-template <> struct BodyTraits<PnfsBlockLayoutupdate4> : CarriedIn<Layoutupdate4, Layouttype4::kBlockVolume> {};
-template <> struct BodyTraits<FfLayoutupdate4> : CarriedIn<Layoutupdate4, Layouttype4::kFlexFiles> {};
-template <> struct BodyTraits<PnfsScsiLayoutupdate4> : CarriedIn<Layoutupdate4, Layouttype4::kScsi> {};
-
-template <> struct BodyTraits<Nfsv41FileLayouthint4> : CarriedIn<Layouthint4, Layouttype4::kFiles> {};
-template <> struct BodyTraits<PnfsBlockLayouthint4> : CarriedIn<Layouthint4, Layouttype4::kBlockVolume> {};
-template <> struct BodyTraits<FfLayouthint4> : CarriedIn<Layouthint4, Layouttype4::kFlexFiles> {};
-
-template <> struct BodyTraits<FfLayoutreturn4> : CarriedIn<Layoutreturn4Args, Layouttype4::kFlexFiles> {};
-// clang-format on
 
 template <class Body>
 using CarrierOf = typename BodyTraits<Body>::Carrier;

@@ -148,6 +148,9 @@ class PnfsBlockVolume4 {
   const PnfsBlockSimpleVolumeInfo4* if_simple_info() const {
     return type_ == PnfsBlockVolumeType4::kSimple ? &simple_info_ : nullptr;
   }
+  PnfsBlockSimpleVolumeInfo4* if_simple_info() {
+    return type_ == PnfsBlockVolumeType4::kSimple ? &simple_info_ : nullptr;
+  }
   PnfsBlockSimpleVolumeInfo4& emplace_simple() {
     type_ = PnfsBlockVolumeType4::kSimple;
     return *::new (&simple_info_) PnfsBlockSimpleVolumeInfo4;
@@ -160,6 +163,9 @@ class PnfsBlockVolume4 {
 
   // bv_slice_info
   const PnfsBlockSliceVolumeInfo4* if_slice_info() const {
+    return type_ == PnfsBlockVolumeType4::kSlice ? &slice_info_ : nullptr;
+  }
+  PnfsBlockSliceVolumeInfo4* if_slice_info() {
     return type_ == PnfsBlockVolumeType4::kSlice ? &slice_info_ : nullptr;
   }
   PnfsBlockSliceVolumeInfo4& emplace_slice() {
@@ -176,6 +182,9 @@ class PnfsBlockVolume4 {
   const PnfsBlockConcatVolumeInfo4* if_concat_info() const {
     return type_ == PnfsBlockVolumeType4::kConcat ? &concat_info_ : nullptr;
   }
+  PnfsBlockConcatVolumeInfo4* if_concat_info() {
+    return type_ == PnfsBlockVolumeType4::kConcat ? &concat_info_ : nullptr;
+  }
   PnfsBlockConcatVolumeInfo4& emplace_concat() {
     type_ = PnfsBlockVolumeType4::kConcat;
     return *::new (&concat_info_) PnfsBlockConcatVolumeInfo4;
@@ -188,6 +197,9 @@ class PnfsBlockVolume4 {
 
   // bv_stripe_info
   const PnfsBlockStripeVolumeInfo4* if_stripe_info() const {
+    return type_ == PnfsBlockVolumeType4::kStripe ? &stripe_info_ : nullptr;
+  }
+  PnfsBlockStripeVolumeInfo4* if_stripe_info() {
     return type_ == PnfsBlockVolumeType4::kStripe ? &stripe_info_ : nullptr;
   }
   PnfsBlockStripeVolumeInfo4& emplace_stripe() {
@@ -357,6 +369,9 @@ class PnfsScsiVolume4 {
   const PnfsScsiBaseVolumeInfo4* if_simple_info() const {
     return type_ == PnfsScsiVolumeType4::kBase ? &simple_info_ : nullptr;
   }
+  PnfsScsiBaseVolumeInfo4* if_simple_info() {
+    return type_ == PnfsScsiVolumeType4::kBase ? &simple_info_ : nullptr;
+  }
   PnfsScsiBaseVolumeInfo4& emplace_base() {
     type_ = PnfsScsiVolumeType4::kBase;
     return *::new (&simple_info_) PnfsScsiBaseVolumeInfo4;
@@ -369,6 +384,9 @@ class PnfsScsiVolume4 {
 
   // sv_slice_info
   const PnfsScsiSliceVolumeInfo4* if_slice_info() const {
+    return type_ == PnfsScsiVolumeType4::kSlice ? &slice_info_ : nullptr;
+  }
+  PnfsScsiSliceVolumeInfo4* if_slice_info() {
     return type_ == PnfsScsiVolumeType4::kSlice ? &slice_info_ : nullptr;
   }
   PnfsScsiSliceVolumeInfo4& emplace_slice() {
@@ -385,6 +403,9 @@ class PnfsScsiVolume4 {
   const PnfsScsiConcatVolumeInfo4* if_concat_info() const {
     return type_ == PnfsScsiVolumeType4::kConcat ? &concat_info_ : nullptr;
   }
+  PnfsScsiConcatVolumeInfo4* if_concat_info() {
+    return type_ == PnfsScsiVolumeType4::kConcat ? &concat_info_ : nullptr;
+  }
   PnfsScsiConcatVolumeInfo4& emplace_concat() {
     type_ = PnfsScsiVolumeType4::kConcat;
     return *::new (&concat_info_) PnfsScsiConcatVolumeInfo4;
@@ -397,6 +418,9 @@ class PnfsScsiVolume4 {
 
   // sv_stripe_info
   const PnfsScsiStripeVolumeInfo4* if_stripe_info() const {
+    return type_ == PnfsScsiVolumeType4::kStripe ? &stripe_info_ : nullptr;
+  }
+  PnfsScsiStripeVolumeInfo4* if_stripe_info() {
     return type_ == PnfsScsiVolumeType4::kStripe ? &stripe_info_ : nullptr;
   }
   PnfsScsiStripeVolumeInfo4& emplace_stripe() {
@@ -580,6 +604,7 @@ class FfMirrorsHint {
 
   // ffmc_mirrors
   const uint32_t* if_mirrors() const { return valid_ == true ? &mirrors_ : nullptr; }
+  uint32_t* if_mirrors() { return valid_ == true ? &mirrors_ : nullptr; }
   uint32_t& emplace_mirrors() {
     valid_ = true;
     return *::new (&mirrors_) uint32_t{};

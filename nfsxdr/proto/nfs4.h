@@ -740,6 +740,7 @@ class Settime4 {
   TimeHow4 set_it() const { return set_it_; }
 
   const Nfstime4* if_time() const { return set_it_ == TimeHow4::kClientTime ? &time_ : nullptr; }
+  Nfstime4* if_time() { return set_it_ == TimeHow4::kClientTime ? &time_ : nullptr; }
   Nfstime4& emplace_client_time() {
     set_it_ = TimeHow4::kClientTime;
     return *::new (&time_) Nfstime4;
@@ -1038,6 +1039,7 @@ class Getfh4Res {
   Nfsstat4 status() const { return status_; }
 
   const Getfh4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Getfh4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Getfh4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Getfh4Resok;
@@ -1128,6 +1130,7 @@ class Readdir4Res {
   Nfsstat4 status() const { return status_; }
 
   const Readdir4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Readdir4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Readdir4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Readdir4Resok;
@@ -1171,6 +1174,7 @@ class Readlink4Res {
   Nfsstat4 status() const { return status_; }
 
   const Readlink4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Readlink4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Readlink4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Readlink4Resok;
@@ -1225,6 +1229,7 @@ class Createtype4 {
   NfsFtype4 type() const { return type_; }
 
   const Linktext4* if_linkdata() const { return type_ == NfsFtype4::kLnk ? &linkdata_ : nullptr; }
+  Linktext4* if_linkdata() { return type_ == NfsFtype4::kLnk ? &linkdata_ : nullptr; }
   Linktext4& emplace_lnk() {
     type_ = NfsFtype4::kLnk;
     return *::new (&linkdata_) Linktext4{};
@@ -1236,6 +1241,9 @@ class Createtype4 {
   }
 
   const Specdata4* if_devdata() const {
+    return type_ == NfsFtype4::kBlk || type_ == NfsFtype4::kChr ? &devdata_ : nullptr;
+  }
+  Specdata4* if_devdata() {
     return type_ == NfsFtype4::kBlk || type_ == NfsFtype4::kChr ? &devdata_ : nullptr;
   }
   Specdata4& emplace_blk() {
@@ -1299,6 +1307,7 @@ class Create4Res {
   Nfsstat4 status() const { return status_; }
 
   const Create4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Create4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Create4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Create4Resok;
@@ -1349,6 +1358,7 @@ class Link4Res {
   Nfsstat4 status() const { return status_; }
 
   const Link4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Link4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Link4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Link4Resok;
@@ -1399,6 +1409,7 @@ class Remove4Res {
   Nfsstat4 status() const { return status_; }
 
   const Remove4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Remove4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Remove4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Remove4Resok;
@@ -1451,6 +1462,7 @@ class Rename4Res {
   Nfsstat4 status() const { return status_; }
 
   const Rename4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Rename4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Rename4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Rename4Resok;
@@ -1501,6 +1513,7 @@ class Getattr4Res {
   Nfsstat4 status() const { return status_; }
 
   const Getattr4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Getattr4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Getattr4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Getattr4Resok;
@@ -1592,6 +1605,7 @@ class Getxattr4Res {
 
   // gxr_value
   const Xattrvalue4* if_value() const { return status_ == Nfsstat4::kOk ? &value_ : nullptr; }
+  Xattrvalue4* if_value() { return status_ == Nfsstat4::kOk ? &value_ : nullptr; }
   Xattrvalue4& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&value_) Xattrvalue4{};
@@ -1650,6 +1664,7 @@ class Setxattr4Res {
 
   // sxr_info
   const ChangeInfo4* if_info() const { return status_ == Nfsstat4::kOk ? &info_ : nullptr; }
+  ChangeInfo4* if_info() { return status_ == Nfsstat4::kOk ? &info_ : nullptr; }
   ChangeInfo4& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&info_) ChangeInfo4;
@@ -1702,6 +1717,7 @@ class Listxattrs4Res {
 
   // lxr_value
   const Listxattrs4Resok* if_value() const { return status_ == Nfsstat4::kOk ? &value_ : nullptr; }
+  Listxattrs4Resok* if_value() { return status_ == Nfsstat4::kOk ? &value_ : nullptr; }
   Listxattrs4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&value_) Listxattrs4Resok;
@@ -1746,6 +1762,7 @@ class Removexattr4Res {
 
   // rxr_info
   const ChangeInfo4* if_info() const { return status_ == Nfsstat4::kOk ? &info_ : nullptr; }
+  ChangeInfo4* if_info() { return status_ == Nfsstat4::kOk ? &info_ : nullptr; }
   ChangeInfo4& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&info_) ChangeInfo4;
@@ -1797,6 +1814,7 @@ class Access4Res {
   Nfsstat4 status() const { return status_; }
 
   const Access4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Access4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Access4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Access4Resok;
@@ -1857,6 +1875,7 @@ class Secinfo4 {
   uint32_t flavor() const { return flavor_; }
 
   const RpcsecGssInfo* if_flavor_info() const { return flavor_ == 6 ? &flavor_info_ : nullptr; }
+  RpcsecGssInfo* if_flavor_info() { return flavor_ == 6 ? &flavor_info_ : nullptr; }
   RpcsecGssInfo& emplace_rpcsec_gss() {
     flavor_ = 6;
     return *::new (&flavor_info_) RpcsecGssInfo;
@@ -1902,6 +1921,7 @@ class Secinfo4Res {
   Nfsstat4 status() const { return status_; }
 
   const Secinfo4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Secinfo4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Secinfo4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Secinfo4Resok{};
@@ -1969,6 +1989,7 @@ class Read4Res {
   Nfsstat4 status() const { return status_; }
 
   const Read4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Read4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Read4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Read4Resok;
@@ -2045,6 +2066,7 @@ class ReadPlusContent {
 
   // rpc_data
   const Data4* if_data() const { return content_ == DataContent4::kData ? &data_ : nullptr; }
+  Data4* if_data() { return content_ == DataContent4::kData ? &data_ : nullptr; }
   Data4& emplace_data() {
     content_ = DataContent4::kData;
     return *::new (&data_) Data4;
@@ -2057,6 +2079,7 @@ class ReadPlusContent {
 
   // rpc_hole
   const DataInfo4* if_hole() const { return content_ == DataContent4::kHole ? &hole_ : nullptr; }
+  DataInfo4* if_hole() { return content_ == DataContent4::kHole ? &hole_ : nullptr; }
   DataInfo4& emplace_hole() {
     content_ = DataContent4::kHole;
     return *::new (&hole_) DataInfo4;
@@ -2101,6 +2124,7 @@ class ReadPlus4Res {
 
   // rp_resok4
   const ReadPlusRes4* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  ReadPlusRes4* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   ReadPlusRes4& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) ReadPlusRes4;
@@ -2154,6 +2178,7 @@ class Seek4Res {
   Nfsstat4 status() const { return status_; }
 
   const SeekRes4* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  SeekRes4* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   SeekRes4& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) SeekRes4;
@@ -2221,6 +2246,7 @@ class Write4Res {
   Nfsstat4 status() const { return status_; }
 
   const Write4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Write4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Write4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Write4Resok;
@@ -2272,6 +2298,7 @@ class Commit4Res {
   Nfsstat4 status() const { return status_; }
 
   const Commit4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Commit4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Commit4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Commit4Resok;
@@ -2340,6 +2367,7 @@ class WriteSame4Res {
   Nfsstat4 status() const { return status_; }
 
   const WriteResponse4* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  WriteResponse4* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   WriteResponse4& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) WriteResponse4;
@@ -2445,6 +2473,7 @@ class IoAdvise4Res {
   Nfsstat4 status() const { return status_; }
 
   const IoAdvise4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  IoAdvise4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   IoAdvise4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) IoAdvise4Resok;
@@ -2518,6 +2547,7 @@ class Netloc4 {
 
   // nl_name
   const Utf8strCis* if_name() const { return type_ == NetlocType4::kName ? &name_ : nullptr; }
+  Utf8strCis* if_name() { return type_ == NetlocType4::kName ? &name_ : nullptr; }
   Utf8strCis& emplace_name() {
     type_ = NetlocType4::kName;
     return *::new (&name_) Utf8strCis{};
@@ -2530,6 +2560,7 @@ class Netloc4 {
 
   // nl_url
   const Utf8strCis* if_url() const { return type_ == NetlocType4::kUrl ? &url_ : nullptr; }
+  Utf8strCis* if_url() { return type_ == NetlocType4::kUrl ? &url_ : nullptr; }
   Utf8strCis& emplace_url() {
     type_ = NetlocType4::kUrl;
     return *::new (&url_) Utf8strCis{};
@@ -2542,6 +2573,7 @@ class Netloc4 {
 
   // nl_addr
   const Netaddr4* if_addr() const { return type_ == NetlocType4::kNetaddr ? &addr_ : nullptr; }
+  Netaddr4* if_addr() { return type_ == NetlocType4::kNetaddr ? &addr_ : nullptr; }
   Netaddr4& emplace_netaddr() {
     type_ = NetlocType4::kNetaddr;
     return *::new (&addr_) Netaddr4;
@@ -2612,6 +2644,7 @@ class Copy4Res {
 
   // cr_resok4
   const Copy4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Copy4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Copy4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Copy4Resok;
@@ -2624,6 +2657,9 @@ class Copy4Res {
 
   // cr_requirements
   const CopyRequirements4* if_requirements() const {
+    return status_ == Nfsstat4::kOffloadNoReqs ? &requirements_ : nullptr;
+  }
+  CopyRequirements4* if_requirements() {
     return status_ == Nfsstat4::kOffloadNoReqs ? &requirements_ : nullptr;
   }
   CopyRequirements4& emplace_offload_no_reqs() {
@@ -2678,6 +2714,7 @@ class CopyNotify4Res {
   const CopyNotify4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  CopyNotify4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   CopyNotify4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) CopyNotify4Resok;
@@ -2746,6 +2783,7 @@ class OffloadStatus4Res {
   const OffloadStatus4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  OffloadStatus4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   OffloadStatus4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) OffloadStatus4Resok;
@@ -2852,6 +2890,7 @@ class NfsSpaceLimit4 {
   LimitBy4 limitby() const { return limitby_; }
 
   const uint64_t* if_filesize() const { return limitby_ == LimitBy4::kSize ? &filesize_ : nullptr; }
+  uint64_t* if_filesize() { return limitby_ == LimitBy4::kSize ? &filesize_ : nullptr; }
   uint64_t& emplace_size() {
     limitby_ = LimitBy4::kSize;
     return *::new (&filesize_) uint64_t{};
@@ -2863,6 +2902,9 @@ class NfsSpaceLimit4 {
   }
 
   const NfsModifiedLimit4* if_mod_blocks() const {
+    return limitby_ == LimitBy4::kBlocks ? &mod_blocks_ : nullptr;
+  }
+  NfsModifiedLimit4* if_mod_blocks() {
     return limitby_ == LimitBy4::kBlocks ? &mod_blocks_ : nullptr;
   }
   NfsModifiedLimit4& emplace_blocks() {
@@ -2943,6 +2985,9 @@ class OpenNoneDelegation4 {
   const bool* if_server_will_push_deleg() const {
     return why_ == WhyNoDelegation4::kContention ? &server_will_push_deleg_ : nullptr;
   }
+  bool* if_server_will_push_deleg() {
+    return why_ == WhyNoDelegation4::kContention ? &server_will_push_deleg_ : nullptr;
+  }
   bool& emplace_contention() {
     why_ = WhyNoDelegation4::kContention;
     return *::new (&server_will_push_deleg_) bool{};
@@ -2955,6 +3000,9 @@ class OpenNoneDelegation4 {
 
   // ond_server_will_signal_avail
   const bool* if_server_will_signal_avail() const {
+    return why_ == WhyNoDelegation4::kResource ? &server_will_signal_avail_ : nullptr;
+  }
+  bool* if_server_will_signal_avail() {
     return why_ == WhyNoDelegation4::kResource ? &server_will_signal_avail_ : nullptr;
   }
   bool& emplace_resource() {
@@ -3002,6 +3050,9 @@ class OpenDelegation4 {
   const OpenReadDelegation4* if_read() const {
     return delegation_type_ == OpenDelegationType4::kRead ? &read_ : nullptr;
   }
+  OpenReadDelegation4* if_read() {
+    return delegation_type_ == OpenDelegationType4::kRead ? &read_ : nullptr;
+  }
   OpenReadDelegation4& emplace_read() {
     delegation_type_ = OpenDelegationType4::kRead;
     return *::new (&read_) OpenReadDelegation4;
@@ -3013,6 +3064,9 @@ class OpenDelegation4 {
   }
 
   const OpenWriteDelegation4* if_write() const {
+    return delegation_type_ == OpenDelegationType4::kWrite ? &write_ : nullptr;
+  }
+  OpenWriteDelegation4* if_write() {
     return delegation_type_ == OpenDelegationType4::kWrite ? &write_ : nullptr;
   }
   OpenWriteDelegation4& emplace_write() {
@@ -3027,6 +3081,9 @@ class OpenDelegation4 {
 
   // od_whynone
   const OpenNoneDelegation4* if_whynone() const {
+    return delegation_type_ == OpenDelegationType4::kNoneExt ? &whynone_ : nullptr;
+  }
+  OpenNoneDelegation4* if_whynone() {
     return delegation_type_ == OpenDelegationType4::kNoneExt ? &whynone_ : nullptr;
   }
   OpenNoneDelegation4& emplace_none_ext() {
@@ -3098,6 +3155,10 @@ class Createhow4 {
     return mode_ == Createmode4::kUnchecked ||
         mode_ == Createmode4::kGuarded ? &createattrs_ : nullptr;
   }
+  Fattr4* if_createattrs() {
+    return mode_ == Createmode4::kUnchecked ||
+        mode_ == Createmode4::kGuarded ? &createattrs_ : nullptr;
+  }
   Fattr4& emplace_unchecked() {
     mode_ = Createmode4::kUnchecked;
     return *::new (&createattrs_) Fattr4;
@@ -3120,6 +3181,7 @@ class Createhow4 {
   const Verifier4* if_createverf() const {
     return mode_ == Createmode4::kExclusive ? &createverf_ : nullptr;
   }
+  Verifier4* if_createverf() { return mode_ == Createmode4::kExclusive ? &createverf_ : nullptr; }
   Verifier4& emplace_exclusive() {
     mode_ = Createmode4::kExclusive;
     return *::new (&createverf_) Verifier4{};
@@ -3132,6 +3194,9 @@ class Createhow4 {
 
   // ch_createboth
   const Creatverfattr* if_createboth() const {
+    return mode_ == Createmode4::kExclusive41 ? &createboth_ : nullptr;
+  }
+  Creatverfattr* if_createboth() {
     return mode_ == Createmode4::kExclusive41 ? &createboth_ : nullptr;
   }
   Creatverfattr& emplace_exclusive41() {
@@ -3183,6 +3248,7 @@ class Openflag4 {
   Opentype4 opentype() const { return opentype_; }
 
   const Createhow4* if_how() const { return opentype_ == Opentype4::kCreate ? &how_ : nullptr; }
+  Createhow4* if_how() { return opentype_ == Opentype4::kCreate ? &how_ : nullptr; }
   Createhow4& emplace_create() {
     opentype_ = Opentype4::kCreate;
     return *::new (&how_) Createhow4;
@@ -3255,6 +3321,7 @@ class OpenClaim4 {
   OpenClaimType4 claim() const { return claim_; }
 
   const Component4* if_file() const { return claim_ == OpenClaimType4::kNull ? &file_ : nullptr; }
+  Component4* if_file() { return claim_ == OpenClaimType4::kNull ? &file_ : nullptr; }
   Component4& emplace_null() {
     claim_ = OpenClaimType4::kNull;
     return *::new (&file_) Component4{};
@@ -3266,6 +3333,9 @@ class OpenClaim4 {
   }
 
   const OpenDelegationType4* if_delegate_type() const {
+    return claim_ == OpenClaimType4::kPrevious ? &delegate_type_ : nullptr;
+  }
+  OpenDelegationType4* if_delegate_type() {
     return claim_ == OpenClaimType4::kPrevious ? &delegate_type_ : nullptr;
   }
   OpenDelegationType4& emplace_previous() {
@@ -3281,6 +3351,9 @@ class OpenClaim4 {
   const OpenClaimDelegateCur4* if_delegate_cur_info() const {
     return claim_ == OpenClaimType4::kDelegateCur ? &delegate_cur_info_ : nullptr;
   }
+  OpenClaimDelegateCur4* if_delegate_cur_info() {
+    return claim_ == OpenClaimType4::kDelegateCur ? &delegate_cur_info_ : nullptr;
+  }
   OpenClaimDelegateCur4& emplace_delegate_cur() {
     claim_ = OpenClaimType4::kDelegateCur;
     return *::new (&delegate_cur_info_) OpenClaimDelegateCur4;
@@ -3292,6 +3365,9 @@ class OpenClaim4 {
   }
 
   const Component4* if_file_delegate_prev() const {
+    return claim_ == OpenClaimType4::kDelegatePrev ? &file_delegate_prev_ : nullptr;
+  }
+  Component4* if_file_delegate_prev() {
     return claim_ == OpenClaimType4::kDelegatePrev ? &file_delegate_prev_ : nullptr;
   }
   Component4& emplace_delegate_prev() {
@@ -3306,6 +3382,9 @@ class OpenClaim4 {
 
   // oc_delegate_stateid
   const Stateid4* if_delegate_stateid() const {
+    return claim_ == OpenClaimType4::kDelegCurFh ? &delegate_stateid_ : nullptr;
+  }
+  Stateid4* if_delegate_stateid() {
     return claim_ == OpenClaimType4::kDelegCurFh ? &delegate_stateid_ : nullptr;
   }
   Stateid4& emplace_deleg_cur_fh() {
@@ -3367,6 +3446,7 @@ class Open4Res {
   Nfsstat4 status() const { return status_; }
 
   const Open4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Open4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Open4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Open4Resok;
@@ -3420,6 +3500,7 @@ class OpenConfirm4Res {
   const OpenConfirm4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  OpenConfirm4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   OpenConfirm4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) OpenConfirm4Resok;
@@ -3475,6 +3556,7 @@ class OpenDowngrade4Res {
   const OpenDowngrade4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  OpenDowngrade4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   OpenDowngrade4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) OpenDowngrade4Resok;
@@ -3521,6 +3603,7 @@ class Close4Res {
   const Stateid4* if_open_stateid() const {
     return status_ == Nfsstat4::kOk ? &open_stateid_ : nullptr;
   }
+  Stateid4* if_open_stateid() { return status_ == Nfsstat4::kOk ? &open_stateid_ : nullptr; }
   Stateid4& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&open_stateid_) Stateid4;
@@ -3558,6 +3641,9 @@ class DelegClaim4 {
 
   // dc_delegate_type
   const OpenDelegationType4* if_delegate_type() const {
+    return claim_ == OpenClaimType4::kPrevious ? &delegate_type_ : nullptr;
+  }
+  OpenDelegationType4* if_delegate_type() {
     return claim_ == OpenClaimType4::kPrevious ? &delegate_type_ : nullptr;
   }
   OpenDelegationType4& emplace_previous() {
@@ -3603,6 +3689,7 @@ class WantDelegation4Res {
 
   // wdr_resok4
   const OpenDelegation4* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  OpenDelegation4* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   OpenDelegation4& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) OpenDelegation4;
@@ -3683,6 +3770,7 @@ class GetDirDelegation4ResNonFatal {
   const GetDirDelegation4Resok* if_resok4() const {
     return status_ == Gddrnf4Status::kOk ? &resok4_ : nullptr;
   }
+  GetDirDelegation4Resok* if_resok4() { return status_ == Gddrnf4Status::kOk ? &resok4_ : nullptr; }
   GetDirDelegation4Resok& emplace_ok() {
     status_ = Gddrnf4Status::kOk;
     return *::new (&resok4_) GetDirDelegation4Resok;
@@ -3695,6 +3783,9 @@ class GetDirDelegation4ResNonFatal {
 
   // gddrnf_will_signal_deleg_avail
   const bool* if_will_signal_deleg_avail() const {
+    return status_ == Gddrnf4Status::kUnavail ? &will_signal_deleg_avail_ : nullptr;
+  }
+  bool* if_will_signal_deleg_avail() {
     return status_ == Gddrnf4Status::kUnavail ? &will_signal_deleg_avail_ : nullptr;
   }
   bool& emplace_unavail() {
@@ -3737,6 +3828,9 @@ class GetDirDelegation4Res {
 
   // gddr_res_non_fatal4
   const GetDirDelegation4ResNonFatal* if_res_non_fatal4() const {
+    return status_ == Nfsstat4::kOk ? &res_non_fatal4_ : nullptr;
+  }
+  GetDirDelegation4ResNonFatal* if_res_non_fatal4() {
     return status_ == Nfsstat4::kOk ? &res_non_fatal4_ : nullptr;
   }
   GetDirDelegation4ResNonFatal& emplace_ok() {
@@ -3839,6 +3933,7 @@ class Locker4 {
   const OpenToLockOwner4* if_open_owner() const {
     return new_lock_owner_ == true ? &open_owner_ : nullptr;
   }
+  OpenToLockOwner4* if_open_owner() { return new_lock_owner_ == true ? &open_owner_ : nullptr; }
   OpenToLockOwner4& emplace_open_owner() {
     new_lock_owner_ = true;
     return *::new (&open_owner_) OpenToLockOwner4;
@@ -3852,6 +3947,7 @@ class Locker4 {
   const ExistLockOwner4* if_lock_owner() const {
     return new_lock_owner_ == false ? &lock_owner_ : nullptr;
   }
+  ExistLockOwner4* if_lock_owner() { return new_lock_owner_ == false ? &lock_owner_ : nullptr; }
   ExistLockOwner4& emplace_lock_owner() {
     new_lock_owner_ = false;
     return *::new (&lock_owner_) ExistLockOwner4;
@@ -3918,6 +4014,7 @@ class Lock4Res {
   Nfsstat4 status() const { return status_; }
 
   const Lock4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Lock4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Lock4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Lock4Resok;
@@ -3929,6 +4026,7 @@ class Lock4Res {
   }
 
   const Lock4Denied* if_denied() const { return status_ == Nfsstat4::kDenied ? &denied_ : nullptr; }
+  Lock4Denied* if_denied() { return status_ == Nfsstat4::kDenied ? &denied_ : nullptr; }
   Lock4Denied& emplace_denied() {
     status_ = Nfsstat4::kDenied;
     return *::new (&denied_) Lock4Denied;
@@ -3976,6 +4074,7 @@ class Lockt4Res {
   Nfsstat4 status() const { return status_; }
 
   const Lock4Denied* if_denied() const { return status_ == Nfsstat4::kDenied ? &denied_ : nullptr; }
+  Lock4Denied* if_denied() { return status_ == Nfsstat4::kDenied ? &denied_ : nullptr; }
   Lock4Denied& emplace_denied() {
     status_ = Nfsstat4::kDenied;
     return *::new (&denied_) Lock4Denied;
@@ -4025,6 +4124,7 @@ class Locku4Res {
   const Stateid4* if_lock_stateid() const {
     return status_ == Nfsstat4::kOk ? &lock_stateid_ : nullptr;
   }
+  Stateid4* if_lock_stateid() { return status_ == Nfsstat4::kOk ? &lock_stateid_ : nullptr; }
   Stateid4& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&lock_stateid_) Stateid4;
@@ -4088,6 +4188,7 @@ class TestStateid4Res {
   const TestStateid4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  TestStateid4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   TestStateid4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) TestStateid4Resok;
@@ -4192,6 +4293,7 @@ class Setclientid4Res {
   const Setclientid4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  Setclientid4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Setclientid4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Setclientid4Resok;
@@ -4203,6 +4305,9 @@ class Setclientid4Res {
   }
 
   const Clientaddr4* if_client_using() const {
+    return status_ == Nfsstat4::kClidInuse ? &client_using_ : nullptr;
+  }
+  Clientaddr4* if_client_using() {
     return status_ == Nfsstat4::kClidInuse ? &client_using_ : nullptr;
   }
   Clientaddr4& emplace_clid_inuse() {
@@ -4308,6 +4413,9 @@ class StateProtect4A {
   const StateProtectOps4* if_mach_ops() const {
     return how_ == StateProtectHow4::kMachCred ? &mach_ops_ : nullptr;
   }
+  StateProtectOps4* if_mach_ops() {
+    return how_ == StateProtectHow4::kMachCred ? &mach_ops_ : nullptr;
+  }
   StateProtectOps4& emplace_mach_cred() {
     how_ = StateProtectHow4::kMachCred;
     return *::new (&mach_ops_) StateProtectOps4;
@@ -4322,6 +4430,7 @@ class StateProtect4A {
   const SsvSpParms4* if_ssv_parms() const {
     return how_ == StateProtectHow4::kSsv ? &ssv_parms_ : nullptr;
   }
+  SsvSpParms4* if_ssv_parms() { return how_ == StateProtectHow4::kSsv ? &ssv_parms_ : nullptr; }
   SsvSpParms4& emplace_ssv() {
     how_ = StateProtectHow4::kSsv;
     return *::new (&ssv_parms_) SsvSpParms4;
@@ -4375,6 +4484,9 @@ class StateProtect4R {
   const StateProtectOps4* if_mach_ops() const {
     return how_ == StateProtectHow4::kMachCred ? &mach_ops_ : nullptr;
   }
+  StateProtectOps4* if_mach_ops() {
+    return how_ == StateProtectHow4::kMachCred ? &mach_ops_ : nullptr;
+  }
   StateProtectOps4& emplace_mach_cred() {
     how_ = StateProtectHow4::kMachCred;
     return *::new (&mach_ops_) StateProtectOps4;
@@ -4389,6 +4501,7 @@ class StateProtect4R {
   const SsvProtInfo4* if_ssv_info() const {
     return how_ == StateProtectHow4::kSsv ? &ssv_info_ : nullptr;
   }
+  SsvProtInfo4* if_ssv_info() { return how_ == StateProtectHow4::kSsv ? &ssv_info_ : nullptr; }
   SsvProtInfo4& emplace_ssv() {
     how_ = StateProtectHow4::kSsv;
     return *::new (&ssv_info_) SsvProtInfo4;
@@ -4473,6 +4586,7 @@ class ExchangeId4Res {
   const ExchangeId4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  ExchangeId4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   ExchangeId4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) ExchangeId4Resok;
@@ -4536,6 +4650,7 @@ class CallbackSecParms4 {
 
   // cbsp_sys_cred
   const AuthsysParms* if_sys_cred() const { return secflavor_ == 1 ? &sys_cred_ : nullptr; }
+  AuthsysParms* if_sys_cred() { return secflavor_ == 1 ? &sys_cred_ : nullptr; }
   AuthsysParms& emplace_sys() {
     secflavor_ = 1;
     return *::new (&sys_cred_) AuthsysParms;
@@ -4548,6 +4663,7 @@ class CallbackSecParms4 {
 
   // cbsp_gss_handles
   const GssCbHandles4* if_gss_handles() const { return secflavor_ == 6 ? &gss_handles_ : nullptr; }
+  GssCbHandles4* if_gss_handles() { return secflavor_ == 6 ? &gss_handles_ : nullptr; }
   GssCbHandles4& emplace_rpcsec_gss() {
     secflavor_ = 6;
     return *::new (&gss_handles_) GssCbHandles4;
@@ -4623,6 +4739,7 @@ class CreateSession4Res {
   const CreateSession4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  CreateSession4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   CreateSession4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) CreateSession4Resok;
@@ -4732,6 +4849,7 @@ class BindConnToSession4Res {
   const BindConnToSession4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  BindConnToSession4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   BindConnToSession4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) BindConnToSession4Resok;
@@ -4792,6 +4910,7 @@ class Sequence4Res {
 
   // sr_resok4
   const Sequence4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Sequence4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Sequence4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Sequence4Resok;
@@ -4844,6 +4963,7 @@ class SetSsv4Res {
 
   // ssr_resok4
   const SetSsv4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  SetSsv4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   SetSsv4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) SetSsv4Resok;
@@ -4965,6 +5085,7 @@ class Getdeviceinfo4Res {
   const Getdeviceinfo4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  Getdeviceinfo4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Getdeviceinfo4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Getdeviceinfo4Resok;
@@ -4979,6 +5100,7 @@ class Getdeviceinfo4Res {
   const Count4* if_mincount() const {
     return status_ == Nfsstat4::kToosmall ? &mincount_ : nullptr;
   }
+  Count4* if_mincount() { return status_ == Nfsstat4::kToosmall ? &mincount_ : nullptr; }
   Count4& emplace_toosmall() {
     status_ = Nfsstat4::kToosmall;
     return *::new (&mincount_) Count4{};
@@ -5037,6 +5159,7 @@ class Getdevicelist4Res {
   const Getdevicelist4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  Getdevicelist4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Getdevicelist4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Getdevicelist4Resok;
@@ -5098,6 +5221,7 @@ class Layoutget4Res {
 
   // logr_resok4
   const Layoutget4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  Layoutget4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Layoutget4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Layoutget4Resok;
@@ -5110,6 +5234,9 @@ class Layoutget4Res {
 
   // logr_will_signal_layout_avail
   const bool* if_will_signal_layout_avail() const {
+    return status_ == Nfsstat4::kLayouttrylater ? &will_signal_layout_avail_ : nullptr;
+  }
+  bool* if_will_signal_layout_avail() {
     return status_ == Nfsstat4::kLayouttrylater ? &will_signal_layout_avail_ : nullptr;
   }
   bool& emplace_layouttrylater() {
@@ -5150,6 +5277,7 @@ class Newtime4 {
 
   // nt_time
   const Nfstime4* if_time() const { return timechanged_ == true ? &time_ : nullptr; }
+  Nfstime4* if_time() { return timechanged_ == true ? &time_ : nullptr; }
   Nfstime4& emplace_time() {
     timechanged_ = true;
     return *::new (&time_) Nfstime4;
@@ -5187,6 +5315,7 @@ class Newoffset4 {
 
   // no_offset
   const Offset4* if_offset() const { return newoffset_ == true ? &offset_ : nullptr; }
+  Offset4* if_offset() { return newoffset_ == true ? &offset_ : nullptr; }
   Offset4& emplace_offset() {
     newoffset_ = true;
     return *::new (&offset_) Offset4{};
@@ -5224,6 +5353,7 @@ class Newsize4 {
 
   // ns_size
   const Length4* if_size() const { return sizechanged_ == true ? &size_ : nullptr; }
+  Length4* if_size() { return sizechanged_ == true ? &size_ : nullptr; }
   Length4& emplace_size() {
     sizechanged_ = true;
     return *::new (&size_) Length4{};
@@ -5279,6 +5409,7 @@ class Layoutcommit4Res {
   const Layoutcommit4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  Layoutcommit4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   Layoutcommit4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) Layoutcommit4Resok;
@@ -5340,6 +5471,9 @@ class Layoutreturn4 {
   const LayoutreturnFile4* if_layout() const {
     return returntype_ == LayoutreturnType4::kFile ? &layout_ : nullptr;
   }
+  LayoutreturnFile4* if_layout() {
+    return returntype_ == LayoutreturnType4::kFile ? &layout_ : nullptr;
+  }
   LayoutreturnFile4& emplace_file() {
     returntype_ = LayoutreturnType4::kFile;
     return *::new (&layout_) LayoutreturnFile4;
@@ -5385,6 +5519,7 @@ class LayoutreturnStateid {
 
   // lrs_stateid
   const Stateid4* if_stateid() const { return present_ == true ? &stateid_ : nullptr; }
+  Stateid4* if_stateid() { return present_ == true ? &stateid_ : nullptr; }
   Stateid4& emplace_stateid() {
     present_ = true;
     return *::new (&stateid_) Stateid4;
@@ -5424,6 +5559,7 @@ class Layoutreturn4Res {
   const LayoutreturnStateid* if_stateid() const {
     return status_ == Nfsstat4::kOk ? &stateid_ : nullptr;
   }
+  LayoutreturnStateid* if_stateid() { return status_ == Nfsstat4::kOk ? &stateid_ : nullptr; }
   LayoutreturnStateid& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&stateid_) LayoutreturnStateid;
@@ -5715,6 +5851,7 @@ class NfsArgop4 {
 
   // opaccess
   const Access4Args* if_access() const { return argop_ == NfsOpnum4::kAccess ? &access_ : nullptr; }
+  Access4Args* if_access() { return argop_ == NfsOpnum4::kAccess ? &access_ : nullptr; }
   Access4Args& emplace_access() {
     argop_ = NfsOpnum4::kAccess;
     return *::new (&access_) Access4Args;
@@ -5727,6 +5864,7 @@ class NfsArgop4 {
 
   // opclose
   const Close4Args* if_close() const { return argop_ == NfsOpnum4::kClose ? &close_ : nullptr; }
+  Close4Args* if_close() { return argop_ == NfsOpnum4::kClose ? &close_ : nullptr; }
   Close4Args& emplace_close() {
     argop_ = NfsOpnum4::kClose;
     return *::new (&close_) Close4Args;
@@ -5739,6 +5877,7 @@ class NfsArgop4 {
 
   // opcommit
   const Commit4Args* if_commit() const { return argop_ == NfsOpnum4::kCommit ? &commit_ : nullptr; }
+  Commit4Args* if_commit() { return argop_ == NfsOpnum4::kCommit ? &commit_ : nullptr; }
   Commit4Args& emplace_commit() {
     argop_ = NfsOpnum4::kCommit;
     return *::new (&commit_) Commit4Args;
@@ -5751,6 +5890,7 @@ class NfsArgop4 {
 
   // opcreate
   const Create4Args* if_create() const { return argop_ == NfsOpnum4::kCreate ? &create_ : nullptr; }
+  Create4Args* if_create() { return argop_ == NfsOpnum4::kCreate ? &create_ : nullptr; }
   Create4Args& emplace_create() {
     argop_ = NfsOpnum4::kCreate;
     return *::new (&create_) Create4Args;
@@ -5763,6 +5903,9 @@ class NfsArgop4 {
 
   // opdelegpurge
   const Delegpurge4Args* if_delegpurge() const {
+    return argop_ == NfsOpnum4::kDelegpurge ? &delegpurge_ : nullptr;
+  }
+  Delegpurge4Args* if_delegpurge() {
     return argop_ == NfsOpnum4::kDelegpurge ? &delegpurge_ : nullptr;
   }
   Delegpurge4Args& emplace_delegpurge() {
@@ -5779,6 +5922,9 @@ class NfsArgop4 {
   const Delegreturn4Args* if_delegreturn() const {
     return argop_ == NfsOpnum4::kDelegreturn ? &delegreturn_ : nullptr;
   }
+  Delegreturn4Args* if_delegreturn() {
+    return argop_ == NfsOpnum4::kDelegreturn ? &delegreturn_ : nullptr;
+  }
   Delegreturn4Args& emplace_delegreturn() {
     argop_ = NfsOpnum4::kDelegreturn;
     return *::new (&delegreturn_) Delegreturn4Args;
@@ -5793,6 +5939,7 @@ class NfsArgop4 {
   const Getattr4Args* if_getattr() const {
     return argop_ == NfsOpnum4::kGetattr ? &getattr_ : nullptr;
   }
+  Getattr4Args* if_getattr() { return argop_ == NfsOpnum4::kGetattr ? &getattr_ : nullptr; }
   Getattr4Args& emplace_getattr() {
     argop_ = NfsOpnum4::kGetattr;
     return *::new (&getattr_) Getattr4Args;
@@ -5805,6 +5952,7 @@ class NfsArgop4 {
 
   // oplink
   const Link4Args* if_link() const { return argop_ == NfsOpnum4::kLink ? &link_ : nullptr; }
+  Link4Args* if_link() { return argop_ == NfsOpnum4::kLink ? &link_ : nullptr; }
   Link4Args& emplace_link() {
     argop_ = NfsOpnum4::kLink;
     return *::new (&link_) Link4Args;
@@ -5817,6 +5965,7 @@ class NfsArgop4 {
 
   // oplock
   const Lock4Args* if_lock() const { return argop_ == NfsOpnum4::kLock ? &lock_ : nullptr; }
+  Lock4Args* if_lock() { return argop_ == NfsOpnum4::kLock ? &lock_ : nullptr; }
   Lock4Args& emplace_lock() {
     argop_ = NfsOpnum4::kLock;
     return *::new (&lock_) Lock4Args;
@@ -5829,6 +5978,7 @@ class NfsArgop4 {
 
   // oplockt
   const Lockt4Args* if_lockt() const { return argop_ == NfsOpnum4::kLockt ? &lockt_ : nullptr; }
+  Lockt4Args* if_lockt() { return argop_ == NfsOpnum4::kLockt ? &lockt_ : nullptr; }
   Lockt4Args& emplace_lockt() {
     argop_ = NfsOpnum4::kLockt;
     return *::new (&lockt_) Lockt4Args;
@@ -5841,6 +5991,7 @@ class NfsArgop4 {
 
   // oplocku
   const Locku4Args* if_locku() const { return argop_ == NfsOpnum4::kLocku ? &locku_ : nullptr; }
+  Locku4Args* if_locku() { return argop_ == NfsOpnum4::kLocku ? &locku_ : nullptr; }
   Locku4Args& emplace_locku() {
     argop_ = NfsOpnum4::kLocku;
     return *::new (&locku_) Locku4Args;
@@ -5853,6 +6004,7 @@ class NfsArgop4 {
 
   // oplookup
   const Lookup4Args* if_lookup() const { return argop_ == NfsOpnum4::kLookup ? &lookup_ : nullptr; }
+  Lookup4Args* if_lookup() { return argop_ == NfsOpnum4::kLookup ? &lookup_ : nullptr; }
   Lookup4Args& emplace_lookup() {
     argop_ = NfsOpnum4::kLookup;
     return *::new (&lookup_) Lookup4Args;
@@ -5867,6 +6019,7 @@ class NfsArgop4 {
   const Nverify4Args* if_nverify() const {
     return argop_ == NfsOpnum4::kNverify ? &nverify_ : nullptr;
   }
+  Nverify4Args* if_nverify() { return argop_ == NfsOpnum4::kNverify ? &nverify_ : nullptr; }
   Nverify4Args& emplace_nverify() {
     argop_ = NfsOpnum4::kNverify;
     return *::new (&nverify_) Nverify4Args;
@@ -5879,6 +6032,7 @@ class NfsArgop4 {
 
   // opopen
   const Open4Args* if_open() const { return argop_ == NfsOpnum4::kOpen ? &open_ : nullptr; }
+  Open4Args* if_open() { return argop_ == NfsOpnum4::kOpen ? &open_ : nullptr; }
   Open4Args& emplace_open() {
     argop_ = NfsOpnum4::kOpen;
     return *::new (&open_) Open4Args;
@@ -5893,6 +6047,7 @@ class NfsArgop4 {
   const Openattr4Args* if_openattr() const {
     return argop_ == NfsOpnum4::kOpenattr ? &openattr_ : nullptr;
   }
+  Openattr4Args* if_openattr() { return argop_ == NfsOpnum4::kOpenattr ? &openattr_ : nullptr; }
   Openattr4Args& emplace_openattr() {
     argop_ = NfsOpnum4::kOpenattr;
     return *::new (&openattr_) Openattr4Args;
@@ -5905,6 +6060,9 @@ class NfsArgop4 {
 
   // opopen_confirm
   const OpenConfirm4Args* if_open_confirm() const {
+    return argop_ == NfsOpnum4::kOpenConfirm ? &open_confirm_ : nullptr;
+  }
+  OpenConfirm4Args* if_open_confirm() {
     return argop_ == NfsOpnum4::kOpenConfirm ? &open_confirm_ : nullptr;
   }
   OpenConfirm4Args& emplace_open_confirm() {
@@ -5921,6 +6079,9 @@ class NfsArgop4 {
   const OpenDowngrade4Args* if_open_downgrade() const {
     return argop_ == NfsOpnum4::kOpenDowngrade ? &open_downgrade_ : nullptr;
   }
+  OpenDowngrade4Args* if_open_downgrade() {
+    return argop_ == NfsOpnum4::kOpenDowngrade ? &open_downgrade_ : nullptr;
+  }
   OpenDowngrade4Args& emplace_open_downgrade() {
     argop_ = NfsOpnum4::kOpenDowngrade;
     return *::new (&open_downgrade_) OpenDowngrade4Args;
@@ -5933,6 +6094,7 @@ class NfsArgop4 {
 
   // opputfh
   const Putfh4Args* if_putfh() const { return argop_ == NfsOpnum4::kPutfh ? &putfh_ : nullptr; }
+  Putfh4Args* if_putfh() { return argop_ == NfsOpnum4::kPutfh ? &putfh_ : nullptr; }
   Putfh4Args& emplace_putfh() {
     argop_ = NfsOpnum4::kPutfh;
     return *::new (&putfh_) Putfh4Args;
@@ -5945,6 +6107,7 @@ class NfsArgop4 {
 
   // opread
   const Read4Args* if_read() const { return argop_ == NfsOpnum4::kRead ? &read_ : nullptr; }
+  Read4Args* if_read() { return argop_ == NfsOpnum4::kRead ? &read_ : nullptr; }
   Read4Args& emplace_read() {
     argop_ = NfsOpnum4::kRead;
     return *::new (&read_) Read4Args;
@@ -5959,6 +6122,7 @@ class NfsArgop4 {
   const Readdir4Args* if_readdir() const {
     return argop_ == NfsOpnum4::kReaddir ? &readdir_ : nullptr;
   }
+  Readdir4Args* if_readdir() { return argop_ == NfsOpnum4::kReaddir ? &readdir_ : nullptr; }
   Readdir4Args& emplace_readdir() {
     argop_ = NfsOpnum4::kReaddir;
     return *::new (&readdir_) Readdir4Args;
@@ -5971,6 +6135,7 @@ class NfsArgop4 {
 
   // opremove
   const Remove4Args* if_remove() const { return argop_ == NfsOpnum4::kRemove ? &remove_ : nullptr; }
+  Remove4Args* if_remove() { return argop_ == NfsOpnum4::kRemove ? &remove_ : nullptr; }
   Remove4Args& emplace_remove() {
     argop_ = NfsOpnum4::kRemove;
     return *::new (&remove_) Remove4Args;
@@ -5983,6 +6148,7 @@ class NfsArgop4 {
 
   // oprename
   const Rename4Args* if_rename() const { return argop_ == NfsOpnum4::kRename ? &rename_ : nullptr; }
+  Rename4Args* if_rename() { return argop_ == NfsOpnum4::kRename ? &rename_ : nullptr; }
   Rename4Args& emplace_rename() {
     argop_ = NfsOpnum4::kRename;
     return *::new (&rename_) Rename4Args;
@@ -5995,6 +6161,7 @@ class NfsArgop4 {
 
   // oprenew
   const Renew4Args* if_renew() const { return argop_ == NfsOpnum4::kRenew ? &renew_ : nullptr; }
+  Renew4Args* if_renew() { return argop_ == NfsOpnum4::kRenew ? &renew_ : nullptr; }
   Renew4Args& emplace_renew() {
     argop_ = NfsOpnum4::kRenew;
     return *::new (&renew_) Renew4Args;
@@ -6009,6 +6176,7 @@ class NfsArgop4 {
   const Secinfo4Args* if_secinfo() const {
     return argop_ == NfsOpnum4::kSecinfo ? &secinfo_ : nullptr;
   }
+  Secinfo4Args* if_secinfo() { return argop_ == NfsOpnum4::kSecinfo ? &secinfo_ : nullptr; }
   Secinfo4Args& emplace_secinfo() {
     argop_ = NfsOpnum4::kSecinfo;
     return *::new (&secinfo_) Secinfo4Args;
@@ -6023,6 +6191,7 @@ class NfsArgop4 {
   const Setattr4Args* if_setattr() const {
     return argop_ == NfsOpnum4::kSetattr ? &setattr_ : nullptr;
   }
+  Setattr4Args* if_setattr() { return argop_ == NfsOpnum4::kSetattr ? &setattr_ : nullptr; }
   Setattr4Args& emplace_setattr() {
     argop_ = NfsOpnum4::kSetattr;
     return *::new (&setattr_) Setattr4Args;
@@ -6035,6 +6204,9 @@ class NfsArgop4 {
 
   // opsetclientid
   const Setclientid4Args* if_setclientid() const {
+    return argop_ == NfsOpnum4::kSetclientid ? &setclientid_ : nullptr;
+  }
+  Setclientid4Args* if_setclientid() {
     return argop_ == NfsOpnum4::kSetclientid ? &setclientid_ : nullptr;
   }
   Setclientid4Args& emplace_setclientid() {
@@ -6051,6 +6223,9 @@ class NfsArgop4 {
   const SetclientidConfirm4Args* if_setclientid_confirm() const {
     return argop_ == NfsOpnum4::kSetclientidConfirm ? &setclientid_confirm_ : nullptr;
   }
+  SetclientidConfirm4Args* if_setclientid_confirm() {
+    return argop_ == NfsOpnum4::kSetclientidConfirm ? &setclientid_confirm_ : nullptr;
+  }
   SetclientidConfirm4Args& emplace_setclientid_confirm() {
     argop_ = NfsOpnum4::kSetclientidConfirm;
     return *::new (&setclientid_confirm_) SetclientidConfirm4Args;
@@ -6063,6 +6238,7 @@ class NfsArgop4 {
 
   // opverify
   const Verify4Args* if_verify() const { return argop_ == NfsOpnum4::kVerify ? &verify_ : nullptr; }
+  Verify4Args* if_verify() { return argop_ == NfsOpnum4::kVerify ? &verify_ : nullptr; }
   Verify4Args& emplace_verify() {
     argop_ = NfsOpnum4::kVerify;
     return *::new (&verify_) Verify4Args;
@@ -6075,6 +6251,7 @@ class NfsArgop4 {
 
   // opwrite
   const Write4Args* if_write() const { return argop_ == NfsOpnum4::kWrite ? &write_ : nullptr; }
+  Write4Args* if_write() { return argop_ == NfsOpnum4::kWrite ? &write_ : nullptr; }
   Write4Args& emplace_write() {
     argop_ = NfsOpnum4::kWrite;
     return *::new (&write_) Write4Args;
@@ -6087,6 +6264,9 @@ class NfsArgop4 {
 
   // oprelease_lockowner
   const ReleaseLockowner4Args* if_release_lockowner() const {
+    return argop_ == NfsOpnum4::kReleaseLockowner ? &release_lockowner_ : nullptr;
+  }
+  ReleaseLockowner4Args* if_release_lockowner() {
     return argop_ == NfsOpnum4::kReleaseLockowner ? &release_lockowner_ : nullptr;
   }
   ReleaseLockowner4Args& emplace_release_lockowner() {
@@ -6103,6 +6283,9 @@ class NfsArgop4 {
   const BackchannelCtl4Args* if_backchannel_ctl() const {
     return argop_ == NfsOpnum4::kBackchannelCtl ? &backchannel_ctl_ : nullptr;
   }
+  BackchannelCtl4Args* if_backchannel_ctl() {
+    return argop_ == NfsOpnum4::kBackchannelCtl ? &backchannel_ctl_ : nullptr;
+  }
   BackchannelCtl4Args& emplace_backchannel_ctl() {
     argop_ = NfsOpnum4::kBackchannelCtl;
     return *::new (&backchannel_ctl_) BackchannelCtl4Args;
@@ -6115,6 +6298,9 @@ class NfsArgop4 {
 
   // opbind_conn_to_session
   const BindConnToSession4Args* if_bind_conn_to_session() const {
+    return argop_ == NfsOpnum4::kBindConnToSession ? &bind_conn_to_session_ : nullptr;
+  }
+  BindConnToSession4Args* if_bind_conn_to_session() {
     return argop_ == NfsOpnum4::kBindConnToSession ? &bind_conn_to_session_ : nullptr;
   }
   BindConnToSession4Args& emplace_bind_conn_to_session() {
@@ -6131,6 +6317,9 @@ class NfsArgop4 {
   const ExchangeId4Args* if_exchange_id() const {
     return argop_ == NfsOpnum4::kExchangeId ? &exchange_id_ : nullptr;
   }
+  ExchangeId4Args* if_exchange_id() {
+    return argop_ == NfsOpnum4::kExchangeId ? &exchange_id_ : nullptr;
+  }
   ExchangeId4Args& emplace_exchange_id() {
     argop_ = NfsOpnum4::kExchangeId;
     return *::new (&exchange_id_) ExchangeId4Args;
@@ -6143,6 +6332,9 @@ class NfsArgop4 {
 
   // opcreate_session
   const CreateSession4Args* if_create_session() const {
+    return argop_ == NfsOpnum4::kCreateSession ? &create_session_ : nullptr;
+  }
+  CreateSession4Args* if_create_session() {
     return argop_ == NfsOpnum4::kCreateSession ? &create_session_ : nullptr;
   }
   CreateSession4Args& emplace_create_session() {
@@ -6159,6 +6351,9 @@ class NfsArgop4 {
   const DestroySession4Args* if_destroy_session() const {
     return argop_ == NfsOpnum4::kDestroySession ? &destroy_session_ : nullptr;
   }
+  DestroySession4Args* if_destroy_session() {
+    return argop_ == NfsOpnum4::kDestroySession ? &destroy_session_ : nullptr;
+  }
   DestroySession4Args& emplace_destroy_session() {
     argop_ = NfsOpnum4::kDestroySession;
     return *::new (&destroy_session_) DestroySession4Args;
@@ -6171,6 +6366,9 @@ class NfsArgop4 {
 
   // opfree_stateid
   const FreeStateid4Args* if_free_stateid() const {
+    return argop_ == NfsOpnum4::kFreeStateid ? &free_stateid_ : nullptr;
+  }
+  FreeStateid4Args* if_free_stateid() {
     return argop_ == NfsOpnum4::kFreeStateid ? &free_stateid_ : nullptr;
   }
   FreeStateid4Args& emplace_free_stateid() {
@@ -6187,6 +6385,9 @@ class NfsArgop4 {
   const GetDirDelegation4Args* if_get_dir_delegation() const {
     return argop_ == NfsOpnum4::kGetDirDelegation ? &get_dir_delegation_ : nullptr;
   }
+  GetDirDelegation4Args* if_get_dir_delegation() {
+    return argop_ == NfsOpnum4::kGetDirDelegation ? &get_dir_delegation_ : nullptr;
+  }
   GetDirDelegation4Args& emplace_get_dir_delegation() {
     argop_ = NfsOpnum4::kGetDirDelegation;
     return *::new (&get_dir_delegation_) GetDirDelegation4Args;
@@ -6199,6 +6400,9 @@ class NfsArgop4 {
 
   // opgetdeviceinfo
   const Getdeviceinfo4Args* if_getdeviceinfo() const {
+    return argop_ == NfsOpnum4::kGetdeviceinfo ? &getdeviceinfo_ : nullptr;
+  }
+  Getdeviceinfo4Args* if_getdeviceinfo() {
     return argop_ == NfsOpnum4::kGetdeviceinfo ? &getdeviceinfo_ : nullptr;
   }
   Getdeviceinfo4Args& emplace_getdeviceinfo() {
@@ -6215,6 +6419,9 @@ class NfsArgop4 {
   const Getdevicelist4Args* if_getdevicelist() const {
     return argop_ == NfsOpnum4::kGetdevicelist ? &getdevicelist_ : nullptr;
   }
+  Getdevicelist4Args* if_getdevicelist() {
+    return argop_ == NfsOpnum4::kGetdevicelist ? &getdevicelist_ : nullptr;
+  }
   Getdevicelist4Args& emplace_getdevicelist() {
     argop_ = NfsOpnum4::kGetdevicelist;
     return *::new (&getdevicelist_) Getdevicelist4Args;
@@ -6227,6 +6434,9 @@ class NfsArgop4 {
 
   // oplayoutcommit
   const Layoutcommit4Args* if_layoutcommit() const {
+    return argop_ == NfsOpnum4::kLayoutcommit ? &layoutcommit_ : nullptr;
+  }
+  Layoutcommit4Args* if_layoutcommit() {
     return argop_ == NfsOpnum4::kLayoutcommit ? &layoutcommit_ : nullptr;
   }
   Layoutcommit4Args& emplace_layoutcommit() {
@@ -6243,6 +6453,7 @@ class NfsArgop4 {
   const Layoutget4Args* if_layoutget() const {
     return argop_ == NfsOpnum4::kLayoutget ? &layoutget_ : nullptr;
   }
+  Layoutget4Args* if_layoutget() { return argop_ == NfsOpnum4::kLayoutget ? &layoutget_ : nullptr; }
   Layoutget4Args& emplace_layoutget() {
     argop_ = NfsOpnum4::kLayoutget;
     return *::new (&layoutget_) Layoutget4Args;
@@ -6255,6 +6466,9 @@ class NfsArgop4 {
 
   // oplayoutreturn
   const Layoutreturn4Args* if_layoutreturn() const {
+    return argop_ == NfsOpnum4::kLayoutreturn ? &layoutreturn_ : nullptr;
+  }
+  Layoutreturn4Args* if_layoutreturn() {
     return argop_ == NfsOpnum4::kLayoutreturn ? &layoutreturn_ : nullptr;
   }
   Layoutreturn4Args& emplace_layoutreturn() {
@@ -6271,6 +6485,9 @@ class NfsArgop4 {
   const SecinfoNoName4Args* if_secinfo_no_name() const {
     return argop_ == NfsOpnum4::kSecinfoNoName ? &secinfo_no_name_ : nullptr;
   }
+  SecinfoNoName4Args* if_secinfo_no_name() {
+    return argop_ == NfsOpnum4::kSecinfoNoName ? &secinfo_no_name_ : nullptr;
+  }
   SecinfoNoName4Args& emplace_secinfo_no_name() {
     argop_ = NfsOpnum4::kSecinfoNoName;
     return *::new (&secinfo_no_name_) SecinfoNoName4Args{};
@@ -6285,6 +6502,7 @@ class NfsArgop4 {
   const Sequence4Args* if_sequence() const {
     return argop_ == NfsOpnum4::kSequence ? &sequence_ : nullptr;
   }
+  Sequence4Args* if_sequence() { return argop_ == NfsOpnum4::kSequence ? &sequence_ : nullptr; }
   Sequence4Args& emplace_sequence() {
     argop_ = NfsOpnum4::kSequence;
     return *::new (&sequence_) Sequence4Args;
@@ -6299,6 +6517,7 @@ class NfsArgop4 {
   const SetSsv4Args* if_set_ssv() const {
     return argop_ == NfsOpnum4::kSetSsv ? &set_ssv_ : nullptr;
   }
+  SetSsv4Args* if_set_ssv() { return argop_ == NfsOpnum4::kSetSsv ? &set_ssv_ : nullptr; }
   SetSsv4Args& emplace_set_ssv() {
     argop_ = NfsOpnum4::kSetSsv;
     return *::new (&set_ssv_) SetSsv4Args;
@@ -6311,6 +6530,9 @@ class NfsArgop4 {
 
   // optest_stateid
   const TestStateid4Args* if_test_stateid() const {
+    return argop_ == NfsOpnum4::kTestStateid ? &test_stateid_ : nullptr;
+  }
+  TestStateid4Args* if_test_stateid() {
     return argop_ == NfsOpnum4::kTestStateid ? &test_stateid_ : nullptr;
   }
   TestStateid4Args& emplace_test_stateid() {
@@ -6327,6 +6549,9 @@ class NfsArgop4 {
   const WantDelegation4Args* if_want_delegation() const {
     return argop_ == NfsOpnum4::kWantDelegation ? &want_delegation_ : nullptr;
   }
+  WantDelegation4Args* if_want_delegation() {
+    return argop_ == NfsOpnum4::kWantDelegation ? &want_delegation_ : nullptr;
+  }
   WantDelegation4Args& emplace_want_delegation() {
     argop_ = NfsOpnum4::kWantDelegation;
     return *::new (&want_delegation_) WantDelegation4Args;
@@ -6339,6 +6564,9 @@ class NfsArgop4 {
 
   // opdestroy_clientid
   const DestroyClientid4Args* if_destroy_clientid() const {
+    return argop_ == NfsOpnum4::kDestroyClientid ? &destroy_clientid_ : nullptr;
+  }
+  DestroyClientid4Args* if_destroy_clientid() {
     return argop_ == NfsOpnum4::kDestroyClientid ? &destroy_clientid_ : nullptr;
   }
   DestroyClientid4Args& emplace_destroy_clientid() {
@@ -6355,6 +6583,9 @@ class NfsArgop4 {
   const ReclaimComplete4Args* if_reclaim_complete() const {
     return argop_ == NfsOpnum4::kReclaimComplete ? &reclaim_complete_ : nullptr;
   }
+  ReclaimComplete4Args* if_reclaim_complete() {
+    return argop_ == NfsOpnum4::kReclaimComplete ? &reclaim_complete_ : nullptr;
+  }
   ReclaimComplete4Args& emplace_reclaim_complete() {
     argop_ = NfsOpnum4::kReclaimComplete;
     return *::new (&reclaim_complete_) ReclaimComplete4Args;
@@ -6369,6 +6600,7 @@ class NfsArgop4 {
   const Allocate4Args* if_allocate() const {
     return argop_ == NfsOpnum4::kAllocate ? &allocate_ : nullptr;
   }
+  Allocate4Args* if_allocate() { return argop_ == NfsOpnum4::kAllocate ? &allocate_ : nullptr; }
   Allocate4Args& emplace_allocate() {
     argop_ = NfsOpnum4::kAllocate;
     return *::new (&allocate_) Allocate4Args;
@@ -6381,6 +6613,7 @@ class NfsArgop4 {
 
   // opcopy
   const Copy4Args* if_copy() const { return argop_ == NfsOpnum4::kCopy ? &copy_ : nullptr; }
+  Copy4Args* if_copy() { return argop_ == NfsOpnum4::kCopy ? &copy_ : nullptr; }
   Copy4Args& emplace_copy() {
     argop_ = NfsOpnum4::kCopy;
     return *::new (&copy_) Copy4Args;
@@ -6393,6 +6626,9 @@ class NfsArgop4 {
 
   // opoffload_notify
   const CopyNotify4Args* if_copy_notify() const {
+    return argop_ == NfsOpnum4::kCopyNotify ? &copy_notify_ : nullptr;
+  }
+  CopyNotify4Args* if_copy_notify() {
     return argop_ == NfsOpnum4::kCopyNotify ? &copy_notify_ : nullptr;
   }
   CopyNotify4Args& emplace_copy_notify() {
@@ -6409,6 +6645,9 @@ class NfsArgop4 {
   const Deallocate4Args* if_deallocate() const {
     return argop_ == NfsOpnum4::kDeallocate ? &deallocate_ : nullptr;
   }
+  Deallocate4Args* if_deallocate() {
+    return argop_ == NfsOpnum4::kDeallocate ? &deallocate_ : nullptr;
+  }
   Deallocate4Args& emplace_deallocate() {
     argop_ = NfsOpnum4::kDeallocate;
     return *::new (&deallocate_) Deallocate4Args;
@@ -6423,6 +6662,7 @@ class NfsArgop4 {
   const IoAdvise4Args* if_io_advise() const {
     return argop_ == NfsOpnum4::kIoAdvise ? &io_advise_ : nullptr;
   }
+  IoAdvise4Args* if_io_advise() { return argop_ == NfsOpnum4::kIoAdvise ? &io_advise_ : nullptr; }
   IoAdvise4Args& emplace_io_advise() {
     argop_ = NfsOpnum4::kIoAdvise;
     return *::new (&io_advise_) IoAdvise4Args;
@@ -6435,6 +6675,9 @@ class NfsArgop4 {
 
   // oplayouterror
   const Layouterror4Args* if_layouterror() const {
+    return argop_ == NfsOpnum4::kLayouterror ? &layouterror_ : nullptr;
+  }
+  Layouterror4Args* if_layouterror() {
     return argop_ == NfsOpnum4::kLayouterror ? &layouterror_ : nullptr;
   }
   Layouterror4Args& emplace_layouterror() {
@@ -6451,6 +6694,9 @@ class NfsArgop4 {
   const Layoutstats4Args* if_layoutstats() const {
     return argop_ == NfsOpnum4::kLayoutstats ? &layoutstats_ : nullptr;
   }
+  Layoutstats4Args* if_layoutstats() {
+    return argop_ == NfsOpnum4::kLayoutstats ? &layoutstats_ : nullptr;
+  }
   Layoutstats4Args& emplace_layoutstats() {
     argop_ = NfsOpnum4::kLayoutstats;
     return *::new (&layoutstats_) Layoutstats4Args;
@@ -6463,6 +6709,9 @@ class NfsArgop4 {
 
   // opoffload_cancel
   const OffloadCancel4Args* if_offload_cancel() const {
+    return argop_ == NfsOpnum4::kOffloadCancel ? &offload_cancel_ : nullptr;
+  }
+  OffloadCancel4Args* if_offload_cancel() {
     return argop_ == NfsOpnum4::kOffloadCancel ? &offload_cancel_ : nullptr;
   }
   OffloadCancel4Args& emplace_offload_cancel() {
@@ -6479,6 +6728,9 @@ class NfsArgop4 {
   const OffloadStatus4Args* if_offload_status() const {
     return argop_ == NfsOpnum4::kOffloadStatus ? &offload_status_ : nullptr;
   }
+  OffloadStatus4Args* if_offload_status() {
+    return argop_ == NfsOpnum4::kOffloadStatus ? &offload_status_ : nullptr;
+  }
   OffloadStatus4Args& emplace_offload_status() {
     argop_ = NfsOpnum4::kOffloadStatus;
     return *::new (&offload_status_) OffloadStatus4Args;
@@ -6493,6 +6745,7 @@ class NfsArgop4 {
   const ReadPlus4Args* if_read_plus() const {
     return argop_ == NfsOpnum4::kReadPlus ? &read_plus_ : nullptr;
   }
+  ReadPlus4Args* if_read_plus() { return argop_ == NfsOpnum4::kReadPlus ? &read_plus_ : nullptr; }
   ReadPlus4Args& emplace_read_plus() {
     argop_ = NfsOpnum4::kReadPlus;
     return *::new (&read_plus_) ReadPlus4Args;
@@ -6505,6 +6758,7 @@ class NfsArgop4 {
 
   // opseek
   const Seek4Args* if_seek() const { return argop_ == NfsOpnum4::kSeek ? &seek_ : nullptr; }
+  Seek4Args* if_seek() { return argop_ == NfsOpnum4::kSeek ? &seek_ : nullptr; }
   Seek4Args& emplace_seek() {
     argop_ = NfsOpnum4::kSeek;
     return *::new (&seek_) Seek4Args;
@@ -6519,6 +6773,9 @@ class NfsArgop4 {
   const WriteSame4Args* if_write_same() const {
     return argop_ == NfsOpnum4::kWriteSame ? &write_same_ : nullptr;
   }
+  WriteSame4Args* if_write_same() {
+    return argop_ == NfsOpnum4::kWriteSame ? &write_same_ : nullptr;
+  }
   WriteSame4Args& emplace_write_same() {
     argop_ = NfsOpnum4::kWriteSame;
     return *::new (&write_same_) WriteSame4Args;
@@ -6531,6 +6788,7 @@ class NfsArgop4 {
 
   // opclone
   const Clone4Args* if_clone() const { return argop_ == NfsOpnum4::kClone ? &clone_ : nullptr; }
+  Clone4Args* if_clone() { return argop_ == NfsOpnum4::kClone ? &clone_ : nullptr; }
   Clone4Args& emplace_clone() {
     argop_ = NfsOpnum4::kClone;
     return *::new (&clone_) Clone4Args;
@@ -6545,6 +6803,7 @@ class NfsArgop4 {
   const Getxattr4Args* if_getxattr() const {
     return argop_ == NfsOpnum4::kGetxattr ? &getxattr_ : nullptr;
   }
+  Getxattr4Args* if_getxattr() { return argop_ == NfsOpnum4::kGetxattr ? &getxattr_ : nullptr; }
   Getxattr4Args& emplace_getxattr() {
     argop_ = NfsOpnum4::kGetxattr;
     return *::new (&getxattr_) Getxattr4Args;
@@ -6559,6 +6818,7 @@ class NfsArgop4 {
   const Setxattr4Args* if_setxattr() const {
     return argop_ == NfsOpnum4::kSetxattr ? &setxattr_ : nullptr;
   }
+  Setxattr4Args* if_setxattr() { return argop_ == NfsOpnum4::kSetxattr ? &setxattr_ : nullptr; }
   Setxattr4Args& emplace_setxattr() {
     argop_ = NfsOpnum4::kSetxattr;
     return *::new (&setxattr_) Setxattr4Args;
@@ -6573,6 +6833,9 @@ class NfsArgop4 {
   const Listxattrs4Args* if_listxattrs() const {
     return argop_ == NfsOpnum4::kListxattrs ? &listxattrs_ : nullptr;
   }
+  Listxattrs4Args* if_listxattrs() {
+    return argop_ == NfsOpnum4::kListxattrs ? &listxattrs_ : nullptr;
+  }
   Listxattrs4Args& emplace_listxattrs() {
     argop_ = NfsOpnum4::kListxattrs;
     return *::new (&listxattrs_) Listxattrs4Args;
@@ -6585,6 +6848,9 @@ class NfsArgop4 {
 
   // opremovexattr
   const Removexattr4Args* if_removexattr() const {
+    return argop_ == NfsOpnum4::kRemovexattr ? &removexattr_ : nullptr;
+  }
+  Removexattr4Args* if_removexattr() {
     return argop_ == NfsOpnum4::kRemovexattr ? &removexattr_ : nullptr;
   }
   Removexattr4Args& emplace_removexattr() {
@@ -6908,6 +7174,7 @@ class NfsResop4 {
 
   // opaccess
   const Access4Res* if_access() const { return resop_ == NfsOpnum4::kAccess ? &access_ : nullptr; }
+  Access4Res* if_access() { return resop_ == NfsOpnum4::kAccess ? &access_ : nullptr; }
   Access4Res& emplace_access() {
     resop_ = NfsOpnum4::kAccess;
     return *::new (&access_) Access4Res;
@@ -6920,6 +7187,7 @@ class NfsResop4 {
 
   // opclose
   const Close4Res* if_close() const { return resop_ == NfsOpnum4::kClose ? &close_ : nullptr; }
+  Close4Res* if_close() { return resop_ == NfsOpnum4::kClose ? &close_ : nullptr; }
   Close4Res& emplace_close() {
     resop_ = NfsOpnum4::kClose;
     return *::new (&close_) Close4Res;
@@ -6932,6 +7200,7 @@ class NfsResop4 {
 
   // opcommit
   const Commit4Res* if_commit() const { return resop_ == NfsOpnum4::kCommit ? &commit_ : nullptr; }
+  Commit4Res* if_commit() { return resop_ == NfsOpnum4::kCommit ? &commit_ : nullptr; }
   Commit4Res& emplace_commit() {
     resop_ = NfsOpnum4::kCommit;
     return *::new (&commit_) Commit4Res;
@@ -6944,6 +7213,7 @@ class NfsResop4 {
 
   // opcreate
   const Create4Res* if_create() const { return resop_ == NfsOpnum4::kCreate ? &create_ : nullptr; }
+  Create4Res* if_create() { return resop_ == NfsOpnum4::kCreate ? &create_ : nullptr; }
   Create4Res& emplace_create() {
     resop_ = NfsOpnum4::kCreate;
     return *::new (&create_) Create4Res;
@@ -6956,6 +7226,9 @@ class NfsResop4 {
 
   // opdelegpurge
   const Delegpurge4Res* if_delegpurge() const {
+    return resop_ == NfsOpnum4::kDelegpurge ? &delegpurge_ : nullptr;
+  }
+  Delegpurge4Res* if_delegpurge() {
     return resop_ == NfsOpnum4::kDelegpurge ? &delegpurge_ : nullptr;
   }
   Delegpurge4Res& emplace_delegpurge() {
@@ -6972,6 +7245,9 @@ class NfsResop4 {
   const Delegreturn4Res* if_delegreturn() const {
     return resop_ == NfsOpnum4::kDelegreturn ? &delegreturn_ : nullptr;
   }
+  Delegreturn4Res* if_delegreturn() {
+    return resop_ == NfsOpnum4::kDelegreturn ? &delegreturn_ : nullptr;
+  }
   Delegreturn4Res& emplace_delegreturn() {
     resop_ = NfsOpnum4::kDelegreturn;
     return *::new (&delegreturn_) Delegreturn4Res;
@@ -6986,6 +7262,7 @@ class NfsResop4 {
   const Getattr4Res* if_getattr() const {
     return resop_ == NfsOpnum4::kGetattr ? &getattr_ : nullptr;
   }
+  Getattr4Res* if_getattr() { return resop_ == NfsOpnum4::kGetattr ? &getattr_ : nullptr; }
   Getattr4Res& emplace_getattr() {
     resop_ = NfsOpnum4::kGetattr;
     return *::new (&getattr_) Getattr4Res;
@@ -6998,6 +7275,7 @@ class NfsResop4 {
 
   // opgetfh
   const Getfh4Res* if_getfh() const { return resop_ == NfsOpnum4::kGetfh ? &getfh_ : nullptr; }
+  Getfh4Res* if_getfh() { return resop_ == NfsOpnum4::kGetfh ? &getfh_ : nullptr; }
   Getfh4Res& emplace_getfh() {
     resop_ = NfsOpnum4::kGetfh;
     return *::new (&getfh_) Getfh4Res;
@@ -7010,6 +7288,7 @@ class NfsResop4 {
 
   // oplink
   const Link4Res* if_link() const { return resop_ == NfsOpnum4::kLink ? &link_ : nullptr; }
+  Link4Res* if_link() { return resop_ == NfsOpnum4::kLink ? &link_ : nullptr; }
   Link4Res& emplace_link() {
     resop_ = NfsOpnum4::kLink;
     return *::new (&link_) Link4Res;
@@ -7022,6 +7301,7 @@ class NfsResop4 {
 
   // oplock
   const Lock4Res* if_lock() const { return resop_ == NfsOpnum4::kLock ? &lock_ : nullptr; }
+  Lock4Res* if_lock() { return resop_ == NfsOpnum4::kLock ? &lock_ : nullptr; }
   Lock4Res& emplace_lock() {
     resop_ = NfsOpnum4::kLock;
     return *::new (&lock_) Lock4Res;
@@ -7034,6 +7314,7 @@ class NfsResop4 {
 
   // oplockt
   const Lockt4Res* if_lockt() const { return resop_ == NfsOpnum4::kLockt ? &lockt_ : nullptr; }
+  Lockt4Res* if_lockt() { return resop_ == NfsOpnum4::kLockt ? &lockt_ : nullptr; }
   Lockt4Res& emplace_lockt() {
     resop_ = NfsOpnum4::kLockt;
     return *::new (&lockt_) Lockt4Res;
@@ -7046,6 +7327,7 @@ class NfsResop4 {
 
   // oplocku
   const Locku4Res* if_locku() const { return resop_ == NfsOpnum4::kLocku ? &locku_ : nullptr; }
+  Locku4Res* if_locku() { return resop_ == NfsOpnum4::kLocku ? &locku_ : nullptr; }
   Locku4Res& emplace_locku() {
     resop_ = NfsOpnum4::kLocku;
     return *::new (&locku_) Locku4Res;
@@ -7058,6 +7340,7 @@ class NfsResop4 {
 
   // oplookup
   const Lookup4Res* if_lookup() const { return resop_ == NfsOpnum4::kLookup ? &lookup_ : nullptr; }
+  Lookup4Res* if_lookup() { return resop_ == NfsOpnum4::kLookup ? &lookup_ : nullptr; }
   Lookup4Res& emplace_lookup() {
     resop_ = NfsOpnum4::kLookup;
     return *::new (&lookup_) Lookup4Res;
@@ -7072,6 +7355,7 @@ class NfsResop4 {
   const Lookupp4Res* if_lookupp() const {
     return resop_ == NfsOpnum4::kLookupp ? &lookupp_ : nullptr;
   }
+  Lookupp4Res* if_lookupp() { return resop_ == NfsOpnum4::kLookupp ? &lookupp_ : nullptr; }
   Lookupp4Res& emplace_lookupp() {
     resop_ = NfsOpnum4::kLookupp;
     return *::new (&lookupp_) Lookupp4Res;
@@ -7086,6 +7370,7 @@ class NfsResop4 {
   const Nverify4Res* if_nverify() const {
     return resop_ == NfsOpnum4::kNverify ? &nverify_ : nullptr;
   }
+  Nverify4Res* if_nverify() { return resop_ == NfsOpnum4::kNverify ? &nverify_ : nullptr; }
   Nverify4Res& emplace_nverify() {
     resop_ = NfsOpnum4::kNverify;
     return *::new (&nverify_) Nverify4Res;
@@ -7098,6 +7383,7 @@ class NfsResop4 {
 
   // opopen
   const Open4Res* if_open() const { return resop_ == NfsOpnum4::kOpen ? &open_ : nullptr; }
+  Open4Res* if_open() { return resop_ == NfsOpnum4::kOpen ? &open_ : nullptr; }
   Open4Res& emplace_open() {
     resop_ = NfsOpnum4::kOpen;
     return *::new (&open_) Open4Res;
@@ -7112,6 +7398,7 @@ class NfsResop4 {
   const Openattr4Res* if_openattr() const {
     return resop_ == NfsOpnum4::kOpenattr ? &openattr_ : nullptr;
   }
+  Openattr4Res* if_openattr() { return resop_ == NfsOpnum4::kOpenattr ? &openattr_ : nullptr; }
   Openattr4Res& emplace_openattr() {
     resop_ = NfsOpnum4::kOpenattr;
     return *::new (&openattr_) Openattr4Res;
@@ -7124,6 +7411,9 @@ class NfsResop4 {
 
   // opopen_confirm
   const OpenConfirm4Res* if_open_confirm() const {
+    return resop_ == NfsOpnum4::kOpenConfirm ? &open_confirm_ : nullptr;
+  }
+  OpenConfirm4Res* if_open_confirm() {
     return resop_ == NfsOpnum4::kOpenConfirm ? &open_confirm_ : nullptr;
   }
   OpenConfirm4Res& emplace_open_confirm() {
@@ -7140,6 +7430,9 @@ class NfsResop4 {
   const OpenDowngrade4Res* if_open_downgrade() const {
     return resop_ == NfsOpnum4::kOpenDowngrade ? &open_downgrade_ : nullptr;
   }
+  OpenDowngrade4Res* if_open_downgrade() {
+    return resop_ == NfsOpnum4::kOpenDowngrade ? &open_downgrade_ : nullptr;
+  }
   OpenDowngrade4Res& emplace_open_downgrade() {
     resop_ = NfsOpnum4::kOpenDowngrade;
     return *::new (&open_downgrade_) OpenDowngrade4Res;
@@ -7152,6 +7445,7 @@ class NfsResop4 {
 
   // opputfh
   const Putfh4Res* if_putfh() const { return resop_ == NfsOpnum4::kPutfh ? &putfh_ : nullptr; }
+  Putfh4Res* if_putfh() { return resop_ == NfsOpnum4::kPutfh ? &putfh_ : nullptr; }
   Putfh4Res& emplace_putfh() {
     resop_ = NfsOpnum4::kPutfh;
     return *::new (&putfh_) Putfh4Res;
@@ -7166,6 +7460,7 @@ class NfsResop4 {
   const Putpubfh4Res* if_putpubfh() const {
     return resop_ == NfsOpnum4::kPutpubfh ? &putpubfh_ : nullptr;
   }
+  Putpubfh4Res* if_putpubfh() { return resop_ == NfsOpnum4::kPutpubfh ? &putpubfh_ : nullptr; }
   Putpubfh4Res& emplace_putpubfh() {
     resop_ = NfsOpnum4::kPutpubfh;
     return *::new (&putpubfh_) Putpubfh4Res;
@@ -7180,6 +7475,7 @@ class NfsResop4 {
   const Putrootfh4Res* if_putrootfh() const {
     return resop_ == NfsOpnum4::kPutrootfh ? &putrootfh_ : nullptr;
   }
+  Putrootfh4Res* if_putrootfh() { return resop_ == NfsOpnum4::kPutrootfh ? &putrootfh_ : nullptr; }
   Putrootfh4Res& emplace_putrootfh() {
     resop_ = NfsOpnum4::kPutrootfh;
     return *::new (&putrootfh_) Putrootfh4Res;
@@ -7192,6 +7488,7 @@ class NfsResop4 {
 
   // opread
   const Read4Res* if_read() const { return resop_ == NfsOpnum4::kRead ? &read_ : nullptr; }
+  Read4Res* if_read() { return resop_ == NfsOpnum4::kRead ? &read_ : nullptr; }
   Read4Res& emplace_read() {
     resop_ = NfsOpnum4::kRead;
     return *::new (&read_) Read4Res;
@@ -7206,6 +7503,7 @@ class NfsResop4 {
   const Readdir4Res* if_readdir() const {
     return resop_ == NfsOpnum4::kReaddir ? &readdir_ : nullptr;
   }
+  Readdir4Res* if_readdir() { return resop_ == NfsOpnum4::kReaddir ? &readdir_ : nullptr; }
   Readdir4Res& emplace_readdir() {
     resop_ = NfsOpnum4::kReaddir;
     return *::new (&readdir_) Readdir4Res;
@@ -7220,6 +7518,7 @@ class NfsResop4 {
   const Readlink4Res* if_readlink() const {
     return resop_ == NfsOpnum4::kReadlink ? &readlink_ : nullptr;
   }
+  Readlink4Res* if_readlink() { return resop_ == NfsOpnum4::kReadlink ? &readlink_ : nullptr; }
   Readlink4Res& emplace_readlink() {
     resop_ = NfsOpnum4::kReadlink;
     return *::new (&readlink_) Readlink4Res;
@@ -7232,6 +7531,7 @@ class NfsResop4 {
 
   // opremove
   const Remove4Res* if_remove() const { return resop_ == NfsOpnum4::kRemove ? &remove_ : nullptr; }
+  Remove4Res* if_remove() { return resop_ == NfsOpnum4::kRemove ? &remove_ : nullptr; }
   Remove4Res& emplace_remove() {
     resop_ = NfsOpnum4::kRemove;
     return *::new (&remove_) Remove4Res;
@@ -7244,6 +7544,7 @@ class NfsResop4 {
 
   // oprename
   const Rename4Res* if_rename() const { return resop_ == NfsOpnum4::kRename ? &rename_ : nullptr; }
+  Rename4Res* if_rename() { return resop_ == NfsOpnum4::kRename ? &rename_ : nullptr; }
   Rename4Res& emplace_rename() {
     resop_ = NfsOpnum4::kRename;
     return *::new (&rename_) Rename4Res;
@@ -7256,6 +7557,7 @@ class NfsResop4 {
 
   // oprenew
   const Renew4Res* if_renew() const { return resop_ == NfsOpnum4::kRenew ? &renew_ : nullptr; }
+  Renew4Res* if_renew() { return resop_ == NfsOpnum4::kRenew ? &renew_ : nullptr; }
   Renew4Res& emplace_renew() {
     resop_ = NfsOpnum4::kRenew;
     return *::new (&renew_) Renew4Res;
@@ -7270,6 +7572,7 @@ class NfsResop4 {
   const Restorefh4Res* if_restorefh() const {
     return resop_ == NfsOpnum4::kRestorefh ? &restorefh_ : nullptr;
   }
+  Restorefh4Res* if_restorefh() { return resop_ == NfsOpnum4::kRestorefh ? &restorefh_ : nullptr; }
   Restorefh4Res& emplace_restorefh() {
     resop_ = NfsOpnum4::kRestorefh;
     return *::new (&restorefh_) Restorefh4Res;
@@ -7282,6 +7585,7 @@ class NfsResop4 {
 
   // opsavefh
   const Savefh4Res* if_savefh() const { return resop_ == NfsOpnum4::kSavefh ? &savefh_ : nullptr; }
+  Savefh4Res* if_savefh() { return resop_ == NfsOpnum4::kSavefh ? &savefh_ : nullptr; }
   Savefh4Res& emplace_savefh() {
     resop_ = NfsOpnum4::kSavefh;
     return *::new (&savefh_) Savefh4Res;
@@ -7296,6 +7600,7 @@ class NfsResop4 {
   const Secinfo4Res* if_secinfo() const {
     return resop_ == NfsOpnum4::kSecinfo ? &secinfo_ : nullptr;
   }
+  Secinfo4Res* if_secinfo() { return resop_ == NfsOpnum4::kSecinfo ? &secinfo_ : nullptr; }
   Secinfo4Res& emplace_secinfo() {
     resop_ = NfsOpnum4::kSecinfo;
     return *::new (&secinfo_) Secinfo4Res;
@@ -7310,6 +7615,7 @@ class NfsResop4 {
   const Setattr4Res* if_setattr() const {
     return resop_ == NfsOpnum4::kSetattr ? &setattr_ : nullptr;
   }
+  Setattr4Res* if_setattr() { return resop_ == NfsOpnum4::kSetattr ? &setattr_ : nullptr; }
   Setattr4Res& emplace_setattr() {
     resop_ = NfsOpnum4::kSetattr;
     return *::new (&setattr_) Setattr4Res;
@@ -7322,6 +7628,9 @@ class NfsResop4 {
 
   // opsetclientid
   const Setclientid4Res* if_setclientid() const {
+    return resop_ == NfsOpnum4::kSetclientid ? &setclientid_ : nullptr;
+  }
+  Setclientid4Res* if_setclientid() {
     return resop_ == NfsOpnum4::kSetclientid ? &setclientid_ : nullptr;
   }
   Setclientid4Res& emplace_setclientid() {
@@ -7338,6 +7647,9 @@ class NfsResop4 {
   const SetclientidConfirm4Res* if_setclientid_confirm() const {
     return resop_ == NfsOpnum4::kSetclientidConfirm ? &setclientid_confirm_ : nullptr;
   }
+  SetclientidConfirm4Res* if_setclientid_confirm() {
+    return resop_ == NfsOpnum4::kSetclientidConfirm ? &setclientid_confirm_ : nullptr;
+  }
   SetclientidConfirm4Res& emplace_setclientid_confirm() {
     resop_ = NfsOpnum4::kSetclientidConfirm;
     return *::new (&setclientid_confirm_) SetclientidConfirm4Res;
@@ -7350,6 +7662,7 @@ class NfsResop4 {
 
   // opverify
   const Verify4Res* if_verify() const { return resop_ == NfsOpnum4::kVerify ? &verify_ : nullptr; }
+  Verify4Res* if_verify() { return resop_ == NfsOpnum4::kVerify ? &verify_ : nullptr; }
   Verify4Res& emplace_verify() {
     resop_ = NfsOpnum4::kVerify;
     return *::new (&verify_) Verify4Res;
@@ -7362,6 +7675,7 @@ class NfsResop4 {
 
   // opwrite
   const Write4Res* if_write() const { return resop_ == NfsOpnum4::kWrite ? &write_ : nullptr; }
+  Write4Res* if_write() { return resop_ == NfsOpnum4::kWrite ? &write_ : nullptr; }
   Write4Res& emplace_write() {
     resop_ = NfsOpnum4::kWrite;
     return *::new (&write_) Write4Res;
@@ -7374,6 +7688,9 @@ class NfsResop4 {
 
   // oprelease_lockowner
   const ReleaseLockowner4Res* if_release_lockowner() const {
+    return resop_ == NfsOpnum4::kReleaseLockowner ? &release_lockowner_ : nullptr;
+  }
+  ReleaseLockowner4Res* if_release_lockowner() {
     return resop_ == NfsOpnum4::kReleaseLockowner ? &release_lockowner_ : nullptr;
   }
   ReleaseLockowner4Res& emplace_release_lockowner() {
@@ -7390,6 +7707,9 @@ class NfsResop4 {
   const BackchannelCtl4Res* if_backchannel_ctl() const {
     return resop_ == NfsOpnum4::kBackchannelCtl ? &backchannel_ctl_ : nullptr;
   }
+  BackchannelCtl4Res* if_backchannel_ctl() {
+    return resop_ == NfsOpnum4::kBackchannelCtl ? &backchannel_ctl_ : nullptr;
+  }
   BackchannelCtl4Res& emplace_backchannel_ctl() {
     resop_ = NfsOpnum4::kBackchannelCtl;
     return *::new (&backchannel_ctl_) BackchannelCtl4Res;
@@ -7402,6 +7722,9 @@ class NfsResop4 {
 
   // opbind_conn_to_session
   const BindConnToSession4Res* if_bind_conn_to_session() const {
+    return resop_ == NfsOpnum4::kBindConnToSession ? &bind_conn_to_session_ : nullptr;
+  }
+  BindConnToSession4Res* if_bind_conn_to_session() {
     return resop_ == NfsOpnum4::kBindConnToSession ? &bind_conn_to_session_ : nullptr;
   }
   BindConnToSession4Res& emplace_bind_conn_to_session() {
@@ -7418,6 +7741,9 @@ class NfsResop4 {
   const ExchangeId4Res* if_exchange_id() const {
     return resop_ == NfsOpnum4::kExchangeId ? &exchange_id_ : nullptr;
   }
+  ExchangeId4Res* if_exchange_id() {
+    return resop_ == NfsOpnum4::kExchangeId ? &exchange_id_ : nullptr;
+  }
   ExchangeId4Res& emplace_exchange_id() {
     resop_ = NfsOpnum4::kExchangeId;
     return *::new (&exchange_id_) ExchangeId4Res;
@@ -7430,6 +7756,9 @@ class NfsResop4 {
 
   // opcreate_session
   const CreateSession4Res* if_create_session() const {
+    return resop_ == NfsOpnum4::kCreateSession ? &create_session_ : nullptr;
+  }
+  CreateSession4Res* if_create_session() {
     return resop_ == NfsOpnum4::kCreateSession ? &create_session_ : nullptr;
   }
   CreateSession4Res& emplace_create_session() {
@@ -7446,6 +7775,9 @@ class NfsResop4 {
   const DestroySession4Res* if_destroy_session() const {
     return resop_ == NfsOpnum4::kDestroySession ? &destroy_session_ : nullptr;
   }
+  DestroySession4Res* if_destroy_session() {
+    return resop_ == NfsOpnum4::kDestroySession ? &destroy_session_ : nullptr;
+  }
   DestroySession4Res& emplace_destroy_session() {
     resop_ = NfsOpnum4::kDestroySession;
     return *::new (&destroy_session_) DestroySession4Res;
@@ -7458,6 +7790,9 @@ class NfsResop4 {
 
   // opfree_stateid
   const FreeStateid4Res* if_free_stateid() const {
+    return resop_ == NfsOpnum4::kFreeStateid ? &free_stateid_ : nullptr;
+  }
+  FreeStateid4Res* if_free_stateid() {
     return resop_ == NfsOpnum4::kFreeStateid ? &free_stateid_ : nullptr;
   }
   FreeStateid4Res& emplace_free_stateid() {
@@ -7474,6 +7809,9 @@ class NfsResop4 {
   const GetDirDelegation4Res* if_get_dir_delegation() const {
     return resop_ == NfsOpnum4::kGetDirDelegation ? &get_dir_delegation_ : nullptr;
   }
+  GetDirDelegation4Res* if_get_dir_delegation() {
+    return resop_ == NfsOpnum4::kGetDirDelegation ? &get_dir_delegation_ : nullptr;
+  }
   GetDirDelegation4Res& emplace_get_dir_delegation() {
     resop_ = NfsOpnum4::kGetDirDelegation;
     return *::new (&get_dir_delegation_) GetDirDelegation4Res;
@@ -7486,6 +7824,9 @@ class NfsResop4 {
 
   // opgetdeviceinfo
   const Getdeviceinfo4Res* if_getdeviceinfo() const {
+    return resop_ == NfsOpnum4::kGetdeviceinfo ? &getdeviceinfo_ : nullptr;
+  }
+  Getdeviceinfo4Res* if_getdeviceinfo() {
     return resop_ == NfsOpnum4::kGetdeviceinfo ? &getdeviceinfo_ : nullptr;
   }
   Getdeviceinfo4Res& emplace_getdeviceinfo() {
@@ -7502,6 +7843,9 @@ class NfsResop4 {
   const Getdevicelist4Res* if_getdevicelist() const {
     return resop_ == NfsOpnum4::kGetdevicelist ? &getdevicelist_ : nullptr;
   }
+  Getdevicelist4Res* if_getdevicelist() {
+    return resop_ == NfsOpnum4::kGetdevicelist ? &getdevicelist_ : nullptr;
+  }
   Getdevicelist4Res& emplace_getdevicelist() {
     resop_ = NfsOpnum4::kGetdevicelist;
     return *::new (&getdevicelist_) Getdevicelist4Res;
@@ -7514,6 +7858,9 @@ class NfsResop4 {
 
   // oplayoutcommit
   const Layoutcommit4Res* if_layoutcommit() const {
+    return resop_ == NfsOpnum4::kLayoutcommit ? &layoutcommit_ : nullptr;
+  }
+  Layoutcommit4Res* if_layoutcommit() {
     return resop_ == NfsOpnum4::kLayoutcommit ? &layoutcommit_ : nullptr;
   }
   Layoutcommit4Res& emplace_layoutcommit() {
@@ -7530,6 +7877,7 @@ class NfsResop4 {
   const Layoutget4Res* if_layoutget() const {
     return resop_ == NfsOpnum4::kLayoutget ? &layoutget_ : nullptr;
   }
+  Layoutget4Res* if_layoutget() { return resop_ == NfsOpnum4::kLayoutget ? &layoutget_ : nullptr; }
   Layoutget4Res& emplace_layoutget() {
     resop_ = NfsOpnum4::kLayoutget;
     return *::new (&layoutget_) Layoutget4Res;
@@ -7542,6 +7890,9 @@ class NfsResop4 {
 
   // oplayoutreturn
   const Layoutreturn4Res* if_layoutreturn() const {
+    return resop_ == NfsOpnum4::kLayoutreturn ? &layoutreturn_ : nullptr;
+  }
+  Layoutreturn4Res* if_layoutreturn() {
     return resop_ == NfsOpnum4::kLayoutreturn ? &layoutreturn_ : nullptr;
   }
   Layoutreturn4Res& emplace_layoutreturn() {
@@ -7558,6 +7909,9 @@ class NfsResop4 {
   const SecinfoNoName4Res* if_secinfo_no_name() const {
     return resop_ == NfsOpnum4::kSecinfoNoName ? &secinfo_no_name_ : nullptr;
   }
+  SecinfoNoName4Res* if_secinfo_no_name() {
+    return resop_ == NfsOpnum4::kSecinfoNoName ? &secinfo_no_name_ : nullptr;
+  }
   SecinfoNoName4Res& emplace_secinfo_no_name() {
     resop_ = NfsOpnum4::kSecinfoNoName;
     return *::new (&secinfo_no_name_) SecinfoNoName4Res;
@@ -7572,6 +7926,7 @@ class NfsResop4 {
   const Sequence4Res* if_sequence() const {
     return resop_ == NfsOpnum4::kSequence ? &sequence_ : nullptr;
   }
+  Sequence4Res* if_sequence() { return resop_ == NfsOpnum4::kSequence ? &sequence_ : nullptr; }
   Sequence4Res& emplace_sequence() {
     resop_ = NfsOpnum4::kSequence;
     return *::new (&sequence_) Sequence4Res;
@@ -7586,6 +7941,7 @@ class NfsResop4 {
   const SetSsv4Res* if_set_ssv() const {
     return resop_ == NfsOpnum4::kSetSsv ? &set_ssv_ : nullptr;
   }
+  SetSsv4Res* if_set_ssv() { return resop_ == NfsOpnum4::kSetSsv ? &set_ssv_ : nullptr; }
   SetSsv4Res& emplace_set_ssv() {
     resop_ = NfsOpnum4::kSetSsv;
     return *::new (&set_ssv_) SetSsv4Res;
@@ -7598,6 +7954,9 @@ class NfsResop4 {
 
   // optest_stateid
   const TestStateid4Res* if_test_stateid() const {
+    return resop_ == NfsOpnum4::kTestStateid ? &test_stateid_ : nullptr;
+  }
+  TestStateid4Res* if_test_stateid() {
     return resop_ == NfsOpnum4::kTestStateid ? &test_stateid_ : nullptr;
   }
   TestStateid4Res& emplace_test_stateid() {
@@ -7614,6 +7973,9 @@ class NfsResop4 {
   const WantDelegation4Res* if_want_delegation() const {
     return resop_ == NfsOpnum4::kWantDelegation ? &want_delegation_ : nullptr;
   }
+  WantDelegation4Res* if_want_delegation() {
+    return resop_ == NfsOpnum4::kWantDelegation ? &want_delegation_ : nullptr;
+  }
   WantDelegation4Res& emplace_want_delegation() {
     resop_ = NfsOpnum4::kWantDelegation;
     return *::new (&want_delegation_) WantDelegation4Res;
@@ -7626,6 +7988,9 @@ class NfsResop4 {
 
   // opdestroy_clientid
   const DestroyClientid4Res* if_destroy_clientid() const {
+    return resop_ == NfsOpnum4::kDestroyClientid ? &destroy_clientid_ : nullptr;
+  }
+  DestroyClientid4Res* if_destroy_clientid() {
     return resop_ == NfsOpnum4::kDestroyClientid ? &destroy_clientid_ : nullptr;
   }
   DestroyClientid4Res& emplace_destroy_clientid() {
@@ -7642,6 +8007,9 @@ class NfsResop4 {
   const ReclaimComplete4Res* if_reclaim_complete() const {
     return resop_ == NfsOpnum4::kReclaimComplete ? &reclaim_complete_ : nullptr;
   }
+  ReclaimComplete4Res* if_reclaim_complete() {
+    return resop_ == NfsOpnum4::kReclaimComplete ? &reclaim_complete_ : nullptr;
+  }
   ReclaimComplete4Res& emplace_reclaim_complete() {
     resop_ = NfsOpnum4::kReclaimComplete;
     return *::new (&reclaim_complete_) ReclaimComplete4Res;
@@ -7656,6 +8024,7 @@ class NfsResop4 {
   const Allocate4Res* if_allocate() const {
     return resop_ == NfsOpnum4::kAllocate ? &allocate_ : nullptr;
   }
+  Allocate4Res* if_allocate() { return resop_ == NfsOpnum4::kAllocate ? &allocate_ : nullptr; }
   Allocate4Res& emplace_allocate() {
     resop_ = NfsOpnum4::kAllocate;
     return *::new (&allocate_) Allocate4Res;
@@ -7668,6 +8037,7 @@ class NfsResop4 {
 
   // opcopy
   const Copy4Res* if_copy() const { return resop_ == NfsOpnum4::kCopy ? &copy_ : nullptr; }
+  Copy4Res* if_copy() { return resop_ == NfsOpnum4::kCopy ? &copy_ : nullptr; }
   Copy4Res& emplace_copy() {
     resop_ = NfsOpnum4::kCopy;
     return *::new (&copy_) Copy4Res;
@@ -7680,6 +8050,9 @@ class NfsResop4 {
 
   // opcopy_notify
   const CopyNotify4Res* if_copy_notify() const {
+    return resop_ == NfsOpnum4::kCopyNotify ? &copy_notify_ : nullptr;
+  }
+  CopyNotify4Res* if_copy_notify() {
     return resop_ == NfsOpnum4::kCopyNotify ? &copy_notify_ : nullptr;
   }
   CopyNotify4Res& emplace_copy_notify() {
@@ -7696,6 +8069,9 @@ class NfsResop4 {
   const Deallocate4Res* if_deallocate() const {
     return resop_ == NfsOpnum4::kDeallocate ? &deallocate_ : nullptr;
   }
+  Deallocate4Res* if_deallocate() {
+    return resop_ == NfsOpnum4::kDeallocate ? &deallocate_ : nullptr;
+  }
   Deallocate4Res& emplace_deallocate() {
     resop_ = NfsOpnum4::kDeallocate;
     return *::new (&deallocate_) Deallocate4Res;
@@ -7710,6 +8086,7 @@ class NfsResop4 {
   const IoAdvise4Res* if_io_advise() const {
     return resop_ == NfsOpnum4::kIoAdvise ? &io_advise_ : nullptr;
   }
+  IoAdvise4Res* if_io_advise() { return resop_ == NfsOpnum4::kIoAdvise ? &io_advise_ : nullptr; }
   IoAdvise4Res& emplace_io_advise() {
     resop_ = NfsOpnum4::kIoAdvise;
     return *::new (&io_advise_) IoAdvise4Res;
@@ -7722,6 +8099,9 @@ class NfsResop4 {
 
   // oplayouterror
   const Layouterror4Res* if_layouterror() const {
+    return resop_ == NfsOpnum4::kLayouterror ? &layouterror_ : nullptr;
+  }
+  Layouterror4Res* if_layouterror() {
     return resop_ == NfsOpnum4::kLayouterror ? &layouterror_ : nullptr;
   }
   Layouterror4Res& emplace_layouterror() {
@@ -7738,6 +8118,9 @@ class NfsResop4 {
   const Layoutstats4Res* if_layoutstats() const {
     return resop_ == NfsOpnum4::kLayoutstats ? &layoutstats_ : nullptr;
   }
+  Layoutstats4Res* if_layoutstats() {
+    return resop_ == NfsOpnum4::kLayoutstats ? &layoutstats_ : nullptr;
+  }
   Layoutstats4Res& emplace_layoutstats() {
     resop_ = NfsOpnum4::kLayoutstats;
     return *::new (&layoutstats_) Layoutstats4Res;
@@ -7750,6 +8133,9 @@ class NfsResop4 {
 
   // opoffload_cancel
   const OffloadCancel4Res* if_offload_cancel() const {
+    return resop_ == NfsOpnum4::kOffloadCancel ? &offload_cancel_ : nullptr;
+  }
+  OffloadCancel4Res* if_offload_cancel() {
     return resop_ == NfsOpnum4::kOffloadCancel ? &offload_cancel_ : nullptr;
   }
   OffloadCancel4Res& emplace_offload_cancel() {
@@ -7766,6 +8152,9 @@ class NfsResop4 {
   const OffloadStatus4Res* if_offload_status() const {
     return resop_ == NfsOpnum4::kOffloadStatus ? &offload_status_ : nullptr;
   }
+  OffloadStatus4Res* if_offload_status() {
+    return resop_ == NfsOpnum4::kOffloadStatus ? &offload_status_ : nullptr;
+  }
   OffloadStatus4Res& emplace_offload_status() {
     resop_ = NfsOpnum4::kOffloadStatus;
     return *::new (&offload_status_) OffloadStatus4Res;
@@ -7780,6 +8169,7 @@ class NfsResop4 {
   const ReadPlus4Res* if_read_plus() const {
     return resop_ == NfsOpnum4::kReadPlus ? &read_plus_ : nullptr;
   }
+  ReadPlus4Res* if_read_plus() { return resop_ == NfsOpnum4::kReadPlus ? &read_plus_ : nullptr; }
   ReadPlus4Res& emplace_read_plus() {
     resop_ = NfsOpnum4::kReadPlus;
     return *::new (&read_plus_) ReadPlus4Res;
@@ -7792,6 +8182,7 @@ class NfsResop4 {
 
   // opseek
   const Seek4Res* if_seek() const { return resop_ == NfsOpnum4::kSeek ? &seek_ : nullptr; }
+  Seek4Res* if_seek() { return resop_ == NfsOpnum4::kSeek ? &seek_ : nullptr; }
   Seek4Res& emplace_seek() {
     resop_ = NfsOpnum4::kSeek;
     return *::new (&seek_) Seek4Res;
@@ -7806,6 +8197,9 @@ class NfsResop4 {
   const WriteSame4Res* if_write_same() const {
     return resop_ == NfsOpnum4::kWriteSame ? &write_same_ : nullptr;
   }
+  WriteSame4Res* if_write_same() {
+    return resop_ == NfsOpnum4::kWriteSame ? &write_same_ : nullptr;
+  }
   WriteSame4Res& emplace_write_same() {
     resop_ = NfsOpnum4::kWriteSame;
     return *::new (&write_same_) WriteSame4Res;
@@ -7818,6 +8212,7 @@ class NfsResop4 {
 
   // opclone
   const Clone4Res* if_clone() const { return resop_ == NfsOpnum4::kClone ? &clone_ : nullptr; }
+  Clone4Res* if_clone() { return resop_ == NfsOpnum4::kClone ? &clone_ : nullptr; }
   Clone4Res& emplace_clone() {
     resop_ = NfsOpnum4::kClone;
     return *::new (&clone_) Clone4Res;
@@ -7832,6 +8227,7 @@ class NfsResop4 {
   const Getxattr4Res* if_getxattr() const {
     return resop_ == NfsOpnum4::kGetxattr ? &getxattr_ : nullptr;
   }
+  Getxattr4Res* if_getxattr() { return resop_ == NfsOpnum4::kGetxattr ? &getxattr_ : nullptr; }
   Getxattr4Res& emplace_getxattr() {
     resop_ = NfsOpnum4::kGetxattr;
     return *::new (&getxattr_) Getxattr4Res;
@@ -7846,6 +8242,7 @@ class NfsResop4 {
   const Setxattr4Res* if_setxattr() const {
     return resop_ == NfsOpnum4::kSetxattr ? &setxattr_ : nullptr;
   }
+  Setxattr4Res* if_setxattr() { return resop_ == NfsOpnum4::kSetxattr ? &setxattr_ : nullptr; }
   Setxattr4Res& emplace_setxattr() {
     resop_ = NfsOpnum4::kSetxattr;
     return *::new (&setxattr_) Setxattr4Res;
@@ -7858,6 +8255,9 @@ class NfsResop4 {
 
   // oplistxattrs
   const Listxattrs4Res* if_listxattrs() const {
+    return resop_ == NfsOpnum4::kListxattrs ? &listxattrs_ : nullptr;
+  }
+  Listxattrs4Res* if_listxattrs() {
     return resop_ == NfsOpnum4::kListxattrs ? &listxattrs_ : nullptr;
   }
   Listxattrs4Res& emplace_listxattrs() {
@@ -7874,6 +8274,9 @@ class NfsResop4 {
   const Removexattr4Res* if_removexattr() const {
     return resop_ == NfsOpnum4::kRemovexattr ? &removexattr_ : nullptr;
   }
+  Removexattr4Res* if_removexattr() {
+    return resop_ == NfsOpnum4::kRemovexattr ? &removexattr_ : nullptr;
+  }
   Removexattr4Res& emplace_removexattr() {
     resop_ = NfsOpnum4::kRemovexattr;
     return *::new (&removexattr_) Removexattr4Res;
@@ -7888,6 +8291,7 @@ class NfsResop4 {
   const Illegal4Res* if_illegal() const {
     return resop_ == NfsOpnum4::kIllegal ? &illegal_ : nullptr;
   }
+  Illegal4Res* if_illegal() { return resop_ == NfsOpnum4::kIllegal ? &illegal_ : nullptr; }
   Illegal4Res& emplace_illegal() {
     resop_ = NfsOpnum4::kIllegal;
     return *::new (&illegal_) Illegal4Res;
@@ -8073,6 +8477,7 @@ class CbSequence4Res {
   const CbSequence4Resok* if_resok4() const {
     return status_ == Nfsstat4::kOk ? &resok4_ : nullptr;
   }
+  CbSequence4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   CbSequence4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) CbSequence4Resok;
@@ -8138,6 +8543,7 @@ class CbGetattr4Res {
   Nfsstat4 status() const { return status_; }
 
   const CbGetattr4Resok* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  CbGetattr4Resok* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   CbGetattr4Resok& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) CbGetattr4Resok;
@@ -8261,6 +8667,9 @@ class Layoutrecall4 {
   const LayoutrecallFile4* if_layout() const {
     return recalltype_ == LayoutrecallType4::kFile ? &layout_ : nullptr;
   }
+  LayoutrecallFile4* if_layout() {
+    return recalltype_ == LayoutrecallType4::kFile ? &layout_ : nullptr;
+  }
   LayoutrecallFile4& emplace_file() {
     recalltype_ = LayoutrecallType4::kFile;
     return *::new (&layout_) LayoutrecallFile4;
@@ -8275,6 +8684,7 @@ class Layoutrecall4 {
   const Fsid4* if_fsid() const {
     return recalltype_ == LayoutrecallType4::kFsid ? &fsid_ : nullptr;
   }
+  Fsid4* if_fsid() { return recalltype_ == LayoutrecallType4::kFsid ? &fsid_ : nullptr; }
   Fsid4& emplace_fsid() {
     recalltype_ = LayoutrecallType4::kFsid;
     return *::new (&fsid_) Fsid4;
@@ -8496,6 +8906,7 @@ class OffloadInfo4 {
 
   // coa_resok4
   const WriteResponse4* if_resok4() const { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
+  WriteResponse4* if_resok4() { return status_ == Nfsstat4::kOk ? &resok4_ : nullptr; }
   WriteResponse4& emplace_ok() {
     status_ = Nfsstat4::kOk;
     return *::new (&resok4_) WriteResponse4;
@@ -8599,6 +9010,7 @@ class NfsCbArgop4 {
   const CbGetattr4Args* if_getattr() const {
     return argop_ == NfsCbOpnum4::kGetattr ? &getattr_ : nullptr;
   }
+  CbGetattr4Args* if_getattr() { return argop_ == NfsCbOpnum4::kGetattr ? &getattr_ : nullptr; }
   CbGetattr4Args& emplace_getattr() {
     argop_ = NfsCbOpnum4::kGetattr;
     return *::new (&getattr_) CbGetattr4Args;
@@ -8613,6 +9025,7 @@ class NfsCbArgop4 {
   const CbRecall4Args* if_recall() const {
     return argop_ == NfsCbOpnum4::kRecall ? &recall_ : nullptr;
   }
+  CbRecall4Args* if_recall() { return argop_ == NfsCbOpnum4::kRecall ? &recall_ : nullptr; }
   CbRecall4Args& emplace_recall() {
     argop_ = NfsCbOpnum4::kRecall;
     return *::new (&recall_) CbRecall4Args;
@@ -8625,6 +9038,9 @@ class NfsCbArgop4 {
 
   // opcblayoutrecall
   const CbLayoutrecall4Args* if_layoutrecall() const {
+    return argop_ == NfsCbOpnum4::kLayoutrecall ? &layoutrecall_ : nullptr;
+  }
+  CbLayoutrecall4Args* if_layoutrecall() {
     return argop_ == NfsCbOpnum4::kLayoutrecall ? &layoutrecall_ : nullptr;
   }
   CbLayoutrecall4Args& emplace_layoutrecall() {
@@ -8641,6 +9057,7 @@ class NfsCbArgop4 {
   const CbNotify4Args* if_notify() const {
     return argop_ == NfsCbOpnum4::kNotify ? &notify_ : nullptr;
   }
+  CbNotify4Args* if_notify() { return argop_ == NfsCbOpnum4::kNotify ? &notify_ : nullptr; }
   CbNotify4Args& emplace_notify() {
     argop_ = NfsCbOpnum4::kNotify;
     return *::new (&notify_) CbNotify4Args;
@@ -8653,6 +9070,9 @@ class NfsCbArgop4 {
 
   // opcbpush_deleg
   const CbPushDeleg4Args* if_push_deleg() const {
+    return argop_ == NfsCbOpnum4::kPushDeleg ? &push_deleg_ : nullptr;
+  }
+  CbPushDeleg4Args* if_push_deleg() {
     return argop_ == NfsCbOpnum4::kPushDeleg ? &push_deleg_ : nullptr;
   }
   CbPushDeleg4Args& emplace_push_deleg() {
@@ -8669,6 +9089,9 @@ class NfsCbArgop4 {
   const CbRecallAny4Args* if_recall_any() const {
     return argop_ == NfsCbOpnum4::kRecallAny ? &recall_any_ : nullptr;
   }
+  CbRecallAny4Args* if_recall_any() {
+    return argop_ == NfsCbOpnum4::kRecallAny ? &recall_any_ : nullptr;
+  }
   CbRecallAny4Args& emplace_recall_any() {
     argop_ = NfsCbOpnum4::kRecallAny;
     return *::new (&recall_any_) CbRecallAny4Args;
@@ -8681,6 +9104,9 @@ class NfsCbArgop4 {
 
   // opcbrecallable_obj_avail
   const CbRecallableObjAvail4Args* if_recallable_obj_avail() const {
+    return argop_ == NfsCbOpnum4::kRecallableObjAvail ? &recallable_obj_avail_ : nullptr;
+  }
+  CbRecallableObjAvail4Args* if_recallable_obj_avail() {
     return argop_ == NfsCbOpnum4::kRecallableObjAvail ? &recallable_obj_avail_ : nullptr;
   }
   CbRecallableObjAvail4Args& emplace_recallable_obj_avail() {
@@ -8697,6 +9123,9 @@ class NfsCbArgop4 {
   const CbRecallSlot4Args* if_recall_slot() const {
     return argop_ == NfsCbOpnum4::kRecallSlot ? &recall_slot_ : nullptr;
   }
+  CbRecallSlot4Args* if_recall_slot() {
+    return argop_ == NfsCbOpnum4::kRecallSlot ? &recall_slot_ : nullptr;
+  }
   CbRecallSlot4Args& emplace_recall_slot() {
     argop_ = NfsCbOpnum4::kRecallSlot;
     return *::new (&recall_slot_) CbRecallSlot4Args;
@@ -8711,6 +9140,7 @@ class NfsCbArgop4 {
   const CbSequence4Args* if_sequence() const {
     return argop_ == NfsCbOpnum4::kSequence ? &sequence_ : nullptr;
   }
+  CbSequence4Args* if_sequence() { return argop_ == NfsCbOpnum4::kSequence ? &sequence_ : nullptr; }
   CbSequence4Args& emplace_sequence() {
     argop_ = NfsCbOpnum4::kSequence;
     return *::new (&sequence_) CbSequence4Args;
@@ -8723,6 +9153,9 @@ class NfsCbArgop4 {
 
   // opcbwants_cancelled
   const CbWantsCancelled4Args* if_wants_cancelled() const {
+    return argop_ == NfsCbOpnum4::kWantsCancelled ? &wants_cancelled_ : nullptr;
+  }
+  CbWantsCancelled4Args* if_wants_cancelled() {
     return argop_ == NfsCbOpnum4::kWantsCancelled ? &wants_cancelled_ : nullptr;
   }
   CbWantsCancelled4Args& emplace_wants_cancelled() {
@@ -8739,6 +9172,9 @@ class NfsCbArgop4 {
   const CbNotifyLock4Args* if_notify_lock() const {
     return argop_ == NfsCbOpnum4::kNotifyLock ? &notify_lock_ : nullptr;
   }
+  CbNotifyLock4Args* if_notify_lock() {
+    return argop_ == NfsCbOpnum4::kNotifyLock ? &notify_lock_ : nullptr;
+  }
   CbNotifyLock4Args& emplace_notify_lock() {
     argop_ = NfsCbOpnum4::kNotifyLock;
     return *::new (&notify_lock_) CbNotifyLock4Args;
@@ -8751,6 +9187,9 @@ class NfsCbArgop4 {
 
   // opcbnotify_deviceid
   const CbNotifyDeviceid4Args* if_notify_deviceid() const {
+    return argop_ == NfsCbOpnum4::kNotifyDeviceid ? &notify_deviceid_ : nullptr;
+  }
+  CbNotifyDeviceid4Args* if_notify_deviceid() {
     return argop_ == NfsCbOpnum4::kNotifyDeviceid ? &notify_deviceid_ : nullptr;
   }
   CbNotifyDeviceid4Args& emplace_notify_deviceid() {
@@ -8767,6 +9206,7 @@ class NfsCbArgop4 {
   const CbOffload4Args* if_offload() const {
     return argop_ == NfsCbOpnum4::kOffload ? &offload_ : nullptr;
   }
+  CbOffload4Args* if_offload() { return argop_ == NfsCbOpnum4::kOffload ? &offload_ : nullptr; }
   CbOffload4Args& emplace_offload() {
     argop_ = NfsCbOpnum4::kOffload;
     return *::new (&offload_) CbOffload4Args;
@@ -8857,6 +9297,7 @@ class NfsCbResop4 {
   const CbGetattr4Res* if_getattr() const {
     return resop_ == NfsCbOpnum4::kGetattr ? &getattr_ : nullptr;
   }
+  CbGetattr4Res* if_getattr() { return resop_ == NfsCbOpnum4::kGetattr ? &getattr_ : nullptr; }
   CbGetattr4Res& emplace_getattr() {
     resop_ = NfsCbOpnum4::kGetattr;
     return *::new (&getattr_) CbGetattr4Res;
@@ -8871,6 +9312,7 @@ class NfsCbResop4 {
   const CbRecall4Res* if_recall() const {
     return resop_ == NfsCbOpnum4::kRecall ? &recall_ : nullptr;
   }
+  CbRecall4Res* if_recall() { return resop_ == NfsCbOpnum4::kRecall ? &recall_ : nullptr; }
   CbRecall4Res& emplace_recall() {
     resop_ = NfsCbOpnum4::kRecall;
     return *::new (&recall_) CbRecall4Res;
@@ -8883,6 +9325,9 @@ class NfsCbResop4 {
 
   // opcblayoutrecall
   const CbLayoutrecall4Res* if_layoutrecall() const {
+    return resop_ == NfsCbOpnum4::kLayoutrecall ? &layoutrecall_ : nullptr;
+  }
+  CbLayoutrecall4Res* if_layoutrecall() {
     return resop_ == NfsCbOpnum4::kLayoutrecall ? &layoutrecall_ : nullptr;
   }
   CbLayoutrecall4Res& emplace_layoutrecall() {
@@ -8899,6 +9344,7 @@ class NfsCbResop4 {
   const CbNotify4Res* if_notify() const {
     return resop_ == NfsCbOpnum4::kNotify ? &notify_ : nullptr;
   }
+  CbNotify4Res* if_notify() { return resop_ == NfsCbOpnum4::kNotify ? &notify_ : nullptr; }
   CbNotify4Res& emplace_notify() {
     resop_ = NfsCbOpnum4::kNotify;
     return *::new (&notify_) CbNotify4Res;
@@ -8911,6 +9357,9 @@ class NfsCbResop4 {
 
   // opcbpush_deleg
   const CbPushDeleg4Res* if_push_deleg() const {
+    return resop_ == NfsCbOpnum4::kPushDeleg ? &push_deleg_ : nullptr;
+  }
+  CbPushDeleg4Res* if_push_deleg() {
     return resop_ == NfsCbOpnum4::kPushDeleg ? &push_deleg_ : nullptr;
   }
   CbPushDeleg4Res& emplace_push_deleg() {
@@ -8927,6 +9376,9 @@ class NfsCbResop4 {
   const CbRecallAny4Res* if_recall_any() const {
     return resop_ == NfsCbOpnum4::kRecallAny ? &recall_any_ : nullptr;
   }
+  CbRecallAny4Res* if_recall_any() {
+    return resop_ == NfsCbOpnum4::kRecallAny ? &recall_any_ : nullptr;
+  }
   CbRecallAny4Res& emplace_recall_any() {
     resop_ = NfsCbOpnum4::kRecallAny;
     return *::new (&recall_any_) CbRecallAny4Res;
@@ -8939,6 +9391,9 @@ class NfsCbResop4 {
 
   // opcbrecallable_obj_avail
   const CbRecallableObjAvail4Res* if_recallable_obj_avail() const {
+    return resop_ == NfsCbOpnum4::kRecallableObjAvail ? &recallable_obj_avail_ : nullptr;
+  }
+  CbRecallableObjAvail4Res* if_recallable_obj_avail() {
     return resop_ == NfsCbOpnum4::kRecallableObjAvail ? &recallable_obj_avail_ : nullptr;
   }
   CbRecallableObjAvail4Res& emplace_recallable_obj_avail() {
@@ -8955,6 +9410,9 @@ class NfsCbResop4 {
   const CbRecallSlot4Res* if_recall_slot() const {
     return resop_ == NfsCbOpnum4::kRecallSlot ? &recall_slot_ : nullptr;
   }
+  CbRecallSlot4Res* if_recall_slot() {
+    return resop_ == NfsCbOpnum4::kRecallSlot ? &recall_slot_ : nullptr;
+  }
   CbRecallSlot4Res& emplace_recall_slot() {
     resop_ = NfsCbOpnum4::kRecallSlot;
     return *::new (&recall_slot_) CbRecallSlot4Res;
@@ -8969,6 +9427,7 @@ class NfsCbResop4 {
   const CbSequence4Res* if_sequence() const {
     return resop_ == NfsCbOpnum4::kSequence ? &sequence_ : nullptr;
   }
+  CbSequence4Res* if_sequence() { return resop_ == NfsCbOpnum4::kSequence ? &sequence_ : nullptr; }
   CbSequence4Res& emplace_sequence() {
     resop_ = NfsCbOpnum4::kSequence;
     return *::new (&sequence_) CbSequence4Res;
@@ -8981,6 +9440,9 @@ class NfsCbResop4 {
 
   // opcbwants_cancelled
   const CbWantsCancelled4Res* if_wants_cancelled() const {
+    return resop_ == NfsCbOpnum4::kWantsCancelled ? &wants_cancelled_ : nullptr;
+  }
+  CbWantsCancelled4Res* if_wants_cancelled() {
     return resop_ == NfsCbOpnum4::kWantsCancelled ? &wants_cancelled_ : nullptr;
   }
   CbWantsCancelled4Res& emplace_wants_cancelled() {
@@ -8997,6 +9459,9 @@ class NfsCbResop4 {
   const CbNotifyLock4Res* if_notify_lock() const {
     return resop_ == NfsCbOpnum4::kNotifyLock ? &notify_lock_ : nullptr;
   }
+  CbNotifyLock4Res* if_notify_lock() {
+    return resop_ == NfsCbOpnum4::kNotifyLock ? &notify_lock_ : nullptr;
+  }
   CbNotifyLock4Res& emplace_notify_lock() {
     resop_ = NfsCbOpnum4::kNotifyLock;
     return *::new (&notify_lock_) CbNotifyLock4Res;
@@ -9009,6 +9474,9 @@ class NfsCbResop4 {
 
   // opcbnotify_deviceid
   const CbNotifyDeviceid4Res* if_notify_deviceid() const {
+    return resop_ == NfsCbOpnum4::kNotifyDeviceid ? &notify_deviceid_ : nullptr;
+  }
+  CbNotifyDeviceid4Res* if_notify_deviceid() {
     return resop_ == NfsCbOpnum4::kNotifyDeviceid ? &notify_deviceid_ : nullptr;
   }
   CbNotifyDeviceid4Res& emplace_notify_deviceid() {
@@ -9025,6 +9493,7 @@ class NfsCbResop4 {
   const CbOffload4Res* if_offload() const {
     return resop_ == NfsCbOpnum4::kOffload ? &offload_ : nullptr;
   }
+  CbOffload4Res* if_offload() { return resop_ == NfsCbOpnum4::kOffload ? &offload_ : nullptr; }
   CbOffload4Res& emplace_offload() {
     resop_ = NfsCbOpnum4::kOffload;
     return *::new (&offload_) CbOffload4Res;
@@ -9039,6 +9508,7 @@ class NfsCbResop4 {
   const CbIllegal4Res* if_illegal() const {
     return resop_ == NfsCbOpnum4::kIllegal ? &illegal_ : nullptr;
   }
+  CbIllegal4Res* if_illegal() { return resop_ == NfsCbOpnum4::kIllegal ? &illegal_ : nullptr; }
   CbIllegal4Res& emplace_illegal() {
     resop_ = NfsCbOpnum4::kIllegal;
     return *::new (&illegal_) CbIllegal4Res;

@@ -5,6 +5,7 @@
 #ifndef NFSXDR_PROTO_NFS4_OPS_H_
 #define NFSXDR_PROTO_NFS4_OPS_H_
 
+#include "nfsxdr/xdr/internal/op_traits.h"
 #include "nfsxdr/proto/nfs4.h"
 
 namespace nfsxdr {
@@ -24,18 +25,13 @@ struct CbIllegal4Args {};
 
 namespace nfsxdr::internal {
 
-// Has kOpcode, and the type Res of the result.
-template <class Args>
-struct OpTraits;
-
-// Ok is the arm for success, or else Res itself. Call Body only after a success.
-template <class Res>
-struct ResultTraits;
-
 template <>
 struct OpTraits<Access4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kAccess;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Access4Res;
+  static constexpr const Access4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_access;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_access;
 };
 template <>
 struct ResultTraits<Access4Res> {
@@ -48,7 +44,10 @@ struct ResultTraits<Access4Res> {
 template <>
 struct OpTraits<Close4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kClose;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 24};
   using Res = Close4Res;
+  static constexpr const Close4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_close;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_close;
 };
 template <>
 struct ResultTraits<Close4Res> {
@@ -61,7 +60,10 @@ struct ResultTraits<Close4Res> {
 template <>
 struct OpTraits<Commit4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kCommit;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Commit4Res;
+  static constexpr const Commit4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_commit;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_commit;
 };
 template <>
 struct ResultTraits<Commit4Res> {
@@ -74,7 +76,11 @@ struct ResultTraits<Commit4Res> {
 template <>
 struct OpTraits<Create4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kCreate;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 48, .makes_filehandle =
+      true};
   using Res = Create4Res;
+  static constexpr const Create4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_create;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_create;
 };
 template <>
 struct ResultTraits<Create4Res> {
@@ -87,7 +93,11 @@ struct ResultTraits<Create4Res> {
 template <>
 struct OpTraits<Delegpurge4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kDelegpurge;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 8};
   using Res = Delegpurge4Res;
+  static constexpr const Delegpurge4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_delegpurge;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_delegpurge;
 };
 template <>
 struct ResultTraits<Delegpurge4Res> {
@@ -100,7 +110,11 @@ struct ResultTraits<Delegpurge4Res> {
 template <>
 struct OpTraits<Delegreturn4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kDelegreturn;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 8};
   using Res = Delegreturn4Res;
+  static constexpr const Delegreturn4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_delegreturn;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_delegreturn;
 };
 template <>
 struct ResultTraits<Delegreturn4Res> {
@@ -113,7 +127,10 @@ struct ResultTraits<Delegreturn4Res> {
 template <>
 struct OpTraits<Getattr4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kGetattr;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Getattr4Res;
+  static constexpr const Getattr4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_getattr;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_getattr;
 };
 template <>
 struct ResultTraits<Getattr4Res> {
@@ -131,7 +148,9 @@ struct Codec<Getfh4Args> : Layout<0, 0, kAnyBitsValid> {
 template <>
 struct OpTraits<Getfh4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kGetfh;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Getfh4Res;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_getfh;
 };
 template <>
 struct ResultTraits<Getfh4Res> {
@@ -144,7 +163,10 @@ struct ResultTraits<Getfh4Res> {
 template <>
 struct OpTraits<Link4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kLink;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 28};
   using Res = Link4Res;
+  static constexpr const Link4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_link;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_link;
 };
 template <>
 struct ResultTraits<Link4Res> {
@@ -157,7 +179,10 @@ struct ResultTraits<Link4Res> {
 template <>
 struct OpTraits<Lock4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kLock;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 24};
   using Res = Lock4Res;
+  static constexpr const Lock4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_lock;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_lock;
 };
 template <>
 struct ResultTraits<Lock4Res> {
@@ -170,7 +195,10 @@ struct ResultTraits<Lock4Res> {
 template <>
 struct OpTraits<Lockt4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kLockt;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Lockt4Res;
+  static constexpr const Lockt4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_lockt;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_lockt;
 };
 template <>
 struct ResultTraits<Lockt4Res> {
@@ -183,7 +211,10 @@ struct ResultTraits<Lockt4Res> {
 template <>
 struct OpTraits<Locku4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kLocku;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 24};
   using Res = Locku4Res;
+  static constexpr const Locku4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_locku;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_locku;
 };
 template <>
 struct ResultTraits<Locku4Res> {
@@ -196,7 +227,10 @@ struct ResultTraits<Locku4Res> {
 template <>
 struct OpTraits<Lookup4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kLookup;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Lookup4Res;
+  static constexpr const Lookup4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_lookup;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_lookup;
 };
 template <>
 struct ResultTraits<Lookup4Res> {
@@ -214,7 +248,9 @@ struct Codec<Lookupp4Args> : Layout<0, 0, kAnyBitsValid> {
 template <>
 struct OpTraits<Lookupp4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kLookupp;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Lookupp4Res;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_lookupp;
 };
 template <>
 struct ResultTraits<Lookupp4Res> {
@@ -227,7 +263,10 @@ struct ResultTraits<Lookupp4Res> {
 template <>
 struct OpTraits<Nverify4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kNverify;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Nverify4Res;
+  static constexpr const Nverify4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_nverify;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_nverify;
 };
 template <>
 struct ResultTraits<Nverify4Res> {
@@ -240,7 +279,11 @@ struct ResultTraits<Nverify4Res> {
 template <>
 struct OpTraits<Open4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kOpen;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 184, .makes_filehandle =
+      true};
   using Res = Open4Res;
+  static constexpr const Open4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_open;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_open;
 };
 template <>
 struct ResultTraits<Open4Res> {
@@ -253,7 +296,11 @@ struct ResultTraits<Open4Res> {
 template <>
 struct OpTraits<Openattr4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kOpenattr;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 8, .makes_filehandle =
+      true};
   using Res = Openattr4Res;
+  static constexpr const Openattr4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_openattr;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_openattr;
 };
 template <>
 struct ResultTraits<Openattr4Res> {
@@ -266,7 +313,12 @@ struct ResultTraits<Openattr4Res> {
 template <>
 struct OpTraits<OpenConfirm4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kOpenConfirm;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 24, .replaced_by_sessions =
+      true};
   using Res = OpenConfirm4Res;
+  static constexpr const OpenConfirm4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_open_confirm;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_open_confirm;
 };
 template <>
 struct ResultTraits<OpenConfirm4Res> {
@@ -279,7 +331,11 @@ struct ResultTraits<OpenConfirm4Res> {
 template <>
 struct OpTraits<OpenDowngrade4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kOpenDowngrade;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 24};
   using Res = OpenDowngrade4Res;
+  static constexpr const OpenDowngrade4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_open_downgrade;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_open_downgrade;
 };
 template <>
 struct ResultTraits<OpenDowngrade4Res> {
@@ -292,7 +348,10 @@ struct ResultTraits<OpenDowngrade4Res> {
 template <>
 struct OpTraits<Putfh4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kPutfh;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Putfh4Res;
+  static constexpr const Putfh4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_putfh;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_putfh;
 };
 template <>
 struct ResultTraits<Putfh4Res> {
@@ -310,7 +369,9 @@ struct Codec<Putpubfh4Args> : Layout<0, 0, kAnyBitsValid> {
 template <>
 struct OpTraits<Putpubfh4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kPutpubfh;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Putpubfh4Res;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_putpubfh;
 };
 template <>
 struct ResultTraits<Putpubfh4Res> {
@@ -328,7 +389,9 @@ struct Codec<Putrootfh4Args> : Layout<0, 0, kAnyBitsValid> {
 template <>
 struct OpTraits<Putrootfh4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kPutrootfh;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Putrootfh4Res;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_putrootfh;
 };
 template <>
 struct ResultTraits<Putrootfh4Res> {
@@ -341,7 +404,10 @@ struct ResultTraits<Putrootfh4Res> {
 template <>
 struct OpTraits<Read4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kRead;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Read4Res;
+  static constexpr const Read4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_read;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_read;
 };
 template <>
 struct ResultTraits<Read4Res> {
@@ -354,7 +420,10 @@ struct ResultTraits<Read4Res> {
 template <>
 struct OpTraits<Readdir4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kReaddir;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Readdir4Res;
+  static constexpr const Readdir4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_readdir;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_readdir;
 };
 template <>
 struct ResultTraits<Readdir4Res> {
@@ -372,7 +441,9 @@ struct Codec<Readlink4Args> : Layout<0, 0, kAnyBitsValid> {
 template <>
 struct OpTraits<Readlink4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kReadlink;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Readlink4Res;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_readlink;
 };
 template <>
 struct ResultTraits<Readlink4Res> {
@@ -385,7 +456,10 @@ struct ResultTraits<Readlink4Res> {
 template <>
 struct OpTraits<Remove4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kRemove;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 28};
   using Res = Remove4Res;
+  static constexpr const Remove4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_remove;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_remove;
 };
 template <>
 struct ResultTraits<Remove4Res> {
@@ -398,7 +472,10 @@ struct ResultTraits<Remove4Res> {
 template <>
 struct OpTraits<Rename4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kRename;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 48};
   using Res = Rename4Res;
+  static constexpr const Rename4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_rename;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_rename;
 };
 template <>
 struct ResultTraits<Rename4Res> {
@@ -411,7 +488,10 @@ struct ResultTraits<Rename4Res> {
 template <>
 struct OpTraits<Renew4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kRenew;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .replaced_by_sessions = true};
   using Res = Renew4Res;
+  static constexpr const Renew4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_renew;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_renew;
 };
 template <>
 struct ResultTraits<Renew4Res> {
@@ -429,7 +509,9 @@ struct Codec<Restorefh4Args> : Layout<0, 0, kAnyBitsValid> {
 template <>
 struct OpTraits<Restorefh4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kRestorefh;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Restorefh4Res;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_restorefh;
 };
 template <>
 struct ResultTraits<Restorefh4Res> {
@@ -447,7 +529,9 @@ struct Codec<Savefh4Args> : Layout<0, 0, kAnyBitsValid> {
 template <>
 struct OpTraits<Savefh4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kSavefh;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Savefh4Res;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_savefh;
 };
 template <>
 struct ResultTraits<Savefh4Res> {
@@ -460,7 +544,10 @@ struct ResultTraits<Savefh4Res> {
 template <>
 struct OpTraits<Secinfo4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kSecinfo;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Secinfo4Res;
+  static constexpr const Secinfo4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_secinfo;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_secinfo;
 };
 template <>
 struct ResultTraits<Secinfo4Res> {
@@ -475,7 +562,10 @@ struct ResultTraits<Secinfo4Res> {
 template <>
 struct OpTraits<Setattr4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kSetattr;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 28};
   using Res = Setattr4Res;
+  static constexpr const Setattr4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_setattr;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_setattr;
 };
 template <>
 struct ResultTraits<Setattr4Res> {
@@ -488,7 +578,12 @@ struct ResultTraits<Setattr4Res> {
 template <>
 struct OpTraits<Setclientid4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kSetclientid;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 24, .replaced_by_sessions =
+      true};
   using Res = Setclientid4Res;
+  static constexpr const Setclientid4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_setclientid;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_setclientid;
 };
 template <>
 struct ResultTraits<Setclientid4Res> {
@@ -501,7 +596,12 @@ struct ResultTraits<Setclientid4Res> {
 template <>
 struct OpTraits<SetclientidConfirm4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kSetclientidConfirm;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 8, .replaced_by_sessions =
+      true};
   using Res = SetclientidConfirm4Res;
+  static constexpr const SetclientidConfirm4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_setclientid_confirm;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_setclientid_confirm;
 };
 template <>
 struct ResultTraits<SetclientidConfirm4Res> {
@@ -514,7 +614,10 @@ struct ResultTraits<SetclientidConfirm4Res> {
 template <>
 struct OpTraits<Verify4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kVerify;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = Verify4Res;
+  static constexpr const Verify4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_verify;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_verify;
 };
 template <>
 struct ResultTraits<Verify4Res> {
@@ -527,7 +630,10 @@ struct ResultTraits<Verify4Res> {
 template <>
 struct OpTraits<Write4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kWrite;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 24};
   using Res = Write4Res;
+  static constexpr const Write4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_write;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_write;
 };
 template <>
 struct ResultTraits<Write4Res> {
@@ -540,7 +646,12 @@ struct ResultTraits<Write4Res> {
 template <>
 struct OpTraits<ReleaseLockowner4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kReleaseLockowner;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 8, .replaced_by_sessions =
+      true};
   using Res = ReleaseLockowner4Res;
+  static constexpr const ReleaseLockowner4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_release_lockowner;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_release_lockowner;
 };
 template <>
 struct ResultTraits<ReleaseLockowner4Res> {
@@ -553,7 +664,11 @@ struct ResultTraits<ReleaseLockowner4Res> {
 template <>
 struct OpTraits<BackchannelCtl4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kBackchannelCtl;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8};
   using Res = BackchannelCtl4Res;
+  static constexpr const BackchannelCtl4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_backchannel_ctl;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_backchannel_ctl;
 };
 template <>
 struct ResultTraits<BackchannelCtl4Res> {
@@ -566,7 +681,12 @@ struct ResultTraits<BackchannelCtl4Res> {
 template <>
 struct OpTraits<BindConnToSession4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kBindConnToSession;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 32, .needs_no_session =
+      true, .stands_alone = true};
   using Res = BindConnToSession4Res;
+  static constexpr const BindConnToSession4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_bind_conn_to_session;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_bind_conn_to_session;
 };
 template <>
 struct ResultTraits<BindConnToSession4Res> {
@@ -579,7 +699,12 @@ struct ResultTraits<BindConnToSession4Res> {
 template <>
 struct OpTraits<ExchangeId4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kExchangeId;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 324, .needs_no_session =
+      true};
   using Res = ExchangeId4Res;
+  static constexpr const ExchangeId4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_exchange_id;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_exchange_id;
 };
 template <>
 struct ResultTraits<ExchangeId4Res> {
@@ -592,7 +717,12 @@ struct ResultTraits<ExchangeId4Res> {
 template <>
 struct OpTraits<CreateSession4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kCreateSession;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 96, .needs_no_session =
+      true};
   using Res = CreateSession4Res;
+  static constexpr const CreateSession4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_create_session;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_create_session;
 };
 template <>
 struct ResultTraits<CreateSession4Res> {
@@ -605,7 +735,12 @@ struct ResultTraits<CreateSession4Res> {
 template <>
 struct OpTraits<DestroySession4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kDestroySession;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8, .needs_no_session =
+      true};
   using Res = DestroySession4Res;
+  static constexpr const DestroySession4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_destroy_session;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_destroy_session;
 };
 template <>
 struct ResultTraits<DestroySession4Res> {
@@ -618,7 +753,11 @@ struct ResultTraits<DestroySession4Res> {
 template <>
 struct OpTraits<FreeStateid4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kFreeStateid;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8};
   using Res = FreeStateid4Res;
+  static constexpr const FreeStateid4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_free_stateid;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_free_stateid;
 };
 template <>
 struct ResultTraits<FreeStateid4Res> {
@@ -631,7 +770,11 @@ struct ResultTraits<FreeStateid4Res> {
 template <>
 struct OpTraits<GetDirDelegation4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kGetDirDelegation;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 96};
   using Res = GetDirDelegation4Res;
+  static constexpr const GetDirDelegation4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_get_dir_delegation;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_get_dir_delegation;
 };
 template <>
 struct ResultTraits<GetDirDelegation4Res> {
@@ -644,7 +787,11 @@ struct ResultTraits<GetDirDelegation4Res> {
 template <>
 struct OpTraits<Getdeviceinfo4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kGetdeviceinfo;
+  static constexpr OpFacts kFacts = {.minor_version = 1};
   using Res = Getdeviceinfo4Res;
+  static constexpr const Getdeviceinfo4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_getdeviceinfo;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_getdeviceinfo;
 };
 template <>
 struct ResultTraits<Getdeviceinfo4Res> {
@@ -657,7 +804,11 @@ struct ResultTraits<Getdeviceinfo4Res> {
 template <>
 struct OpTraits<Getdevicelist4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kGetdevicelist;
+  static constexpr OpFacts kFacts = {.minor_version = 1};
   using Res = Getdevicelist4Res;
+  static constexpr const Getdevicelist4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_getdevicelist;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_getdevicelist;
 };
 template <>
 struct ResultTraits<Getdevicelist4Res> {
@@ -670,7 +821,11 @@ struct ResultTraits<Getdevicelist4Res> {
 template <>
 struct OpTraits<Layoutcommit4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kLayoutcommit;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 20};
   using Res = Layoutcommit4Res;
+  static constexpr const Layoutcommit4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_layoutcommit;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_layoutcommit;
 };
 template <>
 struct ResultTraits<Layoutcommit4Res> {
@@ -683,7 +838,11 @@ struct ResultTraits<Layoutcommit4Res> {
 template <>
 struct OpTraits<Layoutget4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kLayoutget;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 188};
   using Res = Layoutget4Res;
+  static constexpr const Layoutget4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_layoutget;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_layoutget;
 };
 template <>
 struct ResultTraits<Layoutget4Res> {
@@ -696,7 +855,11 @@ struct ResultTraits<Layoutget4Res> {
 template <>
 struct OpTraits<Layoutreturn4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kLayoutreturn;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 28};
   using Res = Layoutreturn4Res;
+  static constexpr const Layoutreturn4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_layoutreturn;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_layoutreturn;
 };
 template <>
 struct ResultTraits<Layoutreturn4Res> {
@@ -709,13 +872,20 @@ struct ResultTraits<Layoutreturn4Res> {
 template <>
 struct OpTraits<SecinfoNoName4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kSecinfoNoName;
+  static constexpr OpFacts kFacts = {.minor_version = 1};
   using Res = SecinfoNoName4Res;
+  static constexpr const SecinfoNoName4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_secinfo_no_name;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_secinfo_no_name;
 };
 
 template <>
 struct OpTraits<Sequence4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kSequence;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .starts_compound = true};
   using Res = Sequence4Res;
+  static constexpr const Sequence4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_sequence;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_sequence;
 };
 template <>
 struct ResultTraits<Sequence4Res> {
@@ -728,7 +898,10 @@ struct ResultTraits<Sequence4Res> {
 template <>
 struct OpTraits<SetSsv4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kSetSsv;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 76};
   using Res = SetSsv4Res;
+  static constexpr const SetSsv4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_set_ssv;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_set_ssv;
 };
 template <>
 struct ResultTraits<SetSsv4Res> {
@@ -741,7 +914,11 @@ struct ResultTraits<SetSsv4Res> {
 template <>
 struct OpTraits<TestStateid4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kTestStateid;
+  static constexpr OpFacts kFacts = {.minor_version = 1};
   using Res = TestStateid4Res;
+  static constexpr const TestStateid4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_test_stateid;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_test_stateid;
 };
 template <>
 struct ResultTraits<TestStateid4Res> {
@@ -754,7 +931,11 @@ struct ResultTraits<TestStateid4Res> {
 template <>
 struct OpTraits<WantDelegation4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kWantDelegation;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 124};
   using Res = WantDelegation4Res;
+  static constexpr const WantDelegation4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_want_delegation;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_want_delegation;
 };
 template <>
 struct ResultTraits<WantDelegation4Res> {
@@ -767,7 +948,12 @@ struct ResultTraits<WantDelegation4Res> {
 template <>
 struct OpTraits<DestroyClientid4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kDestroyClientid;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8, .needs_no_session =
+      true};
   using Res = DestroyClientid4Res;
+  static constexpr const DestroyClientid4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_destroy_clientid;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_destroy_clientid;
 };
 template <>
 struct ResultTraits<DestroyClientid4Res> {
@@ -780,7 +966,11 @@ struct ResultTraits<DestroyClientid4Res> {
 template <>
 struct OpTraits<ReclaimComplete4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kReclaimComplete;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8};
   using Res = ReclaimComplete4Res;
+  static constexpr const ReclaimComplete4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_reclaim_complete;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_reclaim_complete;
 };
 template <>
 struct ResultTraits<ReclaimComplete4Res> {
@@ -793,7 +983,10 @@ struct ResultTraits<ReclaimComplete4Res> {
 template <>
 struct OpTraits<Allocate4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kAllocate;
+  static constexpr OpFacts kFacts = {.minor_version = 2, .room_to_run = 8};
   using Res = Allocate4Res;
+  static constexpr const Allocate4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_allocate;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_allocate;
 };
 template <>
 struct ResultTraits<Allocate4Res> {
@@ -806,7 +999,10 @@ struct ResultTraits<Allocate4Res> {
 template <>
 struct OpTraits<Copy4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kCopy;
+  static constexpr OpFacts kFacts = {.minor_version = 2, .room_to_run = 56};
   using Res = Copy4Res;
+  static constexpr const Copy4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_copy;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_copy;
 };
 template <>
 struct ResultTraits<Copy4Res> {
@@ -819,7 +1015,11 @@ struct ResultTraits<Copy4Res> {
 template <>
 struct OpTraits<CopyNotify4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kCopyNotify;
+  static constexpr OpFacts kFacts = {.minor_version = 2, .room_to_run = 112};
   using Res = CopyNotify4Res;
+  static constexpr const CopyNotify4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_copy_notify;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_copy_notify;
 };
 template <>
 struct ResultTraits<CopyNotify4Res> {
@@ -832,7 +1032,11 @@ struct ResultTraits<CopyNotify4Res> {
 template <>
 struct OpTraits<Deallocate4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kDeallocate;
+  static constexpr OpFacts kFacts = {.minor_version = 2, .room_to_run = 8};
   using Res = Deallocate4Res;
+  static constexpr const Deallocate4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_deallocate;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_deallocate;
 };
 template <>
 struct ResultTraits<Deallocate4Res> {
@@ -845,7 +1049,10 @@ struct ResultTraits<Deallocate4Res> {
 template <>
 struct OpTraits<IoAdvise4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kIoAdvise;
+  static constexpr OpFacts kFacts = {.minor_version = 2};
   using Res = IoAdvise4Res;
+  static constexpr const IoAdvise4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_io_advise;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_io_advise;
 };
 template <>
 struct ResultTraits<IoAdvise4Res> {
@@ -858,7 +1065,11 @@ struct ResultTraits<IoAdvise4Res> {
 template <>
 struct OpTraits<Layouterror4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kLayouterror;
+  static constexpr OpFacts kFacts = {.minor_version = 2};
   using Res = Layouterror4Res;
+  static constexpr const Layouterror4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_layouterror;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_layouterror;
 };
 template <>
 struct ResultTraits<Layouterror4Res> {
@@ -871,7 +1082,11 @@ struct ResultTraits<Layouterror4Res> {
 template <>
 struct OpTraits<Layoutstats4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kLayoutstats;
+  static constexpr OpFacts kFacts = {.minor_version = 2};
   using Res = Layoutstats4Res;
+  static constexpr const Layoutstats4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_layoutstats;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_layoutstats;
 };
 template <>
 struct ResultTraits<Layoutstats4Res> {
@@ -884,7 +1099,11 @@ struct ResultTraits<Layoutstats4Res> {
 template <>
 struct OpTraits<OffloadCancel4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kOffloadCancel;
+  static constexpr OpFacts kFacts = {.minor_version = 2, .room_to_run = 8};
   using Res = OffloadCancel4Res;
+  static constexpr const OffloadCancel4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_offload_cancel;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_offload_cancel;
 };
 template <>
 struct ResultTraits<OffloadCancel4Res> {
@@ -897,7 +1116,11 @@ struct ResultTraits<OffloadCancel4Res> {
 template <>
 struct OpTraits<OffloadStatus4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kOffloadStatus;
+  static constexpr OpFacts kFacts = {.minor_version = 2};
   using Res = OffloadStatus4Res;
+  static constexpr const OffloadStatus4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_offload_status;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_offload_status;
 };
 template <>
 struct ResultTraits<OffloadStatus4Res> {
@@ -910,7 +1133,10 @@ struct ResultTraits<OffloadStatus4Res> {
 template <>
 struct OpTraits<ReadPlus4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kReadPlus;
+  static constexpr OpFacts kFacts = {.minor_version = 2};
   using Res = ReadPlus4Res;
+  static constexpr const ReadPlus4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_read_plus;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_read_plus;
 };
 template <>
 struct ResultTraits<ReadPlus4Res> {
@@ -923,7 +1149,10 @@ struct ResultTraits<ReadPlus4Res> {
 template <>
 struct OpTraits<Seek4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kSeek;
+  static constexpr OpFacts kFacts = {.minor_version = 2};
   using Res = Seek4Res;
+  static constexpr const Seek4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_seek;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_seek;
 };
 template <>
 struct ResultTraits<Seek4Res> {
@@ -936,7 +1165,11 @@ struct ResultTraits<Seek4Res> {
 template <>
 struct OpTraits<WriteSame4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kWriteSame;
+  static constexpr OpFacts kFacts = {.minor_version = 2, .room_to_run = 48};
   using Res = WriteSame4Res;
+  static constexpr const WriteSame4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_write_same;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_write_same;
 };
 template <>
 struct ResultTraits<WriteSame4Res> {
@@ -949,7 +1182,10 @@ struct ResultTraits<WriteSame4Res> {
 template <>
 struct OpTraits<Clone4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kClone;
+  static constexpr OpFacts kFacts = {.minor_version = 2, .room_to_run = 8};
   using Res = Clone4Res;
+  static constexpr const Clone4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_clone;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_clone;
 };
 template <>
 struct ResultTraits<Clone4Res> {
@@ -962,7 +1198,10 @@ struct ResultTraits<Clone4Res> {
 template <>
 struct OpTraits<Getxattr4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kGetxattr;
+  static constexpr OpFacts kFacts = {.minor_version = 2};
   using Res = Getxattr4Res;
+  static constexpr const Getxattr4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_getxattr;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_getxattr;
 };
 template <>
 struct ResultTraits<Getxattr4Res> {
@@ -975,7 +1214,10 @@ struct ResultTraits<Getxattr4Res> {
 template <>
 struct OpTraits<Setxattr4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kSetxattr;
+  static constexpr OpFacts kFacts = {.minor_version = 2, .room_to_run = 28};
   using Res = Setxattr4Res;
+  static constexpr const Setxattr4Args* (NfsArgop4::*kArguments)() const = &NfsArgop4::if_setxattr;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_setxattr;
 };
 template <>
 struct ResultTraits<Setxattr4Res> {
@@ -988,7 +1230,11 @@ struct ResultTraits<Setxattr4Res> {
 template <>
 struct OpTraits<Listxattrs4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kListxattrs;
+  static constexpr OpFacts kFacts = {.minor_version = 2};
   using Res = Listxattrs4Res;
+  static constexpr const Listxattrs4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_listxattrs;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_listxattrs;
 };
 template <>
 struct ResultTraits<Listxattrs4Res> {
@@ -1001,7 +1247,11 @@ struct ResultTraits<Listxattrs4Res> {
 template <>
 struct OpTraits<Removexattr4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kRemovexattr;
+  static constexpr OpFacts kFacts = {.minor_version = 2, .room_to_run = 28};
   using Res = Removexattr4Res;
+  static constexpr const Removexattr4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_removexattr;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_removexattr;
 };
 template <>
 struct ResultTraits<Removexattr4Res> {
@@ -1019,7 +1269,9 @@ struct Codec<Illegal4Args> : Layout<0, 0, kAnyBitsValid> {
 template <>
 struct OpTraits<Illegal4Args> {
   static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kIllegal;
+  static constexpr OpFacts kFacts = {};
   using Res = Illegal4Res;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_illegal;
 };
 template <>
 struct ResultTraits<Illegal4Res> {
@@ -1032,7 +1284,11 @@ struct ResultTraits<Illegal4Res> {
 template <>
 struct OpTraits<CbGetattr4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kGetattr;
+  static constexpr OpFacts kFacts = {.minor_version = 0};
   using Res = CbGetattr4Res;
+  static constexpr const CbGetattr4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_getattr;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_getattr;
 };
 template <>
 struct ResultTraits<CbGetattr4Res> {
@@ -1045,7 +1301,11 @@ struct ResultTraits<CbGetattr4Res> {
 template <>
 struct OpTraits<CbRecall4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kRecall;
+  static constexpr OpFacts kFacts = {.minor_version = 0, .room_to_run = 8};
   using Res = CbRecall4Res;
+  static constexpr const CbRecall4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_recall;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_recall;
 };
 template <>
 struct ResultTraits<CbRecall4Res> {
@@ -1058,7 +1318,11 @@ struct ResultTraits<CbRecall4Res> {
 template <>
 struct OpTraits<CbLayoutrecall4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kLayoutrecall;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8};
   using Res = CbLayoutrecall4Res;
+  static constexpr const CbLayoutrecall4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_layoutrecall;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_layoutrecall;
 };
 template <>
 struct ResultTraits<CbLayoutrecall4Res> {
@@ -1071,7 +1335,11 @@ struct ResultTraits<CbLayoutrecall4Res> {
 template <>
 struct OpTraits<CbNotify4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kNotify;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8};
   using Res = CbNotify4Res;
+  static constexpr const CbNotify4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_notify;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_notify;
 };
 template <>
 struct ResultTraits<CbNotify4Res> {
@@ -1084,7 +1352,11 @@ struct ResultTraits<CbNotify4Res> {
 template <>
 struct OpTraits<CbPushDeleg4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kPushDeleg;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8};
   using Res = CbPushDeleg4Res;
+  static constexpr const CbPushDeleg4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_push_deleg;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_push_deleg;
 };
 template <>
 struct ResultTraits<CbPushDeleg4Res> {
@@ -1097,7 +1369,11 @@ struct ResultTraits<CbPushDeleg4Res> {
 template <>
 struct OpTraits<CbRecallAny4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kRecallAny;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8};
   using Res = CbRecallAny4Res;
+  static constexpr const CbRecallAny4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_recall_any;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_recall_any;
 };
 template <>
 struct ResultTraits<CbRecallAny4Res> {
@@ -1110,7 +1386,12 @@ struct ResultTraits<CbRecallAny4Res> {
 template <>
 struct OpTraits<CbRecallableObjAvail4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kRecallableObjAvail;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8};
   using Res = CbRecallableObjAvail4Res;
+  static constexpr const CbRecallableObjAvail4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_recallable_obj_avail;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const =
+      &NfsCbResop4::if_recallable_obj_avail;
 };
 template <>
 struct ResultTraits<CbRecallableObjAvail4Res> {
@@ -1123,7 +1404,11 @@ struct ResultTraits<CbRecallableObjAvail4Res> {
 template <>
 struct OpTraits<CbRecallSlot4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kRecallSlot;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8};
   using Res = CbRecallSlot4Res;
+  static constexpr const CbRecallSlot4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_recall_slot;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_recall_slot;
 };
 template <>
 struct ResultTraits<CbRecallSlot4Res> {
@@ -1136,7 +1421,11 @@ struct ResultTraits<CbRecallSlot4Res> {
 template <>
 struct OpTraits<CbSequence4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kSequence;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .starts_compound = true};
   using Res = CbSequence4Res;
+  static constexpr const CbSequence4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_sequence;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_sequence;
 };
 template <>
 struct ResultTraits<CbSequence4Res> {
@@ -1149,7 +1438,11 @@ struct ResultTraits<CbSequence4Res> {
 template <>
 struct OpTraits<CbWantsCancelled4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kWantsCancelled;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8};
   using Res = CbWantsCancelled4Res;
+  static constexpr const CbWantsCancelled4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_wants_cancelled;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_wants_cancelled;
 };
 template <>
 struct ResultTraits<CbWantsCancelled4Res> {
@@ -1162,7 +1455,11 @@ struct ResultTraits<CbWantsCancelled4Res> {
 template <>
 struct OpTraits<CbNotifyLock4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kNotifyLock;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8};
   using Res = CbNotifyLock4Res;
+  static constexpr const CbNotifyLock4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_notify_lock;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_notify_lock;
 };
 template <>
 struct ResultTraits<CbNotifyLock4Res> {
@@ -1175,7 +1472,11 @@ struct ResultTraits<CbNotifyLock4Res> {
 template <>
 struct OpTraits<CbNotifyDeviceid4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kNotifyDeviceid;
+  static constexpr OpFacts kFacts = {.minor_version = 1, .room_to_run = 8};
   using Res = CbNotifyDeviceid4Res;
+  static constexpr const CbNotifyDeviceid4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_notify_deviceid;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_notify_deviceid;
 };
 template <>
 struct ResultTraits<CbNotifyDeviceid4Res> {
@@ -1188,7 +1489,11 @@ struct ResultTraits<CbNotifyDeviceid4Res> {
 template <>
 struct OpTraits<CbOffload4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kOffload;
+  static constexpr OpFacts kFacts = {.minor_version = 2, .room_to_run = 8};
   using Res = CbOffload4Res;
+  static constexpr const CbOffload4Args* (NfsCbArgop4::*kArguments)() const =
+      &NfsCbArgop4::if_offload;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_offload;
 };
 template <>
 struct ResultTraits<CbOffload4Res> {
@@ -1206,7 +1511,9 @@ struct Codec<CbIllegal4Args> : Layout<0, 0, kAnyBitsValid> {
 template <>
 struct OpTraits<CbIllegal4Args> {
   static constexpr NfsCbOpnum4 kOpcode = NfsCbOpnum4::kIllegal;
+  static constexpr OpFacts kFacts = {};
   using Res = CbIllegal4Res;
+  static constexpr const Res* (NfsCbResop4::*kResult)() const = &NfsCbResop4::if_illegal;
 };
 template <>
 struct ResultTraits<CbIllegal4Res> {
@@ -1215,6 +1522,108 @@ struct ResultTraits<CbIllegal4Res> {
   static Nfsstat4 Status(const CbIllegal4Res& res) { return res.status; }
   static const Ok& Body(const CbIllegal4Res& res) { return res; }
 };
+
+// Calls `visit` with the OpTag of an operation, or `other` if there is none.
+template <class Visit, class Other>
+NFSXDR_INLINE constexpr auto VisitOpcode(NfsOpnum4 opcode, Visit&& visit, Other&& other) {
+  switch (opcode) {
+    case NfsOpnum4::kAccess: return visit(OpTag<Access4Args>());
+    case NfsOpnum4::kClose: return visit(OpTag<Close4Args>());
+    case NfsOpnum4::kCommit: return visit(OpTag<Commit4Args>());
+    case NfsOpnum4::kCreate: return visit(OpTag<Create4Args>());
+    case NfsOpnum4::kDelegpurge: return visit(OpTag<Delegpurge4Args>());
+    case NfsOpnum4::kDelegreturn: return visit(OpTag<Delegreturn4Args>());
+    case NfsOpnum4::kGetattr: return visit(OpTag<Getattr4Args>());
+    case NfsOpnum4::kGetfh: return visit(OpTag<Getfh4Args>());
+    case NfsOpnum4::kLink: return visit(OpTag<Link4Args>());
+    case NfsOpnum4::kLock: return visit(OpTag<Lock4Args>());
+    case NfsOpnum4::kLockt: return visit(OpTag<Lockt4Args>());
+    case NfsOpnum4::kLocku: return visit(OpTag<Locku4Args>());
+    case NfsOpnum4::kLookup: return visit(OpTag<Lookup4Args>());
+    case NfsOpnum4::kLookupp: return visit(OpTag<Lookupp4Args>());
+    case NfsOpnum4::kNverify: return visit(OpTag<Nverify4Args>());
+    case NfsOpnum4::kOpen: return visit(OpTag<Open4Args>());
+    case NfsOpnum4::kOpenattr: return visit(OpTag<Openattr4Args>());
+    case NfsOpnum4::kOpenConfirm: return visit(OpTag<OpenConfirm4Args>());
+    case NfsOpnum4::kOpenDowngrade: return visit(OpTag<OpenDowngrade4Args>());
+    case NfsOpnum4::kPutfh: return visit(OpTag<Putfh4Args>());
+    case NfsOpnum4::kPutpubfh: return visit(OpTag<Putpubfh4Args>());
+    case NfsOpnum4::kPutrootfh: return visit(OpTag<Putrootfh4Args>());
+    case NfsOpnum4::kRead: return visit(OpTag<Read4Args>());
+    case NfsOpnum4::kReaddir: return visit(OpTag<Readdir4Args>());
+    case NfsOpnum4::kReadlink: return visit(OpTag<Readlink4Args>());
+    case NfsOpnum4::kRemove: return visit(OpTag<Remove4Args>());
+    case NfsOpnum4::kRename: return visit(OpTag<Rename4Args>());
+    case NfsOpnum4::kRenew: return visit(OpTag<Renew4Args>());
+    case NfsOpnum4::kRestorefh: return visit(OpTag<Restorefh4Args>());
+    case NfsOpnum4::kSavefh: return visit(OpTag<Savefh4Args>());
+    case NfsOpnum4::kSecinfo: return visit(OpTag<Secinfo4Args>());
+    case NfsOpnum4::kSetattr: return visit(OpTag<Setattr4Args>());
+    case NfsOpnum4::kSetclientid: return visit(OpTag<Setclientid4Args>());
+    case NfsOpnum4::kSetclientidConfirm: return visit(OpTag<SetclientidConfirm4Args>());
+    case NfsOpnum4::kVerify: return visit(OpTag<Verify4Args>());
+    case NfsOpnum4::kWrite: return visit(OpTag<Write4Args>());
+    case NfsOpnum4::kReleaseLockowner: return visit(OpTag<ReleaseLockowner4Args>());
+    case NfsOpnum4::kBackchannelCtl: return visit(OpTag<BackchannelCtl4Args>());
+    case NfsOpnum4::kBindConnToSession: return visit(OpTag<BindConnToSession4Args>());
+    case NfsOpnum4::kExchangeId: return visit(OpTag<ExchangeId4Args>());
+    case NfsOpnum4::kCreateSession: return visit(OpTag<CreateSession4Args>());
+    case NfsOpnum4::kDestroySession: return visit(OpTag<DestroySession4Args>());
+    case NfsOpnum4::kFreeStateid: return visit(OpTag<FreeStateid4Args>());
+    case NfsOpnum4::kGetDirDelegation: return visit(OpTag<GetDirDelegation4Args>());
+    case NfsOpnum4::kGetdeviceinfo: return visit(OpTag<Getdeviceinfo4Args>());
+    case NfsOpnum4::kGetdevicelist: return visit(OpTag<Getdevicelist4Args>());
+    case NfsOpnum4::kLayoutcommit: return visit(OpTag<Layoutcommit4Args>());
+    case NfsOpnum4::kLayoutget: return visit(OpTag<Layoutget4Args>());
+    case NfsOpnum4::kLayoutreturn: return visit(OpTag<Layoutreturn4Args>());
+    case NfsOpnum4::kSecinfoNoName: return visit(OpTag<SecinfoNoName4Args>());
+    case NfsOpnum4::kSequence: return visit(OpTag<Sequence4Args>());
+    case NfsOpnum4::kSetSsv: return visit(OpTag<SetSsv4Args>());
+    case NfsOpnum4::kTestStateid: return visit(OpTag<TestStateid4Args>());
+    case NfsOpnum4::kWantDelegation: return visit(OpTag<WantDelegation4Args>());
+    case NfsOpnum4::kDestroyClientid: return visit(OpTag<DestroyClientid4Args>());
+    case NfsOpnum4::kReclaimComplete: return visit(OpTag<ReclaimComplete4Args>());
+    case NfsOpnum4::kAllocate: return visit(OpTag<Allocate4Args>());
+    case NfsOpnum4::kCopy: return visit(OpTag<Copy4Args>());
+    case NfsOpnum4::kCopyNotify: return visit(OpTag<CopyNotify4Args>());
+    case NfsOpnum4::kDeallocate: return visit(OpTag<Deallocate4Args>());
+    case NfsOpnum4::kIoAdvise: return visit(OpTag<IoAdvise4Args>());
+    case NfsOpnum4::kLayouterror: return visit(OpTag<Layouterror4Args>());
+    case NfsOpnum4::kLayoutstats: return visit(OpTag<Layoutstats4Args>());
+    case NfsOpnum4::kOffloadCancel: return visit(OpTag<OffloadCancel4Args>());
+    case NfsOpnum4::kOffloadStatus: return visit(OpTag<OffloadStatus4Args>());
+    case NfsOpnum4::kReadPlus: return visit(OpTag<ReadPlus4Args>());
+    case NfsOpnum4::kSeek: return visit(OpTag<Seek4Args>());
+    case NfsOpnum4::kWriteSame: return visit(OpTag<WriteSame4Args>());
+    case NfsOpnum4::kClone: return visit(OpTag<Clone4Args>());
+    case NfsOpnum4::kGetxattr: return visit(OpTag<Getxattr4Args>());
+    case NfsOpnum4::kSetxattr: return visit(OpTag<Setxattr4Args>());
+    case NfsOpnum4::kListxattrs: return visit(OpTag<Listxattrs4Args>());
+    case NfsOpnum4::kRemovexattr: return visit(OpTag<Removexattr4Args>());
+    default: return other();
+  }
+}
+
+// Calls `visit` with the OpTag of an operation, or `other` if there is none.
+template <class Visit, class Other>
+NFSXDR_INLINE constexpr auto VisitOpcode(NfsCbOpnum4 opcode, Visit&& visit, Other&& other) {
+  switch (opcode) {
+    case NfsCbOpnum4::kGetattr: return visit(OpTag<CbGetattr4Args>());
+    case NfsCbOpnum4::kRecall: return visit(OpTag<CbRecall4Args>());
+    case NfsCbOpnum4::kLayoutrecall: return visit(OpTag<CbLayoutrecall4Args>());
+    case NfsCbOpnum4::kNotify: return visit(OpTag<CbNotify4Args>());
+    case NfsCbOpnum4::kPushDeleg: return visit(OpTag<CbPushDeleg4Args>());
+    case NfsCbOpnum4::kRecallAny: return visit(OpTag<CbRecallAny4Args>());
+    case NfsCbOpnum4::kRecallableObjAvail: return visit(OpTag<CbRecallableObjAvail4Args>());
+    case NfsCbOpnum4::kRecallSlot: return visit(OpTag<CbRecallSlot4Args>());
+    case NfsCbOpnum4::kSequence: return visit(OpTag<CbSequence4Args>());
+    case NfsCbOpnum4::kWantsCancelled: return visit(OpTag<CbWantsCancelled4Args>());
+    case NfsCbOpnum4::kNotifyLock: return visit(OpTag<CbNotifyLock4Args>());
+    case NfsCbOpnum4::kNotifyDeviceid: return visit(OpTag<CbNotifyDeviceid4Args>());
+    case NfsCbOpnum4::kOffload: return visit(OpTag<CbOffload4Args>());
+    default: return other();
+  }
+}
 
 }  // namespace nfsxdr::internal
 

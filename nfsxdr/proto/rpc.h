@@ -126,6 +126,7 @@ class RpcGssCredT {
   uint32_t version() const { return version_; }
 
   const RpcGssCredVers1T* if_vers_1() const { return version_ == 1 ? &vers_1_ : nullptr; }
+  RpcGssCredVers1T* if_vers_1() { return version_ == 1 ? &vers_1_ : nullptr; }
   RpcGssCredVers1T& emplace_rpcsec_gss_vers1() {
     version_ = 1;
     return *::new (&vers_1_) RpcGssCredVers1T;
@@ -199,6 +200,9 @@ class AcceptedReplyData {
   const VersionRange* if_mismatch_info() const {
     return stat_ == AcceptStat::kProgMismatch ? &mismatch_info_ : nullptr;
   }
+  VersionRange* if_mismatch_info() {
+    return stat_ == AcceptStat::kProgMismatch ? &mismatch_info_ : nullptr;
+  }
   VersionRange& emplace_prog_mismatch() {
     stat_ = AcceptStat::kProgMismatch;
     return *::new (&mismatch_info_) VersionRange;
@@ -257,6 +261,9 @@ class RejectedReply {
   const VersionRange* if_mismatch_info() const {
     return stat_ == RejectStat::kRpcMismatch ? &mismatch_info_ : nullptr;
   }
+  VersionRange* if_mismatch_info() {
+    return stat_ == RejectStat::kRpcMismatch ? &mismatch_info_ : nullptr;
+  }
   VersionRange& emplace_rpc_mismatch() {
     stat_ = RejectStat::kRpcMismatch;
     return *::new (&mismatch_info_) VersionRange;
@@ -270,6 +277,7 @@ class RejectedReply {
   const AuthStat* if_auth_error() const {
     return stat_ == RejectStat::kAuthError ? &auth_error_ : nullptr;
   }
+  AuthStat* if_auth_error() { return stat_ == RejectStat::kAuthError ? &auth_error_ : nullptr; }
   AuthStat& emplace_auth_error() {
     stat_ = RejectStat::kAuthError;
     return *::new (&auth_error_) AuthStat{};
@@ -323,6 +331,7 @@ class ReplyBody {
   const AcceptedReply* if_areply() const {
     return stat_ == ReplyStat::kAccepted ? &areply_ : nullptr;
   }
+  AcceptedReply* if_areply() { return stat_ == ReplyStat::kAccepted ? &areply_ : nullptr; }
   AcceptedReply& emplace_accepted() {
     stat_ = ReplyStat::kAccepted;
     return *::new (&areply_) AcceptedReply;
@@ -336,6 +345,7 @@ class ReplyBody {
   const RejectedReply* if_rreply() const {
     return stat_ == ReplyStat::kDenied ? &rreply_ : nullptr;
   }
+  RejectedReply* if_rreply() { return stat_ == ReplyStat::kDenied ? &rreply_ : nullptr; }
   RejectedReply& emplace_denied() {
     stat_ = ReplyStat::kDenied;
     return *::new (&rreply_) RejectedReply;
@@ -387,6 +397,7 @@ class RpcMsgBody {
   MsgType mtype() const { return mtype_; }
 
   const CallBody* if_cbody() const { return mtype_ == MsgType::kCall ? &cbody_ : nullptr; }
+  CallBody* if_cbody() { return mtype_ == MsgType::kCall ? &cbody_ : nullptr; }
   CallBody& emplace_call() {
     mtype_ = MsgType::kCall;
     return *::new (&cbody_) CallBody;
@@ -398,6 +409,7 @@ class RpcMsgBody {
   }
 
   const ReplyBody* if_rbody() const { return mtype_ == MsgType::kReply ? &rbody_ : nullptr; }
+  ReplyBody* if_rbody() { return mtype_ == MsgType::kReply ? &rbody_ : nullptr; }
   ReplyBody& emplace_reply() {
     mtype_ = MsgType::kReply;
     return *::new (&rbody_) ReplyBody;
