@@ -16,6 +16,7 @@ nfsxdr_cc_library(
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:payload_locator",
         "//nfsxdr/nfs4:read",
+        "//nfsxdr/nfs4:server_call",
         "//nfsxdr/nfs4:zero_scan",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",

@@ -15,6 +15,7 @@
 #include "nfsxdr/nfs4/readdir.h"
 #include "nfsxdr/nfs4/segment_walk.h"
 #include "nfsxdr/nfs4/segment_writer.h"
+#include "nfsxdr/nfs4/server_call.h"
 #include "nfsxdr/nfs4/zero_scan.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/proto/nfs4_ops.h"

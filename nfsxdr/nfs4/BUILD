@@ -7,6 +7,7 @@ nfsxdr_cc_library(
     srcs = [
         "compound_reply.cc",
         "compound_server.cc",
+        "internal/any_result.cc",
         "internal/op_rules.cc",
     ],
     hdrs = [
@@ -99,6 +100,31 @@ nfsxdr_cc_library(
     ],
     deps = [
         "//nfsxdr/proto",
+        "//nfsxdr/xdr",
+    ],
+)
+
+# The server loop, with typed handlers.
+nfsxdr_cc_library(
+    name = "server_call",
+    srcs = [
+        "answer.cc",
+        "internal/call_state.cc",
+    ],
+    hdrs = [
+        "answer.h",
+        "handler.h",
+        "internal/call_state.h",
+        "internal/flat_loop.h",
+        "internal/flat_results.h",
+        "server_call.h",
+    ],
+    deps = [
+        ":attributes",
+        ":compound",
+        ":read",
+        "//nfsxdr/proto",
+        "//nfsxdr/rpc",
         "//nfsxdr/xdr",
     ],
 )

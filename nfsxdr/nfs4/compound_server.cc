@@ -4,8 +4,33 @@
 #include <cstdint>
 #include <new>
 #include <optional>
+#include <type_traits>
 
 namespace nfsxdr {
+
+template <class Program>
+BasicCompoundServer<Program>::BasicCompoundServer(Decoder& request, Encoder& reply,
+                                                  const internal::CompoundProgress& progress,
+                                                  Opcode running)
+    : in_(internal::ReaderOf(request)),
+      reply_(reply),
+      out_(internal::WriterOf(reply)),
+      outer_limit_(progress.outer_limit),
+      limit_(reply.limit()),
+      start_offset_(progress.start_offset),
+      status_at_(progress.status_at),
+      count_at_(progress.status_at + 8 + internal::Padded(progress.tag.size())),
+      tag_(progress.tag),
+      minor_version_(progress.at.minor_version),
+      count_(progress.at.count),
+      answered_(progress.at.index),
+      status_(progress.status),
+      cache_this_(progress.cache_this),
+      cache_binds_(progress.cache_binds),
+      op_(running) {
+  if (running != Opcode::kIllegal) stage_ = Stage::kRunning;
+  if (status_ != Nfsstat4::kOk) stage_ = Stage::kOver;
+}
 
 template <class Program>
 void BasicCompoundServer<Program>::Start() {
@@ -15,7 +40,7 @@ void BasicCompoundServer<Program>::Start() {
     status_ = in_.error().ok() ? Nfsstat4::kMinorVersMismatch : Nfsstat4::kBadxdr;
     count_ = 0;
   }
-  const size_t first_failure = count_ != 0 ? Program::FailureSize(PeekOpcode()) : 0;
+  const size_t first_failure = count_ != 0 ? Rules::FailureSize(PeekOpcode()) : 0;
   if (!PutHeader(tag_) || !out_.HasRoomFor(first_failure)) {
     if (status_ == Nfsstat4::kOk) status_ = TooBigStatus();
     if (!reply_.ok()) {
@@ -48,10 +73,30 @@ typename Program::Opcode BasicCompoundServer<Program>::PeekOpcode() const {
   return static_cast<Opcode>(internal::LoadWord<uint32_t>(word));
 }
 
+// A WRITE whose data runs on into other fragments, as it nearly always does in pages.
+template <class Program>
+bool BasicCompoundServer<Program>::TryPagedWrite() {
+  if constexpr (std::is_same_v<Program, internal::Nfs4Program>) {
+    internal::FlatReader flat = in_.Flat();
+    Opcode opcode{};
+    if (!flat.Claim(4 + kMinEncodedSize<Write4Args>) || !flat.Get(nullptr, opcode) ||
+        opcode != Opcode::kWrite) {
+      return false;
+    }
+    Write4Args& write = op_.emplace_write();
+    uint32_t size = 0;
+    return flat.Get(nullptr, write.stateid) && flat.Get(nullptr, write.offset) &&
+           flat.Get(nullptr, write.stable) && flat.Word(size) &&
+           internal::RunsAsItIs(write, position(), out_.window()) &&
+           in_.TryOpaqueBodyAt(flat.pos(), size, write.data);
+  }
+  return false;
+}
+
 template <class Program>
 const typename Program::ArgOp* BasicCompoundServer<Program>::NextCarefully() {
   if (stage_ == Stage::kOver) return nullptr;
-  if (stage_ == Stage::kBetween && Program::TryPagedWrite(in_, position(), out_.window(), op_)) {
+  if (stage_ == Stage::kBetween && TryPagedWrite()) {
     stage_ = Stage::kRunning;
     return &op_;
   }
@@ -67,7 +112,7 @@ template <class Program>
 Nfsstat4 BasicCompoundServer<Program>::Admit() {
   stage_ = Stage::kRunning;
   const Opcode opcode = PeekOpcode();
-  if (in_.remaining() >= 4 && !Program::Defines(minor_version_, opcode)) {
+  if (in_.remaining() >= 4 && minor_version_ < Rules::Facts(opcode).minor_version) {
     op_ = ArgOp(Opcode::kIllegal);
     return Nfsstat4::kOpIllegal;
   }
@@ -76,16 +121,16 @@ Nfsstat4 BasicCompoundServer<Program>::Admit() {
     op_ = ArgOp(opcode);
     return Nfsstat4::kBadxdr;
   }
-  if (const Nfsstat4 status = Program::Screen(op_, position()); status != Nfsstat4::kOk)
+  if (const Nfsstat4 status = Rules::Screen(op_, position()); status != Nfsstat4::kOk)
     return status;
   const size_t needed =
-      Program::RoomToRun(opcode, answered_ + 1 < count_ ? PeekOpcode() : Opcode::kIllegal);
+      Rules::RoomToRun(opcode, answered_ + 1 < count_ ? PeekOpcode() : Opcode::kIllegal);
   return needed == 0 || HasRoomFor(needed) ? Nfsstat4::kOk : Nfsstat4::kRepTooBig;
 }
 
 template <class Program>
 size_t BasicCompoundServer<Program>::RoomForNextFailure() const {
-  return answered_ + 1 < count_ ? Program::FailureSize(PeekOpcode()) : 0;
+  return answered_ + 1 < count_ ? Rules::FailureSize(PeekOpcode()) : 0;
 }
 
 template <class Program>
@@ -145,6 +190,11 @@ void BasicCompoundServer<Program>::CancelResult() {
   stage_ = Stage::kRunning;
 }
 
+template <class Program>
+void BasicCompoundServer<Program>::ReplyWithWrongType() {
+  Fail(Nfsstat4::kServerfault);
+}
+
 // With no operation to answer, what a builder writes must not reach the wire.
 template <class Program>
 void BasicCompoundServer<Program>::Refuse() {
@@ -162,7 +212,7 @@ void BasicCompoundServer<Program>::Fail(Nfsstat4 status) {
   CancelResult();
   if (stage_ != Stage::kRunning) return Refuse();
   if (status == Nfsstat4::kOk) status = Nfsstat4::kServerfault;
-  if (IsTooBig(status)) status = TooBigStatus();
+  if (internal::IsTooBig(status)) status = TooBigStatus();
 
   // RFC 5661 §2.10.6.4: SEQUENCE may fail even if that passes the session's limit.
   if (answered_ == 0) out_.SetLimit(outer_limit_);
@@ -180,8 +230,7 @@ template <class Program>
 void BasicCompoundServer<Program>::PutFailure(Nfsstat4 status) {
   status_ = status;
   reply_.Put(op_.argop());
-  reply_.Put(status);
-  Program::PutFailureBody(reply_, op_.argop(), status);
+  Rules::PutFailure(reply_, op_.argop(), status);
 }
 
 template <class Program>

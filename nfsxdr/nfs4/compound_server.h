@@ -8,6 +8,7 @@
 #include <new>
 #include <optional>
 #include <span>
+#include <type_traits>
 
 #include "nfsxdr/nfs4/internal/op_rules.h"
 #include "nfsxdr/proto/nfs4.h"
@@ -25,6 +26,33 @@ struct CompoundServerOptions {
   uint32_t reply_overhead = 0;
 };
 
+template <class Program>
+class BasicCompoundServer;
+
+namespace internal {
+
+// How far ServerCall's flat loop has come.
+struct CompoundProgress {
+  std::byte* status_at;  // in the reply, before the tag and the count
+  size_t start_offset;   // of the same
+  size_t outer_limit;
+  Bytes tag;
+  OpPosition at;
+  Nfsstat4 status;
+  bool cache_this;
+  bool cache_binds;
+};
+
+// Reply(), with `result` of the current operation's result type.
+template <class Program>
+void ReplyOutOfLine(BasicCompoundServer<Program>& server, const void* result);
+template <class Program>
+void ReplyWithUnion(BasicCompoundServer<Program>& server, const typename Program::ResOp& result);
+
+}  // namespace internal
+
+// It is what ServerCall stands on, and is for those who want their own loop, such as a proxy.
+//
 // Call Next(), answer the operation with Reply(), Fail() or BeginResult() and EndResult(), and go
 // on until Next() gives null; then Finish(). The caller may pause, or change threads, at any point.
 //
@@ -51,6 +79,9 @@ class BasicCompoundServer {
     internal::Rarely();
     Start();
   }
+  // For ServerCall. `running` is the operation that was handed out, or kIllegal if there is none.
+  BasicCompoundServer(Decoder& request, Encoder& reply, const internal::CompoundProgress& progress,
+                      typename Program::Opcode running);
   BasicCompoundServer(const BasicCompoundServer&) = delete;
   BasicCompoundServer& operator=(const BasicCompoundServer&) = delete;
 
@@ -58,9 +89,8 @@ class BasicCompoundServer {
   NFSXDR_INLINE const ArgOp* Next() {
     if (NFSXDR_LIKELY(stage_ == Stage::kBetween)) {
       if (answered_ == count_) return nullptr;
-      if (NFSXDR_LIKELY(in_.TryFlat([&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
-            return Program::TryCommon(flat, position(), out_.window(), op_);
-          }))) {
+      if (NFSXDR_LIKELY(in_.TryFlat([&](internal::FlatReader& flat)
+                                        NFSXDR_INLINE_LAMBDA { return TryCommon(flat); }))) {
         stage_ = Stage::kRunning;
         return &op_;
       }
@@ -72,17 +102,15 @@ class BasicCompoundServer {
   // status. If both reply limits are passed, the status is that of the lower.
   [[nodiscard]] NFSXDR_INLINE Nfsstat4 ApplySessionLimits(const ChannelAttrs4& channel,
                                                           bool cache_this) {
-    if (NFSXDR_UNLIKELY(in_.offset() + in_.remaining() + options_.request_overhead >
-                        channel.maxrequestsize)) {
-      return Nfsstat4::kReqTooBig;
-    }
-    if (NFSXDR_UNLIKELY(count_ > channel.maxoperations)) return Nfsstat4::kTooManyOps;
-    const bool cache_binds = cache_this && channel.maxresponsesize_cached < channel.maxresponsesize;
-    const uint32_t most = cache_binds ? channel.maxresponsesize_cached : channel.maxresponsesize;
-    const size_t limit = most - internal::Min(most, options_.reply_overhead);
+    const internal::SessionLimits limits(
+        channel, cache_this, in_.offset() + in_.remaining() + options_.request_overhead, count_);
+    if (NFSXDR_UNLIKELY(limits.status != Nfsstat4::kOk)) return limits.status;
+    cache_this_ = cache_this;
+    const size_t limit =
+        limits.reply_size - internal::Min(limits.reply_size, options_.reply_overhead);
     if (limit < limit_) {
       out_.SetLimit(limit_ = limit);
-      cache_binds_ = cache_binds;
+      cache_binds_ = limits.cache_binds;
     }
     constexpr size_t kSequenceResult = 4 + kMaxEncodedSize<typename Program::SequenceRes>;
     return HasRoomFor(kSequenceResult) ? Nfsstat4::kOk : TooBigStatus();
@@ -91,18 +119,16 @@ class BasicCompoundServer {
   // Whether a result of `size` bytes, opcode and status included, is sure to fit. Next() allows for
   // results of the usual size; ask before an operation whose result may be longer takes effect.
   NFSXDR_INLINE bool HasRoomFor(size_t size) const {
-    return NFSXDR_LIKELY(size < out_.window() &&
-                         out_.window() - size >= internal::kMaxFailureSize) ||
-           HasRoomCarefully(size);
+    return NFSXDR_LIKELY(internal::AmplyFits(size, out_.window())) || HasRoomCarefully(size);
   }
 
   // Answers the operation with its result type, such as Putfh4Res, whatever the status in it.
-  template <class Res>
+  template <internal::IsResult Res>
   NFSXDR_INLINE void Reply(const Res& result) {
     using Traits = internal::ResultTraits<Res>;
     const auto opcode = op_.argop();
     if (NFSXDR_UNLIKELY(stage_ != Stage::kRunning || !Traits::Answers(opcode)))
-      return Fail(Nfsstat4::kServerfault);
+      return ReplyWithWrongType();
     const Nfsstat4 status = Traits::Status(result);
     if (NFSXDR_LIKELY(
             status == Nfsstat4::kOk &&
@@ -112,7 +138,7 @@ class BasicCompoundServer {
             }))) {
       ++answered_;
       stage_ = Stage::kBetween;
-    } else if (IsTooBig(status)) {
+    } else if (internal::IsTooBig(status)) {
       Fail(status);
     } else {
       internal::Rarely();
@@ -120,6 +146,15 @@ class BasicCompoundServer {
       out_.Put(nullptr, internal::Detached(result));
       Close(status);
     }
+  }
+
+  // The same with a result of any operation, as a proxy has it.
+  void Reply(const typename Program::ResOp& result) { internal::ReplyWithUnion(*this, result); }
+  template <class Other>
+  void Reply(const Other&) {
+    static_assert(internal::IsResult<Other>,
+                  "Reply() takes an operation's whole result: write X4Res::Ok(body), or "
+                  "Fail(status) for an error");
   }
 
   // Answers the operation with an error, and the least body that its result needs for that error.
@@ -177,28 +212,28 @@ class BasicCompoundServer {
   uint32_t operation_index() const { return answered_; }
   // The COMPOUND's status so far.
   Nfsstat4 status() const { return status_; }
+  // Whether the current result may hold file data that is read only when the reply is sent: no
+  // later operation could change it, and the reply is not to be cached.
+  bool may_lend() const { return answered_ + 1 == count_ && !cache_this_; }
 
  private:
+  friend void internal::ReplyOutOfLine<Program>(BasicCompoundServer&, const void*);
+  friend void internal::ReplyWithUnion<Program>(BasicCompoundServer&,
+                                                const typename Program::ResOp&);
   using Opcode = typename Program::Opcode;
+  using Rules = internal::AnyOperation<Program>;
   enum class Stage : uint8_t { kBetween, kRunning, kBuilding, kOver };
 
   NFSXDR_INLINE internal::OpPosition position() const {
     return {minor_version_, answered_, count_};
-  }
-  NFSXDR_INLINE bool MinorVersionServed() const {
-    return minor_version_ >= options_.min_minor_version &&
-           minor_version_ <=
-               internal::Min(options_.max_minor_version, internal::kNewestMinorVersion);
-  }
-  NFSXDR_INLINE static bool IsTooBig(Nfsstat4 status) {
-    return status == Nfsstat4::kRepTooBig || status == Nfsstat4::kResource;
   }
 
   template <class In>
   NFSXDR_INLINE bool ReadHeader(In& in) {
     uint32_t callback_ident = 0;
     return in.GetArm("tag", tag_) && in.GetArm("minorversion", minor_version_) &&
-           MinorVersionServed() &&
+           internal::ServesMinorVersion(minor_version_, options_.min_minor_version,
+                                        options_.max_minor_version) &&
            (!Program::kHasCallbackIdent || in.GetArm("callback_ident", callback_ident)) &&
            in.GetArm("argarray", count_);
   }
@@ -217,6 +252,27 @@ class BasicCompoundServer {
     });
   }
 
+  // Decodes an operation of the I/O path in line.
+  NFSXDR_INLINE bool TryCommon(internal::FlatReader& in) {
+    if constexpr (std::is_same_v<Program, internal::Nfs4Program>) {
+      const auto take = [&](auto& args) NFSXDR_INLINE_LAMBDA {
+        return in.GetArm(nullptr, args) && internal::RunsAsItIs(args, position(), out_.window());
+      };
+      Opcode opcode{};
+      if (!in.GetArm(nullptr, opcode)) return false;
+      if (opcode == Opcode::kSequence) return take(op_.emplace_sequence());
+      if (opcode == Opcode::kPutfh) return take(op_.emplace_putfh());
+      if (opcode == Opcode::kReadPlus) return take(op_.emplace_read_plus());
+      if (opcode == Opcode::kRead) return take(op_.emplace_read());
+      if (opcode == Opcode::kWrite) return take(op_.emplace_write());
+      if (opcode == Opcode::kGetattr) return take(op_.emplace_getattr());
+      if (opcode == Opcode::kOpen) return take(op_.emplace_open());
+    }
+    return false;
+  }
+
+  bool TryPagedWrite();
+  [[gnu::cold]] void ReplyWithWrongType();
   void Start();
   bool PutHeader(const Bytes& tag);
   const ArgOp* NextCarefully();
@@ -248,6 +304,7 @@ class BasicCompoundServer {
   uint32_t answered_ = 0;
   Nfsstat4 status_ = Nfsstat4::kOk;
   Stage stage_ = Stage::kBetween;
+  bool cache_this_ = false;
   bool cache_binds_ = false;
   bool header_is_flat_ = true;
   bool withholding_ = false;

@@ -14,6 +14,7 @@
 namespace nfsxdr {
 
 namespace internal {
+class FlatRecord;
 class Output;
 }  // namespace internal
 
@@ -73,6 +74,7 @@ class XdrBuf {
   }
 
  private:
+  friend class internal::FlatRecord;
   friend class internal::Output;
 
   struct Message {

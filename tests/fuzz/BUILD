@@ -129,3 +129,12 @@ nfsxdr_cc_fuzzer(
         "//tests/support:wire",
     ],
 )
+
+nfsxdr_cc_fuzzer(
+    name = "server_call_fuzzer",
+    srcs = ["server_call_fuzzer.cc"],
+    deps = [
+        ":entry_points",
+        "//nfsxdr",
+    ],
+)

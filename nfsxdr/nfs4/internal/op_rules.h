@@ -1,9 +1,11 @@
-// What a server must know about an operation before it runs it, for each of the two programs.
+// The rules by which a server admits an operation, for each of the two programs. The facts that
+// they use come from spec/nfs.annotations.
 #ifndef NFSXDR_NFS4_INTERNAL_OP_RULES_H_
 #define NFSXDR_NFS4_INTERNAL_OP_RULES_H_
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/proto/nfs4_ops.h"
@@ -17,70 +19,12 @@ inline constexpr uint32_t kNewestMinorVersion = 2;
 inline constexpr size_t kFailureSize = 8;
 inline constexpr size_t kMaxFailureSize = 12;
 
-struct OpPosition {
-  uint32_t minor_version;
-  uint32_t index;
-  uint32_t count;
-};
-
 struct Nfs4Program {
   using Opcode = NfsOpnum4;
   using ArgOp = NfsArgop4;
   using ResOp = NfsResop4;
   using SequenceRes = Sequence4Res;
   static constexpr bool kHasCallbackIdent = false;
-
-  static bool Defines(uint32_t minor_version, Opcode opcode);
-  // Whether the operation may stand here, with these arguments.
-  static Nfsstat4 Screen(const ArgOp& op, OpPosition at);
-  // The room that must be left before the operation has any effect, in which `next` is counted.
-  // Zero if it has none.
-  static size_t RoomToRun(Opcode opcode, Opcode next);
-  static size_t FailureSize(Opcode opcode) {
-    return opcode == Opcode::kSetattr ? kMaxFailureSize : kFailureSize;
-  }
-  // What follows the status of a failed operation.
-  static void PutFailureBody(Encoder& encoder, Opcode opcode, Nfsstat4 status);
-
-  // Decodes an operation of the I/O path, if it needs no more screening than is done here.
-  NFSXDR_INLINE static bool TryCommon(FlatReader& in, OpPosition at, size_t room, ArgOp& op) {
-    Opcode opcode{};
-    if (!in.GetArm(nullptr, opcode)) return false;
-    if (at.index == 0 && at.minor_version != 0) {
-      return opcode == Opcode::kSequence && in.GetArm(nullptr, op.emplace_sequence());
-    }
-    if (opcode == Opcode::kPutfh) return in.GetArm(nullptr, op.emplace_putfh());
-    if (opcode == Opcode::kReadPlus)
-      return at.minor_version >= 2 && in.GetArm(nullptr, op.emplace_read_plus());
-    if (opcode == Opcode::kRead) return in.GetArm(nullptr, op.emplace_read());
-    if (opcode == Opcode::kWrite) {
-      return room >= kRoomToWrite && in.GetArm(nullptr, op.emplace_write());
-    }
-    if (opcode == Opcode::kGetattr) return in.GetArm(nullptr, op.emplace_getattr());
-    return opcode == Opcode::kOpen && at.minor_version != 0 && room >= kRoomToOpen &&
-           in.GetArm(nullptr, op.emplace_open());
-  }
-
-  // The same for a WRITE whose data runs on into other fragments, as it nearly always does in
-  // pages.
-  NFSXDR_INLINE static bool TryPagedWrite(CarefulReader& in, OpPosition at, size_t room,
-                                          ArgOp& op) {
-    FlatReader flat = in.Flat();
-    Opcode opcode{};
-    if (!flat.Claim(4 + kMinEncodedSize<Write4Args>) || !flat.Get(nullptr, opcode) ||
-        opcode != Opcode::kWrite || at.index == 0 || room < kRoomToWrite) {
-      return false;
-    }
-    Write4Args& write = op.emplace_write();
-    uint32_t size = 0;
-    return flat.Get(nullptr, write.stateid) && flat.Get(nullptr, write.offset) &&
-           flat.Get(nullptr, write.stable) && flat.Word(size) &&
-           in.TryOpaqueBodyAt(flat.pos(), size, write.data);
-  }
-
-  // No less than RoomToRun() asks, and a failure after it.
-  static constexpr size_t kRoomToOpen = 512;
-  static constexpr size_t kRoomToWrite = 4 + kMaxEncodedSize<Write4Res> + kMaxFailureSize;
 };
 
 struct CallbackProgram {
@@ -89,15 +33,119 @@ struct CallbackProgram {
   using ResOp = NfsCbResop4;
   using SequenceRes = CbSequence4Res;
   static constexpr bool kHasCallbackIdent = true;
-
-  static bool Defines(uint32_t minor_version, Opcode opcode);
-  static Nfsstat4 Screen(const ArgOp& op, OpPosition at);
-  static size_t RoomToRun(Opcode opcode, Opcode next);
-  static size_t FailureSize(Opcode) { return kFailureSize; }
-  static void PutFailureBody(Encoder&, Opcode, Nfsstat4) {}
-  static bool TryCommon(FlatReader&, OpPosition, size_t, ArgOp&) { return false; }
-  static bool TryPagedWrite(CarefulReader&, OpPosition, size_t, ArgOp&) { return false; }
 };
+
+template <class Args>
+concept IsArguments = requires { OpTraits<Args>::kOpcode; };
+template <class Res>
+concept IsResult = requires { sizeof(ResultTraits<Res>); };
+
+// The arguments in `op`, which must be that operation.
+template <class Args, class ArgOp>
+NFSXDR_INLINE const Args& ArgumentsOf(const ArgOp& op) {
+  if constexpr (std::is_empty_v<Args>) {
+    static constexpr Args kNone;
+    return kNone;
+  } else {
+    return *(op.*OpTraits<Args>::kArguments)();
+  }
+}
+
+// A result with this status, and the least body that the status needs.
+template <class Res>
+NFSXDR_INLINE Res ResultWith(Nfsstat4 status) {
+  return Res{status};
+}
+
+struct OpPosition {
+  uint32_t minor_version;
+  uint32_t index;
+  uint32_t count;
+};
+
+NFSXDR_INLINE bool ServesMinorVersion(uint32_t version, uint32_t lowest, uint32_t highest) {
+  return version >= lowest && version <= Min(highest, kNewestMinorVersion);
+}
+
+// Whether an operation may stand here (RFC 5661 §18.46.3, §18.34.3 and §20.9.3).
+NFSXDR_INLINE constexpr Nfsstat4 ScreenPlace(const OpFacts& op, OpPosition at) {
+  if (at.minor_version < op.minor_version) return Nfsstat4::kOpIllegal;
+  if (op.starts_compound) return at.index == 0 ? Nfsstat4::kOk : Nfsstat4::kSequencePos;
+  if (op.replaced_by_sessions && at.minor_version != 0) return Nfsstat4::kNotsupp;
+  if (NFSXDR_LIKELY(at.index != 0)) return op.stands_alone ? Nfsstat4::kNotOnlyOp : Nfsstat4::kOk;
+  if (at.minor_version == 0) return Nfsstat4::kOk;
+  if (!op.needs_no_session) return Nfsstat4::kOpNotInSession;
+  return at.count == 1 ? Nfsstat4::kOk : Nfsstat4::kNotOnlyOp;
+}
+
+// RFC 8178 §8.2: to minor version 0, an arm that came later is no arm.
+NFSXDR_INLINE bool FitsMinorVersion(const Open4Args& open, uint32_t minor_version) {
+  if (NFSXDR_LIKELY(minor_version != 0)) return true;
+  const Createhow4* how = open.openhow.if_how();
+  return open.claim.claim() <= OpenClaimType4::kDelegatePrev &&
+         (how == nullptr || how->mode() <= Createmode4::kExclusive);
+}
+template <class Args>
+NFSXDR_INLINE bool FitsMinorVersion(const Args&, uint32_t) {
+  return true;
+}
+
+// The room that must be left before an operation has any effect; zero if it has none.
+// RFC 5661 §2.10.6.4: a client that cannot learn the new filehandle cannot undo the operation.
+constexpr size_t RoomToRun(const OpFacts& op, bool getfh_follows) {
+  return op.room_to_run +
+         (op.makes_filehandle && getfh_follows ? 4 + kMaxEncodedSize<Getfh4Res> : 0);
+}
+
+// Whether `window` bytes hold a result of `size`, and then any operation's failure.
+NFSXDR_INLINE constexpr bool AmplyFits(size_t size, size_t window) {
+  return size < window && window - size >= kMaxFailureSize;
+}
+
+// Whether all of the rules above plainly hold. If not, Admit() finds the status.
+template <class Args>
+NFSXDR_INLINE bool RunsAsItIs(const Args& args, OpPosition at, size_t window) {
+  constexpr OpFacts kFacts = OpTraits<Args>::kFacts;
+  return ScreenPlace(kFacts, at) == Nfsstat4::kOk && FitsMinorVersion(args, at.minor_version) &&
+         (kFacts.room_to_run == 0 || AmplyFits(RoomToRun(kFacts, true), window));
+}
+
+// What a session allows (RFC 5661 §2.10.6.4).
+struct SessionLimits {
+  NFSXDR_INLINE SessionLimits(const ChannelAttrs4& channel, bool cache_this, size_t request_size,
+                              uint32_t operation_count)
+      : cache_binds(cache_this && channel.maxresponsesize_cached < channel.maxresponsesize),
+        reply_size(cache_binds ? channel.maxresponsesize_cached : channel.maxresponsesize),
+        status(request_size > channel.maxrequestsize     ? Nfsstat4::kReqTooBig
+               : operation_count > channel.maxoperations ? Nfsstat4::kTooManyOps
+                                                         : Nfsstat4::kOk) {}
+
+  bool cache_binds;
+  uint32_t reply_size;
+  Nfsstat4 status;  // of the request
+};
+
+NFSXDR_INLINE bool IsTooBig(Nfsstat4 status) {
+  return status == Nfsstat4::kRepTooBig || status == Nfsstat4::kResource;
+}
+
+// The rules for an operation whose type is known only at run time.
+template <class Program>
+struct AnyOperation {
+  using Opcode = typename Program::Opcode;
+
+  static OpFacts Facts(Opcode opcode);
+  static Nfsstat4 Screen(const typename Program::ArgOp& op, OpPosition at);
+  static size_t RoomToRun(Opcode opcode, Opcode next);
+  static size_t FailureSize(Opcode opcode);
+  // Whether anything follows the status of a success.
+  static bool HasResultBody(Opcode opcode);
+  // Writes all of a failed operation's result but the opcode.
+  static void PutFailure(Encoder& encoder, Opcode opcode, Nfsstat4 status);
+};
+
+extern template struct AnyOperation<Nfs4Program>;
+extern template struct AnyOperation<CallbackProgram>;
 
 }  // namespace nfsxdr::internal
 

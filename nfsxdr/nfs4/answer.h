@@ -1,0 +1,323 @@
+// Answer and PendingAnswer: how a handler answers an operation, now or later. docs/server.md shows
+// them in use.
+#ifndef NFSXDR_NFS4_ANSWER_H_
+#define NFSXDR_NFS4_ANSWER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "nfsxdr/nfs4/attributes.h"
+#include "nfsxdr/nfs4/compound_server.h"
+#include "nfsxdr/nfs4/internal/call_state.h"
+#include "nfsxdr/nfs4/internal/flat_results.h"
+#include "nfsxdr/nfs4/internal/op_rules.h"
+#include "nfsxdr/nfs4/read_plus_builder.h"
+#include "nfsxdr/nfs4/read_source.h"
+#include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/proto/nfs4_ops.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr {
+
+template <class Res>
+class Answer;
+template <class Res>
+class PendingAnswer;
+
+namespace internal {
+
+struct AnswerAccess;
+
+template <class Res>
+using ProgramOf = std::conditional_t<requires { ResultTraits<Res>::Answers(NfsOpnum4()); },
+                                     Nfs4Program, CallbackProgram>;
+
+// Each answers the server's current operation with a builder.
+void AnswerFrom(CompoundServer& server, const Read4Args& args, ReadSource& source);
+void AnswerFrom(CompoundServer& server, const Read4Args& args, uint64_t file_size,
+                const Bytes& data);
+void AnswerFrom(CompoundServer& server, const ReadPlus4Args& args, ReadSource& source,
+                const ReadPlusPolicy& policy = {});
+void AnswerFrom(CompoundServer& server, const ReadPlus4Args& args, uint64_t file_size,
+                const Bytes& data);
+void AnswerFrom(CompoundServer& server, const Getattr4Args& args, const Attributes& attributes);
+
+}  // namespace internal
+
+// Shows that a handler has answered its operation, or paused. Only an Answer makes one.
+class [[nodiscard]] Step {
+ public:
+  bool paused() const { return paused_; }
+  // What the operation was answered with; kOk if it is paused.
+  Nfsstat4 status() const { return status_; }
+
+ private:
+  template <class Res>
+  friend class Answer;
+  template <class Res>
+  friend class PendingAnswer;
+
+  NFSXDR_INLINE Step(Nfsstat4 status, bool paused) : status_(status), paused_(paused) {}
+
+  Nfsstat4 status_;
+  bool paused_;
+};
+
+// An operation that waits for its answer. Answer it once, on any thread, and then resume the call.
+// The members are those of Answer. One that was made by default answers nothing.
+template <class Res>
+class PendingAnswer {
+ public:
+  PendingAnswer() = default;
+
+  void Reply(const Res& result) const {
+    if (server_ != nullptr) internal::ReplyOutOfLine(*server_, &result);
+  }
+  void Fail(Nfsstat4 status) const {
+    if (server_ != nullptr) server_->Fail(status);
+  }
+  // Takes what Answer::From() takes.
+  template <class Args, class... Source>
+  void From(const Args& args, Source&&... source) const {
+    static_assert(std::is_same_v<typename internal::OpTraits<Args>::Res, Res>,
+                  "From() takes the arguments of the operation that is being answered");
+    if (server_ != nullptr) internal::AnswerFrom(*server_, args, source...);
+  }
+  // Not for one that was made by default.
+  Encoder& Begin() const { return server_->BeginResult(); }
+  void End(Nfsstat4 status) const {
+    if (server_ != nullptr) server_->EndResult(status);
+  }
+
+  // So that a handler can return it.
+  operator Step() const { return {Nfsstat4::kOk, true}; }  // NOLINT(*-explicit-*)
+
+ private:
+  friend class Answer<Res>;
+  using Server = BasicCompoundServer<internal::ProgramOf<Res>>;
+
+  explicit PendingAnswer(Server& server) : server_(&server) {}
+
+  Server* server_ = nullptr;
+};
+
+// The way to answer one operation, whose result is a Res such as Read4Res. It lives until the
+// handler returns. The first answer stands, and later ones are ignored.
+template <class Res>
+class Answer {
+ public:
+  Answer(const Answer&) = delete;
+  Answer& operator=(const Answer&) = delete;
+
+  // With a value, whatever its status. File data in it is borrowed until the reply is sent.
+  NFSXDR_INLINE Step Reply(const Res& result) {
+    const Nfsstat4 status = internal::ResultTraits<Res>::Status(result);
+    if (NFSXDR_LIKELY(!internal::IsTooBig(status) &&
+                      TryFlat(status, [&](internal::FlatWriter& out) NFSXDR_INLINE_LAMBDA {
+                        return out.Claim(4 + kMinEncodedSize<Res> + internal::kMaxFailureSize) &&
+                               out.Put(nullptr, opcode_) && out.Put(nullptr, result);
+                      }))) {
+      return step();
+    }
+    internal::Rarely();
+    return WithServer([&](Server& server) NFSXDR_INLINE_LAMBDA {
+      const Res& apart = internal::Detached(result);
+      internal::ReplyOutOfLine(server, &apart);
+    });
+  }
+
+  // With an error, and the least body that the result needs for it.
+  NFSXDR_INLINE Step Fail(Nfsstat4 status) {
+    return WithServer([&](Server& server) NFSXDR_INLINE_LAMBDA { server.Fail(status); });
+  }
+
+  // READ and READ_PLUS from blocking storage. The read shrinks to what the reply can hold.
+  NFSXDR_INLINE Step From(const Read4Args& args, ReadSource& source) {
+    return FromBuilder(args, source);
+  }
+  NFSXDR_INLINE Step From(const ReadPlus4Args& args, ReadSource& source,
+                          const ReadPlusPolicy& policy = {}) {
+    return FromBuilder(args, source, policy);
+  }
+
+  // READ and READ_PLUS from data that starts at the request's offset, and that is borrowed until
+  // the reply is sent. It is cut to the request, the file and the room. No zeros are looked for.
+  NFSXDR_INLINE Step From(const Read4Args& args, uint64_t file_size, const Bytes& data) {
+    return FromFlatOrBuilder(args, file_size, data);
+  }
+  NFSXDR_INLINE Step From(const ReadPlus4Args& args, uint64_t file_size, const Bytes& data) {
+    return FromFlatOrBuilder(args, file_size, data);
+  }
+
+  // GETATTR, with those of the requested attributes that have a value.
+  NFSXDR_INLINE Step From(const Getattr4Args& args, const Attributes& attributes) {
+    return FromFlatOrBuilder(args, attributes);
+  }
+
+  // Around a builder, such as ReaddirBuilder: give it the Encoder, and End() its final status.
+  // Unless that is kOk, what it wrote is taken back.
+  NFSXDR_INLINE Encoder& Begin() { return server().BeginResult(); }
+  NFSXDR_INLINE Step End(Nfsstat4 status) {
+    return WithServer([&](Server& server) NFSXDR_INLINE_LAMBDA { server.EndResult(status); });
+  }
+
+  // Leaves the answer for later, before or after Begin(). Return the result from the handler.
+  NFSXDR_INLINE PendingAnswer<Res> Pause() {
+    PendingAnswer<Res> pending(server());
+    state_ = State::kPaused;
+    return pending;
+  }
+
+  // For SEQUENCE, before the slot is touched: checks the request against the session's limits, and
+  // bounds the reply by them. Unless it returns kOk, Fail() with the status.
+  [[nodiscard]] NFSXDR_INLINE Nfsstat4 ApplySessionLimits(const ChannelAttrs4& channel,
+                                                          bool cache_this) {
+    static_assert(std::is_same_v<Res, typename Program::SequenceRes>, "only for SEQUENCE");
+    if (NFSXDR_LIKELY(server_ == nullptr)) {
+      const internal::SessionLimits limits(channel, cache_this, call_->message->size(), at_.count);
+      if (NFSXDR_UNLIKELY(limits.status != Nfsstat4::kOk)) return limits.status;
+      call_->cache_this = cache_this;
+      if (limits.reply_size < call_->record.limit()) {
+        call_->record.LowerLimit(limits.reply_size, out_);
+        call_->cache_binds = limits.cache_binds;
+      }
+      if (NFSXDR_LIKELY(internal::AmplyFits(4 + kMaxEncodedSize<Res>, out_.size())))
+        return Nfsstat4::kOk;
+      internal::Rarely();
+    }
+    return server().ApplySessionLimits(channel, cache_this);
+  }
+
+  // For a SEQUENCE that repeats its slot's last one: answers the whole COMPOUND with a copy of what
+  // FinishedReply::CopyTo() stored.
+  NFSXDR_INLINE Step Replay(const Bytes& stored) {
+    return WithServer([&](Server& server) NFSXDR_INLINE_LAMBDA { server.Replay(stored); });
+  }
+
+  // Whether a result of `size` bytes, opcode and status included, is sure to fit. Results of the
+  // usual size do; ask before an operation whose result may be longer takes effect.
+  NFSXDR_INLINE bool HasRoomFor(size_t size) {
+    return NFSXDR_LIKELY(internal::AmplyFits(size, out_.size())) || server().HasRoomFor(size);
+  }
+
+  uint32_t minor_version() const { return at_.minor_version; }
+  uint32_t operation_index() const { return at_.index; }
+  uint32_t operation_count() const { return at_.count; }
+
+ private:
+  friend struct internal::AnswerAccess;
+  using Program = internal::ProgramOf<Res>;
+  using Opcode = typename Program::Opcode;
+  using Server = BasicCompoundServer<Program>;
+  enum class State : uint8_t { kOpen, kAnswered, kPaused };
+
+  // In the flat loop. It holds copies of the loop's locals, so that they stay in registers even if
+  // the handler is not inlined.
+  NFSXDR_INLINE Answer(internal::CallState& call, Opcode opcode, internal::OpPosition at,
+                       const std::byte* in, internal::OutWindow out)
+      : call_(&call), in_(in), out_(out), at_(at), opcode_(opcode) {}
+  // On a server. No flat attempt succeeds, since the window is empty.
+  NFSXDR_INLINE explicit Answer(Server& server)
+      : server_(&server),
+        at_{server.minor_version(), server.operation_index(), server.operation_count()} {}
+
+  NFSXDR_INLINE Step step() const { return {status_, state_ == State::kPaused}; }
+
+  template <class Write>
+  NFSXDR_INLINE bool TryFlat(Nfsstat4 status, Write write) {
+    if (server_ != nullptr || state_ != State::kOpen ||
+        !call_->record.template TryFor<Res>(out_, write)) {
+      return false;
+    }
+    status_ = status;
+    state_ = State::kAnswered;
+    return true;
+  }
+
+  NFSXDR_INLINE Server& server() {
+    if constexpr (std::is_same_v<Program, internal::Nfs4Program>) {
+      if (server_ == nullptr) {
+        server_ = state_ == State::kOpen
+                      ? &call_->HandOver(in_, out_.pos, at_.index, opcode_)
+                      : &call_->HandOver(in_, out_.pos, at_.index + 1, Opcode::kIllegal, status_);
+        out_ = {};
+      }
+    }
+    return *server_;
+  }
+
+  template <class Use>
+  NFSXDR_INLINE Step WithServer(Use use) {
+    if (state_ == State::kOpen) {
+      use(server());
+      status_ = server_->status();
+      state_ = State::kAnswered;
+    }
+    return step();
+  }
+
+  template <class Args, class... Source>
+  NFSXDR_INLINE Step FromBuilder(const Args& args, Source&... source) {
+    static_assert(std::is_same_v<typename internal::OpTraits<Args>::Res, Res>,
+                  "From() takes the arguments of the operation that is being answered");
+    return WithServer([&](Server& server) NFSXDR_INLINE_LAMBDA {
+      internal::AnswerFrom(server, internal::Detached(args), source...);
+    });
+  }
+
+  template <class Args, class... Source>
+  NFSXDR_INLINE Step FromFlatOrBuilder(const Args& args, const Source&... source) {
+    if (NFSXDR_LIKELY(TryFlat(Nfsstat4::kOk, [&](internal::FlatWriter& out) NFSXDR_INLINE_LAMBDA {
+          return out.Claim(8 + internal::kMaxFailureSize) &&
+                 out.Word(static_cast<uint64_t>(opcode_) << 32) &&
+                 internal::WriteResult(out, args, source...);
+        }))) {
+      return step();
+    }
+    internal::Rarely();
+    return [&](const auto&... apart) NFSXDR_INLINE_LAMBDA {
+      return FromBuilder(args, apart...);
+    }(internal::Detached(source)...);
+  }
+
+  internal::CallState* call_ = nullptr;
+  Server* server_ = nullptr;  // null while the call is flat
+  const std::byte* in_ = nullptr;
+  internal::OutWindow out_;
+  internal::OpPosition at_;
+  Opcode opcode_{};
+  Nfsstat4 status_ = Nfsstat4::kOk;
+  State state_ = State::kOpen;
+};
+
+// The loops' side of an Answer.
+struct internal::AnswerAccess {
+  template <class Res, class... Place>
+  NFSXDR_INLINE static Answer<Res> Make(Place&&... place) {
+    return Answer<Res>(place...);
+  }
+
+  template <class Res>
+  NFSXDR_INLINE static bool Paused(const Answer<Res>& answer) {
+    return answer.state_ == Answer<Res>::State::kPaused;
+  }
+
+  // Whether the flat loop may go on, and if so where, and with what status. If not, the call has
+  // been handed over.
+  template <class Res>
+  NFSXDR_INLINE static bool StayedFlat(Answer<Res>& answer, OutWindow& out, Nfsstat4& status) {
+    if (NFSXDR_LIKELY(answer.server_ == nullptr &&
+                      answer.state_ == Answer<Res>::State::kAnswered)) {
+      out = answer.out_;
+      status = answer.status_;
+      return true;
+    }
+    answer.server();
+    return false;
+  }
+};
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_NFS4_ANSWER_H_

@@ -1,0 +1,122 @@
+// What a handler is: a class with one public On() for each operation that it serves, in any of
+// these forms. The arguments live until On() returns; what they point to lives in the request.
+//
+//   Nfsstat4 On(const Putfh4Args&);                   a result that is only a status
+//   Getfh4Res On(const Getfh4Args&);                  a result that is a value
+//   Step On(const Read4Args&, Answer<Read4Res>&);     a result that is streamed, or comes later
+#ifndef NFSXDR_NFS4_HANDLER_H_
+#define NFSXDR_NFS4_HANDLER_H_
+
+#include <cstdint>
+#include <type_traits>
+
+#include "nfsxdr/nfs4/answer.h"
+#include "nfsxdr/nfs4/compound_server.h"
+#include "nfsxdr/nfs4/internal/op_rules.h"
+#include "nfsxdr/proto/nfs4_ops.h"
+
+namespace nfsxdr {
+
+// ResultOf<Getfh4Args> is Getfh4Res.
+template <class Args>
+using ResultOf = typename internal::OpTraits<Args>::Res;
+
+namespace internal {
+
+template <class Handler, class Args>
+concept TakesAnswer = requires(Handler& handler, const Args& args, Answer<ResultOf<Args>>& answer) {
+  handler.On(args, answer);
+};
+template <class Handler, class Args>
+concept ReturnsResult = requires(Handler& handler, const Args& args) { handler.On(args); };
+
+struct AnyAnswerByReference {
+  template <class Res>
+  operator Answer<Res>&() const;  // NOLINT(*-explicit-*)
+};
+struct AnyAnswerByValue {
+  template <class Res>
+  operator Answer<Res>() const;  // NOLINT(*-explicit-*)
+};
+
+// Such a method would never be called, and the client would be told NOTSUPP.
+template <class Handler, class Args>
+concept NearlyServes =
+    requires(Handler& handler, Args& args) { handler.On(args); } ||
+    requires(Handler& handler, Args& args) { handler.On(args, AnyAnswerByReference()); } ||
+    requires(Handler& handler, Args& args) { handler.On(args, AnyAnswerByValue()); };
+
+}  // namespace internal
+
+// Whether Handler has an On() for this operation.
+template <class Handler, class Args>
+concept Serves = internal::TakesAnswer<Handler, Args> || internal::ReturnsResult<Handler, Args>;
+
+// Calls the handler's On() in the form that it has, or answers NOTSUPP. It is for a handler that
+// wraps another.
+template <class Handler, class Args>
+NFSXDR_INLINE Step Dispatch(Handler& handler, const Args& args, Answer<ResultOf<Args>>& answer) {
+  using Res = ResultOf<Args>;
+  if constexpr (internal::TakesAnswer<Handler, Args>) {
+    constexpr bool kIsStep = std::is_convertible_v<decltype(handler.On(args, answer)), Step>;
+    static_assert(kIsStep, "An On() that takes an Answer returns Step: return answer.Reply(...)");
+    if constexpr (kIsStep) return handler.On(args, answer);
+  } else if constexpr (internal::ReturnsResult<Handler, Args>) {
+    using Given = std::remove_cvref_t<decltype(handler.On(args))>;
+    constexpr bool kIsStatus = std::is_same_v<Given, Nfsstat4> && kMaxEncodedSize<Res> == 4;
+    static_assert(kIsStatus || std::is_same_v<Given, Res>,
+                  "On(const X4Args&) returns X4Res, such as X4Res::Ok(...). It may return "
+                  "Nfsstat4 only if that result is nothing but a status");
+    if constexpr (kIsStatus) return answer.Reply(internal::ResultWith<Res>(handler.On(args)));
+    if constexpr (std::is_same_v<Given, Res>) return answer.Reply(handler.On(args));
+  } else {
+    static_assert(!internal::NearlyServes<Handler, Args>,
+                  "Write On(const X4Args&), or On(const X4Args&, Answer<X4Res>&) with the same X");
+  }
+  return answer.Fail(Nfsstat4::kNotsupp);
+}
+
+namespace internal {
+
+template <class Opcode, class Handler>
+constexpr bool ServesAnything() {
+  for (int32_t opcode = 0; opcode < 256; ++opcode) {
+    const auto serves = []<class Args>(OpTag<Args>) {
+      return Serves<Handler, Args> || NearlyServes<Handler, Args>;
+    };
+    if (VisitOpcode(static_cast<Opcode>(opcode), serves, [] { return false; })) return true;
+  }
+  return false;
+}
+
+}  // namespace internal
+
+// Runs a CompoundServer's or CallbackServer's operations through `handler`. It is for those who do
+// the RPC layer themselves, as RPCSEC_GSS and callbacks need; others use ServerCall. Returns false
+// if a handler paused: call it again when that operation is answered. After true, call Finish().
+template <class Program, class Handler>
+NFSXDR_NOINLINE bool ServeOperations(BasicCompoundServer<Program>& server, Handler& handler) {
+  static_assert(internal::ServesAnything<typename Program::Opcode, Handler>(),
+                "The handler has no public On(const X4Args&) for any operation");
+  const auto not_served = [&] {
+    server.Fail(Nfsstat4::kNotsupp);
+    return false;
+  };
+  while (const auto* op = server.Next()) {
+    const auto run = [&]<class Args>(internal::OpTag<Args>) NFSXDR_INLINE_LAMBDA {
+      if constexpr (Serves<Handler, Args> || internal::NearlyServes<Handler, Args>) {
+        auto answer = internal::AnswerAccess::Make<ResultOf<Args>>(server);
+        static_cast<void>(Dispatch(handler, internal::ArgumentsOf<Args>(*op), answer));
+        return internal::AnswerAccess::Paused(answer);
+      } else {
+        return not_served();
+      }
+    };
+    if (internal::VisitOpcode(op->argop(), run, not_served)) return false;
+  }
+  return true;
+}
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_NFS4_HANDLER_H_

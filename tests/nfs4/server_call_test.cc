@@ -1,0 +1,218 @@
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "nfsxdr/nfsxdr.h"
+#include "tests/nfs4/memory_source.h"
+#include "tests/support/wire.h"
+
+namespace nfsxdr::testing {
+namespace {
+
+template <class... Args>
+std::string CallOf(const Args&... args) {
+  DirtyMessage message({.pages = 0});
+  message.encoder.Put(CallHeader{.xid = 9, .prog = kNfs4Program, .vers = 4, .proc = 1});
+  CompoundClient client(message.encoder);
+  (client.Add(args), ...);
+  return message.Finish();
+}
+
+std::string Record(const std::string& message) {
+  return Words({0x80000000 | static_cast<uint32_t>(message.size())}) + message;
+}
+
+std::string ReplyOf(Nfsstat4 status, const std::vector<NfsResop4>& results) {
+  return Record(
+      Encoded(ReplyHeader{.xid = 9}, Compound4Res{.status = status, .resarray = results}));
+}
+
+const NfsResop4& Sequenced() {
+  static const auto kResult = NfsResop4::Sequence(Sequence4Res::Ok({.sequenceid = 5}));
+  return kResult;
+}
+
+// Serves one operation in each form, and writes down what it is asked.
+struct OneFileServer {
+  AuthStat OnCall(const CallHeader& /*call*/, const AuthsysParms* user) {
+    log += "call ";
+    return user != nullptr && user->uid == 0 ? AuthStat::kTooweak : AuthStat::kOk;
+  }
+  void OnReply(const FinishedReply& reply) {
+    log += Name(reply.status());
+    stored_size = reply.CopyTo(stored);
+  }
+  Step On(const Sequence4Args& args, Answer<Sequence4Res>& answer) {
+    log += "sequence ";
+    const Nfsstat4 status = answer.ApplySessionLimits(channel, args.cachethis);
+    if (status != Nfsstat4::kOk) return answer.Fail(status);
+    if (replays) return answer.Replay(Bytes(stored, stored_size.value_or(0)));
+    return answer.Reply(Sequence4Res::Ok({.sequenceid = 5}));
+  }
+  Nfsstat4 On(const Putfh4Args& args) {
+    log += "putfh ";
+    return args.object.empty() ? Nfsstat4::kStale : Nfsstat4::kOk;
+  }
+  Write4Res On(const Write4Args& args) {
+    log += "write ";
+    return Write4Res::Ok({.count = static_cast<uint32_t>(args.data.size())});
+  }
+  Step On(const Read4Args& args, Answer<Read4Res>& answer) const {
+    return answer.From(args, file.size(), Bytes(file).Slice(args.offset));
+  }
+  Step On(const ReadPlus4Args& args, Answer<ReadPlus4Res>& answer) const {
+    MemorySource source(file);
+    return answer.From(args, source);
+  }
+  Step On(const Getfh4Args& /*args*/, Answer<Getfh4Res>& answer) {
+    log += "getfh ";
+    return pending = answer.Pause();
+  }
+
+  std::string file = Pattern(1001);
+  ChannelAttrs4 channel = {
+      .maxrequestsize = 1 << 20, .maxresponsesize = 1 << 20, .maxoperations = 16};
+  bool replays = false;
+  std::byte stored[2048] = {};
+  std::optional<size_t> stored_size;
+  PendingAnswer<Getfh4Res> pending;
+  std::string log;
+};
+
+class ServerCallTest : public ::testing::Test {
+ protected:
+  std::string Serve(const std::string& message, size_t split = SIZE_MAX) {
+    server_.log.clear();
+    const Pieces pieces(message, split);
+    return call_.Serve(pieces.bytes(), server_) == Served::kReply ? ToString(memory_.buf.bytes())
+                                                                  : "no reply";
+  }
+
+  OneFileServer server_;
+  DirtyMessage memory_;
+  ServerCall call_{memory_.buf};
+};
+
+TEST_F(ServerCallTest, RunsEachHandlerOnceWhereverTheRequestIsSplit) {
+  const std::string data = Pattern(100);
+  const std::string call = CallOf(Sequence4Args{}, Putfh4Args{"f"}, Write4Args{.data = data},
+                                  Read4Args{.offset = 900, .count = 4096}, Putfh4Args{"g"});
+  const std::string tail = server_.file.substr(900);
+  const std::string expected =
+      ReplyOf(Nfsstat4::kOk,
+              {Sequenced(), NfsResop4::Putfh({}), NfsResop4::Write(Write4Res::Ok({.count = 100})),
+               NfsResop4::Read(Read4Res::Ok({true, tail})), NfsResop4::Putfh({})});
+  for (size_t split = 0; split <= call.size(); ++split) {
+    ASSERT_EQ(Serve(call, split), expected) << split;
+    ASSERT_EQ(server_.log, "call sequence putfh write putfh NFS4_OK") << split;
+  }
+}
+
+TEST_F(ServerCallTest, StopsAtAFailureOrAnOperationThatIsNotServed) {
+  EXPECT_EQ(Serve(CallOf(Sequence4Args{}, Putfh4Args{}, Write4Args{})),
+            ReplyOf(Nfsstat4::kStale, {Sequenced(), NfsResop4::Putfh({Nfsstat4::kStale})}));
+  EXPECT_EQ(server_.log, "call sequence putfh NFS4ERR_STALE");
+  EXPECT_EQ(Serve(CallOf(Sequence4Args{}, Setattr4Args{}, Write4Args{})),
+            ReplyOf(Nfsstat4::kNotsupp, {Sequenced(), NfsResop4::Setattr({Nfsstat4::kNotsupp})}));
+  EXPECT_EQ(Serve(CallOf(Putfh4Args{"f"})),
+            ReplyOf(Nfsstat4::kOpNotInSession, {NfsResop4::Putfh({Nfsstat4::kOpNotInSession})}));
+  EXPECT_EQ(server_.log, "call NFS4ERR_OP_NOT_IN_SESSION");
+}
+
+TEST_F(ServerCallTest, AWriteWhoseResultWouldNotFitDoesNotRun) {
+  constexpr uint32_t kWholeReply = 24 + 12 + 44 + 24;
+  server_.channel.maxresponsesize = kWholeReply;
+  EXPECT_EQ(Serve(CallOf(Sequence4Args{}, Write4Args{})).size(), 4 + kWholeReply);
+  EXPECT_EQ(server_.log, "call sequence write NFS4_OK");
+  server_.channel.maxresponsesize = kWholeReply - 1;
+  Serve(CallOf(Sequence4Args{}, Write4Args{}));
+  EXPECT_EQ(server_.log, "call sequence NFS4ERR_REP_TOO_BIG");
+}
+
+TEST_F(ServerCallTest, AReadShrinksToTheSessionsLimit) {
+  server_.channel.maxresponsesize = 24 + 12 + 44 + 16 + 400;
+  const std::string start = server_.file.substr(0, 400);
+  EXPECT_EQ(Serve(CallOf(Sequence4Args{}, Read4Args{.count = 4096})),
+            ReplyOf(Nfsstat4::kOk, {Sequenced(), NfsResop4::Read(Read4Res::Ok({false, start}))}));
+}
+
+TEST_F(ServerCallTest, ReadsHolesFromASource) {
+  server_.file = Blocks("d..d");
+  const std::string reply = Serve(CallOf(Sequence4Args{}, ReadPlus4Args{.count = 1 << 20}));
+  EXPECT_EQ(Describe(reply.substr(4 + 24 + 12 + 44 + 8), server_.file),
+            "data 0+4096 hole 4096+8192 data 12288+4096 eof");
+}
+
+TEST_F(ServerCallTest, ResumesOnAnotherThread) {
+  const std::string call = CallOf(Sequence4Args{}, Getfh4Args{}, Putfh4Args{"f"});
+  ASSERT_EQ(call_.Serve(call, server_), Served::kPaused);
+  EXPECT_EQ(memory_.buf.size(), 0U);
+  std::thread([&] {
+    server_.pending.Reply(Getfh4Res::Ok({"handle"}));
+    EXPECT_EQ(call_.Resume(server_), Served::kReply);
+  }).join();
+  EXPECT_EQ(ToString(memory_.buf.bytes()),
+            ReplyOf(Nfsstat4::kOk, {Sequenced(), NfsResop4::Getfh(Getfh4Res::Ok({"handle"})),
+                                    NfsResop4::Putfh({})}));
+  EXPECT_EQ(call_.Resume(server_), Served::kNoReply);
+  EXPECT_EQ(server_.log, "call sequence getfh putfh NFS4_OK");
+}
+
+TEST_F(ServerCallTest, ResumingWithNoAnswerIsAServerFault) {
+  const std::string call = CallOf(Sequence4Args{}, Getfh4Args{});
+  ASSERT_EQ(call_.Serve(call, server_), Served::kPaused);
+  ASSERT_EQ(call_.Resume(server_), Served::kReply);
+  EXPECT_EQ(server_.log, "call sequence getfh NFS4ERR_SERVERFAULT");
+}
+
+TEST_F(ServerCallTest, ReplaysAStoredReply) {
+  const std::string call = CallOf(Sequence4Args{}, Write4Args{}, Read4Args{.count = 500});
+  const std::string first = Serve(call);
+  server_.replays = true;
+  EXPECT_EQ(Serve(call), first);
+  EXPECT_EQ(server_.log, "call sequence NFS4_OK");
+}
+
+TEST_F(ServerCallTest, AnswersTheRpcLayerItself) {
+  const auto with = [](uint32_t proc, const OpaqueAuth& cred) {
+    return Encoded(
+        CallHeader{.xid = 9, .prog = kNfs4Program, .vers = 4, .proc = proc, .cred = cred},
+        Compound4Args{});
+  };
+  const auto denied = [](AuthStat why) { return Record(Encoded(ReplyHeader::AuthError(9, why))); };
+  EXPECT_EQ(Serve(with(0, {})), Record(Encoded(ReplyHeader{.xid = 9})));
+  EXPECT_EQ(Serve(with(2, {})),
+            Record(Encoded(ReplyHeader{.xid = 9, .accept_stat = AcceptStat::kProcUnavail})));
+  EXPECT_EQ(Serve(with(1, {AuthFlavor::kSys, "junk"})), denied(AuthStat::kBadcred));
+  EXPECT_EQ(Serve(with(1, {AuthFlavor::kRpcsecGss})), denied(AuthStat::kBadcred));
+  EXPECT_EQ(Serve(Encoded(ReplyHeader{})), "no reply");
+  EXPECT_EQ(server_.log, "");
+  const std::string root = Encoded(AuthsysParms{.uid = 0});
+  EXPECT_EQ(Serve(with(1, {AuthFlavor::kSys, root})), denied(AuthStat::kTooweak));
+  EXPECT_EQ(server_.log, "call ");
+}
+
+TEST(ServeOperations, ServesCallbacksThroughTheSameHandlers) {
+  struct Callbacks {
+    static CbSequence4Res On(const CbSequence4Args&) { return CbSequence4Res(Nfsstat4::kOk); }
+    static Nfsstat4 On(const CbRecall4Args&) { return Nfsstat4::kDelay; }
+  } callbacks;
+  DirtyMessage request;
+  CallbackClient client(request.encoder);
+  client.Add(CbSequence4Args{});
+  client.Add(CbRecall4Args{});
+  const std::string bytes = request.Finish();
+  Decoder decoder(bytes);
+  DirtyMessage reply;
+  CallbackServer server(decoder, reply.encoder);
+  ASSERT_TRUE(ServeOperations(server, callbacks) && server.Finish());
+  const NfsCbResop4 results[] = {NfsCbResop4::Sequence(CbSequence4Res(Nfsstat4::kOk)),
+                                 NfsCbResop4::Recall({Nfsstat4::kDelay})};
+  EXPECT_EQ(reply.Finish(),
+            Encoded(CbCompound4Res{.status = Nfsstat4::kDelay, .resarray = results}));
+}
+
+}  // namespace
+}  // namespace nfsxdr::testing
