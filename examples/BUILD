@@ -86,10 +86,10 @@ nfsxdr_cc_binary(
 _SERVER_NETWORK = [
     "server/connection.cc",
     "server/connection.h",
+    "server/pool.cc",
+    "server/pool.h",
     "server/server.cc",
     "server/server.h",
-    "server/worker.cc",
-    "server/worker.h",
 ]
 
 # From a message to its reply, without sockets.

@@ -81,7 +81,7 @@ Nfsstat4 Rename(Request& request, const Rename4Args& args) {
   }
   struct statx info = {};
   if (Stat(to.fd, new_name.c_str(), info) == Nfsstat4::kOk) {
-    request.service.tree.Remember(info.stx_ino, to, new_name);
+    request.service.tree.Remember(IdOf(to.fd, new_name.c_str(), info), to, new_name);
   }
   result.source_cinfo.after = ChangeOf(from);
   result.target_cinfo.after = ChangeOf(to);

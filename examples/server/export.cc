@@ -3,11 +3,98 @@
 #include <endian.h>
 #include <fcntl.h>
 
+#include <bit>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <utility>
+#include <vector>
 
 namespace nfsxdr::server {
+namespace {
+
+// Files that reuse an inode get keys of their own.
+uint64_t KeyOf(FileId id) { return id.inode ^ std::rotl(id.birth, 32); }
+
+}  // namespace
+
+// One walk of the tree can miss a file that is moving. So it walks again, and lists only the
+// directories that have changed, until none has.
+class Export::Search {
+ public:
+  Search(Export& tree, FileId wanted) : tree_(tree), wanted_(wanted) {}
+
+  Nfsstat4 Run(NodePtr& node) {
+    for (int walks = 0; walks < kMaxWalks && changed_ && entries_left_ != 0; ++walks) {
+      changed_ = false;
+      Walk();
+      node = found_ != nullptr ? found_ : tree_.OpenRemembered(wanted_);
+      if (node != nullptr) return Nfsstat4::kOk;
+    }
+    return may_exist_ ? Nfsstat4::kDelay : Nfsstat4::kStale;
+  }
+
+ private:
+  static constexpr int kMaxWalks = 32;
+  static constexpr size_t kMaxEntries = size_t{1} << 20;
+  struct Listed {
+    uint64_t ctime = 0;  // 0 if a later change might leave it the same
+    std::vector<std::string> directories;
+  };
+
+  bool Succeeded(Nfsstat4 status) {
+    may_exist_ |= status == Nfsstat4::kDelay;  // out of descriptors or memory
+    return status == Nfsstat4::kOk;
+  }
+
+  // A directory stays open only while some of its names are pending, so depth costs nothing.
+  void Walk() {
+    entries_left_ = kMaxEntries;
+    for (Visit(tree_.root_); found_ == nullptr && !pending_.empty();) {
+      const auto [parent, name] = std::move(pending_.back());
+      pending_.pop_back();
+      if (NodePtr child; Succeeded(tree_.Lookup(*parent, name, child))) Visit(child);
+    }
+  }
+
+  void Visit(const NodePtr& node) {
+    if (node->id == wanted_) found_ = node;
+    struct statx info = {};
+    if (found_ != nullptr || node->type != S_IFDIR || !Succeeded(Stat(node->fd, "", info))) return;
+    Listed& listed = listed_[node->id];
+    if (listed.ctime != CtimeOf(info))
+      listed = {IsInCurrentTick(info) ? 0 : CtimeOf(info), ListDirectories(*node)};
+    for (const std::string& name : listed.directories) pending_.emplace_back(node, name);
+  }
+
+  // Notes what it passes, so that after a restart one search serves many handles.
+  std::vector<std::string> ListDirectories(const Node& directory) {
+    std::vector<std::string> names;
+    Listing listing;
+    if (entries_left_ == 0 || !Succeeded(listing.Open(directory))) return names;
+    changed_ = true;
+    while (const dirent* entry = entries_left_ != 0 ? listing.Next() : nullptr) {
+      --entries_left_;
+      tree_.places_.Set(entry->d_ino, {directory.id.inode, entry->d_name}, IfAbsent::kAddIfRoom);
+      if (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) names.emplace_back(entry->d_name);
+      if (entry->d_ino != wanted_.inode) continue;
+      NodePtr match;
+      const Nfsstat4 status = tree_.Lookup(directory, entry->d_name, match);
+      may_exist_ |= status == Nfsstat4::kNoent;  // it was here a moment ago
+      if (Succeeded(status) && match->id == wanted_) found_ = match;
+    }
+    return names;
+  }
+
+  Export& tree_;
+  const FileId wanted_;
+  NodePtr found_;
+  std::map<FileId, Listed> listed_;
+  std::vector<std::pair<NodePtr, std::string>> pending_;
+  size_t entries_left_ = kMaxEntries;
+  bool changed_ = true;
+  bool may_exist_ = false;
+};
 
 // The last word ties a handle to this export, so that a foreign or damaged one costs no search.
 // It is no secret, and confinement does not rest on it.
@@ -27,18 +114,21 @@ Nfsstat4 Export::ParseHandle(const NfsFh4& handle, FileId& id) const {
 }
 
 Nfsstat4 Export::Find(FileId id, NodePtr& node) {
-  NodePtr found = OpenRemembered(id.inode, 0);
-  Search search = {.wanted = id};
-  if (found == nullptr || found->id != id) found = SearchBelow(*root_, 0, search);
-  if (found == nullptr) return search.if_missing;
-  node = std::move(found);
-  return Nfsstat4::kOk;
+  node = OpenRemembered(id);
+  if (node != nullptr) return Nfsstat4::kOk;
+  if (gone_.Get(KeyOf(id)).value_or(false)) return Nfsstat4::kStale;
+  const std::unique_lock lock(searching_, std::try_to_lock);
+  if (!lock) return Nfsstat4::kDelay;
+  ++searches_;
+  const Nfsstat4 status = Search(*this, id).Run(node);
+  if (status == Nfsstat4::kStale) gone_.Set(KeyOf(id), true);
+  return status;
 }
 
 Nfsstat4 Export::Lookup(const Node& directory, const std::string& name, NodePtr& child) {
   auto found = std::make_shared<Node>();
   RETURN_IF_FAILED(OpenChild(directory, name.c_str(), *found));
-  Remember(found->id.inode, directory, name);
+  Remember(found->id, directory, name);
   child = std::move(found);
   return Nfsstat4::kOk;
 }
@@ -52,68 +142,34 @@ Nfsstat4 Export::Parent(const Node& directory, NodePtr& parent) {
   return Find(above.id, parent);
 }
 
-void Export::Remember(uint64_t inode, const Node& directory, const std::string& name) {
-  Shard& shard = ShardOf(inode);
-  const std::lock_guard lock(shard.mutex);
-  if (shard.places.size() == kPlacesPerShard && !shard.places.contains(inode)) {
-    // Any will do, but begin() tends to be the newest.
-    size_t bucket = inode % shard.places.bucket_count();
-    while (shard.places.bucket_size(bucket) == 0)
-      bucket = (bucket + 1) % shard.places.bucket_count();
-    shard.places.erase(uint64_t{shard.places.begin(bucket)->first});
+void Export::Remember(FileId id, const Node& directory, const std::string& name) {
+  places_.Set(id.inode, {directory.id.inode, name});
+  gone_.Set(KeyOf(id), false, IfAbsent::kSkip);
+}
+
+void Export::RememberIfGone(const Node& node) {
+  struct statx info = {};
+  if (Stat(node.fd, "", info) == Nfsstat4::kOk && info.stx_nlink == 0)
+    gone_.Set(KeyOf(node.id), true);
+}
+
+NodePtr Export::OpenRemembered(FileId id) {
+  std::vector<std::string> names;
+  // Places that are out of date can form a loop, which soon comes back to `passed`.
+  for (uint64_t inode = id.inode, passed = inode; inode != root_->id.inode;) {
+    std::optional<Place> place = places_.Get(inode);
+    if (!place || place->directory == passed) return nullptr;
+    inode = place->directory;
+    names.push_back(std::move(place->name));
+    if (std::has_single_bit(names.size())) passed = inode;
   }
-  shard.places[inode] = {directory.id.inode, name};
-}
-
-void Export::RememberIfRoom(uint64_t inode, const Node& directory, const char* name) {
-  Shard& shard = ShardOf(inode);
-  const std::lock_guard lock(shard.mutex);
-  if (shard.places.size() < kPlacesPerShard) shard.places[inode] = {directory.id.inode, name};
-}
-
-std::optional<Export::Place> Export::PlaceOf(uint64_t inode) {
-  Shard& shard = ShardOf(inode);
-  const std::lock_guard lock(shard.mutex);
-  const auto found = shard.places.find(inode);
-  if (found == shard.places.end()) return std::nullopt;
-  return found->second;
-}
-
-NodePtr Export::OpenRemembered(uint64_t inode, size_t depth) {
-  if (inode == root_->id.inode) return root_;
-  const std::optional<Place> place = depth < kMaxDepth ? PlaceOf(inode) : std::nullopt;
-  const NodePtr directory = place ? OpenRemembered(place->directory, depth + 1) : nullptr;
-  if (directory == nullptr) return nullptr;
-  auto node = std::make_shared<Node>();
-  return OpenChild(*directory, place->name.c_str(), *node) == Nfsstat4::kOk ? node : nullptr;
-}
-
-// Notes what it passes, so that after a restart one search serves many handles.
-NodePtr Export::SearchBelow(const Node& directory, size_t depth, Search& search) {
-  const auto succeeded = [&](Nfsstat4 status) {
-    // Out of descriptors or memory: the file may well exist.
-    if (status == Nfsstat4::kDelay) search.if_missing = status;
-    return status == Nfsstat4::kOk;
-  };
-  Listing listing;
-  if (depth == kMaxDepth || !succeeded(listing.Open(directory))) return nullptr;
-  for (const dirent* entry = listing.Next(); entry != nullptr && search.entries_left != 0;
-       entry = listing.Next()) {
-    --search.entries_left;
-    RememberIfRoom(entry->d_ino, directory, entry->d_name);
-    const bool may_be_directory = entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN;
-    if (entry->d_ino != search.wanted.inode && !may_be_directory) continue;
-
-    const auto child = std::make_shared<Node>();
-    if (!succeeded(OpenChild(directory, entry->d_name, *child))) continue;
-    NodePtr found = child->id == search.wanted ? child : nullptr;
-    if (found == nullptr && child->type == S_IFDIR) found = SearchBelow(*child, depth + 1, search);
-    if (found != nullptr) {
-      Remember(child->id.inode, directory, entry->d_name);
-      return found;
-    }
+  NodePtr node = root_;
+  for (; !names.empty(); names.pop_back()) {
+    auto child = std::make_shared<Node>();
+    if (OpenChild(*node, names.back().c_str(), *child) != Nfsstat4::kOk) return nullptr;
+    node = std::move(child);
   }
-  return nullptr;
+  return node->id == id ? node : nullptr;
 }
 
 }  // namespace nfsxdr::server

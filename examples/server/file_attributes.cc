@@ -24,7 +24,6 @@ constexpr Bitmap kOfFile = {kType,         kChange,     kFilehandle,     kFileid
                             kTimeMetadata, kTimeModify, kMountedOnFileid};
 constexpr Bitmap kSupported = kSettable | kOfVolume | kOfServer | kOfFile;
 
-constexpr uint32_t kNanosecondsPerSecond = 1'000'000'000;
 constexpr Layouttype4 kLayoutTypesOffered[] = {Layouttype4::kFiles};
 
 NfsFtype4 TypeOf(mode_t mode) {
@@ -73,10 +72,7 @@ Nfsstat4 ParseTime(const Settime4* setting, timespec& time) {
 
 }  // namespace
 
-Changeid4 ChangeOf(const struct statx& info) {
-  return static_cast<uint64_t>(info.stx_ctime.tv_sec) * kNanosecondsPerSecond +
-         info.stx_ctime.tv_nsec;
-}
+Changeid4 ChangeOf(const struct statx& info) { return CtimeOf(info); }
 
 Changeid4 ChangeOf(const Node& node) {
   struct statx info = {};

@@ -120,8 +120,9 @@ Nfsstat4 Readdir(Request& request, const Readdir4Args& args) {
     RETURN_IF_FAILED(status);
     NfsFh4 handle;
     if (args.attr_request.Has(Attr::kFilehandle)) {
-      handle = tree.HandleOf(IdOf(directory.fd, name, info));
-      tree.Remember(info.stx_ino, directory, name);
+      const FileId id = IdOf(directory.fd, name, info);
+      handle = tree.HandleOf(id);
+      tree.Remember(id, directory, name);
     }
     if (!builder.Add(CookieOf(entry->d_off), name, describer.Describe(info, handle))) break;
   }

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include <climits>
+#include <cstdlib>
+#include <ctime>
 #include <string_view>
 #include <utility>
 
@@ -46,6 +48,26 @@ FileId IdOf(const Descriptor& fd, const char* name, const struct statx& info) {
 
 bool IsMountPoint(const struct statx& info) {
   return (info.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}
+
+uint64_t CtimeOf(const struct statx& info) {
+  return static_cast<uint64_t>(info.stx_ctime.tv_sec) * kNanosecondsPerSecond +
+         info.stx_ctime.tv_nsec;
+}
+
+// Some file systems keep only seconds.
+uint64_t TickOf(const struct statx& info) {
+  timespec tick = {};
+  clock_getres(CLOCK_REALTIME_COARSE, &tick);
+  return info.stx_ctime.tv_nsec == 0 ? kNanosecondsPerSecond : tick.tv_nsec;
+}
+
+// Two ticks, as FAT counts in pairs of seconds.
+bool IsInCurrentTick(const struct statx& info) {
+  timespec now = {};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  const int64_t age = now.tv_sec * kNanosecondsPerSecond + now.tv_nsec - CtimeOf(info);
+  return std::abs(age) < static_cast<int64_t>(2 * TickOf(info));
 }
 
 namespace {

@@ -17,6 +17,8 @@
 
 namespace nfsxdr::server {
 
+inline constexpr uint64_t kNanosecondsPerSecond = 1'000'000'000;
+
 // Stays the same across renames and restarts. `birth` tells apart files that reuse an inode.
 struct FileId {
   uint64_t inode = 0;
@@ -41,6 +43,12 @@ Nfsstat4 ParseName(const Bytes& component, std::string& name);
 Nfsstat4 Stat(const Descriptor& fd, const char* name, struct statx& info);
 FileId IdOf(const Descriptor& fd, const char* name, const struct statx& info);
 bool IsMountPoint(const struct statx& info);
+
+// In nanoseconds: the time of the last change, and the tick of the clock that stamped it.
+uint64_t CtimeOf(const struct statx& info);
+uint64_t TickOf(const struct statx& info);
+// Whether another change might still get the same ctime.
+bool IsInCurrentTick(const struct statx& info);
 
 Nfsstat4 MakeNode(Descriptor fd, Node& node);
 // Follows no symbolic link, and enters no other file system.

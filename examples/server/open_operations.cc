@@ -126,7 +126,7 @@ class Opener {
       unlinkat(directory.fd.get(), name_.c_str(), 0);
       return status;
     }
-    request_.service.tree.Remember(node.id.inode, directory, name_);
+    request_.service.tree.Remember(node.id, directory, name_);
     file =
         std::make_shared<OpenFile>(std::move(node), /*writable=*/true, request_.service.open_files);
     return Nfsstat4::kOk;
@@ -148,7 +148,7 @@ Nfsstat4 Open(Request& request, const Open4Args& args) {
   if (args.share_deny != kOpen4ShareDenyNone) return Nfsstat4::kNotsupp;
   if ((to_write || how != nullptr) && !request.service.options.writable) return Nfsstat4::kRofs;
   if (!request.client().CanOpenMore()) return Nfsstat4::kNospc;
-  if (request.service.open_files >= kMaxOpenFiles) return Nfsstat4::kDelay;
+  if (request.service.open_files >= request.service.options.max_open_files) return Nfsstat4::kDelay;
 
   Opener opener(request, to_write);
   const OpenClaimType4 claim = args.claim.claim();
@@ -200,7 +200,8 @@ Nfsstat4 FileForIo(Request& request, const Stateid4& stateid, bool to_write, Ope
   RETURN_IF_FAILED(CheckStateid(request, stateid, to_write));
   bool is_new = false;
   RETURN_IF_FAILED(HeldOrReopened(request, request.node(), to_write, file, is_new));
-  if (is_new && request.service.open_files <= kMaxOpenFiles) request.client().Hold(file);
+  if (is_new && request.service.open_files <= request.service.options.max_open_files)
+    request.client().Hold(file);
   return Nfsstat4::kOk;
 }
 

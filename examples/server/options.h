@@ -22,7 +22,10 @@ struct Options {
   unsigned threads = 1;
   uint64_t pace_bits_per_second = 0;  // of each connection; 0 is no limit
   unsigned stall_seconds = 30;
+  // Server::Start() lowers these to fit the limit on descriptors.
   unsigned max_connections = 256;
+  unsigned max_threads = 128;  // the spare ones included
+  unsigned max_open_files = 8192;
 
   bool use_uring = true;
   // For READ, and for READ_PLUS of a file that seems to hold no zeros. A truncation can zero pages
@@ -44,7 +47,6 @@ inline constexpr uint32_t kMaxSlots = 64;
 inline constexpr size_t kMaxClients = 1024;
 inline constexpr size_t kMaxSessions = 1024;
 inline constexpr size_t kMaxSessionsPerClient = 16;
-inline constexpr size_t kMaxOpenFiles = 8192;
 inline constexpr size_t kMaxOpensPerClient = 1024;
 inline constexpr uint32_t kLeaseSeconds = 90;
 

@@ -1,5 +1,6 @@
 #include "examples/server/server.h"
 
+#include <malloc.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -11,6 +12,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <system_error>
 
 namespace nfsxdr::server {
 namespace {
@@ -20,32 +22,41 @@ bool SetOption(const Descriptor& socket, int level, int option, Value value) {
   return setsockopt(socket.get(), level, option, &value, sizeof value) == 0;
 }
 
-void PrepareProcess() {
+void PrepareProcess(Options& options) {
   std::signal(SIGPIPE, SIG_IGN);  // sendfile has no MSG_NOSIGNAL
   std::signal(SIGXFSZ, SIG_IGN);
-  rlimit descriptors = {};
-  if (getrlimit(RLIMIT_NOFILE, &descriptors) != 0) return;
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
+  rlimit limit = {};
+  // Otherwise each thread's heap would reserve 64 MiB of it.
+  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) mallopt(M_ARENA_MAX, 1);
+
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+  constexpr unsigned kFixed = 10;
+  constexpr unsigned kPerThread = 6;
+  const unsigned left = std::clamp<rlim_t>(limit.rlim_max, kFixed + 4, 1 << 20) - kFixed;
+  options.max_connections = std::min(options.max_connections, left / 4);
+  options.max_threads = std::clamp(left / 3 / kPerThread, 1U, options.max_threads);
+  options.threads = std::min(options.threads, options.max_threads);
+  const unsigned taken = options.max_connections + options.max_threads * kPerThread;
+  options.max_open_files = std::min(options.max_open_files, left - std::min(taken, left - 1));
 }
 
 }  // namespace
 
-std::unique_ptr<Server> Server::Start(const Options& options, std::string& error) {
-  PrepareProcess();
+std::unique_ptr<Server> Server::Start(Options options, std::string& error) {
+  PrepareProcess(options);
   std::unique_ptr<Server> server(new Server);
   server->service_ = Service::Create(options, error);
   if (server->service_ == nullptr || !server->Listen(error)) return nullptr;
-  const size_t share = (options.max_connections + options.threads - 1) / options.threads;
-  for (unsigned i = 0; i < options.threads; ++i) {
-    std::unique_ptr<Worker> worker = Worker::Start(*server->service_, share);
-    if (worker == nullptr) {
-      error = std::string("cannot start a thread: ") + std::strerror(errno);
-      return nullptr;
-    }
-    server->workers_.push_back(std::move(worker));
+  server->pool_ = std::make_unique<Pool>(*server->service_);
+  try {
+    if (!server->pool_->Start()) throw std::system_error(errno, std::generic_category());
+    server->acceptor_ = std::thread(&Server::AcceptUntilStopped, server.get());
+  } catch (const std::system_error& failure) {
+    error = std::string("cannot start a thread: ") + failure.what();
+    return nullptr;
   }
-  server->acceptor_ = std::thread(&Server::AcceptUntilStopped, server.get());
   return server;
 }
 
@@ -82,22 +93,19 @@ bool Server::Listen(std::string& error) {
   return true;
 }
 
-// Also keeps the time for the leases.
 void Server::AcceptUntilStopped() {
-  using std::chrono::steady_clock;
-  steady_clock::time_point last_tick = steady_clock::now();
   pollfd waiting = {.fd = listener_.get(), .events = POLLIN, .revents = 0};
-  while (poll(&waiting, 1, /*timeout=*/250) <= 0 || (waiting.revents & POLLHUP) == 0) {
-    Descriptor socket(accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+  while (poll(&waiting, 1, Pool::kSuperviseEvery.count()) <= 0 ||
+         (waiting.revents & POLLHUP) == 0) {
+    pool_->Supervise();
+    if ((waiting.revents & POLLIN) == 0) continue;
+    Descriptor socket(pool_->CanAdopt()
+                          ? accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)
+                          : -1);
     if (socket.valid()) {
-      const auto less_busy = [](const auto& a, const auto& b) { return a->load() < b->load(); };
-      (*std::min_element(workers_.begin(), workers_.end(), less_busy))->Adopt(std::move(socket));
-    } else if (errno == EMFILE || errno == ENFILE) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    }
-    if (steady_clock::now() - last_tick >= std::chrono::seconds(1)) {
-      last_tick = steady_clock::now();
-      service_->registry.Tick();
+      pool_->Adopt(std::move(socket));
+    } else {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
   }
 }
@@ -107,9 +115,7 @@ Counters Server::Stop() {
     shutdown(listener_.get(), SHUT_RDWR);
     acceptor_.join();
   }
-  Counters total;
-  for (const auto& worker : workers_) total += worker->Stop();
-  return total;
+  return pool_ != nullptr ? pool_->Stop() : Counters();
 }
 
 }  // namespace nfsxdr::server

@@ -1,4 +1,4 @@
-// Server: listens on TCP, and gives each connection to the least busy worker.
+// Server: listens on TCP, and gives each connection to the pool.
 #ifndef EXAMPLES_SERVER_SERVER_H_
 #define EXAMPLES_SERVER_SERVER_H_
 
@@ -6,19 +6,18 @@
 #include <memory>
 #include <string>
 #include <thread>
-#include <vector>
 
 #include "examples/server/options.h"
+#include "examples/server/pool.h"
 #include "examples/server/service.h"
-#include "examples/server/worker.h"
 
 namespace nfsxdr::server {
 
 class Server {
  public:
   // Null, with `error` set, if it cannot start. Makes the process ignore SIGPIPE and SIGXFSZ, and
-  // raises its limit on descriptors.
-  static std::unique_ptr<Server> Start(const Options& options, std::string& error);
+  // raises its limit on descriptors, to which it fits the limits in `options`.
+  static std::unique_ptr<Server> Start(Options options, std::string& error);
   ~Server() { Stop(); }
 
   uint16_t port() const { return port_; }
@@ -31,7 +30,7 @@ class Server {
   void AcceptUntilStopped();
 
   std::unique_ptr<Service> service_;
-  std::vector<std::unique_ptr<Worker>> workers_;
+  std::unique_ptr<Pool> pool_;
   Descriptor listener_;
   uint16_t port_ = 0;
   std::thread acceptor_;

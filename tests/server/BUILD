@@ -34,11 +34,17 @@ nfsxdr_cc_test(
     name = "network_test",
     size = "medium",
     srcs = ["network_test.cc"],
+    data = ["//examples:server"],
+    local_defines = select({
+        "//bazel:sanitized": ["SANITIZED"],
+        "//conditions:default": [],
+    }),
     deps = [
         ":test_client",
         "//examples:server_network",
         "//nfsxdr/testing:entropy",
         "//tests/support:files",
+        "//tests/support:subprocess",
     ],
 )
 

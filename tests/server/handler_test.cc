@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <thread>
 
 #include "gtest/gtest.h"
 #include "nfsxdr/nfs4/attributes.h"
@@ -171,6 +172,62 @@ TEST_F(HandlerTest, HandlesSurviveRenamesAndRestartsAndWorkOnOtherInstances) {
   Restart();
   EXPECT_EQ(Read(inner), "inner");
   EXPECT_EQ(Instance(options_).client.Call(inner).status(), kOk);
+}
+
+TEST_F(HandlerTest, AFileThatMovesDuringASearchIsNeverStale) {
+  for (const char* directory : {"a", "z"}) {
+    ASSERT_EQ(mkdir(In(directory).c_str(), 0755), 0);
+    for (int i = 0; i < 200; ++i) WriteFileAt(In(directory + ("/" + std::to_string(i))), 0, "");
+  }
+  const Putfh4Args inner = At("dir/inner");
+  // The file moves, and then its directory does.
+  for (const std::string home : {"dir/inner", "dir"}) {
+    const std::jthread mover([&](const std::stop_token& stop) {
+      const std::string places[] = {In(home), In("a/moved"), In("z/moved")};
+      for (int i = 0; i % 3 != 0 || !stop.stop_requested(); ++i, usleep(100))
+        ASSERT_EQ(rename(places[i % 3].c_str(), places[(i + 1) % 3].c_str()), 0);
+    });
+    for (int round = 0; round < 30; ++round) {
+      Restart();
+      const Nfsstat4 status = client().Call(inner).status();
+      ASSERT_TRUE(status == kOk || status == kDelay) << home << " " << static_cast<int>(status);
+    }
+  }
+}
+
+TEST_F(HandlerTest, AMissingFileCostsOneSearchAndIsFoundWhenItReturns) {
+  const Putfh4Args file = At("file");
+  ASSERT_EQ(rename(In("file").c_str(), (top_ / "away").c_str()), 0);
+  for (int i = 0; i < 3; ++i) EXPECT_STATUS(kStale, file);
+  EXPECT_EQ(instance_->service->tree.searches(), 1U);
+  ASSERT_EQ(rename((top_ / "away").c_str(), In("dir/back").c_str()), 0);
+  EXPECT_EQ(At("dir/back"), file);
+  ASSERT_EQ(rename(In("dir/back").c_str(), In("again").c_str()), 0);
+  EXPECT_EQ(Read(file), "hello");
+}
+
+TEST_F(HandlerTest, HandlesWorkAtAnyDepth) {
+  Putfh4Args deepest = At("dir");
+  for (int depth = 0; depth < 200; ++depth) {
+    const auto made =
+        client().Call(deepest, Create4Args{Createtype4(NfsFtype4::kDir), "d"}, Getfh4Args{});
+    ASSERT_TRUE(made.ok()) << depth;
+    deepest = {made->object};
+  }
+  Restart();
+  EXPECT_STATUS(kOk, deepest, Lookupp4Args{});
+}
+
+TEST_F(HandlerTest, PlacesThatFormALoopAreSearchedPast) {
+  ASSERT_EQ(mkdir(In("dir/below").c_str(), 0755), 0);
+  Export& tree = instance_->service->tree;
+  NodePtr dir;
+  NodePtr below;
+  ASSERT_EQ(tree.Lookup(*tree.root(), "dir", dir), kOk);
+  ASSERT_EQ(tree.Lookup(*dir, "below", below), kOk);
+  const Putfh4Args inner = At("dir/inner");
+  tree.Remember(dir->id, *below, "dir");
+  EXPECT_EQ(Read(inner), "inner");
 }
 
 TEST_F(HandlerTest, OpensNoPipeAndMakesNoDeviceOrSetuidProgram) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <csignal>
 #include <deque>
 #include <string>
 #include <thread>
@@ -14,6 +15,7 @@
 #include "nfsxdr/testing/entropy.h"
 #include "tests/server/test_client.h"
 #include "tests/support/files.h"
+#include "tests/support/subprocess.h"
 
 namespace nfsxdr::server {
 namespace {
@@ -105,6 +107,63 @@ TEST_F(NetworkTest, IdleConnectionsLockNobodyOut) {
   SocketTransport late(server_->port());
   EXPECT_TRUE(TestClient(late).Call(file_).ok());
   EXPECT_TRUE(StillServes());
+}
+
+// Opening a file on which another holds a lease waits, as a slow disk would, until it is given up.
+TEST_F(NetworkTest, RequestsThatWaitForTheDiskHoldNobodyElseUp) {
+  Start({.threads = 1});
+  testing::WriteFileAt(root_ / "slow", 0, "slow");
+  const Putfh4Args slow = {client_->HandleOf("slow")};
+  std::signal(SIGIO, SIG_IGN);
+  const Descriptor leased(open((root_ / "slow").c_str(), O_RDONLY));
+  if (fcntl(leased.get(), F_SETLEASE, F_WRLCK) != 0) GTEST_SKIP() << "no file leases here";
+  std::deque<SocketTransport> transports;
+  std::deque<TestClient> waiters;
+  for (int i = 0; i < 8; ++i)
+    waiters.emplace_back(transports.emplace_back(server_->port()))
+        .Send(slow, Read4Args{.count = 9});
+  while (fcntl(leased.get(), F_GETLEASE) == F_WRLCK) usleep(1000);
+  EXPECT_TRUE(StillServes());
+  ASSERT_EQ(fcntl(leased.get(), F_SETLEASE, F_UNLCK), 0);
+  for (TestClient& waiter : waiters) {
+    const auto read = waiter.Receive<Putfh4Args, Read4Args>();
+    EXPECT_TRUE(read.ok() && read->data == Bytes("slow"));
+  }
+}
+
+// The program, under `ulimit LIMIT`, gets 300 connections, half of which stay silent.
+void ExpectToOutlast(const std::string& limit) {
+  const testing::TempDirectory root;
+  testing::WriteFileAt(root / "file", 0, std::string(kMiB, 'x'));
+  testing::RunningProgram program(
+      {"sh", "-c", "ulimit " + limit + R"( && exec examples/server --port=0 --threads=8 "$0")",
+       "--root=" + root.path()});
+  const std::string line = program.FirstLine().value_or("");
+  ASSERT_NE(line, "") << program.Wait().err;
+  const int port = std::stoi(line.substr(line.rfind(':') + 1));
+  std::deque<SocketTransport> transports;
+  for (int i = 0; i < 300; ++i) {
+    SocketTransport& transport = transports.emplace_back(port);
+    if (i < 150) continue;
+    TestClient client(transport);
+    ASSERT_TRUE(client
+                    .Call(Putrootfh4Args{}, client.OpenArgs("file", kOpen4ShareAccessRead),
+                          Read4Args{.count = 4096}, Close4Args{.open_stateid = {.seqid = 1}})
+                    .ok())
+        << i;
+  }
+  program.Signal(SIGTERM);
+  EXPECT_NE(program.Wait().out.find("served"), std::string::npos);
+}
+
+TEST(ServerProgramTest, FitsItsLimitOnDescriptors) { ExpectToOutlast("-n 64"); }
+
+TEST(ServerProgramTest, FitsItsLimitOnMemory) {
+#ifdef SANITIZED
+  GTEST_SKIP() << "a sanitizer needs more address space";
+#endif
+  ExpectToOutlast("-v 262144");
+  ExpectToOutlast("-d 262144");
 }
 
 TEST_F(NetworkTest, SendsDenseDataWithSendfileUntilZerosAppear) {
