@@ -35,6 +35,10 @@ nfsxdr_split(core "/c/oracle\\." c_oracle)
 nfsxdr_library(nfsxdr FILES ${core} DESCRIPTION "${PROJECT_DESCRIPTION}")
 nfsxdr_shared_c_library()
 
+nfsxdr_files(session nfsxdr/session)
+nfsxdr_library(session FILES ${session} PARTS nfsxdr
+               DESCRIPTION "NFSv4.1 sessions, for servers and clients")
+
 nfsxdr_files(print nfsxdr/schema nfsxdr/print)
 nfsxdr_split(print "/json" json)
 if(NFSXDR_TESTING OR NFSXDR_BENCHMARK OR NFSXDR_COMMAND)

@@ -16,6 +16,7 @@ compiled_pages_test(
         "//nfsxdr/print",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
+        "//nfsxdr/session:server",
         "//nfsxdr/testing:mutator",
         "//nfsxdr/testing:scenario",
         "//nfsxdr/xdr",

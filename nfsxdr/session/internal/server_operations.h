@@ -1,0 +1,236 @@
+// SessionOperations: the operations that the session layer answers, as a handler for ServerCall,
+// and the checks that it makes before any operation. What a read or write passes through is inline.
+#ifndef NFSXDR_SESSION_INTERNAL_SERVER_OPERATIONS_H_
+#define NFSXDR_SESSION_INTERNAL_SERVER_OPERATIONS_H_
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "nfsxdr/nfs4/attributes.h"
+#include "nfsxdr/nfs4/server_call.h"
+#include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/proto/nfs4_ops.h"
+#include "nfsxdr/session/internal/server_needs.h"
+#include "nfsxdr/session/session_request.h"
+
+namespace nfsxdr::internal {
+
+class SessionOperations {
+ public:
+  NFSXDR_INLINE explicit SessionOperations(SessionRequest& request) : request_(request) {}
+
+  // A principal is a user of AUTH_SYS, or nobody.
+  NFSXDR_INLINE void Begin(const AuthsysParms* user) {
+    request_.origin_.principal = user != nullptr ? user->uid : UINT64_MAX;
+  }
+
+  template <class Args>
+  NFSXDR_INLINE Nfsstat4 Admit(const Args& args) {
+    constexpr NfsOpnum4 kOpcode = OpTraits<Args>::kOpcode;
+    if constexpr (kOpcode == NfsOpnum4::kSequence) return Nfsstat4::kOk;
+    if (NFSXDR_UNLIKELY(request_.is_retry_)) return Nfsstat4::kRetryUncachedRep;
+    Nfsstat4 status = Check(request_.current_, NeedOfCurrent(kOpcode));
+    if (NFSXDR_LIKELY(status == Nfsstat4::kOk))
+      status = Check(request_.saved_, NeedOfSaved(kOpcode));
+    if (NFSXDR_UNLIKELY(status != Nfsstat4::kOk)) return status;
+    if constexpr (AccessNeeded(kOpcode) != 0) {
+      return CheckForIo(args.stateid, AccessNeeded(kOpcode));
+    } else if constexpr (requires { AdmitArguments(args); }) {
+      return AdmitArguments(args);
+    } else {
+      return Nfsstat4::kOk;
+    }
+  }
+
+  NFSXDR_INLINE void End(const FinishedReply& reply) {
+    if (request_.caches_reply_) {
+      ServerSlot& slot = *request_.slot_;
+      slot.reply_size = static_cast<uint32_t>(reply.CopyTo(slot.reply).value_or(0));
+    }
+    request_.EndRequest();
+  }
+
+  // ---- Clients and sessions.
+
+  // RFC 5661 §18.46. An error leaves the slot and the lease as they were.
+  NFSXDR_INLINE Step On(const Sequence4Args& args, Answer<Sequence4Res>& answer) {
+    ServerSession* session = nullptr;
+    ServerSlot* slot = nullptr;
+    Nfsstat4 status = server().sessions_.TakeSlot(args, session, slot);
+    if (NFSXDR_UNLIKELY(status != Nfsstat4::kOk)) return answer.Fail(status);
+    const RequestOrigin& origin = request_.origin_;
+    const bool is_retry = static_cast<uint32_t>(slot->free_word) == args.sequenceid;
+    if (NFSXDR_UNLIKELY(args.highest_slotid >= session->limits.maxrequests)) {
+      status = Nfsstat4::kBadHighSlot;
+    } else if (NFSXDR_UNLIKELY(is_retry && slot->operation_count == 0)) {
+      status = Nfsstat4::kSeqMisordered;
+    } else if (NFSXDR_UNLIKELY(is_retry && (slot->principal != origin.principal ||
+                                            slot->operation_count != answer.operation_count()))) {
+      status = Nfsstat4::kSeqFalseRetry;
+    } else {
+      status = answer.ApplySessionLimits(session->limits, args.cachethis);
+    }
+    if (NFSXDR_UNLIKELY(status != Nfsstat4::kOk)) {
+      slot->Release();
+      return answer.Fail(status);
+    }
+
+    request_.session_ = session;
+    request_.slot_ = slot;
+    request_.minor_version_ = answer.minor_version();
+    session->client->RenewLease(origin.now);
+    if (NFSXDR_UNLIKELY(slot->connection != origin.connection)) BindConnection();
+    if (NFSXDR_UNLIKELY(is_retry)) {
+      if (slot->reply_size != 0) return answer.Replay(slot->reply.first(slot->reply_size));
+      request_.is_retry_ = true;
+    } else {
+      slot->free_word = (slot->free_word & ~uint64_t{UINT32_MAX}) | args.sequenceid;
+      slot->principal = origin.principal;
+      slot->operation_count = answer.operation_count();
+      slot->reply_size = 0;
+      request_.caches_reply_ = args.cachethis;
+    }
+    const Slotid4 highest = session->limits.maxrequests - 1;
+    return answer.Reply(Sequence4Res::Ok({.sessionid = args.sessionid,
+                                          .sequenceid = args.sequenceid,
+                                          .slotid = args.slotid,
+                                          .highest_slotid = highest,
+                                          .target_highest_slotid = highest}));
+  }
+
+  NFSXDR_INLINE Step On(const ExchangeId4Args& args, Answer<ExchangeId4Res>& answer) {
+    // The result names the server twice.
+    if (!answer.HasRoomFor(64 + 2 * server().options_.owner.size())) {
+      return answer.Fail(Nfsstat4::kRepTooBig);
+    }
+    return answer.Reply(
+        server().clients_.ExchangeId(args, request_.origin_, answer.minor_version()));
+  }
+  CreateSession4Res On(const CreateSession4Args& args) {
+    return server().clients_.CreateSession(args, request_.origin_);
+  }
+  BindConnToSession4Res On(const BindConnToSession4Args& args) {
+    return server().clients_.BindConnection(args, request_.origin_.connection);
+  }
+  NFSXDR_INLINE Step On(const DestroySession4Args& args, Answer<DestroySession4Res>& answer) {
+    return answer.Reply(
+        {DestroySession(args.sessionid, answer.operation_index() + 1 == answer.operation_count())});
+  }
+  Nfsstat4 On(const DestroyClientid4Args& args) {
+    return server().clients_.DestroyClient(args.clientid, request_.origin_.now);
+  }
+  static Nfsstat4 On(const BackchannelCtl4Args& args) {
+    return CheckCallbackSecurity(args.sec_parms);
+  }
+  // No client has chosen SP4_SSV (RFC 5661 §18.47.3).
+  static SetSsv4Res On(const SetSsv4Args& /*args*/) { return SetSsv4Res(Nfsstat4::kInval); }
+
+  // ---- Filehandles, names and attributes: server_file_operations.cc.
+
+  NFSXDR_INLINE Nfsstat4 On(const Putfh4Args& args) {
+    Position& current = request_.current_;
+    current.Clear();
+    std::construct_at(&current.file.handle, args.object.span());
+    current.file.type = NfsFtype4::kReg;
+    current.stateid = {};
+    current.is_set = true;
+    return request_.Find(current.file);
+  }
+  Nfsstat4 On(const Putrootfh4Args& args);
+  Nfsstat4 On(const Putpubfh4Args& /*args*/) { return On(Putrootfh4Args{}); }
+  Getfh4Res On(const Getfh4Args& /*args*/) { return Getfh4Res::Ok({request_.current().handle}); }
+  Nfsstat4 On(const Savefh4Args& args);
+  Nfsstat4 On(const Restorefh4Args& args);
+  Nfsstat4 On(const Lookup4Args& args);
+  Nfsstat4 On(const Lookupp4Args& args);
+  Secinfo4Res On(const Secinfo4Args& args);
+  Secinfo4Res On(const SecinfoNoName4Args& style);
+  Access4Res On(const Access4Args& args);
+  NFSXDR_INLINE Step On(const Getattr4Args& args, Answer<Getattr4Res>& answer) {
+    Attributes attributes;
+    const Nfsstat4 status = DescribeCurrent(args.attr_request, attributes);
+    return status == Nfsstat4::kOk ? answer.From(args, attributes) : answer.Fail(status);
+  }
+  Nfsstat4 On(const Verify4Args& args) {
+    return Compare(args.obj_attributes, Nfsstat4::kOk, Nfsstat4::kNotSame);
+  }
+  Nfsstat4 On(const Nverify4Args& args) {
+    return Compare(args.obj_attributes, Nfsstat4::kSame, Nfsstat4::kOk);
+  }
+
+  // ---- Opens, locks and their stateids: server_state_operations.cc.
+
+  Nfsstat4 On(const ReclaimComplete4Args& args);
+  Open4Res On(const Open4Args& args);
+  OpenDowngrade4Res On(const OpenDowngrade4Args& args);
+  Close4Res On(const Close4Args& args);
+  Lock4Res On(const Lock4Args& args);
+  Lockt4Res On(const Lockt4Args& args);
+  Locku4Res On(const Locku4Args& args);
+  Nfsstat4 On(const FreeStateid4Args& args);
+  NFSXDR_INLINE Step On(const TestStateid4Args& args, Answer<TestStateid4Res>& answer) {
+    TestStateids(args, answer.Begin());
+    return answer.End(Nfsstat4::kOk);
+  }
+
+ private:
+  using Position = SessionRequest::Position;
+
+  NFSXDR_INLINE SessionServer& server() const { return request_.server_; }
+  NFSXDR_INLINE ServerClient& client() const { return *request_.session_->client; }
+  StateTable::Subject subject() const { return {client(), HandleText(request_.current().handle)}; }
+
+  NFSXDR_INLINE static Nfsstat4 Check(const Position& at, FileNeed need) {
+    if (need == FileNeed::kNone) return Nfsstat4::kOk;
+    return NFSXDR_LIKELY(at.is_set) ? CheckFileType(at.file.type, need) : Nfsstat4::kNofilehandle;
+  }
+
+  NFSXDR_INLINE Nfsstat4 CheckForIo(const Stateid4& stateid, uint32_t access) {
+    static_assert(std::has_unique_object_representations_v<Stateid4>);
+    const PassedStateid& passed = request_.slot_->passed;
+    if (NFSXDR_LIKELY(std::memcmp(&passed.stateid, &stateid, sizeof stateid) == 0 &&
+                      (passed.access & access) != 0 &&
+                      passed.state_version == client().state_version &&
+                      HandleText(passed.handle) == HandleText(request_.current().handle))) {
+      return Nfsstat4::kOk;
+    }
+    return request_.CheckStateid(Stateid4(stateid), access);
+  }
+
+  Nfsstat4 AdmitArguments(const Setattr4Args& args);
+  Nfsstat4 AdmitArguments(const Copy4Args& args);
+  Nfsstat4 AdmitArguments(const Clone4Args& args);
+  Nfsstat4 AdmitArguments(const Layoutreturn4Args& args);
+  Nfsstat4 AdmitCopy(const Stateid4* source, const Stateid4& target);
+
+  void BindConnection() {
+    request_.slot_->connection = request_.origin_.connection;
+    request_.session_->Bind(request_.origin_.connection, ChannelDirFromServer4::kFore);
+  }
+  // RFC 5661 §18.37.3.
+  Nfsstat4 DestroySession(const Sessionid4& id, bool is_last) {
+    if (!is_last && server().sessions_.Find(id) == request_.session_) return Nfsstat4::kNotOnlyOp;
+    return server().clients_.DestroySession(id, request_.origin_.connection);
+  }
+
+  Secinfo4Res ListFlavors(Nfsstat4 status);
+  Nfsstat4 DescribeCurrent(const Bitmap& wanted, Attributes& attributes);
+  Nfsstat4 Compare(const Fattr4& given, Nfsstat4 same, Nfsstat4 differs);
+
+  Nfsstat4 CheckGrace(bool reclaims) const;
+  Nfsstat4 CheckOpen(const Open4Args& args, std::string& name);
+  Nfsstat4 OpenFile(const Open4Args& args, Open4Resok& result);
+  Stateid4 ResolveWithSeqid(const Stateid4& stateid) const;
+  template <class Attempt>
+  Nfsstat4 DespiteExpiredClients(Nfsstat4 conflict, Attempt attempt);
+  void TestStateids(const TestStateid4Args& args, Encoder& result);
+
+  SessionRequest& request_;
+};
+
+}  // namespace nfsxdr::internal
+
+#endif  // NFSXDR_SESSION_INTERNAL_SERVER_OPERATIONS_H_

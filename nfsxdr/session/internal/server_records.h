@@ -1,0 +1,100 @@
+// What a SessionServer keeps about a client and a file. Locks are taken in this order: the
+// ClientTable's, the StateTable's, a client's.
+#ifndef NFSXDR_SESSION_INTERNAL_SERVER_RECORDS_H_
+#define NFSXDR_SESSION_INTERNAL_SERVER_RECORDS_H_
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "nfsxdr/proto/nfs4.h"
+
+namespace nfsxdr::internal {
+
+using ServerTime = std::chrono::steady_clock::time_point;
+
+struct FileState;
+struct ServerClient;
+
+struct ShareModes {
+  uint32_t access = 0;
+  uint32_t deny = 0;
+  // Bit n is set if an OPEN that is still in effect asked for exactly n.
+  uint32_t accesses_asked = 0;
+  uint32_t denials_asked = 0;
+};
+
+// What a stateid stands for: an open, or one owner's locks under an open.
+struct HeldState {
+  Stateid4 stateid{};
+  bool seqid_wrapped = false;
+  ServerClient* client = nullptr;
+  FileState* file = nullptr;
+  std::string owner{};
+  HeldState* open = nullptr;  // null for an open
+  ShareModes share{};
+  std::shared_ptr<void> object{};
+};
+
+struct LockedRange {
+  uint64_t first = 0;
+  uint64_t last = 0;
+  bool is_write = false;
+  const HeldState* holder = nullptr;
+};
+
+// It exists while the file is open.
+struct FileState {
+  std::string_view handle;  // never changes, and so needs no lock
+  std::vector<HeldState*> states;
+  std::vector<LockedRange> locks;
+};
+
+struct ServerClient {
+  // The lease runs from a little after `now`, so that most calls leave its cache line alone.
+  NFSXDR_INLINE void RenewLease(ServerTime now) {
+    if (NFSXDR_UNLIKELY(now > lease_start.load(std::memory_order_relaxed))) {
+      lease_start.store(now + std::chrono::milliseconds(100), std::memory_order_relaxed);
+    }
+  }
+
+  // Fixed before the client's first session.
+  Clientid4 id = 0;
+  std::string owner;
+  std::shared_ptr<void> data;
+
+  std::atomic<ServerTime> lease_start = ServerTime::min();
+  std::atomic<bool> reclaim_complete = false;
+  // Moves with every change to `states`.
+  std::atomic<uint64_t> state_version = 1;
+
+  // To change these takes this lock and the StateTable's; to read them takes either.
+  std::mutex mutex;
+  std::map<uint64_t, HeldState> states;
+  std::multimap<std::string_view, HeldState*> opens;  // by filehandle
+
+  // Under the StateTable's lock.
+  size_t lock_count = 0;
+  bool ended = false;
+};
+
+NFSXDR_INLINE std::string_view HandleText(const NfsFh4& handle) {
+  return {reinterpret_cast<const char*>(handle.span().data()), handle.size()};
+}
+
+inline std::string CopyOfBytes(const Bytes& bytes) {
+  std::string text(bytes.size(), '\0');
+  bytes.CopyTo(std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+}  // namespace nfsxdr::internal
+
+#endif  // NFSXDR_SESSION_INTERNAL_SERVER_RECORDS_H_

@@ -1,0 +1,103 @@
+// SessionCall: one call in flight on a server with sessions. See docs/session-server.md.
+#ifndef NFSXDR_SESSION_SESSION_CALL_H_
+#define NFSXDR_SESSION_SESSION_CALL_H_
+
+#include <chrono>
+#include <cstdint>
+#include <type_traits>
+
+#include "nfsxdr/nfs4/server_call.h"  // IWYU pragma: export
+#include "nfsxdr/session/internal/server_operations.h"
+#include "nfsxdr/session/session_request.h"  // IWYU pragma: export
+#include "nfsxdr/session/session_server.h"   // IWYU pragma: export
+
+namespace nfsxdr {
+
+// Derive `Server` from SessionCall<Server>, override what SessionRequest asks for, and add a public
+// On() for each further operation, as for ServerCall. One for an operation that the layer answers,
+// except SEQUENCE, replaces the layer's. OnCall() and OnReply() are optional, as there.
+//
+// An object serves one call at a time, of any client, and may be used again once that is over.
+template <class Server>
+class SessionCall : public SessionRequest {
+ public:
+  // Both must outlive it. It is public so that a `using` can inherit it.
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
+  SessionCall(SessionServer& server, XdrBuf& reply)
+      : SessionRequest(server, {.write = Serves<Server, Write4Args>,
+                                .remove = Serves<Server, Remove4Args>,
+                                .link = Serves<Server, Link4Args>,
+                                .readlink = Serves<Server, Readlink4Args>}),
+        call_(reply,
+              {.min_minor_version = 1, .max_reply_size = server.options().max_message_size}) {
+    static_assert(!Serves<Server, Sequence4Args>, "SessionCall answers SEQUENCE itself");
+  }
+
+  // As ServerCall::Serve(). `connection` is any number that no other connection has had. With zero,
+  // the rules that depend on which connection a call came by are not enforced.
+  Served Serve(const Bytes& message, std::chrono::steady_clock::time_point now,
+               uint64_t connection = 0) {
+    if (NFSXDR_UNLIKELY(has_session())) EndRequest();
+    origin_.now = now;
+    origin_.connection = connection;
+    Handler handler{static_cast<Server&>(*this)};
+    return call_.Serve(message, handler);
+  }
+
+  // After the paused operation has been answered; on any thread.
+  Served Resume() {
+    Handler handler{static_cast<Server&>(*this)};
+    return call_.Resume(handler);
+  }
+
+  // For its problem().
+  const ServerCall& server_call() const { return call_; }
+
+ private:
+  using Operations = internal::SessionOperations;
+
+  // An On() that is declared wrongly counts, so that Dispatch() says what is wrong with it.
+  template <class Args>
+  static constexpr bool kServesItself =
+      Serves<Server, Args> || internal::NearlyServes<Server, Args>;
+
+  struct Handler {
+    NFSXDR_INLINE AuthStat OnCall(const CallHeader& call, const AuthsysParms* user) {
+      Operations(server).Begin(user);
+      if constexpr (requires { server.OnCall(call, user); }) {
+        if constexpr (std::is_void_v<decltype(server.OnCall(call, user))>) {
+          server.OnCall(call, user);
+        } else {
+          return server.OnCall(call, user);
+        }
+      }
+      return AuthStat::kOk;
+    }
+
+    template <class Args>
+      requires kServesItself<Args> || Serves<Operations, Args>
+    NFSXDR_INLINE Step On(const Args& args, Answer<ResultOf<Args>>& answer) {
+      Operations operations(server);
+      const Nfsstat4 status = operations.Admit(args);
+      if (NFSXDR_UNLIKELY(status != Nfsstat4::kOk)) return answer.Fail(status);
+      if constexpr (kServesItself<Args>) {
+        return Dispatch(server, args, answer);
+      } else {
+        return Dispatch(operations, args, answer);
+      }
+    }
+
+    NFSXDR_INLINE void OnReply(const FinishedReply& reply) {
+      if constexpr (requires { server.OnReply(reply); }) server.OnReply(reply);
+      Operations(server).End(reply);
+    }
+
+    Server& server;
+  };
+
+  ServerCall call_;
+};
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_SESSION_SESSION_CALL_H_

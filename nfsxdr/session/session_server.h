@@ -1,0 +1,46 @@
+// SessionServer: the clients, sessions, opens and locks of one NFSv4.1 or 4.2 server.
+#ifndef NFSXDR_SESSION_SESSION_SERVER_H_
+#define NFSXDR_SESSION_SESSION_SERVER_H_
+
+#include <chrono>
+#include <cstddef>
+
+#include "nfsxdr/session/internal/server_clients.h"
+#include "nfsxdr/session/internal/server_slots.h"
+#include "nfsxdr/session/internal/server_state.h"
+#include "nfsxdr/session/server_options.h"  // IWYU pragma: export
+
+namespace nfsxdr {
+
+namespace internal {
+class SessionOperations;
+}  // namespace internal
+
+// Thread-safe. It must outlive its SessionCalls. Nothing in it survives a restart.
+class SessionServer {
+ public:
+  explicit SessionServer(SessionServerOptions options = {});
+  SessionServer(const SessionServer&) = delete;
+  SessionServer& operator=(const SessionServer&) = delete;
+
+  // With `owner` and `instance` filled in.
+  const SessionServerOptions& options() const { return options_; }
+
+  // Ends the clients whose leases have run out, with their sessions, opens and locks, and returns
+  // how many. The server does so itself when they are in another client's way; call it every few
+  // seconds to get back the objects of their opens sooner.
+  size_t ExpireLeases(std::chrono::steady_clock::time_point now) { return clients_.Expire(now); }
+
+ private:
+  friend class SessionRequest;
+  friend class internal::SessionOperations;
+
+  const SessionServerOptions options_;
+  internal::SessionTable sessions_;
+  internal::StateTable state_;
+  internal::ClientTable clients_;
+};
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_SESSION_SESSION_SERVER_H_
