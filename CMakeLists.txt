@@ -8,6 +8,8 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(nfsxdr VERSION ${version} DESCRIPTION "XDR codec for NFSv4.2" LANGUAGES CXX)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+option(NFSXDR_NFS3 "Build the types of NFSv3 and its MOUNT protocol" OFF)
+option(NFSXDR_RDMA "Build the framing of RPC-over-RDMA" OFF)
 option(NFSXDR_TESTING "Build the test kit and the printer" OFF)
 option(NFSXDR_BENCHMARK "Build the kit's benchmark fixture (needs Google Benchmark)" OFF)
 option(NFSXDR_INTEROP "Build the adapters for absl::Status and absl::Cord (needs Abseil)" OFF)
@@ -25,13 +27,13 @@ include(cmake/parts.cmake)
 if((NFSXDR_INTEROP OR NFSXDR_COMMAND OR NFSXDR_COMPILER) AND NOT TARGET absl::strings)
   find_package(absl REQUIRED)
 endif()
-set(abseil absl::cord absl::flat_hash_map absl::flat_hash_set absl::int128 absl::status
-           absl::statusor absl::str_format absl::strings)
 
 # The core needs only the standard library.
 nfsxdr_files(core nfsxdr nfsxdr/xdr nfsxdr/proto nfsxdr/rpc nfsxdr/nfs4 nfsxdr/pnfs
              nfsxdr/posix nfsxdr/c)
 nfsxdr_split(core "/c/oracle\\." c_oracle)
+nfsxdr_split(core "/proto/nfs3\\." nfs3)
+nfsxdr_split(core "/proto/rdma\\." rdma_header)
 nfsxdr_library(nfsxdr FILES ${core} DESCRIPTION "${PROJECT_DESCRIPTION}")
 nfsxdr_shared_c_library()
 
@@ -39,10 +41,24 @@ nfsxdr_files(session nfsxdr/session)
 nfsxdr_library(session FILES ${session} PARTS nfsxdr
                DESCRIPTION "NFSv4.1 sessions, for servers and clients")
 
+# The printer knows every type, so it needs the two parts before it.
+if(NFSXDR_TESTING OR NFSXDR_BENCHMARK OR NFSXDR_COMMAND)
+  set(needs_printer ON)
+else()
+  set(needs_printer OFF)
+endif()
+if(NFSXDR_NFS3 OR NFSXDR_RDMA OR needs_printer)
+  nfsxdr_library(nfs3 FILES ${nfs3} PARTS nfsxdr DESCRIPTION "XDR codec for NFSv3")
+endif()
+if(NFSXDR_RDMA OR needs_printer)
+  nfsxdr_files(rdma nfsxdr/rdma)
+  nfsxdr_library(rdma FILES ${rdma_header} ${rdma} PARTS nfs3 DESCRIPTION "RPC-over-RDMA framing")
+endif()
+
 nfsxdr_files(print nfsxdr/schema nfsxdr/print)
 nfsxdr_split(print "/json" json)
-if(NFSXDR_TESTING OR NFSXDR_BENCHMARK OR NFSXDR_COMMAND)
-  nfsxdr_library(print FILES ${print} PARTS nfsxdr DESCRIPTION "Prints NFSv4.2 values")
+if(needs_printer)
+  nfsxdr_library(print FILES ${print} PARTS rdma DESCRIPTION "Prints NFS values")
 endif()
 
 # The matchers are templates, so only their users need GoogleTest.
@@ -73,13 +89,14 @@ if(NFSXDR_COMMAND)
   nfsxdr_files(cli nfsxdr/cli)
   set_source_files_properties(${json} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   nfsxdr_program(command nfsxdr FILES ${cli} ${json}
-                 TARGETS nfsxdr::print nlohmann_json::nlohmann_json ${abseil})
+                 TARGETS nfsxdr::print nlohmann_json::nlohmann_json absl::statusor
+                         absl::str_format absl::strings)
 endif()
 
 if(NFSXDR_COMPILER)
   nfsxdr_files(compiler nfsxdr/compiler)
   nfsxdr_program(xdrc xdrc FILES ${compiler} nfsxdr/cli/internal/command_line.cc
-                 TARGETS ${abseil})
+                 TARGETS absl::int128 absl::statusor absl::strings)
 endif()
 
 if(NFSXDR_INSTALL)

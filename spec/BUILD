@@ -1,6 +1,6 @@
 # The protocol in XDR language, and the compiler's annotations on it.
 
-load(":files.bzl", "LAYOUT_FILES", "NFS4_FILES", "RPC_FILES")
+load(":files.bzl", "LAYOUT_FILES", "NFS4_FILES", "OPTIONAL_FILES", "RPC_FILES")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -31,4 +31,9 @@ filegroup(
 filegroup(
     name = "layouts",
     srcs = LAYOUT_FILES,
+)
+
+filegroup(
+    name = "optional",
+    srcs = OPTIONAL_FILES,
 )

@@ -20,3 +20,9 @@ LAYOUT_FILES = [
     "layout_scsi.x",
     "layout_flexfiles.x",
 ]
+
+OPTIONAL_FILES = [
+    "nfs3.x",
+    "nfs3_mount.x",
+    "rdma.x",
+]

@@ -90,6 +90,23 @@ struct ff_layoutreturn4 {
   ff_iostats4 fflr_iostats_report<>;
 };
 
+/* ---- lowa_body (RFC 9766) ---- */
+
+struct ff_data_server_wcc4 {
+  deviceid4 ffdsw_deviceid;
+  stateid4 ffdsw_stateid;
+  nfs_fh4 ffdsw_fh_vers<>;
+  fattr4 ffdsw_attributes;
+};
+
+struct ff_mirror_wcc4 {
+  ff_data_server_wcc4 ffmw_data_servers<>;
+};
+
+struct ff_layout_wcc4 {
+  ff_mirror_wcc4 fflw_mirrors<>;
+};
+
 /* ---- loh_body ---- */
 
 union ff_mirrors_hint switch (bool ffmc_valid) {

@@ -522,3 +522,67 @@ typedef mode_umask4 fattr4_mode_umask;
 
 const FATTR4_XATTR_SUPPORT = 82;
 typedef bool fattr4_xattr_support;
+
+/* ---- RFC 9754 ---- */
+
+const FATTR4_OFFLINE = 83;
+typedef bool fattr4_offline;
+
+/* The times that the holder of a delegation keeps. It sends them in SETATTR and for CB_GETATTR. */
+const FATTR4_TIME_DELEG_ACCESS = 84;
+typedef nfstime4 fattr4_time_deleg_access;
+
+const FATTR4_TIME_DELEG_MODIFY = 85;
+typedef nfstime4 fattr4_time_deleg_modify;
+
+/* What OPEN supports. The five enums number the bits of the five members. */
+struct open_arguments4 {
+  bitmap4 oa_share_access;
+  bitmap4 oa_share_deny;
+  bitmap4 oa_share_access_want;
+  bitmap4 oa_open_claim;
+  bitmap4 oa_create_mode;
+};
+
+enum open_args_share_access4 {
+  OPEN_ARGS_SHARE_ACCESS_READ = 1,
+  OPEN_ARGS_SHARE_ACCESS_WRITE = 2,
+  OPEN_ARGS_SHARE_ACCESS_BOTH = 3
+};
+
+enum open_args_share_deny4 {
+  OPEN_ARGS_SHARE_DENY_NONE = 0,
+  OPEN_ARGS_SHARE_DENY_READ = 1,
+  OPEN_ARGS_SHARE_DENY_WRITE = 2,
+  OPEN_ARGS_SHARE_DENY_BOTH = 3
+};
+
+enum open_args_share_access_want4 {
+  OPEN_ARGS_SHARE_ACCESS_WANT_ANY_DELEG = 3,
+  OPEN_ARGS_SHARE_ACCESS_WANT_NO_DELEG = 4,
+  OPEN_ARGS_SHARE_ACCESS_WANT_CANCEL = 5,
+  OPEN_ARGS_SHARE_ACCESS_WANT_SIGNAL_DELEG_WHEN_RESRC_AVAIL = 17,
+  OPEN_ARGS_SHARE_ACCESS_WANT_PUSH_DELEG_WHEN_UNCONTENDED = 18,
+  OPEN_ARGS_SHARE_ACCESS_WANT_DELEG_TIMESTAMPS = 20,
+  OPEN_ARGS_SHARE_ACCESS_WANT_OPEN_XOR_DELEGATION = 21
+};
+
+enum open_args_open_claim4 {
+  OPEN_ARGS_OPEN_CLAIM_NULL = 0,
+  OPEN_ARGS_OPEN_CLAIM_PREVIOUS = 1,
+  OPEN_ARGS_OPEN_CLAIM_DELEGATE_CUR = 2,
+  OPEN_ARGS_OPEN_CLAIM_DELEGATE_PREV = 3,
+  OPEN_ARGS_OPEN_CLAIM_FH = 4,
+  OPEN_ARGS_OPEN_CLAIM_DELEG_CUR_FH = 5,
+  OPEN_ARGS_OPEN_CLAIM_DELEG_PREV_FH = 6
+};
+
+enum open_args_createmode4 {
+  OPEN_ARGS_CREATEMODE_UNCHECKED4 = 0,
+  OPEN_ARGS_CREATE_MODE_GUARDED = 1,
+  OPEN_ARGS_CREATEMODE_EXCLUSIVE4 = 2,
+  OPEN_ARGS_CREATE_MODE_EXCLUSIVE4_1 = 3
+};
+
+const FATTR4_OPEN_ARGUMENTS = 86;
+typedef open_arguments4 fattr4_open_arguments;

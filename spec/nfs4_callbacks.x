@@ -190,6 +190,10 @@ struct notify4 {
   notifylist4 notify_vals;
 };
 
+/* These two names let nfs.annotations give each operation its own values. */
+typedef notify4 notify_directory4;
+typedef notify4 notify_device4;
+
 enum notify_type4 {
   NOTIFY4_CHANGE_CHILD_ATTRS = 0,
   NOTIFY4_CHANGE_DIR_ATTRS = 1,
@@ -239,7 +243,7 @@ struct notify_verifier4 {
 struct CB_NOTIFY4args {
   stateid4 cna_stateid;
   nfs_fh4 cna_fh;
-  notify4 cna_changes<>;
+  notify_directory4 cna_changes<>;
 };
 
 struct CB_NOTIFY4res {
@@ -263,7 +267,7 @@ struct notify_deviceid_delete4 {
 };
 
 struct CB_NOTIFY_DEVICEID4args {
-  notify4 cnda_changes<>;
+  notify_device4 cnda_changes<>;
 };
 
 struct CB_NOTIFY_DEVICEID4res {

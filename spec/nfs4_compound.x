@@ -79,6 +79,7 @@ union nfs_argop4 switch (nfs_opnum4 argop) {
   case OP_SETXATTR: SETXATTR4args opsetxattr;
   case OP_LISTXATTRS: LISTXATTRS4args oplistxattrs;
   case OP_REMOVEXATTR: REMOVEXATTR4args opremovexattr;
+  case OP_LAYOUT_WCC: LAYOUT_WCC4args oplayout_wcc;
   case OP_ILLEGAL: void;
 };
 
@@ -156,6 +157,7 @@ union nfs_resop4 switch (nfs_opnum4 resop) {
   case OP_SETXATTR: SETXATTR4res opsetxattr;
   case OP_LISTXATTRS: LISTXATTRS4res oplistxattrs;
   case OP_REMOVEXATTR: REMOVEXATTR4res opremovexattr;
+  case OP_LAYOUT_WCC: LAYOUT_WCC4res oplayout_wcc;
   case OP_ILLEGAL: ILLEGAL4res opillegal;
 };
 

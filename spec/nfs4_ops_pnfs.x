@@ -194,3 +194,14 @@ struct LAYOUTSTATS4args {
 struct LAYOUTSTATS4res {
   nfsstat4 lsr_status;
 };
+
+/* Passes on the attributes that data servers returned, so that the server need not ask (RFC 9766). */
+struct LAYOUT_WCC4args {
+  stateid4 lowa_stateid;
+  layouttype4 lowa_type;
+  opaque lowa_body<>;
+};
+
+struct LAYOUT_WCC4res {
+  nfsstat4 lowr_status;
+};

@@ -1,4 +1,4 @@
-/* NFSv4.0 to 4.2: operations on opens, delegations and locks (RFC 7863). */
+/* NFSv4.0 to 4.2: operations on opens, delegations and locks (RFC 7863 and 9754). */
 
 struct state_owner4 {
   clientid4 clientid;
@@ -14,7 +14,10 @@ enum open_delegation_type4 {
   OPEN_DELEGATE_NONE = 0,
   OPEN_DELEGATE_READ = 1,
   OPEN_DELEGATE_WRITE = 2,
-  OPEN_DELEGATE_NONE_EXT = 3
+  OPEN_DELEGATE_NONE_EXT = 3,
+  /* RFC 9754: the client also keeps the file's times */
+  OPEN_DELEGATE_READ_ATTRS_DELEG = 4,
+  OPEN_DELEGATE_WRITE_ATTRS_DELEG = 5
 };
 
 enum limit_by4 {
@@ -72,8 +75,10 @@ union open_delegation4 switch (open_delegation_type4 delegation_type) {
   case OPEN_DELEGATE_NONE:
     void;
   case OPEN_DELEGATE_READ:
+  case OPEN_DELEGATE_READ_ATTRS_DELEG:
     open_read_delegation4 read;
   case OPEN_DELEGATE_WRITE:
+  case OPEN_DELEGATE_WRITE_ATTRS_DELEG:
     open_write_delegation4 write;
   case OPEN_DELEGATE_NONE_EXT:
     open_none_delegation4 od_whynone;
@@ -99,6 +104,8 @@ const OPEN4_SHARE_ACCESS_WANT_NO_DELEG = 0x0400;
 const OPEN4_SHARE_ACCESS_WANT_CANCEL = 0x0500;
 const OPEN4_SHARE_ACCESS_WANT_SIGNAL_DELEG_WHEN_RESRC_AVAIL = 0x10000;
 const OPEN4_SHARE_ACCESS_WANT_PUSH_DELEG_WHEN_UNCONTENDED = 0x20000;
+const OPEN4_SHARE_ACCESS_WANT_DELEG_TIMESTAMPS = 0x100000;
+const OPEN4_SHARE_ACCESS_WANT_OPEN_XOR_DELEGATION = 0x200000;
 
 enum createmode4 {
   UNCHECKED4 = 0,
@@ -180,6 +187,7 @@ struct OPEN4args {
 const OPEN4_RESULT_CONFIRM = 0x00000002;
 const OPEN4_RESULT_LOCKTYPE_POSIX = 0x00000004;
 const OPEN4_RESULT_PRESERVE_UNLINKED = 0x00000008;
+const OPEN4_RESULT_NO_OPEN_STATEID = 0x00000010;
 const OPEN4_RESULT_MAY_NOTIFY_LOCK = 0x00000020;
 
 struct OPEN4resok {

@@ -217,6 +217,8 @@ enum nfs_opnum4 {
   OP_SETXATTR = 73,
   OP_LISTXATTRS = 74,
   OP_REMOVEXATTR = 75,
+  /* RFC 9766. No RFC has 76. */
+  OP_LAYOUT_WCC = 77,
   /* Stands in for any other number */
   OP_ILLEGAL = 10044
 };

@@ -1,5 +1,5 @@
 /*
- * ONC RPC version 2 (RFC 5531) and the RPCSEC_GSS credential (RFC 2203).
+ * ONC RPC version 2 (RFC 5531) and the RPCSEC_GSS credential (RFC 2203, 5403 and 7861).
  *
  * Types that those documents nest without a name have one here. A procedure's arguments
  * follow call_body, and its results follow an accepted_reply of SUCCESS.
@@ -13,7 +13,9 @@ enum auth_flavor {
   AUTH_SYS = 1,
   AUTH_SHORT = 2,
   AUTH_DH = 3,
-  RPCSEC_GSS = 6
+  RPCSEC_GSS = 6,
+  /* RFC 9289 */
+  AUTH_TLS = 7
 };
 
 struct opaque_auth {
@@ -36,7 +38,12 @@ enum auth_stat {
   AUTH_DECODE = 11,
   AUTH_NET_ADDR = 12,
   RPCSEC_GSS_CREDPROBLEM = 13,
-  RPCSEC_GSS_CTXPROBLEM = 14
+  RPCSEC_GSS_CTXPROBLEM = 14,
+  /* RFC 7861 */
+  RPCSEC_GSS_INNER_CREDPROBLEM = 15,
+  RPCSEC_GSS_LABEL_PROBLEM = 16,
+  RPCSEC_GSS_PRIVILEGE_PROBLEM = 17,
+  RPCSEC_GSS_UNKNOWN_MESSAGE = 18
 };
 
 /* The body of an AUTH_SYS credential. */
@@ -49,18 +56,28 @@ struct authsys_parms {
 };
 
 const RPCSEC_GSS_VERS_1 = 1;
+const RPCSEC_GSS_VERS_2 = 2;
+const RPCSEC_GSS_VERS_3 = 3;
 
 enum rpc_gss_proc_t {
   RPCSEC_GSS_DATA = 0,
   RPCSEC_GSS_INIT = 1,
   RPCSEC_GSS_CONTINUE_INIT = 2,
-  RPCSEC_GSS_DESTROY = 3
+  RPCSEC_GSS_DESTROY = 3,
+  /* Version 2 */
+  RPCSEC_GSS_BIND_CHANNEL = 4,
+  /* Version 3 */
+  RPCSEC_GSS_CREATE = 5,
+  RPCSEC_GSS_LIST = 6
 };
 
+/* A request that creates a context may hold any value (RFC 2203 section 5.2.2). */
 enum rpc_gss_service_t {
   rpc_gss_svc_none = 1,
   rpc_gss_svc_integrity = 2,
-  rpc_gss_svc_privacy = 3
+  rpc_gss_svc_privacy = 3,
+  /* Version 2 */
+  rpc_gss_svc_channel_prot = 4
 };
 
 struct rpc_gss_cred_vers_1_t {
@@ -73,6 +90,8 @@ struct rpc_gss_cred_vers_1_t {
 /* The body of an RPCSEC_GSS credential. */
 union rpc_gss_cred_t switch (unsigned int version) {
   case RPCSEC_GSS_VERS_1:
+  case RPCSEC_GSS_VERS_2:
+  case RPCSEC_GSS_VERS_3:
     rpc_gss_cred_vers_1_t vers_1;
 };
 

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <new>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
@@ -34,7 +35,12 @@ int Main(const Program& program, int argc, char** argv) {
     return 0;
   }
   CatchInterrupts();
-  absl::Status status = program.run(command_line);
+  absl::Status status;
+  try {
+    status = program.run(command_line);
+  } catch (const std::bad_alloc&) {
+    status = absl::ResourceExhaustedError("out of memory");
+  }
   if (std::fflush(stdout) != 0) status.Update(ErrnoError("standard output"));
   if (status.ok()) return 0;
   absl::FPrintF(stderr, "%s: %s\n", program.name, Printable(std::string(status.message())));

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kHelp = R"(Usage:
   nfsxdr decode --type=NAME [--hex] [--json] FILE
-      Prints one value of an NFSv4 or RPC type, such as COMPOUND4res or fattr4.
+      Prints one value of an NFS or RPC type, such as COMPOUND4res or fattr4.
   nfsxdr decode --rpc [--hex] [--json] CALLS [REPLIES]
       Prints the record-marked streams of a connection, each call with its reply.
   nfsxdr encode --type=NAME [--hex] FILE

@@ -6,6 +6,7 @@
 #include "nfsxdr/cli/conversation.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/proto/rpc.h"
+#include "nfsxdr/schema/internal/procedures.h"
 #include "nfsxdr/schema/schema.h"
 
 namespace nfsxdr::cli {
@@ -29,19 +30,21 @@ Procedure ProcedureOf(const CallBody& call, bool from_server) {
   const bool is_callback = call.prog != kNfs4Program &&
                            (from_server || call.prog >= kNfs4Callback) &&
                            (call.vers == kNfsCb || call.vers == kNfsV4);
-  const bool is_nfs4 = call.prog == kNfs4Program && call.vers == kNfsV4;
-  Procedure procedure;
-  if (call.proc != kNfsproc4Compound || (!is_nfs4 && !is_callback)) return procedure;
+  bool has_checksum = false;
   if (call.cred.flavor == AuthFlavor::kRpcsecGss) {
     RpcGssCredT credential;
-    if (!Decoder(call.cred.body).Get(credential)) return procedure;
+    if (!Decoder(call.cred.body).Get(credential)) return {};
     const RpcGssServiceT service = credential.if_vers_1()->service;
-    if (service == RpcGssServiceT::kPrivacy) return procedure;
-    procedure.has_checksum = service == RpcGssServiceT::kIntegrity;
+    if (service == RpcGssServiceT::kPrivacy) return {};
+    has_checksum = service == RpcGssServiceT::kIntegrity;
   }
-  procedure.arguments = FindType(is_nfs4 ? "COMPOUND4args" : "CB_COMPOUND4args");
-  procedure.results = FindType(is_nfs4 ? "COMPOUND4res" : "CB_COMPOUND4res");
-  return procedure;
+  for (const internal::Procedure& known : internal::Procedures()) {
+    if (known.program == (is_callback ? kNfs4Callback : call.prog) &&
+        known.version == (is_callback ? kNfsCb : call.vers) && known.number == call.proc) {
+      return {known.arguments, known.results, has_checksum};
+    }
+  }
+  return {};
 }
 
 // Without the call, results are shown as whatever they decode as in full.

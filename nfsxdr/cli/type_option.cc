@@ -51,16 +51,17 @@ std::string NearNames(std::string_view name) {
   return list;
 }
 
-// The schema leaves the link out of a list's node. On its own, entry4 has it, as in RFC 7863.
-const schema::Type* LinkedEntry(const schema::Type& node) {
+// The schema leaves the link out of a list's node. On its own, a node has it, as in the RFCs.
+const schema::Type* WithLink(const schema::Type& node) {
+  static const schema::Type rest = {.kind = schema::Kind::kChain, .min_size = 4, .element = &node};
   static const auto* const fields = [&] {
     auto* all = new std::vector<schema::Field>(node.fields.begin(), node.fields.end());
-    all->push_back({"nextentry", schema::FindType("dirlist4")->fields[0].type});
+    all->push_back({node.link, &rest});
     return all;
   }();
-  static schema::Type entry = node;
-  entry.fields = *fields;
-  return &entry;
+  static schema::Type whole = node;
+  whole.fields = *fields;
+  return &whole;
 }
 
 }  // namespace
@@ -72,7 +73,7 @@ const schema::Type* TypeOption(const std::optional<std::string>& option) {
   }
   const std::string& name = *option;
   if (const schema::Type* type = schema::FindType(name)) {
-    return name == "entry4" ? LinkedEntry(*type) : type;
+    return type->link.empty() ? type : WithLink(*type);
   }
   const std::string near = NearNames(name);
   Complain("no type is called " + internal::QuoteStart(name) +

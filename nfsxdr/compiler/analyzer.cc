@@ -85,11 +85,15 @@ class Analyzer {
 
  private:
   static void DetachLink(Definition& type) {
-    if (type.members.empty()) return;
-    const Declaration& last = Underlying(type.members.back());
-    if (!last.is_optional() || ElementType(last) != &type) return;
-    type.link = std::move(type.members.back());
-    type.members.pop_back();
+    const auto is_link = [&](const Declaration& member) {
+      return Underlying(member).is_optional() && ElementType(Underlying(member)) == &type;
+    };
+    if (type.kind != Definition::kStruct || type.members.empty()) return;
+    type.link_is_first = !is_link(type.members.back()) && is_link(type.members.front());
+    const auto link = type.link_is_first ? type.members.begin() : type.members.end() - 1;
+    if (!is_link(*link)) return;
+    type.link = std::move(*link);
+    type.members.erase(link);
   }
 
   void UseChains(Definition& type) {
@@ -98,6 +102,7 @@ class Analyzer {
       if (node == nullptr || !node->link) continue;
       if (declaration->is_optional()) {
         declaration->shape = Shape::kChain;
+        declaration->is_reversed = node->link_is_first;
       } else if (type.kind != Definition::kTypedef || declaration->shape != Shape::kSingle) {
         declaration->type = &HeadOf(*node, node->link->name);
       }
@@ -121,6 +126,8 @@ class Analyzer {
     head->members = {member, member};
     head->members[1].name = link_name;
     head->members[1].shape = Shape::kChain;
+    head->members[1].is_reversed = node.link_is_first;
+    if (node.link_is_first) std::swap(head->members[0], head->members[1]);
     return *head;
   }
 
@@ -129,7 +136,7 @@ class Analyzer {
     if (visiting_.contains(&type)) {
       diagnostics_.Error(use, "'", type.name,
                          "' contains itself; the only recursion supported is a linked list, "
-                         "whose last member points to the next node");
+                         "whose first or last member points to the next node");
       return;
     }
     visiting_.insert(&type);
@@ -149,6 +156,9 @@ class Analyzer {
     type.layout = LayoutOfType(type);
     CheckSizes(type);
     if (type.kind == Definition::kUnion) CheckUnion(type);
+    if (type.link_is_first && !model_.schema_output.empty()) {
+      diagnostics_.Error(type.location, "a schema cannot describe a list whose link comes first");
+    }
     model_.types.push_back(&type);
   }
 

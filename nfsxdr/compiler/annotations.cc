@@ -54,6 +54,7 @@ class Annotator {
     };
     static constexpr Handler kHandlers[] = {
         {"strip_prefixes_except", 0, &Annotator::KeepWord},
+        {"keep_member_names", 0, &Annotator::KeepMemberNames},
         {"enum_prefix", 1, &Annotator::AddPrefix},
         {"rename", 0, &Annotator::Rename},
         {"hot", 0, &Annotator::MarkHot},
@@ -81,7 +82,7 @@ class Annotator {
         {"minor_version", 1, &Annotator::SetMinorVersion},
     };
     const std::string& name = directive.name.text;
-    if (name == "namespace" || name == "module") return;
+    if (name == "namespace" || name == "module" || name == "separate_module") return;
     if (name == "strip_prefixes" && directive.arguments.empty()) {
       model_.strip_prefixes = true;
       return;
@@ -160,6 +161,12 @@ class Annotator {
     model_.words_to_keep.push_back(word.text);
   }
 
+  void KeepMemberNames(Words, const Word& path) {
+    const auto module = std::ranges::find(model_.modules, path.text, &Module::output);
+    if (module == model_.modules.end()) return Fail(path, "is not the path of a module");
+    module->keeps_member_names = true;
+  }
+
   void AddPrefix(Words leading, const Word& prefix) {
     Definition& type = Type(leading[0]);
     Require(type.kind == Definition::kEnum, leading[0], "an enum");
@@ -219,11 +226,19 @@ class Annotator {
 
   void MarkText(Words, const Word& path) { Opaque(path).base = Base::kString; }
 
+  // Lets one struct hold different bodies under different names. In C++ they stay one type.
+  void CopyMembersIfAlias(Definition& alias) {
+    if (alias.kind != Definition::kTypedef || !alias.members.empty()) return;
+    if (const Definition* target = SingleType(alias.subject)) alias.members = target->members;
+  }
+
   void AddCase(const Word& path, const Word& selector, BodyCase body_case) {
+    Definition& owner = Type(Split(path, '.').first);
+    CopyMembersIfAlias(owner);
     Declaration& member = Member(path);
     const Declaration& underlying = Underlying(member);
     Require(underlying.is_bytes() && underlying.shape == Shape::kVariable, path, "an opaque");
-    Require(Type(Split(path, '.').first).kind == Definition::kStruct, path, "in a struct");
+    Require(!owner.members.empty(), path, "in a struct");
     const Declaration& chooser = Member(selector);
     Body& body = member.body ? *member.body : member.body.emplace();
     body.selector = chooser.name;
@@ -350,11 +365,14 @@ void ApplyInputAnnotations(const std::vector<Directive>& directives, Model& mode
                            Diagnostics& diagnostics) {
   for (const Directive& directive : directives) {
     const Words arguments = directive.arguments;
+    const bool is_separate = directive.name.text == "separate_module";
     if (directive.name.text == "namespace" && HasArguments(directive, 1, diagnostics)) {
       if (arguments.size() > 1) diagnostics.Error(arguments[1].location, "one name is enough");
       model.cpp_namespace = arguments[0].text;
-    } else if (directive.name.text == "module" && HasArguments(directive, 2, diagnostics)) {
+    } else if ((directive.name.text == "module" || is_separate) &&
+               HasArguments(directive, 2, diagnostics)) {
       Module& module = model.modules.emplace_back();
+      module.is_separate = is_separate;
       module.output = arguments[0].text;
       for (const Word& input : arguments.subspan(1)) {
         module.inputs.push_back(PathBeside(*input.location.file, input.text));

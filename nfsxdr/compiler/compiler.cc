@@ -59,15 +59,50 @@ void ApplyOptions(const Options& options, Model& model, Diagnostics& diagnostics
 }
 
 void ParseModules(const Options& options, const FileReader& read_file, Model& model,
-                  Diagnostics& diagnostics) {
+                  Diagnostics& diagnostics, std::vector<std::string>* warnings) {
   Preprocessor preprocessor(read_file, diagnostics);
   for (const std::string& definition : options.defines) preprocessor.Predefine(definition);
   for (size_t module = 0; module < model.modules.size(); ++module) {
     for (const std::string& input : model.modules[module].inputs) {
       Parse(preprocessor.Run(input), module, model, diagnostics);
     }
+    const auto has_any = [&](const auto& items) {
+      return !items.empty() && items.back().module == module;
+    };
+    if (warnings != nullptr && diagnostics.ok() && !has_any(model.definitions) &&
+        !has_any(model.constants)) {
+      warnings->push_back(model.modules[module].inputs.back() +
+                          ": warning: no type or constant is defined, so the output is empty");
+    }
   }
   model.header_macros = preprocessor.header_macros();
+}
+
+// The headers of other modules, and of the runtime.
+Strings IncludesOf(const Model& model, size_t module) {
+  Strings includes;
+  // An ordinary module brings all that are before it.
+  for (size_t other = module; !model.modules[module].is_separate && other-- > 0;) {
+    includes.push_back(Quoted(model.modules[other].output + ".h"));
+    if (!model.modules[other].is_separate) break;
+  }
+  includes.push_back(Quoted("nfsxdr/version.h"));
+  if (std::any_of(model.types.begin(), model.types.end(),
+                  [](const Definition* type) { return type->link_is_first; })) {
+    includes.push_back(Quoted("nfsxdr/xdr/reversed_chain.h"));
+  }
+  includes.push_back(Quoted("nfsxdr/xdr/xdr.h"));
+  return includes;
+}
+
+void EmitVersionCheck(CppWriter& header) {
+  // Raise it when generated code comes to need something new of the runtime.
+  constexpr int kMajor = 0;
+  constexpr int kMinor = 2;
+  header.Line("#if NFSXDR_VERSION < ", kMajor * 10000 + kMinor * 100);
+  header.Line("#error \"This generated code needs the headers of nfsxdr ", kMajor, ".", kMinor,
+              ".0 or later.\"");
+  header.Line("#endif");
 }
 
 void EmitModule(const Model& model, size_t module, Files& files) {
@@ -76,12 +111,10 @@ void EmitModule(const Model& model, size_t module, Files& files) {
   const std::string about =
       absl::StrCat("Types and codecs for ", absl::CEscape(BaseName(inputs[0])),
                    inputs.size() > 1 ? " to " + absl::CEscape(BaseName(inputs.back())) : "", ".");
-  Strings includes;
-  if (module > 0) includes.push_back(Quoted(model.modules[module - 1].output + ".h"));
-  includes.push_back(Quoted("nfsxdr/xdr/xdr.h"));
-  CppWriter header(
-      output + ".h", about,
-      {{"<array>", "<cstddef>", "<cstdint>", "<new>", "<optional>", "<string_view>"}, includes});
+  CppWriter header(output + ".h", about,
+                   {{"<array>", "<cstddef>", "<cstdint>", "<new>", "<optional>", "<string_view>"},
+                    IncludesOf(model, module)});
+  EmitVersionCheck(header);
   CppWriter source(output + ".cc", about, {{Quoted(output + ".h")}});
   EmitTypes(model, module, header, source);
   EmitCodecs(model, module, header, source);
@@ -91,14 +124,15 @@ void EmitModule(const Model& model, size_t module, Files& files) {
 
 }  // namespace
 
-absl::StatusOr<Files> Compile(const Options& options, const FileReader& read_file) {
+absl::StatusOr<Files> Compile(const Options& options, const FileReader& read_file,
+                              std::vector<std::string>* warnings) {
   Diagnostics diagnostics;
   Model model;
   const std::vector<Directive> directives =
       ReadAnnotations(options.annotations, read_file, diagnostics);
   ApplyInputAnnotations(directives, model, diagnostics);
   ApplyOptions(options, model, diagnostics);
-  if (diagnostics.ok()) ParseModules(options, read_file, model, diagnostics);
+  if (diagnostics.ok()) ParseModules(options, read_file, model, diagnostics, warnings);
   if (diagnostics.ok()) Resolve(model, diagnostics);
   if (diagnostics.ok()) ApplyTypeAnnotations(directives, model, diagnostics);
   if (diagnostics.ok()) Analyze(model, diagnostics);

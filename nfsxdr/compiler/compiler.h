@@ -26,8 +26,9 @@ struct Options {
 };
 
 // Returns the generated files by path. An error in the input reads "FILE:LINE:COLUMN: why".
-absl::StatusOr<std::map<std::string, std::string>> Compile(const Options& options,
-                                                           const FileReader& read_file);
+absl::StatusOr<std::map<std::string, std::string>> Compile(
+    const Options& options, const FileReader& read_file,
+    std::vector<std::string>* warnings = nullptr);
 
 }  // namespace nfsxdr::compiler
 

@@ -179,6 +179,7 @@ std::string Speller::Type(const Declaration& declaration) const {
                                                                : ScalarName(declaration.base);
   if (declaration.shape == Shape::kSingle) return element;
   if (declaration.shape == Shape::kFixed) return "std::array<" + element + ", " + bound + ">";
+  if (declaration.is_reversed) return Runtime("ReversedChain<" + element + ">");
   if (declaration.shape == Shape::kChain) return Runtime("Chain<" + element + ">");
   if (declaration.is_optional()) return "std::optional<" + element + ">";
   if (declaration.storage == Storage::kBitmap) return Runtime("Bitmap");

@@ -30,6 +30,12 @@ class AttributeEmitter {
   void Emit() {
     out_.Namespace("nfsxdr::internal");
     out_.Line("struct AttributeCodec;");
+    out_.Blank();
+    out_.Line("// Values have no length, so all from the first unknown one on stay in one piece.");
+    out_.Open("struct UnknownAttributes {");
+    out_.Line("Bitmap mask;");
+    out_.Line("Bytes values;");
+    out_.Close("};");
     out_.Namespace(model_.cpp_namespace);
     EmitNumbers();
     EmitClass();
@@ -79,8 +85,10 @@ class AttributeEmitter {
     out_.Blank();
     out_.Line("// The attributes that have a value.");
     out_.Function("const " + spell_.Runtime("Bitmap& mask() const"), "return mask_;");
-    out_.Function("void Clear()", "mask_ = {};");
+    out_.Function("void Clear()", "mask_ = {}; has_unknown_ = false;");
     out_.Function("void Clear(Attr attribute)", "mask_.Clear(attribute);");
+    out_.Line("// Drops the values that were decoded with these, but are not known.");
+    out_.Function("void ClearUnknown()", "has_unknown_ = false;");
     for (const Attribute& attribute : model_.attributes) {
       const std::string type = spell_.Type(*attribute.type);
       out_.Blank();
@@ -97,6 +105,7 @@ class AttributeEmitter {
     out_.Line("friend struct ", spell_.Runtime("internal::AttributeCodec;"));
     out_.Blank();
     out_.Line(spell_.Runtime("Bitmap mask_;"));
+    out_.Line("bool has_unknown_ = false;");
     out_.Line("// The unions leave them unwritten. The common ones share a few cache lines.");
     for (const bool common : {true, false}) {
       for (const Attribute& attribute : model_.attributes) {
@@ -104,6 +113,7 @@ class AttributeEmitter {
         out_.Line("union { ", spell_.Type(*attribute.type), " ", attribute.name, "_; };");
       }
     }
+    out_.Line("union { ", spell_.Runtime("internal::UnknownAttributes"), " unknown_; };");
     out_.Close("};");
   }
 
@@ -166,6 +176,14 @@ class AttributeEmitter {
     out_.Blank();
     out_.Function("NFSXDR_INLINE static Bitmap& MaskOf(" + spell_.Own("Attributes& a)"),
                   "return a.mask_;");
+    out_.Function("NFSXDR_INLINE static const UnknownAttributes* UnknownOf(const " +
+                      spell_.Own("Attributes& a)"),
+                  "return a.has_unknown_ ? &a.unknown_ : nullptr;");
+    out_.Open("static void SetUnknown(", spell_.Own("Attributes& a, "),
+              "const UnknownAttributes& unknown) {");
+    out_.Line("::new (&a.unknown_) UnknownAttributes(unknown);");
+    out_.Line("a.has_unknown_ = true;");
+    out_.Close();
     out_.Blank();
     EmitFunction("ReadCommon", "in.GetArm", /*only_common=*/true);
     EmitFunction("WriteCommon", "out.Put", /*only_common=*/true);

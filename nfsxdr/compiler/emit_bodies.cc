@@ -10,8 +10,12 @@
 namespace nfsxdr::compiler {
 
 void EmitBodies(const Model& model, Files& files, Diagnostics& diagnostics) {
+  Strings headers;
+  for (const Module& module : model.modules) {
+    if (!module.is_separate) headers = {Quoted(module.output + ".h")};
+  }
   CppWriter out(model.bodies_output + ".h", "What carries each typed body, and what selects it.",
-                {{Quoted(model.modules.back().output + ".h")}});
+                {headers});
   out.Namespace("nfsxdr::internal");
   out.Line("template <class Body>");
   out.Line("struct BodyTraits;");

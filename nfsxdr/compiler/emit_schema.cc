@@ -54,9 +54,33 @@ class TableEmitter {
     out_.Line("}  // namespace");
     out_.Blank();
     out_.Function("std::span<const Type* const> Types()", "return kTypes;");
+    EmitProcedures();
   }
 
  private:
+  void EmitProcedures() {
+    const auto number = [](const Constant* constant) {
+      return static_cast<uint32_t>(constant->value.value_or(0));
+    };
+    const auto entry = [&](const std::string& name) {
+      const auto found = model_.types_by_name.find(name);
+      return found != model_.types_by_name.end() ? "&schema::" + TableName(*found->second)
+                                                 : "nullptr";
+    };
+    Strings entries;
+    for (const Procedure& procedure : model_.procedures) {
+      entries.push_back(absl::StrCat("{", number(procedure.program), ", ",
+                                     number(procedure.version), ", ", number(procedure.number),
+                                     ", ", entry(procedure.arguments), ", ",
+                                     entry(procedure.results), "}"));
+    }
+    out_.Namespace("nfsxdr::internal");
+    out_.Open("std::span<const Procedure> Procedures() {");
+    if (!entries.empty()) out_.List("static constexpr Procedure kAll[] = {", entries, ",", "};");
+    out_.Line(entries.empty() ? "return {};" : "return kAll;");
+    out_.Close();
+  }
+
   // Emits the entry of a scalar on its first use.
   std::string ElementEntry(const Declaration& declaration) {
     if (declaration.type != nullptr) return TableName(*declaration.type);
@@ -130,7 +154,8 @@ class TableEmitter {
 
   void EmitType(const Definition& type) {
     out_.Blank();
-    if (type.kind == Definition::kTypedef) {
+    // A typedef has members only if an annotation has given one of them a body.
+    if (type.kind == Definition::kTypedef && type.members.empty()) {
       const std::string value = TypeValue(type.subject);
       out_.Line("constexpr Type ", TableName(type), " = Typedef(", Quoted(type.name), ", ", value,
                 ");");
@@ -168,6 +193,7 @@ class TableEmitter {
       out_.Line("constexpr Field ", TableName(type, "Default"), " = ", default_arm, ";");
       parts.push_back(".default_arm = &" + TableName(type, "Default"));
     }
+    if (type.link) parts.push_back(".link = " + Quoted(type.link->name));
     out_.Line("constexpr Type ", TableName(type), " = {", absl::StrJoin(parts, ", "), "};");
   }
 
@@ -191,8 +217,10 @@ void EmitTypeList(const Model& model, const std::string& macro, bool enums, CppW
 }  // namespace
 
 void EmitSchema(const Model& model, Files& files) {
-  CppWriter tables(model.schema_output + "/tables.cc", "The description of every type.",
-                   {{"<span>", "<string_view>"}, {Quoted("nfsxdr/schema/schema.h")}});
+  CppWriter tables(
+      model.schema_output + "/tables.cc", "The description of every type.",
+      {{"<span>", "<string_view>"},
+       {Quoted("nfsxdr/schema/internal/procedures.h"), Quoted("nfsxdr/schema/schema.h")}});
   TableEmitter(model, tables).Emit();
   tables.Finish(files);
 

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 #include <map>
+#include <new>
 #include <optional>
 #include <string>
 #include <utility>
@@ -82,8 +83,11 @@ bool WriteFiles(const Files& files) {
 }
 
 int Run(const Command& command) {
+  std::vector<std::string> warnings;
   const auto generated = Compile(
-      command.options, [](const std::string& path) { return ReadFile(path, kMaxFileSize); });
+      command.options, [](const std::string& path) { return ReadFile(path, kMaxFileSize); },
+      &warnings);
+  for (const std::string& warning : warnings) std::fprintf(stderr, "%s\n", warning.c_str());
   if (!generated.ok()) {
     std::fprintf(stderr, "%s\n", std::string(generated.status().message()).c_str());
     return 1;
@@ -124,4 +128,11 @@ int Main(internal::CommandLine line) {
 }  // namespace
 }  // namespace nfsxdr::compiler
 
-int main(int argc, char** argv) { return nfsxdr::compiler::Main({argc, argv}); }
+int main(int argc, char** argv) {
+  try {
+    return nfsxdr::compiler::Main({argc, argv});
+  } catch (const std::bad_alloc&) {
+    std::fputs("xdrc: out of memory\n", stderr);
+    return 1;
+  }
+}

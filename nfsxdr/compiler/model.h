@@ -103,6 +103,7 @@ struct Declaration {
   Definition* type = nullptr;
   uint32_t bound = kNoBound;
   const Constant* bound_constant = nullptr;
+  bool is_reversed = false;  // A chain whose link is the first member of its node.
   Storage storage = Storage::kUsual;
   std::optional<Body> body;
   std::string cpp_name;
@@ -151,6 +152,7 @@ struct Definition {
   std::vector<std::string> prefixes;  // What an enum's enumerators lose.
 
   std::optional<Declaration> link;  // Taken from the members of a linked list's node.
+  bool link_is_first = false;
   Layout layout;
   std::string cpp_name;
   std::string subject_storage;
@@ -203,6 +205,17 @@ inline Definition* SingleType(const Declaration& declaration) {
 struct Module {
   std::string output;  // The path without an extension.
   std::vector<std::string> inputs;
+  bool is_separate = false;  // It uses no other module.
+  bool keeps_member_names = false;
+};
+
+// Its types are given by name, which is empty for void or a type that is built in.
+struct Procedure {
+  const Constant* program = nullptr;
+  const Constant* version = nullptr;
+  const Constant* number = nullptr;
+  std::string arguments;
+  std::string results;
 };
 
 // A pair of unions such as nfs_argop4 and nfs_resop4.
@@ -233,6 +246,8 @@ struct Model {
   std::vector<Module> modules;  // Each may use those before it.
   std::deque<Definition> definitions;
   std::deque<Constant> constants;
+  std::vector<Procedure> procedures;
+  std::map<std::string, const Definition*> typedefs;  // The first of each name.
   std::map<std::string, Expression> header_macros;
 
   // From the resolver.

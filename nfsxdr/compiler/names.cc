@@ -116,7 +116,8 @@ class Namer {
     }
     for (Definition& type : model_.definitions) {
       Scope scope({type.cpp_name});
-      for (Declaration& member : type.members) scope.Assign(member.cpp_name, MemberName(member));
+      for (Declaration& member : type.members)
+        scope.Assign(member.cpp_name, MemberName(type, member));
       if (type.kind == Definition::kUnion) NameUnion(type, scope);
     }
   }
@@ -134,12 +135,12 @@ class Namer {
     }
   }
 
-  std::string MemberName(const Declaration& member) const {
+  std::string MemberName(const Definition& type, const Declaration& member) const {
     if (!member.cpp_name.empty()) return member.cpp_name;
     const std::string first_word = member.name.substr(0, member.name.find('_'));
     const std::vector<std::string>& kept = model_.words_to_keep;
-    const bool strips =
-        model_.strip_prefixes && std::find(kept.begin(), kept.end(), first_word) == kept.end();
+    const bool strips = model_.strip_prefixes && !model_.modules[type.module].keeps_member_names &&
+                        std::find(kept.begin(), kept.end(), first_word) == kept.end();
     return SnakeCase(strips ? WithoutPrefix(member.name, first_word + "_") : member.name);
   }
 
@@ -162,14 +163,14 @@ class Namer {
   }
 
   void NameUnion(Definition& type, Scope& scope) const {
-    const std::string discriminant = MemberName(type.subject);
+    const std::string discriminant = MemberName(type, type.subject);
     type.subject.cpp_name = scope.Claim(discriminant);
     type.subject_storage = scope.Claim(discriminant + "_");
     for (Arm& arm : type.arms) {
       if (arm.member.is_void()) continue;
       const std::string name = IsOperationUnion(type) && !arm.is_default()
                                    ? SnakeCase(LabelName(arm.labels[0]))
-                                   : MemberName(arm.member);
+                                   : MemberName(type, arm.member);
       arm.getter = scope.Claim("if_" + name);
       arm.storage = scope.Claim(name + "_");
       for (Label& label : arm.labels) {

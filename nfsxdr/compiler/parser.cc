@@ -45,6 +45,9 @@ class Parser {
         ParseTypedef();
       } else if (Accept("program")) {
         ParseProgram();
+      } else if (Accept("pragma")) {
+        // Linux's xdrgen has these. None of them changes the wire format.
+        while (Peek().kind == Token::kName && !IsKeyword(Peek())) Take();
       } else if (const std::optional<Definition::Kind> kind = AcceptKind()) {
         const Token& name = ExpectName();
         if (!Peek().Is(";")) ParseBody(*kind, name);  // Else it is C's forward declaration.
@@ -289,10 +292,24 @@ class Parser {
       NameBodies(*body);
       if (only_renames) return;
     }
-    AddDefinition(Definition::kTypedef, subject.name, subject.location).subject = subject;
+    if (RepeatsTypedef(subject)) return;
+    Definition& alias = AddDefinition(Definition::kTypedef, subject.name, subject.location);
+    alias.subject = subject;
+    model_.typedefs.emplace(alias.name, &alias);
   }
 
-  // Only the numbers are kept: calling a procedure is the business of a transport.
+  // C allows it, so files that are joined from several do it.
+  bool RepeatsTypedef(const Declaration& again) const {
+    const auto found = model_.typedefs.find(again.name);
+    if (found == model_.typedefs.end()) return false;
+    const Declaration& first = found->second->subject;
+    return first.base == again.base && first.shape == again.shape && first.type == again.type &&
+           first.type_name == again.type_name &&
+           std::ranges::equal(first.bound_expression.tokens, again.bound_expression.tokens, {},
+                              &Token::text, &Token::text);
+  }
+
+  // No stubs are made: calling a procedure is the business of a transport.
   void ParseProgram() {
     Constant& program = AddConstant(ExpectName());
     Expect("{");
@@ -300,33 +317,37 @@ class Parser {
       Expect("version");
       Constant& version = AddConstant(ExpectName());
       Expect("{");
-      while (InBlock()) ParseProcedure(version);
+      while (InBlock()) ParseProcedure(program, version);
       ParseAssignment(version);
       Expect(";");
     }
     ParseAssignment(program);
   }
 
-  void ParseProcedure(const Constant& version) {
-    SkipProcedureType();
+  void ParseProcedure(const Constant& program, const Constant& version) {
+    const std::string results = ParseProcedureType();
     Constant& procedure = AddConstant(ExpectName());
     procedure.version = version.name;
     Expect("(");
+    std::vector<std::string> arguments;
     do {
-      if (!Peek().Is(")")) SkipProcedureType();
+      if (!Peek().Is(")")) arguments.push_back(ParseProcedureType());
       if (Peek().kind == Token::kName) Take();  // A parameter's name.
     } while (Accept(","));
+    model_.procedures.push_back(
+        {&program, &version, &procedure, arguments.size() == 1 ? arguments[0] : "", results});
     Expect(")");
     ParseAssignment(procedure);
     Expect(";");
   }
 
-  void SkipProcedureType() {
+  // Its name, or nothing if it is built in.
+  std::string ParseProcedureType() {
     const Declaration declaration = ParseType();
     if (declaration.type != nullptr) {
       diagnostics_.Error(declaration.location, "a procedure needs the name of a type, not a body");
     }
-    Accept("*");
+    return Accept("*") ? "" : declaration.type_name;
   }
 
   const std::vector<Token>& tokens_;

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "nfsxdr/compiler/expression.h"
 #include "nfsxdr/compiler/lexer.h"
 #include "nfsxdr/compiler/model.h"
@@ -33,7 +34,8 @@ constexpr std::pair<std::string_view, Base> kCScalars[] = {
     {"rpcport_t", Base::kUint32},    {"int64_t", Base::kInt64},    {"quad_t", Base::kInt64},
     {"longlong_t", Base::kInt64},    {"uint64_t", Base::kUint64},  {"u_int64_t", Base::kUint64},
     {"u_quad_t", Base::kUint64},     {"u_hyper", Base::kUint64},   {"bool_t", Base::kBool},
-    {"u_longlong_t", Base::kUint64},
+    {"u_longlong_t", Base::kUint64}, {"int32", Base::kInt32},      {"uint32", Base::kUint32},
+    {"int64", Base::kInt64},         {"uint64", Base::kUint64},
 };
 constexpr std::pair<std::string_view, std::string_view> kCTypes[] = {
     {"netobj", "typedef opaque netobj<1024>;"},
@@ -68,9 +70,34 @@ class Resolver {
     for (Constant* repeat : repeats) SettleRepeat(*repeat);
     // By index, because types from C headers are appended on the way.
     for (size_t i = 0; i != model_.definitions.size(); ++i) Bind(model_.definitions[i]);
+    ReportUnknownNames();
   }
 
  private:
+  static constexpr size_t kMostUnknownNamesShown = 100;
+
+  // It goes on, so that one run finds them all.
+  void NoteUnknown(const char* kind, const std::string& name, const Location& use) {
+    if (unknown_names_.empty() && !diagnostics_.ok()) return;
+    if (unknown_names_.insert(name).second && unknown_names_.size() <= kMostUnknownNamesShown) {
+      absl::StrAppend(&unknown_lines_, use.ToString(), ": unknown ", kind, " '", name, "'\n");
+    }
+  }
+
+  // Any error since the first of them may be its echo.
+  void ReportUnknownNames() {
+    if (unknown_names_.empty()) return;
+    if (unknown_names_.size() > kMostUnknownNamesShown) {
+      absl::StrAppend(&unknown_lines_, "and ", unknown_names_.size() - kMostUnknownNamesShown,
+                      " more\n");
+    }
+    diagnostics_ = {};
+    diagnostics_.ErrorWithoutLocation(
+        unknown_lines_ +
+        "C headers are not read. Define what is missing with -DNAME=VALUE, or in another .x file "
+        "on the command line.");
+  }
+
   void IndexTypes() {
     for (Definition& definition : model_.definitions) {
       if (definition.is_inline) continue;
@@ -155,8 +182,8 @@ class Resolver {
     for (const auto& [spelling, value] : kCConstants) {
       if (name.text == spelling) return value;
     }
-    diagnostics_.Error(name.location, "unknown constant '", name.text, "'");
-    return 0;
+    NoteUnknown("constant", name.text, name.location);
+    return 1;
   }
 
   Integer ValueOf(const Expression& expression) {
@@ -211,12 +238,18 @@ class Resolver {
     }
     const auto found = model_.types_by_name.find(name);
     if (found == model_.types_by_name.end()) {
-      diagnostics_.Error(declaration.type_location, "unknown type '", name, "'");
+      NoteUnknown("type", name, declaration.type_location);
     } else if (found->second->module > module) {
       diagnostics_.Error(declaration.type_location, "'", name, "' belongs to a later module");
+    } else if (!Sees(module, found->second->module)) {
+      diagnostics_.Error(declaration.type_location, "'", name, "' is outside this separate module");
     } else {
       declaration.type = found->second;
     }
+  }
+
+  bool Sees(size_t module, size_t other) const {
+    return other == module || (other < module && !model_.modules[module].is_separate);
   }
 
   void AddCType(const std::string& name, size_t module) {
@@ -237,7 +270,7 @@ class Resolver {
     }
     declaration.bound = static_cast<uint32_t>(bound);
     const Constant* constant = FindConstant(expression.Only(Token::kName));
-    if (constant != nullptr && constant->enumeration == nullptr && constant->module <= module) {
+    if (constant != nullptr && constant->enumeration == nullptr && Sees(module, constant->module)) {
       declaration.bound_constant = constant;
     }
   }
@@ -246,6 +279,8 @@ class Resolver {
   Diagnostics& diagnostics_;
   std::set<const Expression*> evaluating_;
   std::map<std::string, Integer> macro_values_;
+  std::set<std::string> unknown_names_;
+  std::string unknown_lines_;
 };
 
 }  // namespace

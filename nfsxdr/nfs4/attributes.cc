@@ -48,7 +48,7 @@ NFSXDR_NOINLINE Error DecodeAny(const Fattr4& fattr, Attributes& attributes,
                                 DecodeOptions options) {
   const Bitmap mask = DecodablePart(fattr.attrmask);
   AttributeCodec::MaskOf(attributes) = mask;
-  if (TryFlat(fattr, options, [&](FlatReader& in) NFSXDR_INLINE_LAMBDA {
+  if (mask == fattr.attrmask && TryFlat(fattr, options, [&](FlatReader& in) NFSXDR_INLINE_LAMBDA {
         return AttributeCodec::Read(in, mask, attributes);
       })) {
     return {};
@@ -58,19 +58,39 @@ NFSXDR_NOINLINE Error DecodeAny(const Fattr4& fattr, Attributes& attributes,
   const bool read = (mask - AttributeCodec::kCommon).empty()
                         ? AttributeCodec::ReadCommon(in, mask, attributes)
                         : AttributeCodec::Read(internal::ReaderOf(decoder), mask, attributes);
-  if (read && (mask != fattr.attrmask || decoder.Finish())) return {};
+  if (read && mask != fattr.attrmask) {
+    AttributeCodec::SetUnknown(attributes, {fattr.attrmask - mask, decoder.rest()});
+    return {};
+  }
+  if (read && decoder.Finish()) return {};
   attributes.Clear();
   return decoder.error();
 }
 
+// The bits that have a value, be it known or not.
+Bitmap WholeMask(const Attributes& attributes) {
+  const internal::UnknownAttributes* unknown = AttributeCodec::UnknownOf(attributes);
+  return unknown != nullptr ? attributes.mask() | unknown->mask : attributes.mask();
+}
+
+// Unknown values can go out only all together, and last.
 NFSXDR_NOINLINE bool WriteValues(Encoder& encoder, const Bitmap& mask,
                                  const Attributes& attributes) {
-  return AttributeCodec::Write(internal::WriterOf(encoder), mask, attributes);
+  internal::CarefulWriter& out = internal::WriterOf(encoder);
+  const Bitmap known = mask & attributes.mask();
+  if (!AttributeCodec::Write(out, known, attributes)) return false;
+  if (known == mask) return true;
+  const internal::UnknownAttributes& unknown = *AttributeCodec::UnknownOf(attributes);
+  if (mask.overflowed() || mask - DecodablePart(mask) != unknown.mask ||
+      !(known & unknown.mask).empty()) {
+    return out.Fail(ErrorCode::kBadValue, unknown.mask.lowest());
+  }
+  return encoder.PutFixedOpaque(unknown.values);
 }
 
 NFSXDR_NOINLINE Nfsstat4 EncodeCarefully(Encoder& encoder, const Attributes& attributes,
                                          const Bitmap& requested) {
-  const Bitmap mask = requested & attributes.mask();
+  const Bitmap mask = requested & WholeMask(attributes);
   encoder.Put("attrmask", mask);
   const Slot<uint32_t> length = encoder.ReserveSlot<uint32_t>();
   const size_t start = encoder.size();
@@ -81,17 +101,12 @@ NFSXDR_NOINLINE Nfsstat4 EncodeCarefully(Encoder& encoder, const Attributes& att
   return Nfsstat4::kOk;
 }
 
-bool IsInvalid(const Bitmap& mask, const Bitmap& forbidden, uint32_t minor_version) {
-  const bool is_closed = minor_version + uint64_t{1} < std::size(AttributeCodec::kAddedBy);
-  return !(mask & forbidden).empty() ||
-         (is_closed && !(mask - AttributesOfMinorVersion(minor_version)).empty());
-}
-
 }  // namespace
 
 NFSXDR_NOINLINE bool internal::WriteAnyFattr4(FlatWriter& out, const Attributes& attributes,
                                               const Bitmap& requested) {
   const Bitmap mask = requested & attributes.mask();
+  if (AttributeCodec::UnknownOf(attributes) != nullptr) return false;
   FlatWriter local = out;  // which can live in registers
   const bool written =
       local.Claim(kMinEncodedSize<Fattr4>) && WriteFattr4(local, mask, [&]() NFSXDR_INLINE_LAMBDA {
@@ -104,6 +119,7 @@ NFSXDR_NOINLINE bool internal::WriteAnyFattr4(FlatWriter& out, const Attributes&
 Error DecodeAttributes(const Fattr4& fattr, Attributes& attributes, DecodeOptions options) {
   const Bitmap mask = fattr.attrmask & AttributeCodec::kCommon;
   AttributeCodec::MaskOf(attributes) = fattr.attrmask & AttributeCodec::kCommon;
+  attributes.ClearUnknown();
   const auto read = [&](FlatReader& in) NFSXDR_INLINE_LAMBDA {
     return AttributeCodec::ReadCommon(in, mask, attributes);
   };
@@ -127,19 +143,23 @@ std::optional<Fattr4> MakeFattr4(const Attributes& attributes, std::span<std::by
   iovec fragment;
   XdrBuf buf({.scratch = scratch, .fragments = {&fragment, 1}});
   Encoder encoder(buf);
-  if (!WriteValues(encoder, attributes.mask(), attributes)) {
-    return std::nullopt;
-  }
-  return Fattr4{.attrmask = attributes.mask(), .attr_vals = scratch.first(encoder.size())};
+  const Bitmap mask = WholeMask(attributes);
+  if (!WriteValues(encoder, mask, attributes)) return std::nullopt;
+  return Fattr4{.attrmask = mask, .attr_vals = scratch.first(encoder.size())};
 }
 
 Nfsstat4 CheckAttributesToGet(const Bitmap& requested, uint32_t minor_version) {
-  return IsInvalid(requested, kSetOnlyAttributes, minor_version) ? Nfsstat4::kInval : Nfsstat4::kOk;
+  const Bitmap forbidden = kSetOnlyAttributes & AttributesOfMinorVersion(minor_version);
+  return (requested & forbidden).empty() ? Nfsstat4::kOk : Nfsstat4::kInval;
 }
 
 Nfsstat4 CheckAttributesToSet(const Bitmap& given, const Bitmap& supported,
                               uint32_t minor_version) {
-  if (IsInvalid(given, kGetOnlyAttributes, minor_version)) return Nfsstat4::kInval;
+  const bool is_closed = minor_version + uint64_t{1} < std::size(AttributeCodec::kAddedBy);
+  if (!(given & kGetOnlyAttributes).empty() ||
+      (is_closed && !(given - AttributesOfMinorVersion(minor_version)).empty())) {
+    return Nfsstat4::kInval;
+  }
   return (given - (supported & kKnownAttributes)).empty() ? Nfsstat4::kOk : Nfsstat4::kAttrnotsupp;
 }
 

@@ -16,14 +16,16 @@ namespace nfsxdr {
 // Replaces `attributes` with the values in `fattr`, whose bytes they borrow.
 //
 // Values have no length, so decoding stops, without an error, at the first attribute that is not
-// among kKnownAttributes: `fattr.attrmask - attributes.mask()` is what was left.
+// among kKnownAttributes: `fattr.attrmask - attributes.mask()` is what was left. `attributes` keeps
+// those bytes, and encodes them again, until ClearUnknown().
 // After an error `attributes` is empty. The error's offset counts from the start of attr_vals.
 [[nodiscard]] Error DecodeAttributes(const Fattr4& fattr, Attributes& attributes,
                                      DecodeOptions options = {});
 
 // Appends a fattr4, which is also a whole GETATTR4resok, with those of `requested` that have a
 // value. Returns kOk, kRepTooBig if there is no room, or kServerfault for a value that cannot be
-// encoded; after a failure the encoder holds the error.
+// encoded, such as some unknown attributes without the others; after a failure the encoder holds
+// the error.
 Nfsstat4 EncodeAttributes(Encoder& encoder, const Attributes& attributes, const Bitmap& requested);
 
 // All of `attributes` as a Fattr4 that borrows `scratch`, for the arguments of SETATTR, OPEN,
@@ -40,13 +42,14 @@ constexpr Bitmap AttributesOfMinorVersion(uint32_t minor_version) {
   return all;
 }
 
-// For GETATTR and READDIR: kInval if `requested` names a set-only attribute (RFC 5661 §5.5), or one
-// that minor version 0 or 1 lacks (RFC 8178 §8.2). Minor version 2 is still being extended, so
-// there an unknown attribute is merely unsupported.
+// For GETATTR and READDIR: kInval if `requested` names a set-only attribute (RFC 5661 §5.5). One
+// that the minor version lacks is no error, since Linux has asked for such: answer with `requested
+// & AttributesOfMinorVersion(minor_version)`.
 Nfsstat4 CheckAttributesToGet(const Bitmap& requested, uint32_t minor_version);
 
-// For SETATTR, OPEN and CREATE: kInval as above but for get-only attributes, and then kAttrnotsupp
-// for any that is unknown or not in `supported`. After kOk, DecodeAttributes() leaves nothing out.
+// For SETATTR, OPEN and CREATE: kInval for a get-only attribute, or one that minor version 0 or 1
+// lacks (RFC 8178 §8.2). Then kAttrnotsupp for any that is unknown or not in `supported`. After
+// kOk, DecodeAttributes() leaves nothing out.
 Nfsstat4 CheckAttributesToSet(const Bitmap& given, const Bitmap& supported, uint32_t minor_version);
 
 }  // namespace nfsxdr

@@ -26,6 +26,7 @@ nfsxdr_cc_library(
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:file_range",
         "//nfsxdr/proto",
+        "//nfsxdr/rpc",
         "//nfsxdr/xdr",
     ],
 )

@@ -23,9 +23,8 @@ class BlockMap {
                                    BlockGeometry geometry);
 
   // Steps of kRead, kZero, kCached and kUnmapped that tile `range`, up to the end of the file.
-  Plan<internal::BlockReadPlanner> PlanRead(FileRange range, const FileView& file = {}) const {
-    return Plan<internal::BlockReadPlanner>(
-        {{table_.get(), nullptr, file}, internal::Interval::Of(range)});
+  BlockReadPlan PlanRead(FileRange range, const FileView& file = {}) const {
+    return BlockReadPlan({{table_.get(), nullptr, file}, internal::Interval::Of(range)});
   }
 
  private:

@@ -73,6 +73,10 @@ class BlockWritePlanner {
 };
 
 }  // namespace internal
+
+using BlockReadPlan = Plan<internal::BlockReadPlanner>;
+using BlockWritePlan = Plan<internal::BlockWritePlanner>;
+
 }  // namespace nfsxdr
 
 #endif  // NFSXDR_PNFS_BLOCK_PLANNER_H_

@@ -21,8 +21,10 @@ using CarrierOf = typename BodyTraits<Body>::Carrier;
 
 template <class Carrier>
 LayoutContent4 Unwrap(const Carrier& carrier) {
-  const auto& [type, body] = carrier;
-  return {type, body};
+  return {carrier.type, carrier.body};
+}
+inline LayoutContent4 Unwrap(const DeviceAddr4& address) {
+  return {address.layout_type, address.addr_body};
 }
 inline LayoutContent4 Unwrap(const Layoutreturn4Args& args) {
   const LayoutreturnFile4* file = args.layoutreturn.if_layout();
@@ -31,7 +33,11 @@ inline LayoutContent4 Unwrap(const Layoutreturn4Args& args) {
 
 template <class Carrier>
 void Wrap(const LayoutContent4& content, Carrier& carrier) {
-  carrier = {content.type, content.body};
+  carrier.type = content.type;
+  carrier.body = content.body;
+}
+inline void Wrap(const LayoutContent4& content, DeviceAddr4& address) {
+  address = {content.type, content.body};
 }
 inline void Wrap(const LayoutContent4& content, Layoutreturn4Args& args) {
   const LayoutreturnFile4* given = args.layoutreturn.if_layout();
@@ -54,14 +60,18 @@ inline LayoutError WrongType(Layouttype4 type) {
 
 }  // namespace internal
 
-// Reads the body of a LayoutContent4, DeviceAddr4, Layoutupdate4, Layouthint4 or Layoutreturn4Args.
-// It checks the layout type and the XDR, which must fill the body. `body` borrows from the input.
+// Reads the body of a LayoutContent4, DeviceAddr4, Layoutupdate4, Layouthint4, Layoutreturn4Args or
+// LayoutWcc4Args. It checks the layout type and the XDR, which must fill the body, but for 8 bytes
+// of a flexible files layout or device. `body` borrows from the input.
 template <class Body>
 LayoutError DecodeBody(const internal::CarrierOf<Body>& carrier, Body& body) {
   const LayoutContent4 content = internal::Unwrap(carrier);
   if (content.type != internal::BodyTraits<Body>::kType) return internal::WrongType(content.type);
   Decoder decoder(content.body);
-  if (decoder.Get(body) && decoder.Finish()) return {};
+  // Linux's server has overstated the length of these two.
+  constexpr size_t kSlack =
+      std::is_same_v<Body, FfLayout4> || std::is_same_v<Body, FfDeviceAddr4> ? 8 : 0;
+  if (decoder.Get(body) && (decoder.remaining() <= kSlack || decoder.Finish())) return {};
   return internal::FromXdrError(content.type, decoder.error());
 }
 

@@ -26,6 +26,8 @@ struct FilesPlanner {
 
 }  // namespace internal
 
+using FilesPlan = Plan<internal::FilesPlanner>;
+
 // Immutable, so threads may share one. Copies share their state, and borrow nothing.
 class FilesMap {
  public:
@@ -33,13 +35,11 @@ class FilesMap {
   static LayoutOr<FilesMap> Create(const Layout4& layout, std::span<const Device> devices);
 
   // One step for each stripe unit. Bytes before the pattern offset are unmapped.
-  Plan<internal::FilesPlanner> PlanRead(FileRange range) const {
-    return Plan<internal::FilesPlanner>(
-        {pattern_.get(), StepKind::kRead, internal::Interval::Of(range)});
+  FilesPlan PlanRead(FileRange range) const {
+    return FilesPlan({pattern_.get(), StepKind::kRead, internal::Interval::Of(range)});
   }
-  Plan<internal::FilesPlanner> PlanWrite(FileRange range) const {
-    return Plan<internal::FilesPlanner>(
-        {pattern_.get(), StepKind::kWrite, internal::Interval::Of(range)});
+  FilesPlan PlanWrite(FileRange range) const {
+    return FilesPlan({pattern_.get(), StepKind::kWrite, internal::Interval::Of(range)});
   }
 
   // The addresses of each data server, by a step's target.

@@ -49,6 +49,15 @@ IoStep FlexPlanner::Next() {
 
 namespace {
 
+// Less than a builder checks, since RouteTo() passes over the versions that it cannot use.
+LayoutError CheckReachable(const FfDataServer4& server, const FfDeviceAddr4& device, size_t index) {
+  const LayoutRule rule = device.netaddrs.empty()   ? LayoutRule::kNoAddresses
+                          : device.versions.empty() ? LayoutRule::kNoVersions
+                          : server.fh_vers.empty()  ? LayoutRule::kVersionCount
+                                                    : LayoutRule::kOk;
+  return internal::Broken(rule, Layouttype4::kFlexFiles, index);
+}
+
 // Decodes each device once, however many data servers it holds.
 LayoutError CheckDevices(std::span<const FfDataServer4> servers, std::span<const Device> devices) {
   const internal::DeviceIndex device_index(devices);
@@ -59,7 +68,7 @@ LayoutError CheckDevices(std::span<const FfDataServer4> servers, std::span<const
     std::optional<FfDeviceAddr4>& device = decoded[*place];
     LayoutError error;
     if (!device) error = DecodeBody(devices[*place].address, device.emplace());
-    if (error.ok()) error = internal::CheckDataServer(servers[index], *device, index);
+    if (error.ok()) error = CheckReachable(servers[index], *device, index);
     if (!error.ok()) return internal::InDevice(error, *place);
   }
   return {};
@@ -71,6 +80,9 @@ LayoutOr<FlexMap> FlexMap::Create(const Layout4& layout, std::span<const Device>
   const auto pattern = std::make_shared<internal::FlexPattern>();
   LayoutContent4 content = layout.content;
   internal::Retain(content.body, pattern->layout_bytes);
+  // With short owner names, Linux's server has left the end of a zero hint in the body's padding.
+  pattern->layout_bytes.resize(internal::Padded(pattern->layout_bytes.size()));
+  content.body = pattern->layout_bytes;
   LayoutError error = internal::CheckLayoutSegment(layout);
   if (error.ok()) error = DecodeBody(content, pattern->layout);
   if (error.ok()) error = internal::CheckMirrors(pattern->layout, pattern->width);

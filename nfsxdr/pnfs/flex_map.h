@@ -29,6 +29,8 @@ struct FlexPlanner {
 
 }  // namespace internal
 
+using FlexPlan = Plan<internal::FlexPlanner>;
+
 // Immutable, so threads may share one. Copies share their state, and borrow nothing.
 class FlexMap {
  public:
@@ -38,15 +40,13 @@ class FlexMap {
 
   // Reads each stripe unit from `mirror`, or else from the mirror whose data server has the highest
   // efficiency. All is unmapped for a mirror that does not exist, and under FF_FLAGS_NO_READ_IO.
-  Plan<internal::FlexPlanner> PlanRead(FileRange range, std::optional<uint32_t> mirror = {}) const {
-    return Plan<internal::FlexPlanner>(
-        {pattern_.get(), StepKind::kRead, internal::Interval::Of(range), mirror});
+  FlexPlan PlanRead(FileRange range, std::optional<uint32_t> mirror = {}) const {
+    return FlexPlan({pattern_.get(), StepKind::kRead, internal::Interval::Of(range), mirror});
   }
   // Writes each stripe unit to every mirror; under FF_FLAGS_WRITE_ONE_MIRROR, to the most
   // efficient.
-  Plan<internal::FlexPlanner> PlanWrite(FileRange range) const {
-    return Plan<internal::FlexPlanner>(
-        {pattern_.get(), StepKind::kWrite, internal::Interval::Of(range), {}});
+  FlexPlan PlanWrite(FileRange range) const {
+    return FlexPlan({pattern_.get(), StepKind::kWrite, internal::Interval::Of(range), {}});
   }
 
   // By a step's target, which is mirror * width() + stripe.

@@ -158,6 +158,10 @@ Wording WordingOf(LayoutRule rule) {
       return {"commit entry #: is empty, overflows, or is not aligned to % bytes", kCommitList};
     case R::kCommitOrder:
       return {"commit entry #: overlaps or is out of order, at file offset %", kCommitList};
+    case R::kNoUsableVersion:
+      return {"no version of NFS that the client speaks comes with a filehandle that fits it"};
+    case R::kNoUsableAddress:
+      return {"no address is a valid universal address with the client's netid"};
   }
   return {"unknown rule"};
 }

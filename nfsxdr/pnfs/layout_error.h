@@ -76,6 +76,9 @@ enum class LayoutRule : uint8_t {
   kCommitState,
   kCommitAlignment,
   kCommitOrder,
+  // Routes to flexible files data servers.
+  kNoUsableVersion,
+  kNoUsableAddress,
 };
 
 struct [[nodiscard]] LayoutError {

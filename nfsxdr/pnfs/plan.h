@@ -55,6 +55,7 @@ struct IoStep {
 
 // Steps, made one at a time as a loop asks for them, with no allocation. A plan borrows its map and
 // all else that it was made from. It is its own iterator, and may be run through more than once.
+// Name one as BlockReadPlan, BlockWritePlan, FilesPlan or FlexPlan.
 template <class Planner>
 class Plan {
  public:

@@ -9,6 +9,7 @@
 #include "nfsxdr/pnfs/extents.h"
 #include "nfsxdr/pnfs/files_map.h"
 #include "nfsxdr/pnfs/flex_map.h"
+#include "nfsxdr/pnfs/flex_route.h"
 #include "nfsxdr/pnfs/layout_builder.h"
 #include "nfsxdr/pnfs/layout_error.h"
 #include "nfsxdr/pnfs/plan.h"

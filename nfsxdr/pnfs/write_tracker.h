@@ -48,15 +48,15 @@ class WriteTracker {
   explicit WriteTracker(BlockMap map) : map_(std::move(map)) {}
 
   // As BlockMap::PlanRead(), but blocks that have been written are read from their new place.
-  Plan<internal::BlockReadPlanner> PlanRead(FileRange range, const FileView& file = {}) const {
-    return Plan<internal::BlockReadPlanner>({SourceFor(file), internal::Interval::Of(range)});
+  BlockReadPlan PlanRead(FileRange range, const FileView& file = {}) const {
+    return BlockReadPlan({SourceFor(file), internal::Interval::Of(range)});
   }
 
   // First kCached, kZero and kRead steps for just the bytes that `range` leaves of its first and
   // last blocks, then kWrite steps for the whole blocks. What the layout does not allow is
   // kUnmapped.
-  Plan<internal::BlockWritePlanner> PlanWrite(FileRange range, const FileView& file = {}) const {
-    return Plan<internal::BlockWritePlanner>({SourceFor(file), range});
+  BlockWritePlan PlanWrite(FileRange range, const FileView& file = {}) const {
+    return BlockWritePlan({SourceFor(file), range});
   }
 
   // Call it once all kWrite steps of PlanWrite(range) have succeeded.

@@ -46,6 +46,11 @@ Nfsstat4 StatusOfErrno(int error) {
       return Nfsstat4::kSymlink;
     case EOPNOTSUPP:
       return Nfsstat4::kNotsupp;
+    // Only the calls for extended attributes give these two (RFC 8276 §8.3).
+    case ENODATA:
+      return Nfsstat4::kNoxattr;
+    case E2BIG:
+      return Nfsstat4::kXattr2big;
     case EAGAIN:
     case EMFILE:
     case ENFILE:

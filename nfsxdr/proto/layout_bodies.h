@@ -102,6 +102,12 @@ struct BodyTraits<FfLayoutreturn4> {
   static constexpr auto kType = Layouttype4::kFlexFiles;
 };
 
+template <>
+struct BodyTraits<FfLayoutWcc4> {
+  using Carrier = LayoutWcc4Args;
+  static constexpr auto kType = Layouttype4::kFlexFiles;
+};
+
 }  // namespace nfsxdr::internal
 
 #endif  // NFSXDR_PROTO_LAYOUT_BODIES_H_

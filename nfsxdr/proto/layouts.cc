@@ -505,6 +505,42 @@ bool Codec<FfLayoutreturn4>::Write(Out& out, const FfLayoutreturn4& v) {
 NFSXDR_INSTANTIATE_CODEC(FfLayoutreturn4);
 
 template <class In>
+bool Codec<FfDataServerWcc4>::Read(In& in, FfDataServerWcc4& v) {
+  return in.Get("ffdsw_deviceid", v.deviceid) &&
+         in.Get("ffdsw_stateid", v.stateid) &&
+         in.Get("ffdsw_fh_vers", v.fh_vers) &&
+         in.Get("ffdsw_attributes", v.attributes);
+}
+template <class Out>
+bool Codec<FfDataServerWcc4>::Write(Out& out, const FfDataServerWcc4& v) {
+  return out.Put("ffdsw_deviceid", v.deviceid) &&
+         out.Put("ffdsw_stateid", v.stateid) &&
+         out.Put("ffdsw_fh_vers", v.fh_vers) &&
+         out.Put("ffdsw_attributes", v.attributes);
+}
+NFSXDR_INSTANTIATE_CODEC(FfDataServerWcc4);
+
+template <class In>
+bool Codec<FfMirrorWcc4>::Read(In& in, FfMirrorWcc4& v) {
+  return in.Get("ffmw_data_servers", v.data_servers);
+}
+template <class Out>
+bool Codec<FfMirrorWcc4>::Write(Out& out, const FfMirrorWcc4& v) {
+  return out.Put("ffmw_data_servers", v.data_servers);
+}
+NFSXDR_INSTANTIATE_CODEC(FfMirrorWcc4);
+
+template <class In>
+bool Codec<FfLayoutWcc4>::Read(In& in, FfLayoutWcc4& v) {
+  return in.Get("fflw_mirrors", v.mirrors);
+}
+template <class Out>
+bool Codec<FfLayoutWcc4>::Write(Out& out, const FfLayoutWcc4& v) {
+  return out.Put("fflw_mirrors", v.mirrors);
+}
+NFSXDR_INSTANTIATE_CODEC(FfLayoutWcc4);
+
+template <class In>
 bool Codec<FfMirrorsHint>::Read(In& in, FfMirrorsHint& v) {
   bool which{};
   if (!in.Get("ffmc_valid", which)) return false;

@@ -13,7 +13,12 @@
 #include <string_view>
 
 #include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/version.h"
 #include "nfsxdr/xdr/xdr.h"
+
+#if NFSXDR_VERSION < 200
+#error "This generated code needs the headers of nfsxdr 0.2.0 or later."
+#endif
 
 namespace nfsxdr {
 
@@ -586,6 +591,24 @@ struct FfLayoutreturn4 {
   List<FfIostats4> iostats_report{};  // fflr_iostats_report
 };
 
+// ff_data_server_wcc4
+struct FfDataServerWcc4 {
+  Deviceid4 deviceid{};  // ffdsw_deviceid
+  Stateid4 stateid{};  // ffdsw_stateid
+  List<NfsFh4> fh_vers{};  // ffdsw_fh_vers
+  Fattr4 attributes{};  // ffdsw_attributes
+};
+
+// ff_mirror_wcc4
+struct FfMirrorWcc4 {
+  List<FfDataServerWcc4> data_servers{};  // ffmw_data_servers
+};
+
+// ff_layout_wcc4
+struct FfLayoutWcc4 {
+  List<FfMirrorWcc4> mirrors{};  // fflw_mirrors
+};
+
 // ff_mirrors_hint
 class FfMirrorsHint {
  public:
@@ -925,6 +948,24 @@ template <>
 struct Codec<FfLayoutreturn4> : Layout<8, kUnboundedSize> {
   template <class In> static bool Read(In& in, FfLayoutreturn4& v);
   template <class Out> static bool Write(Out& out, const FfLayoutreturn4& v);
+};
+
+template <>
+struct Codec<FfDataServerWcc4> : Layout<44, kUnboundedSize> {
+  template <class In> static bool Read(In& in, FfDataServerWcc4& v);
+  template <class Out> static bool Write(Out& out, const FfDataServerWcc4& v);
+};
+
+template <>
+struct Codec<FfMirrorWcc4> : Layout<4, kUnboundedSize> {
+  template <class In> static bool Read(In& in, FfMirrorWcc4& v);
+  template <class Out> static bool Write(Out& out, const FfMirrorWcc4& v);
+};
+
+template <>
+struct Codec<FfLayoutWcc4> : Layout<4, kUnboundedSize> {
+  template <class In> static bool Read(In& in, FfLayoutWcc4& v);
+  template <class Out> static bool Write(Out& out, const FfLayoutWcc4& v);
 };
 
 template <>

@@ -200,6 +200,7 @@ std::string_view Name(NfsOpnum4 value) {
     case NfsOpnum4::kSetxattr: return "OP_SETXATTR";
     case NfsOpnum4::kListxattrs: return "OP_LISTXATTRS";
     case NfsOpnum4::kRemovexattr: return "OP_REMOVEXATTR";
+    case NfsOpnum4::kLayoutWcc: return "OP_LAYOUT_WCC";
     case NfsOpnum4::kIllegal: return "OP_ILLEGAL";
   }
   return {};
@@ -267,6 +268,65 @@ std::string_view Name(Fs4StatusType value) {
     case Fs4StatusType::kVersioned: return "STATUS4_VERSIONED";
     case Fs4StatusType::kWritable: return "STATUS4_WRITABLE";
     case Fs4StatusType::kReferral: return "STATUS4_REFERRAL";
+  }
+  return {};
+}
+
+std::string_view Name(OpenArgsShareAccess4 value) {
+  switch (value) {
+    case OpenArgsShareAccess4::kRead: return "OPEN_ARGS_SHARE_ACCESS_READ";
+    case OpenArgsShareAccess4::kWrite: return "OPEN_ARGS_SHARE_ACCESS_WRITE";
+    case OpenArgsShareAccess4::kBoth: return "OPEN_ARGS_SHARE_ACCESS_BOTH";
+  }
+  return {};
+}
+
+std::string_view Name(OpenArgsShareDeny4 value) {
+  switch (value) {
+    case OpenArgsShareDeny4::kNone: return "OPEN_ARGS_SHARE_DENY_NONE";
+    case OpenArgsShareDeny4::kRead: return "OPEN_ARGS_SHARE_DENY_READ";
+    case OpenArgsShareDeny4::kWrite: return "OPEN_ARGS_SHARE_DENY_WRITE";
+    case OpenArgsShareDeny4::kBoth: return "OPEN_ARGS_SHARE_DENY_BOTH";
+  }
+  return {};
+}
+
+std::string_view Name(OpenArgsShareAccessWant4 value) {
+  switch (value) {
+    case OpenArgsShareAccessWant4::kAnyDeleg: return "OPEN_ARGS_SHARE_ACCESS_WANT_ANY_DELEG";
+    case OpenArgsShareAccessWant4::kNoDeleg: return "OPEN_ARGS_SHARE_ACCESS_WANT_NO_DELEG";
+    case OpenArgsShareAccessWant4::kCancel: return "OPEN_ARGS_SHARE_ACCESS_WANT_CANCEL";
+    case OpenArgsShareAccessWant4::kSignalDelegWhenResrcAvail:
+        return "OPEN_ARGS_SHARE_ACCESS_WANT_SIGNAL_DELEG_WHEN_RESRC_AVAIL";
+    case OpenArgsShareAccessWant4::kPushDelegWhenUncontended:
+        return "OPEN_ARGS_SHARE_ACCESS_WANT_PUSH_DELEG_WHEN_UNCONTENDED";
+    case OpenArgsShareAccessWant4::kDelegTimestamps:
+        return "OPEN_ARGS_SHARE_ACCESS_WANT_DELEG_TIMESTAMPS";
+    case OpenArgsShareAccessWant4::kOpenXorDelegation:
+        return "OPEN_ARGS_SHARE_ACCESS_WANT_OPEN_XOR_DELEGATION";
+  }
+  return {};
+}
+
+std::string_view Name(OpenArgsOpenClaim4 value) {
+  switch (value) {
+    case OpenArgsOpenClaim4::kNull: return "OPEN_ARGS_OPEN_CLAIM_NULL";
+    case OpenArgsOpenClaim4::kPrevious: return "OPEN_ARGS_OPEN_CLAIM_PREVIOUS";
+    case OpenArgsOpenClaim4::kDelegateCur: return "OPEN_ARGS_OPEN_CLAIM_DELEGATE_CUR";
+    case OpenArgsOpenClaim4::kDelegatePrev: return "OPEN_ARGS_OPEN_CLAIM_DELEGATE_PREV";
+    case OpenArgsOpenClaim4::kFh: return "OPEN_ARGS_OPEN_CLAIM_FH";
+    case OpenArgsOpenClaim4::kDelegCurFh: return "OPEN_ARGS_OPEN_CLAIM_DELEG_CUR_FH";
+    case OpenArgsOpenClaim4::kDelegPrevFh: return "OPEN_ARGS_OPEN_CLAIM_DELEG_PREV_FH";
+  }
+  return {};
+}
+
+std::string_view Name(OpenArgsCreatemode4 value) {
+  switch (value) {
+    case OpenArgsCreatemode4::kUnchecked4: return "OPEN_ARGS_CREATEMODE_UNCHECKED4";
+    case OpenArgsCreatemode4::kGuarded: return "OPEN_ARGS_CREATE_MODE_GUARDED";
+    case OpenArgsCreatemode4::kExclusive4: return "OPEN_ARGS_CREATEMODE_EXCLUSIVE4";
+    case OpenArgsCreatemode4::kExclusive41: return "OPEN_ARGS_CREATE_MODE_EXCLUSIVE4_1";
   }
   return {};
 }
@@ -346,6 +406,8 @@ std::string_view Name(OpenDelegationType4 value) {
     case OpenDelegationType4::kRead: return "OPEN_DELEGATE_READ";
     case OpenDelegationType4::kWrite: return "OPEN_DELEGATE_WRITE";
     case OpenDelegationType4::kNoneExt: return "OPEN_DELEGATE_NONE_EXT";
+    case OpenDelegationType4::kReadAttrsDeleg: return "OPEN_DELEGATE_READ_ATTRS_DELEG";
+    case OpenDelegationType4::kWriteAttrsDeleg: return "OPEN_DELEGATE_WRITE_ATTRS_DELEG";
   }
   return {};
 }
@@ -771,6 +833,24 @@ bool Codec<ModeUmask4>::Write(Out& out, const ModeUmask4& v) {
   return out.Put("mu_mode", v.mode) && out.Put("mu_umask", v.umask);
 }
 NFSXDR_INSTANTIATE_CODEC(ModeUmask4);
+
+template <class In>
+bool Codec<OpenArguments4>::Read(In& in, OpenArguments4& v) {
+  return in.Get("oa_share_access", v.share_access) &&
+         in.Get("oa_share_deny", v.share_deny) &&
+         in.Get("oa_share_access_want", v.share_access_want) &&
+         in.Get("oa_open_claim", v.open_claim) &&
+         in.Get("oa_create_mode", v.create_mode);
+}
+template <class Out>
+bool Codec<OpenArguments4>::Write(Out& out, const OpenArguments4& v) {
+  return out.Put("oa_share_access", v.share_access) &&
+         out.Put("oa_share_deny", v.share_deny) &&
+         out.Put("oa_share_access_want", v.share_access_want) &&
+         out.Put("oa_open_claim", v.open_claim) &&
+         out.Put("oa_create_mode", v.create_mode);
+}
+NFSXDR_INSTANTIATE_CODEC(OpenArguments4);
 
 template <class In>
 bool Codec<Putpubfh4Res>::Read(In& in, Putpubfh4Res& v) {
@@ -3821,6 +3901,30 @@ bool Codec<Layoutstats4Res>::Write(Out& out, const Layoutstats4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Layoutstats4Res);
 
 template <class In>
+bool Codec<LayoutWcc4Args>::Read(In& in, LayoutWcc4Args& v) {
+  return in.Get("lowa_stateid", v.stateid) &&
+         in.Get("lowa_type", v.type) &&
+         in.Get("lowa_body", v.body);
+}
+template <class Out>
+bool Codec<LayoutWcc4Args>::Write(Out& out, const LayoutWcc4Args& v) {
+  return out.Put("lowa_stateid", v.stateid) &&
+         out.Put("lowa_type", v.type) &&
+         out.Put("lowa_body", v.body);
+}
+NFSXDR_INSTANTIATE_CODEC(LayoutWcc4Args);
+
+template <class In>
+bool Codec<LayoutWcc4Res>::Read(In& in, LayoutWcc4Res& v) {
+  return in.Get("lowr_status", v.status);
+}
+template <class Out>
+bool Codec<LayoutWcc4Res>::Write(Out& out, const LayoutWcc4Res& v) {
+  return out.Put("lowr_status", v.status);
+}
+NFSXDR_INSTANTIATE_CODEC(LayoutWcc4Res);
+
+template <class In>
 bool Codec<Illegal4Res>::Read(In& in, Illegal4Res& v) {
   return in.Get("status", v.status);
 }
@@ -3988,6 +4092,8 @@ bool Codec<NfsArgop4>::Read(In& in, NfsArgop4& v) {
       return in.GetArm(nullptr, v.emplace_listxattrs());
     case NfsOpnum4::kRemovexattr:
       return in.GetArm(nullptr, v.emplace_removexattr());
+    case NfsOpnum4::kLayoutWcc:
+      return in.GetArm(nullptr, v.emplace_layout_wcc());
     case NfsOpnum4::kIllegal:
       v.argop_ = which;
       return true;
@@ -4146,6 +4252,8 @@ bool Codec<NfsArgop4>::Write(Out& out, const NfsArgop4& v) {
       return out.PutArm(nullptr, v.listxattrs_);
     case NfsOpnum4::kRemovexattr:
       return out.PutArm(nullptr, v.removexattr_);
+    case NfsOpnum4::kLayoutWcc:
+      return out.PutArm(nullptr, v.layout_wcc_);
     case NfsOpnum4::kIllegal:
       return true;
     default:
@@ -4305,6 +4413,8 @@ bool Codec<NfsResop4>::Read(In& in, NfsResop4& v) {
       return in.GetArm(nullptr, v.emplace_listxattrs());
     case NfsOpnum4::kRemovexattr:
       return in.GetArm(nullptr, v.emplace_removexattr());
+    case NfsOpnum4::kLayoutWcc:
+      return in.GetArm(nullptr, v.emplace_layout_wcc());
     case NfsOpnum4::kIllegal:
       return in.GetArm(nullptr, v.emplace_illegal());
     default:
@@ -4462,6 +4572,8 @@ bool Codec<NfsResop4>::Write(Out& out, const NfsResop4& v) {
       return out.PutArm(nullptr, v.listxattrs_);
     case NfsOpnum4::kRemovexattr:
       return out.PutArm(nullptr, v.removexattr_);
+    case NfsOpnum4::kLayoutWcc:
+      return out.PutArm(nullptr, v.layout_wcc_);
     case NfsOpnum4::kIllegal:
       return out.PutArm(nullptr, v.illegal_);
     default:

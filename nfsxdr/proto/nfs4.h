@@ -13,7 +13,12 @@
 #include <string_view>
 
 #include "nfsxdr/proto/rpc.h"
+#include "nfsxdr/version.h"
 #include "nfsxdr/xdr/xdr.h"
+
+#if NFSXDR_VERSION < 200
+#error "This generated code needs the headers of nfsxdr 0.2.0 or later."
+#endif
 
 namespace nfsxdr {
 
@@ -199,6 +204,10 @@ inline constexpr uint32_t kFattr4ChangeAttrType = 79;
 inline constexpr uint32_t kFattr4SecLabel = 80;
 inline constexpr uint32_t kFattr4ModeUmask = 81;
 inline constexpr uint32_t kFattr4XattrSupport = 82;
+inline constexpr uint32_t kFattr4Offline = 83;
+inline constexpr uint32_t kFattr4TimeDelegAccess = 84;
+inline constexpr uint32_t kFattr4TimeDelegModify = 85;
+inline constexpr uint32_t kFattr4OpenArguments = 86;
 inline constexpr uint32_t kAccess4Read = 0x00000001;
 inline constexpr uint32_t kAccess4Lookup = 0x00000002;
 inline constexpr uint32_t kAccess4Modify = 0x00000004;
@@ -224,9 +233,12 @@ inline constexpr uint32_t kOpen4ShareAccessWantNoDeleg = 0x00000400;
 inline constexpr uint32_t kOpen4ShareAccessWantCancel = 0x00000500;
 inline constexpr uint32_t kOpen4ShareAccessWantSignalDelegWhenResrcAvail = 0x00010000;
 inline constexpr uint32_t kOpen4ShareAccessWantPushDelegWhenUncontended = 0x00020000;
+inline constexpr uint32_t kOpen4ShareAccessWantDelegTimestamps = 0x00100000;
+inline constexpr uint32_t kOpen4ShareAccessWantOpenXorDelegation = 0x00200000;
 inline constexpr uint32_t kOpen4ResultConfirm = 0x00000002;
 inline constexpr uint32_t kOpen4ResultLocktypePosix = 0x00000004;
 inline constexpr uint32_t kOpen4ResultPreserveUnlinked = 0x00000008;
+inline constexpr uint32_t kOpen4ResultNoOpenStateid = 0x00000010;
 inline constexpr uint32_t kOpen4ResultMayNotifyLock = 0x00000020;
 inline constexpr uint32_t kExchgid4FlagSuppMovedRefer = 0x00000001;
 inline constexpr uint32_t kExchgid4FlagSuppMovedMigr = 0x00000002;
@@ -483,11 +495,12 @@ enum class NfsOpnum4 : int32_t {
   kSetxattr = 73,  // OP_SETXATTR
   kListxattrs = 74,  // OP_LISTXATTRS
   kRemovexattr = 75,  // OP_REMOVEXATTR
+  kLayoutWcc = 77,  // OP_LAYOUT_WCC
   kIllegal = 10044,  // OP_ILLEGAL
 };
 constexpr bool IsDeclared(NfsOpnum4 value) {
   const int64_t n = static_cast<int32_t>(value);
-  return (n >= 3 && n <= 75) || n == 10044;
+  return (n >= 3 && n <= 75) || n == 77 || n == 10044;
 }
 std::string_view Name(NfsOpnum4 value);
 
@@ -972,6 +985,92 @@ struct ModeUmask4 {
 
 using Fattr4ModeUmask = ModeUmask4;  // fattr4_mode_umask
 using Fattr4XattrSupport = bool;  // fattr4_xattr_support
+using Fattr4Offline = bool;  // fattr4_offline
+using Fattr4TimeDelegAccess = Nfstime4;  // fattr4_time_deleg_access
+using Fattr4TimeDelegModify = Nfstime4;  // fattr4_time_deleg_modify
+
+// open_arguments4
+struct OpenArguments4 {
+  Bitmap4 share_access{};  // oa_share_access
+  Bitmap4 share_deny{};  // oa_share_deny
+  Bitmap4 share_access_want{};  // oa_share_access_want
+  Bitmap4 open_claim{};  // oa_open_claim
+  Bitmap4 create_mode{};  // oa_create_mode
+
+  bool operator==(const OpenArguments4&) const = default;
+};
+
+// open_args_share_access4
+enum class OpenArgsShareAccess4 : int32_t {
+  kRead = 1,  // OPEN_ARGS_SHARE_ACCESS_READ
+  kWrite = 2,  // OPEN_ARGS_SHARE_ACCESS_WRITE
+  kBoth = 3,  // OPEN_ARGS_SHARE_ACCESS_BOTH
+};
+constexpr bool IsDeclared(OpenArgsShareAccess4 value) {
+  const int64_t n = static_cast<int32_t>(value);
+  return n >= 1 && n <= 3;
+}
+std::string_view Name(OpenArgsShareAccess4 value);
+
+// open_args_share_deny4
+enum class OpenArgsShareDeny4 : int32_t {
+  kNone = 0,  // OPEN_ARGS_SHARE_DENY_NONE
+  kRead = 1,  // OPEN_ARGS_SHARE_DENY_READ
+  kWrite = 2,  // OPEN_ARGS_SHARE_DENY_WRITE
+  kBoth = 3,  // OPEN_ARGS_SHARE_DENY_BOTH
+};
+constexpr bool IsDeclared(OpenArgsShareDeny4 value) {
+  const int64_t n = static_cast<int32_t>(value);
+  return n >= 0 && n <= 3;
+}
+std::string_view Name(OpenArgsShareDeny4 value);
+
+// open_args_share_access_want4
+enum class OpenArgsShareAccessWant4 : int32_t {
+  kAnyDeleg = 3,  // OPEN_ARGS_SHARE_ACCESS_WANT_ANY_DELEG
+  kNoDeleg = 4,  // OPEN_ARGS_SHARE_ACCESS_WANT_NO_DELEG
+  kCancel = 5,  // OPEN_ARGS_SHARE_ACCESS_WANT_CANCEL
+  kSignalDelegWhenResrcAvail = 17,  // OPEN_ARGS_SHARE_ACCESS_WANT_SIGNAL_DELEG_WHEN_RESRC_AVAIL
+  kPushDelegWhenUncontended = 18,  // OPEN_ARGS_SHARE_ACCESS_WANT_PUSH_DELEG_WHEN_UNCONTENDED
+  kDelegTimestamps = 20,  // OPEN_ARGS_SHARE_ACCESS_WANT_DELEG_TIMESTAMPS
+  kOpenXorDelegation = 21,  // OPEN_ARGS_SHARE_ACCESS_WANT_OPEN_XOR_DELEGATION
+};
+constexpr bool IsDeclared(OpenArgsShareAccessWant4 value) {
+  const int64_t n = static_cast<int32_t>(value);
+  return (n >= 3 && n <= 5) || (n >= 17 && n <= 18) || (n >= 20 && n <= 21);
+}
+std::string_view Name(OpenArgsShareAccessWant4 value);
+
+// open_args_open_claim4
+enum class OpenArgsOpenClaim4 : int32_t {
+  kNull = 0,  // OPEN_ARGS_OPEN_CLAIM_NULL
+  kPrevious = 1,  // OPEN_ARGS_OPEN_CLAIM_PREVIOUS
+  kDelegateCur = 2,  // OPEN_ARGS_OPEN_CLAIM_DELEGATE_CUR
+  kDelegatePrev = 3,  // OPEN_ARGS_OPEN_CLAIM_DELEGATE_PREV
+  kFh = 4,  // OPEN_ARGS_OPEN_CLAIM_FH
+  kDelegCurFh = 5,  // OPEN_ARGS_OPEN_CLAIM_DELEG_CUR_FH
+  kDelegPrevFh = 6,  // OPEN_ARGS_OPEN_CLAIM_DELEG_PREV_FH
+};
+constexpr bool IsDeclared(OpenArgsOpenClaim4 value) {
+  const int64_t n = static_cast<int32_t>(value);
+  return n >= 0 && n <= 6;
+}
+std::string_view Name(OpenArgsOpenClaim4 value);
+
+// open_args_createmode4
+enum class OpenArgsCreatemode4 : int32_t {
+  kUnchecked4 = 0,  // OPEN_ARGS_CREATEMODE_UNCHECKED4
+  kGuarded = 1,  // OPEN_ARGS_CREATE_MODE_GUARDED
+  kExclusive4 = 2,  // OPEN_ARGS_CREATEMODE_EXCLUSIVE4
+  kExclusive41 = 3,  // OPEN_ARGS_CREATE_MODE_EXCLUSIVE4_1
+};
+constexpr bool IsDeclared(OpenArgsCreatemode4 value) {
+  const int64_t n = static_cast<int32_t>(value);
+  return n >= 0 && n <= 3;
+}
+std::string_view Name(OpenArgsCreatemode4 value);
+
+using Fattr4OpenArguments = OpenArguments4;  // fattr4_open_arguments
 
 // PUTFH4args
 struct Putfh4Args {
@@ -2844,10 +2943,12 @@ enum class OpenDelegationType4 : int32_t {
   kRead = 1,  // OPEN_DELEGATE_READ
   kWrite = 2,  // OPEN_DELEGATE_WRITE
   kNoneExt = 3,  // OPEN_DELEGATE_NONE_EXT
+  kReadAttrsDeleg = 4,  // OPEN_DELEGATE_READ_ATTRS_DELEG
+  kWriteAttrsDeleg = 5,  // OPEN_DELEGATE_WRITE_ATTRS_DELEG
 };
 constexpr bool IsDeclared(OpenDelegationType4 value) {
   const int64_t n = static_cast<int32_t>(value);
-  return n >= 0 && n <= 3;
+  return n >= 0 && n <= 5;
 }
 std::string_view Name(OpenDelegationType4 value);
 
@@ -3032,9 +3133,11 @@ class OpenDelegation4 {
   explicit OpenDelegation4(OpenDelegationType4 which) : delegation_type_(which) {
     switch (which) {
       case OpenDelegationType4::kRead:
+      case OpenDelegationType4::kReadAttrsDeleg:
         ::new (&read_) OpenReadDelegation4;
         break;
       case OpenDelegationType4::kWrite:
+      case OpenDelegationType4::kWriteAttrsDeleg:
         ::new (&write_) OpenWriteDelegation4;
         break;
       case OpenDelegationType4::kNoneExt:
@@ -3048,10 +3151,12 @@ class OpenDelegation4 {
   OpenDelegationType4 delegation_type() const { return delegation_type_; }
 
   const OpenReadDelegation4* if_read() const {
-    return delegation_type_ == OpenDelegationType4::kRead ? &read_ : nullptr;
+    return delegation_type_ == OpenDelegationType4::kRead ||
+        delegation_type_ == OpenDelegationType4::kReadAttrsDeleg ? &read_ : nullptr;
   }
   OpenReadDelegation4* if_read() {
-    return delegation_type_ == OpenDelegationType4::kRead ? &read_ : nullptr;
+    return delegation_type_ == OpenDelegationType4::kRead ||
+        delegation_type_ == OpenDelegationType4::kReadAttrsDeleg ? &read_ : nullptr;
   }
   OpenReadDelegation4& emplace_read() {
     delegation_type_ = OpenDelegationType4::kRead;
@@ -3062,12 +3167,23 @@ class OpenDelegation4 {
     made.emplace_read() = value;
     return made;
   }
+  OpenReadDelegation4& emplace_read_attrs_deleg() {
+    delegation_type_ = OpenDelegationType4::kReadAttrsDeleg;
+    return *::new (&read_) OpenReadDelegation4;
+  }
+  static OpenDelegation4 ReadAttrsDeleg(const OpenReadDelegation4& value) {
+    OpenDelegation4 made;
+    made.emplace_read_attrs_deleg() = value;
+    return made;
+  }
 
   const OpenWriteDelegation4* if_write() const {
-    return delegation_type_ == OpenDelegationType4::kWrite ? &write_ : nullptr;
+    return delegation_type_ == OpenDelegationType4::kWrite ||
+        delegation_type_ == OpenDelegationType4::kWriteAttrsDeleg ? &write_ : nullptr;
   }
   OpenWriteDelegation4* if_write() {
-    return delegation_type_ == OpenDelegationType4::kWrite ? &write_ : nullptr;
+    return delegation_type_ == OpenDelegationType4::kWrite ||
+        delegation_type_ == OpenDelegationType4::kWriteAttrsDeleg ? &write_ : nullptr;
   }
   OpenWriteDelegation4& emplace_write() {
     delegation_type_ = OpenDelegationType4::kWrite;
@@ -3076,6 +3192,15 @@ class OpenDelegation4 {
   static OpenDelegation4 Write(const OpenWriteDelegation4& value) {
     OpenDelegation4 made;
     made.emplace_write() = value;
+    return made;
+  }
+  OpenWriteDelegation4& emplace_write_attrs_deleg() {
+    delegation_type_ = OpenDelegationType4::kWriteAttrsDeleg;
+    return *::new (&write_) OpenWriteDelegation4;
+  }
+  static OpenDelegation4 WriteAttrsDeleg(const OpenWriteDelegation4& value) {
+    OpenDelegation4 made;
+    made.emplace_write_attrs_deleg() = value;
     return made;
   }
 
@@ -5631,6 +5756,22 @@ struct Layoutstats4Res {
   bool operator==(const Layoutstats4Res&) const = default;
 };
 
+// LAYOUT_WCC4args
+struct LayoutWcc4Args {
+  Stateid4 stateid{};  // lowa_stateid
+  Layouttype4 type{};  // lowa_type
+  Bytes body{};  // lowa_body
+
+  bool operator==(const LayoutWcc4Args&) const = default;
+};
+
+// LAYOUT_WCC4res
+struct LayoutWcc4Res {
+  Nfsstat4 status{};  // lowr_status
+
+  bool operator==(const LayoutWcc4Res&) const = default;
+};
+
 // ILLEGAL4res
 struct Illegal4Res {
   Nfsstat4 status{};
@@ -5841,6 +5982,9 @@ class NfsArgop4 {
         break;
       case NfsOpnum4::kRemovexattr:
         ::new (&removexattr_) Removexattr4Args;
+        break;
+      case NfsOpnum4::kLayoutWcc:
+        ::new (&layout_wcc_) LayoutWcc4Args;
         break;
       default:
         break;
@@ -6863,6 +7007,23 @@ class NfsArgop4 {
     return made;
   }
 
+  // oplayout_wcc
+  const LayoutWcc4Args* if_layout_wcc() const {
+    return argop_ == NfsOpnum4::kLayoutWcc ? &layout_wcc_ : nullptr;
+  }
+  LayoutWcc4Args* if_layout_wcc() {
+    return argop_ == NfsOpnum4::kLayoutWcc ? &layout_wcc_ : nullptr;
+  }
+  LayoutWcc4Args& emplace_layout_wcc() {
+    argop_ = NfsOpnum4::kLayoutWcc;
+    return *::new (&layout_wcc_) LayoutWcc4Args;
+  }
+  static NfsArgop4 LayoutWcc(const LayoutWcc4Args& value) {
+    NfsArgop4 made;
+    made.emplace_layout_wcc() = value;
+    return made;
+  }
+
  private:
   friend struct internal::Codec<NfsArgop4>;
 
@@ -6934,6 +7095,7 @@ class NfsArgop4 {
     Setxattr4Args setxattr_;
     Listxattrs4Args listxattrs_;
     Removexattr4Args removexattr_;
+    LayoutWcc4Args layout_wcc_;
   };
 };
 
@@ -7161,6 +7323,9 @@ class NfsResop4 {
         break;
       case NfsOpnum4::kRemovexattr:
         ::new (&removexattr_) Removexattr4Res;
+        break;
+      case NfsOpnum4::kLayoutWcc:
+        ::new (&layout_wcc_) LayoutWcc4Res;
         break;
       case NfsOpnum4::kIllegal:
         ::new (&illegal_) Illegal4Res;
@@ -8287,6 +8452,23 @@ class NfsResop4 {
     return made;
   }
 
+  // oplayout_wcc
+  const LayoutWcc4Res* if_layout_wcc() const {
+    return resop_ == NfsOpnum4::kLayoutWcc ? &layout_wcc_ : nullptr;
+  }
+  LayoutWcc4Res* if_layout_wcc() {
+    return resop_ == NfsOpnum4::kLayoutWcc ? &layout_wcc_ : nullptr;
+  }
+  LayoutWcc4Res& emplace_layout_wcc() {
+    resop_ = NfsOpnum4::kLayoutWcc;
+    return *::new (&layout_wcc_) LayoutWcc4Res;
+  }
+  static NfsResop4 LayoutWcc(const LayoutWcc4Res& value) {
+    NfsResop4 made;
+    made.emplace_layout_wcc() = value;
+    return made;
+  }
+
   // opillegal
   const Illegal4Res* if_illegal() const {
     return resop_ == NfsOpnum4::kIllegal ? &illegal_ : nullptr;
@@ -8380,6 +8562,7 @@ class NfsResop4 {
     Setxattr4Res setxattr_;
     Listxattrs4Res listxattrs_;
     Removexattr4Res removexattr_;
+    LayoutWcc4Res layout_wcc_;
     Illegal4Res illegal_;
   };
 };
@@ -8760,6 +8943,9 @@ struct Notify4 {
   bool operator==(const Notify4&) const = default;
 };
 
+using NotifyDirectory4 = Notify4;  // notify_directory4
+using NotifyDevice4 = Notify4;  // notify_device4
+
 // notify_type4
 enum class NotifyType4 : int32_t {
   kChangeChildAttrs = 0,  // NOTIFY4_CHANGE_CHILD_ATTRS
@@ -8837,7 +9023,7 @@ struct NotifyVerifier4 {
 struct CbNotify4Args {
   Stateid4 stateid{};  // cna_stateid
   NfsFh4 fh{};  // cna_fh
-  List<Notify4> changes{};  // cna_changes
+  List<NotifyDirectory4> changes{};  // cna_changes
 };
 
 // CB_NOTIFY4res
@@ -8877,7 +9063,7 @@ struct NotifyDeviceidDelete4 {
 
 // CB_NOTIFY_DEVICEID4args
 struct CbNotifyDeviceid4Args {
-  List<Notify4> changes{};  // cnda_changes
+  List<NotifyDevice4> changes{};  // cnda_changes
 };
 
 // CB_NOTIFY_DEVICEID4res
@@ -9832,6 +10018,27 @@ struct Codec<ModeUmask4> : Layout<8, 8, kAnyBitsValid> {
   template <class In> static bool Read(In& in, ModeUmask4& v);
   template <class Out> static bool Write(Out& out, const ModeUmask4& v);
 };
+
+template <>
+struct Codec<OpenArguments4> : Layout<20, kUnboundedSize> {
+  template <class In> static bool Read(In& in, OpenArguments4& v);
+  template <class Out> static bool Write(Out& out, const OpenArguments4& v);
+};
+
+template <>
+struct Codec<OpenArgsShareAccess4> : EnumCodec<OpenArgsShareAccess4> {};
+
+template <>
+struct Codec<OpenArgsShareDeny4> : EnumCodec<OpenArgsShareDeny4> {};
+
+template <>
+struct Codec<OpenArgsShareAccessWant4> : EnumCodec<OpenArgsShareAccessWant4> {};
+
+template <>
+struct Codec<OpenArgsOpenClaim4> : EnumCodec<OpenArgsOpenClaim4> {};
+
+template <>
+struct Codec<OpenArgsCreatemode4> : EnumCodec<OpenArgsCreatemode4> {};
 
 template <>
 struct Codec<Putfh4Args> : Layout<4, 132> {
@@ -10933,9 +11140,15 @@ struct Codec<OpenDelegation4> : Layout<4, kUnboundedSize> {
         v.delegation_type_ = which;
         return true;
       case OpenDelegationType4::kRead:
-        return in.GetArm(nullptr, v.emplace_read());
+      case OpenDelegationType4::kReadAttrsDeleg:
+        v.delegation_type_ = which;
+        ::new (&v.read_) OpenReadDelegation4;
+        return in.GetArm(nullptr, v.read_);
       case OpenDelegationType4::kWrite:
-        return in.GetArm(nullptr, v.emplace_write());
+      case OpenDelegationType4::kWriteAttrsDeleg:
+        v.delegation_type_ = which;
+        ::new (&v.write_) OpenWriteDelegation4;
+        return in.GetArm(nullptr, v.write_);
       case OpenDelegationType4::kNoneExt:
         return in.GetArm(nullptr, v.emplace_none_ext());
       default:
@@ -10950,8 +11163,10 @@ struct Codec<OpenDelegation4> : Layout<4, kUnboundedSize> {
       case OpenDelegationType4::kNone:
         return true;
       case OpenDelegationType4::kRead:
+      case OpenDelegationType4::kReadAttrsDeleg:
         return out.PutArm(nullptr, v.read_);
       case OpenDelegationType4::kWrite:
+      case OpenDelegationType4::kWriteAttrsDeleg:
         return out.PutArm(nullptr, v.write_);
       case OpenDelegationType4::kNoneExt:
         return out.PutArm(nullptr, v.whynone_);
@@ -11922,6 +12137,18 @@ template <>
 struct Codec<Layoutstats4Res> : Layout<4, 4, kAnyBitsValid> {
   template <class In> static bool Read(In& in, Layoutstats4Res& v);
   template <class Out> static bool Write(Out& out, const Layoutstats4Res& v);
+};
+
+template <>
+struct Codec<LayoutWcc4Args> : Layout<24, kUnboundedSize> {
+  template <class In> static bool Read(In& in, LayoutWcc4Args& v);
+  template <class Out> static bool Write(Out& out, const LayoutWcc4Args& v);
+};
+
+template <>
+struct Codec<LayoutWcc4Res> : Layout<4, 4, kAnyBitsValid> {
+  template <class In> static bool Read(In& in, LayoutWcc4Res& v);
+  template <class Out> static bool Write(Out& out, const LayoutWcc4Res& v);
 };
 
 template <>

@@ -14,6 +14,12 @@ namespace nfsxdr::internal {
 
 struct AttributeCodec;
 
+// Values have no length, so all from the first unknown one on stay in one piece.
+struct UnknownAttributes {
+  Bitmap mask;
+  Bytes values;
+};
+
 }  // namespace nfsxdr::internal
 
 namespace nfsxdr {
@@ -103,6 +109,10 @@ enum class Attr : uint32_t {
   kSecLabel = 80,
   kModeUmask = 81,
   kXattrSupport = 82,
+  kOffline = 83,
+  kTimeDelegAccess = 84,
+  kTimeDelegModify = 85,
+  kOpenArguments = 86,
 };
 
 inline constexpr Bitmap kKnownAttributes{Attr::kSupportedAttrs, Attr::kType, Attr::kFhExpireType,
@@ -123,7 +133,8 @@ inline constexpr Bitmap kKnownAttributes{Attr::kSupportedAttrs, Attr::kType, Att
     Attr::kMdsthreshold, Attr::kRetentionGet, Attr::kRetentionSet, Attr::kRetentevtGet,
     Attr::kRetentevtSet, Attr::kRetentionHold, Attr::kModeSetMasked, Attr::kSuppattrExclcreat,
     Attr::kFsCharsetCap, Attr::kCloneBlksize, Attr::kSpaceFreed, Attr::kChangeAttrType,
-    Attr::kSecLabel, Attr::kModeUmask, Attr::kXattrSupport};
+    Attr::kSecLabel, Attr::kModeUmask, Attr::kXattrSupport, Attr::kOffline, Attr::kTimeDelegAccess,
+    Attr::kTimeDelegModify, Attr::kOpenArguments};
 
 inline constexpr Bitmap kGetOnlyAttributes{Attr::kSupportedAttrs, Attr::kType, Attr::kFhExpireType,
     Attr::kChange, Attr::kLinkSupport, Attr::kSymlinkSupport, Attr::kNamedAttr, Attr::kFsid,
@@ -138,7 +149,8 @@ inline constexpr Bitmap kGetOnlyAttributes{Attr::kSupportedAttrs, Attr::kType, A
     Attr::kChangePolicy, Attr::kFsStatus, Attr::kFsLayoutTypes, Attr::kLayoutTypes,
     Attr::kLayoutBlksize, Attr::kLayoutAlignment, Attr::kFsLocationsInfo, Attr::kMdsthreshold,
     Attr::kRetentionGet, Attr::kRetentevtGet, Attr::kSuppattrExclcreat, Attr::kFsCharsetCap,
-    Attr::kCloneBlksize, Attr::kSpaceFreed, Attr::kChangeAttrType, Attr::kXattrSupport};
+    Attr::kCloneBlksize, Attr::kSpaceFreed, Attr::kChangeAttrType, Attr::kXattrSupport,
+    Attr::kOffline, Attr::kOpenArguments};
 
 inline constexpr Bitmap kSetOnlyAttributes{Attr::kTimeAccessSet, Attr::kTimeModifySet,
     Attr::kLayoutHint, Attr::kRetentionSet, Attr::kRetentevtSet, Attr::kModeSetMasked,
@@ -152,8 +164,10 @@ class Attributes {
 
   // The attributes that have a value.
   const Bitmap& mask() const { return mask_; }
-  void Clear() { mask_ = {}; }
+  void Clear() { mask_ = {}; has_unknown_ = false; }
   void Clear(Attr attribute) { mask_.Clear(attribute); }
+  // Drops the values that were decoded with these, but are not known.
+  void ClearUnknown() { has_unknown_ = false; }
 
   const Fattr4SupportedAttrs* if_supported_attrs() const {
     return mask_.Has(Attr::kSupportedAttrs) ? &supported_attrs_ : nullptr;
@@ -793,10 +807,43 @@ class Attributes {
     mask_.Set(Attr::kXattrSupport);
   }
 
+  const Fattr4Offline* if_offline() const {
+    return mask_.Has(Attr::kOffline) ? &offline_ : nullptr;
+  }
+  void set_offline(const Fattr4Offline& value) {
+    ::new (&offline_) Fattr4Offline(value);
+    mask_.Set(Attr::kOffline);
+  }
+
+  const Fattr4TimeDelegAccess* if_time_deleg_access() const {
+    return mask_.Has(Attr::kTimeDelegAccess) ? &time_deleg_access_ : nullptr;
+  }
+  void set_time_deleg_access(const Fattr4TimeDelegAccess& value) {
+    ::new (&time_deleg_access_) Fattr4TimeDelegAccess(value);
+    mask_.Set(Attr::kTimeDelegAccess);
+  }
+
+  const Fattr4TimeDelegModify* if_time_deleg_modify() const {
+    return mask_.Has(Attr::kTimeDelegModify) ? &time_deleg_modify_ : nullptr;
+  }
+  void set_time_deleg_modify(const Fattr4TimeDelegModify& value) {
+    ::new (&time_deleg_modify_) Fattr4TimeDelegModify(value);
+    mask_.Set(Attr::kTimeDelegModify);
+  }
+
+  const Fattr4OpenArguments* if_open_arguments() const {
+    return mask_.Has(Attr::kOpenArguments) ? &open_arguments_ : nullptr;
+  }
+  void set_open_arguments(const Fattr4OpenArguments& value) {
+    ::new (&open_arguments_) Fattr4OpenArguments(value);
+    mask_.Set(Attr::kOpenArguments);
+  }
+
  private:
   friend struct internal::AttributeCodec;
 
   Bitmap mask_;
+  bool has_unknown_ = false;
   // The unions leave them unwritten. The common ones share a few cache lines.
   union { Fattr4Type type_; };
   union { Fattr4Change change_; };
@@ -881,6 +928,11 @@ class Attributes {
   union { Fattr4SecLabel sec_label_; };
   union { Fattr4ModeUmask mode_umask_; };
   union { Fattr4XattrSupport xattr_support_; };
+  union { Fattr4Offline offline_; };
+  union { Fattr4TimeDelegAccess time_deleg_access_; };
+  union { Fattr4TimeDelegModify time_deleg_modify_; };
+  union { Fattr4OpenArguments open_arguments_; };
+  union { internal::UnknownAttributes unknown_; };
 };
 
 }  // namespace nfsxdr
@@ -910,7 +962,8 @@ struct AttributeCodec {
         Attr::kRetentionGet, Attr::kRetentionSet, Attr::kRetentevtGet, Attr::kRetentevtSet,
         Attr::kRetentionHold, Attr::kModeSetMasked, Attr::kSuppattrExclcreat, Attr::kFsCharsetCap},
     {Attr::kCloneBlksize, Attr::kSpaceFreed, Attr::kChangeAttrType, Attr::kSecLabel,
-        Attr::kModeUmask, Attr::kXattrSupport},
+        Attr::kModeUmask, Attr::kXattrSupport, Attr::kOffline, Attr::kTimeDelegAccess,
+        Attr::kTimeDelegModify, Attr::kOpenArguments},
   };
 
   // The ...Common functions handle only these, and so test fewer bits.
@@ -922,6 +975,13 @@ struct AttributeCodec {
   static constexpr uint64_t kCommonMinSize = 128;
 
   NFSXDR_INLINE static Bitmap& MaskOf(Attributes& a) { return a.mask_; }
+  NFSXDR_INLINE static const UnknownAttributes* UnknownOf(const Attributes& a) {
+    return a.has_unknown_ ? &a.unknown_ : nullptr;
+  }
+  static void SetUnknown(Attributes& a, const UnknownAttributes& unknown) {
+    ::new (&a.unknown_) UnknownAttributes(unknown);
+    a.has_unknown_ = true;
+  }
 
   template <class In>
   NFSXDR_INLINE static bool ReadCommon(In& in, const Bitmap mask, Attributes& a) {
@@ -1108,6 +1168,13 @@ struct AttributeCodec {
       if (mask.Has(Attr::kModeUmask) && !in.GetArm("mode_umask", a.mode_umask_)) return false;
       if (mask.Has(Attr::kXattrSupport) &&
           !in.GetArm("xattr_support", a.xattr_support_)) return false;
+      if (mask.Has(Attr::kOffline) && !in.GetArm("offline", a.offline_)) return false;
+      if (mask.Has(Attr::kTimeDelegAccess) &&
+          !in.GetArm("time_deleg_access", a.time_deleg_access_)) return false;
+      if (mask.Has(Attr::kTimeDelegModify) &&
+          !in.GetArm("time_deleg_modify", a.time_deleg_modify_)) return false;
+      if (mask.Has(Attr::kOpenArguments) &&
+          !in.GetArm("open_arguments", a.open_arguments_)) return false;
     }
     return true;
   }
@@ -1254,6 +1321,13 @@ struct AttributeCodec {
       if (mask.Has(Attr::kModeUmask) && !out.PutArm("mode_umask", a.mode_umask_)) return false;
       if (mask.Has(Attr::kXattrSupport) &&
           !out.PutArm("xattr_support", a.xattr_support_)) return false;
+      if (mask.Has(Attr::kOffline) && !out.PutArm("offline", a.offline_)) return false;
+      if (mask.Has(Attr::kTimeDelegAccess) &&
+          !out.PutArm("time_deleg_access", a.time_deleg_access_)) return false;
+      if (mask.Has(Attr::kTimeDelegModify) &&
+          !out.PutArm("time_deleg_modify", a.time_deleg_modify_)) return false;
+      if (mask.Has(Attr::kOpenArguments) &&
+          !out.PutArm("open_arguments", a.open_arguments_)) return false;
     }
     return true;
   }

@@ -1262,6 +1262,23 @@ struct ResultTraits<Removexattr4Res> {
 };
 
 template <>
+struct OpTraits<LayoutWcc4Args> {
+  static constexpr NfsOpnum4 kOpcode = NfsOpnum4::kLayoutWcc;
+  static constexpr OpFacts kFacts = {.minor_version = 2, .room_to_run = 8};
+  using Res = LayoutWcc4Res;
+  static constexpr const LayoutWcc4Args* (NfsArgop4::*kArguments)() const =
+      &NfsArgop4::if_layout_wcc;
+  static constexpr const Res* (NfsResop4::*kResult)() const = &NfsResop4::if_layout_wcc;
+};
+template <>
+struct ResultTraits<LayoutWcc4Res> {
+  using Ok = LayoutWcc4Res;
+  static constexpr bool Answers(NfsOpnum4 op) { return op == NfsOpnum4::kLayoutWcc; }
+  static Nfsstat4 Status(const LayoutWcc4Res& res) { return res.status; }
+  static const Ok& Body(const LayoutWcc4Res& res) { return res; }
+};
+
+template <>
 struct Codec<Illegal4Args> : Layout<0, 0, kAnyBitsValid> {
   template <class In> static bool Read(In&, Illegal4Args&) { return true; }
   template <class Out> static bool Write(Out&, Illegal4Args) { return true; }
@@ -1600,6 +1617,7 @@ NFSXDR_INLINE constexpr auto VisitOpcode(NfsOpnum4 opcode, Visit&& visit, Other&
     case NfsOpnum4::kSetxattr: return visit(OpTag<Setxattr4Args>());
     case NfsOpnum4::kListxattrs: return visit(OpTag<Listxattrs4Args>());
     case NfsOpnum4::kRemovexattr: return visit(OpTag<Removexattr4Args>());
+    case NfsOpnum4::kLayoutWcc: return visit(OpTag<LayoutWcc4Args>());
     default: return other();
   }
 }

@@ -13,6 +13,7 @@ std::string_view Name(AuthFlavor value) {
     case AuthFlavor::kShort: return "AUTH_SHORT";
     case AuthFlavor::kDh: return "AUTH_DH";
     case AuthFlavor::kRpcsecGss: return "RPCSEC_GSS";
+    case AuthFlavor::kTls: return "AUTH_TLS";
   }
   return {};
 }
@@ -34,6 +35,10 @@ std::string_view Name(AuthStat value) {
     case AuthStat::kNetAddr: return "AUTH_NET_ADDR";
     case AuthStat::kRpcsecGssCredproblem: return "RPCSEC_GSS_CREDPROBLEM";
     case AuthStat::kRpcsecGssCtxproblem: return "RPCSEC_GSS_CTXPROBLEM";
+    case AuthStat::kRpcsecGssInnerCredproblem: return "RPCSEC_GSS_INNER_CREDPROBLEM";
+    case AuthStat::kRpcsecGssLabelProblem: return "RPCSEC_GSS_LABEL_PROBLEM";
+    case AuthStat::kRpcsecGssPrivilegeProblem: return "RPCSEC_GSS_PRIVILEGE_PROBLEM";
+    case AuthStat::kRpcsecGssUnknownMessage: return "RPCSEC_GSS_UNKNOWN_MESSAGE";
   }
   return {};
 }
@@ -44,6 +49,9 @@ std::string_view Name(RpcGssProcT value) {
     case RpcGssProcT::kInit: return "RPCSEC_GSS_INIT";
     case RpcGssProcT::kContinueInit: return "RPCSEC_GSS_CONTINUE_INIT";
     case RpcGssProcT::kDestroy: return "RPCSEC_GSS_DESTROY";
+    case RpcGssProcT::kBindChannel: return "RPCSEC_GSS_BIND_CHANNEL";
+    case RpcGssProcT::kCreate: return "RPCSEC_GSS_CREATE";
+    case RpcGssProcT::kList: return "RPCSEC_GSS_LIST";
   }
   return {};
 }
@@ -53,6 +61,7 @@ std::string_view Name(RpcGssServiceT value) {
     case RpcGssServiceT::kNone: return "rpc_gss_svc_none";
     case RpcGssServiceT::kIntegrity: return "rpc_gss_svc_integrity";
     case RpcGssServiceT::kPrivacy: return "rpc_gss_svc_privacy";
+    case RpcGssServiceT::kChannelProt: return "rpc_gss_svc_channel_prot";
   }
   return {};
 }
@@ -119,7 +128,11 @@ bool Codec<RpcGssCredT>::Read(In& in, RpcGssCredT& v) {
   if (!in.Get("version", which)) return false;
   switch (which) {
     case 1:  // RPCSEC_GSS_VERS_1
-      return in.GetArm(nullptr, v.emplace_rpcsec_gss_vers1());
+    case 2:  // RPCSEC_GSS_VERS_2
+    case 3:  // RPCSEC_GSS_VERS_3
+      v.version_ = which;
+      ::new (&v.vers_1_) RpcGssCredVers1T;
+      return in.GetArm(nullptr, v.vers_1_);
     default:
       return in.NoArm("version", which);
   }
@@ -130,6 +143,8 @@ bool Codec<RpcGssCredT>::Write(Out& out, const RpcGssCredT& v) {
   if (!out.Put("version", which)) return false;
   switch (which) {
     case 1:  // RPCSEC_GSS_VERS_1
+    case 2:  // RPCSEC_GSS_VERS_2
+    case 3:  // RPCSEC_GSS_VERS_3
       return out.PutArm(nullptr, v.vers_1_);
     default:
       return out.NoArm("version", which);

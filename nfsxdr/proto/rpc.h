@@ -12,11 +12,18 @@
 #include <optional>
 #include <string_view>
 
+#include "nfsxdr/version.h"
 #include "nfsxdr/xdr/xdr.h"
+
+#if NFSXDR_VERSION < 200
+#error "This generated code needs the headers of nfsxdr 0.2.0 or later."
+#endif
 
 namespace nfsxdr {
 
 inline constexpr uint32_t kRpcsecGssVers1 = 1;
+inline constexpr uint32_t kRpcsecGssVers2 = 2;
+inline constexpr uint32_t kRpcsecGssVers3 = 3;
 
 // auth_flavor
 // Undeclared values decode too.
@@ -26,10 +33,11 @@ enum class AuthFlavor : int32_t {
   kShort = 2,  // AUTH_SHORT
   kDh = 3,  // AUTH_DH
   kRpcsecGss = 6,  // RPCSEC_GSS
+  kTls = 7,  // AUTH_TLS
 };
 constexpr bool IsDeclared(AuthFlavor value) {
   const int64_t n = static_cast<int32_t>(value);
-  return (n >= 0 && n <= 3) || n == 6;
+  return (n >= 0 && n <= 3) || (n >= 6 && n <= 7);
 }
 std::string_view Name(AuthFlavor value);
 
@@ -58,10 +66,14 @@ enum class AuthStat : int32_t {
   kNetAddr = 12,  // AUTH_NET_ADDR
   kRpcsecGssCredproblem = 13,  // RPCSEC_GSS_CREDPROBLEM
   kRpcsecGssCtxproblem = 14,  // RPCSEC_GSS_CTXPROBLEM
+  kRpcsecGssInnerCredproblem = 15,  // RPCSEC_GSS_INNER_CREDPROBLEM
+  kRpcsecGssLabelProblem = 16,  // RPCSEC_GSS_LABEL_PROBLEM
+  kRpcsecGssPrivilegeProblem = 17,  // RPCSEC_GSS_PRIVILEGE_PROBLEM
+  kRpcsecGssUnknownMessage = 18,  // RPCSEC_GSS_UNKNOWN_MESSAGE
 };
 constexpr bool IsDeclared(AuthStat value) {
   const int64_t n = static_cast<int32_t>(value);
-  return n >= 0 && n <= 14;
+  return n >= 0 && n <= 18;
 }
 std::string_view Name(AuthStat value);
 
@@ -80,22 +92,27 @@ enum class RpcGssProcT : int32_t {
   kInit = 1,  // RPCSEC_GSS_INIT
   kContinueInit = 2,  // RPCSEC_GSS_CONTINUE_INIT
   kDestroy = 3,  // RPCSEC_GSS_DESTROY
+  kBindChannel = 4,  // RPCSEC_GSS_BIND_CHANNEL
+  kCreate = 5,  // RPCSEC_GSS_CREATE
+  kList = 6,  // RPCSEC_GSS_LIST
 };
 constexpr bool IsDeclared(RpcGssProcT value) {
   const int64_t n = static_cast<int32_t>(value);
-  return n >= 0 && n <= 3;
+  return n >= 0 && n <= 6;
 }
 std::string_view Name(RpcGssProcT value);
 
 // rpc_gss_service_t
+// Undeclared values decode too.
 enum class RpcGssServiceT : int32_t {
   kNone = 1,  // rpc_gss_svc_none
   kIntegrity = 2,  // rpc_gss_svc_integrity
   kPrivacy = 3,  // rpc_gss_svc_privacy
+  kChannelProt = 4,  // rpc_gss_svc_channel_prot
 };
 constexpr bool IsDeclared(RpcGssServiceT value) {
   const int64_t n = static_cast<int32_t>(value);
-  return n >= 1 && n <= 3;
+  return n >= 1 && n <= 4;
 }
 std::string_view Name(RpcGssServiceT value);
 
@@ -116,6 +133,8 @@ class RpcGssCredT {
   explicit RpcGssCredT(uint32_t which) : version_(which) {
     switch (which) {
       case 1:  // RPCSEC_GSS_VERS_1
+      case 2:  // RPCSEC_GSS_VERS_2
+      case 3:  // RPCSEC_GSS_VERS_3
         ::new (&vers_1_) RpcGssCredVers1T;
         break;
       default:
@@ -125,8 +144,12 @@ class RpcGssCredT {
 
   uint32_t version() const { return version_; }
 
-  const RpcGssCredVers1T* if_vers_1() const { return version_ == 1 ? &vers_1_ : nullptr; }
-  RpcGssCredVers1T* if_vers_1() { return version_ == 1 ? &vers_1_ : nullptr; }
+  const RpcGssCredVers1T* if_vers_1() const {
+    return version_ == 1 || version_ == 2 || version_ == 3 ? &vers_1_ : nullptr;
+  }
+  RpcGssCredVers1T* if_vers_1() {
+    return version_ == 1 || version_ == 2 || version_ == 3 ? &vers_1_ : nullptr;
+  }
   RpcGssCredVers1T& emplace_rpcsec_gss_vers1() {
     version_ = 1;
     return *::new (&vers_1_) RpcGssCredVers1T;
@@ -134,6 +157,24 @@ class RpcGssCredT {
   static RpcGssCredT RpcsecGssVers1(const RpcGssCredVers1T& value) {
     RpcGssCredT made;
     made.emplace_rpcsec_gss_vers1() = value;
+    return made;
+  }
+  RpcGssCredVers1T& emplace_rpcsec_gss_vers2() {
+    version_ = 2;
+    return *::new (&vers_1_) RpcGssCredVers1T;
+  }
+  static RpcGssCredT RpcsecGssVers2(const RpcGssCredVers1T& value) {
+    RpcGssCredT made;
+    made.emplace_rpcsec_gss_vers2() = value;
+    return made;
+  }
+  RpcGssCredVers1T& emplace_rpcsec_gss_vers3() {
+    version_ = 3;
+    return *::new (&vers_1_) RpcGssCredVers1T;
+  }
+  static RpcGssCredT RpcsecGssVers3(const RpcGssCredVers1T& value) {
+    RpcGssCredT made;
+    made.emplace_rpcsec_gss_vers3() = value;
     return made;
   }
 
@@ -482,7 +523,7 @@ template <>
 struct Codec<RpcGssProcT> : EnumCodec<RpcGssProcT> {};
 
 template <>
-struct Codec<RpcGssServiceT> : EnumCodec<RpcGssServiceT> {};
+struct Codec<RpcGssServiceT> : OpenEnumCodec<RpcGssServiceT> {};
 
 template <>
 struct Codec<RpcGssCredVers1T> : Layout<16, kUnboundedSize> {

@@ -8,6 +8,7 @@
 #include "nfsxdr/rpc/header.h"
 #include "nfsxdr/rpc/record.h"
 #include "nfsxdr/rpc/screen.h"
+#include "nfsxdr/rpc/tls.h"
 // IWYU pragma: end_exports
 
 #endif  // NFSXDR_RPC_RPC_H_

@@ -10,7 +10,10 @@ nfsxdr_cc_library(
         "schema.cc",
         "tables.cc",
     ],
-    hdrs = ["schema.h"],
+    hdrs = [
+        "internal/procedures.h",
+        "schema.h",
+    ],
 )
 
 nfsxdr_cc_library(
@@ -22,6 +25,8 @@ nfsxdr_cc_library(
     deps = [
         ":schema",
         "//nfsxdr/proto",
+        "//nfsxdr/proto:nfs3",
+        "//nfsxdr/proto:rdma",
     ],
 )
 

@@ -82,6 +82,7 @@ struct Type {
   std::span<const Field> fields{};  // kStruct: the members. kUnion: only the discriminant.
   std::span<const Arm> arms{};
   const Field* default_arm = nullptr;  // Null when other discriminants are errors.
+  std::string_view link{};  // The node of a kChain: the name of the member that it lacks.
 };
 
 // Every named type, sorted by name.

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "nfsxdr/schema/internal/procedures.h"
 #include "nfsxdr/schema/schema.h"
 
 namespace nfsxdr::schema {
@@ -66,6 +67,8 @@ extern const Type kFattr4MountedOnFileidType;
 extern const Type kFattr4NamedAttrType;
 extern const Type kFattr4NoTruncType;
 extern const Type kFattr4NumlinksType;
+extern const Type kFattr4OfflineType;
+extern const Type kFattr4OpenArgumentsType;
 extern const Type kFattr4OwnerGroupType;
 extern const Type kFattr4OwnerType;
 extern const Type kFattr4QuotaAvailHardType;
@@ -94,6 +97,8 @@ extern const Type kFattr4TimeAccessSetType;
 extern const Type kFattr4TimeAccessType;
 extern const Type kFattr4TimeBackupType;
 extern const Type kFattr4TimeCreateType;
+extern const Type kFattr4TimeDelegAccessType;
+extern const Type kFattr4TimeDelegModifyType;
 extern const Type kFattr4TimeDeltaType;
 extern const Type kFattr4TimeMetadataType;
 extern const Type kFattr4TimeModifySetType;
@@ -103,12 +108,20 @@ extern const Type kFattr4UniqueHandlesType;
 extern const Type kFattr4XattrSupportType;
 extern const Type kFfDeviceAddr4Type;
 extern const Type kFfLayout4Type;
+extern const Type kFfLayoutWcc4Type;
 extern const Type kFfLayouthint4Type;
 extern const Type kFfLayoutreturn4Type;
 extern const Type kFfLayoutupdate4Type;
 extern const Type kNfsv41FileLayout4Type;
 extern const Type kNfsv41FileLayoutDsAddr4Type;
 extern const Type kNfsv41FileLayouthint4Type;
+extern const Type kNotifyAdd4Type;
+extern const Type kNotifyAttr4Type;
+extern const Type kNotifyDeviceidChange4Type;
+extern const Type kNotifyDeviceidDelete4Type;
+extern const Type kNotifyRemove4Type;
+extern const Type kNotifyRename4Type;
+extern const Type kNotifyVerifier4Type;
 extern const Type kPnfsBlockDeviceaddr4Type;
 extern const Type kPnfsBlockLayout4Type;
 extern const Type kPnfsBlockLayouthint4Type;
@@ -117,6 +130,10 @@ extern const Type kPnfsScsiDeviceaddr4Type;
 extern const Type kPnfsScsiLayout4Type;
 extern const Type kPnfsScsiLayoutupdate4Type;
 extern const Type kRpcGssCredTType;
+extern const Type kThreshold4ReadIosizeType;
+extern const Type kThreshold4ReadSizeType;
+extern const Type kThreshold4WriteIosizeType;
+extern const Type kThreshold4WriteSizeType;
 
 constexpr Enumerator kAuthFlavorEnumerators[] = {
     {"AUTH_NONE", 0},
@@ -124,6 +141,7 @@ constexpr Enumerator kAuthFlavorEnumerators[] = {
     {"AUTH_SHORT", 2},
     {"AUTH_DH", 3},
     {"RPCSEC_GSS", 6},
+    {"AUTH_TLS", 7},
 };
 constexpr Type kAuthFlavorType = {.name = "auth_flavor", .kind = Kind::kEnum, .open =
     true, .min_size = 4, .enumerators = kAuthFlavorEnumerators};
@@ -157,6 +175,10 @@ constexpr Enumerator kAuthStatEnumerators[] = {
     {"AUTH_NET_ADDR", 12},
     {"RPCSEC_GSS_CREDPROBLEM", 13},
     {"RPCSEC_GSS_CTXPROBLEM", 14},
+    {"RPCSEC_GSS_INNER_CREDPROBLEM", 15},
+    {"RPCSEC_GSS_LABEL_PROBLEM", 16},
+    {"RPCSEC_GSS_PRIVILEGE_PROBLEM", 17},
+    {"RPCSEC_GSS_UNKNOWN_MESSAGE", 18},
 };
 constexpr Type kAuthStatType = {.name = "auth_stat", .kind = Kind::kEnum, .min_size =
     4, .enumerators = kAuthStatEnumerators};
@@ -180,6 +202,9 @@ constexpr Enumerator kRpcGssProcTEnumerators[] = {
     {"RPCSEC_GSS_INIT", 1},
     {"RPCSEC_GSS_CONTINUE_INIT", 2},
     {"RPCSEC_GSS_DESTROY", 3},
+    {"RPCSEC_GSS_BIND_CHANNEL", 4},
+    {"RPCSEC_GSS_CREATE", 5},
+    {"RPCSEC_GSS_LIST", 6},
 };
 constexpr Type kRpcGssProcTType = {.name = "rpc_gss_proc_t", .kind = Kind::kEnum, .min_size =
     4, .enumerators = kRpcGssProcTEnumerators};
@@ -188,9 +213,10 @@ constexpr Enumerator kRpcGssServiceTEnumerators[] = {
     {"rpc_gss_svc_none", 1},
     {"rpc_gss_svc_integrity", 2},
     {"rpc_gss_svc_privacy", 3},
+    {"rpc_gss_svc_channel_prot", 4},
 };
-constexpr Type kRpcGssServiceTType = {.name = "rpc_gss_service_t", .kind = Kind::kEnum, .min_size =
-    4, .enumerators = kRpcGssServiceTEnumerators};
+constexpr Type kRpcGssServiceTType = {.name = "rpc_gss_service_t", .kind = Kind::kEnum, .open =
+    true, .min_size = 4, .enumerators = kRpcGssServiceTEnumerators};
 
 constexpr Type kRpcGssCredVers1T_Handle = {.kind = Kind::kOpaque, .bound = kNoBound, .min_size = 4};
 constexpr Field kRpcGssCredVers1TFields[] = {
@@ -203,7 +229,11 @@ constexpr Type kRpcGssCredVers1TType = {.name = "rpc_gss_cred_vers_1_t", .kind =
     Kind::kStruct, .min_size = 16, .fields = kRpcGssCredVers1TFields};
 
 constexpr Field kRpcGssCredTFields[] = {{"version", &kUint32}};
-constexpr Arm kRpcGssCredTArms[] = {{1, {"vers_1", &kRpcGssCredVers1TType}}};
+constexpr Arm kRpcGssCredTArms[] = {
+    {1, {"vers_1", &kRpcGssCredVers1TType}},
+    {2, {"vers_1", &kRpcGssCredVers1TType}},
+    {3, {"vers_1", &kRpcGssCredVers1TType}},
+};
 constexpr Type kRpcGssCredTType = {.name = "rpc_gss_cred_t", .kind = Kind::kUnion, .min_size =
     4, .fields = kRpcGssCredTFields, .arms = kRpcGssCredTArms};
 
@@ -476,6 +506,7 @@ constexpr Enumerator kNfsOpnum4Enumerators[] = {
     {"OP_SETXATTR", 73},
     {"OP_LISTXATTRS", 74},
     {"OP_REMOVEXATTR", 75},
+    {"OP_LAYOUT_WCC", 77},
     {"OP_ILLEGAL", 10044},
 };
 constexpr Type kNfsOpnum4Type = {.name = "nfs_opnum4", .kind = Kind::kEnum, .open =
@@ -759,6 +790,10 @@ constexpr BodyCase kFattr4_AttrValsCases[] = {
     {80, "sec_label", &kFattr4SecLabelType},
     {81, "mode_umask", &kFattr4ModeUmaskType},
     {82, "xattr_support", &kFattr4XattrSupportType},
+    {83, "offline", &kFattr4OfflineType},
+    {84, "time_deleg_access", &kFattr4TimeDelegAccessType},
+    {85, "time_deleg_modify", &kFattr4TimeDelegModifyType},
+    {86, "open_arguments", &kFattr4OpenArgumentsType},
 };
 constexpr Body kFattr4_AttrValsBody = {"attrmask", true, kFattr4_AttrValsCases};
 constexpr Field kFattr4Fields[] = {
@@ -944,10 +979,18 @@ constexpr Type kThreshold4WriteIosizeType = Typedef("threshold4_write_iosize", k
 
 constexpr Type kThresholdItem4_ThiHintlist = {.kind = Kind::kOpaque, .bound = kNoBound, .min_size =
     4};
+constexpr BodyCase kThresholdItem4_ThiHintlistCases[] = {
+    {0, "TH4_READ_SIZE", &kThreshold4ReadSizeType},
+    {1, "TH4_WRITE_SIZE", &kThreshold4WriteSizeType},
+    {2, "TH4_READ_IOSIZE", &kThreshold4ReadIosizeType},
+    {3, "TH4_WRITE_IOSIZE", &kThreshold4WriteIosizeType},
+};
+constexpr Body kThresholdItem4_ThiHintlistBody =
+    {"thi_hintset", true, kThresholdItem4_ThiHintlistCases};
 constexpr Field kThresholdItem4Fields[] = {
     {"thi_layout_type", &kLayouttype4Type},
     {"thi_hintset", &kBitmap4Type},
-    {"thi_hintlist", &kThresholdItem4_ThiHintlist},
+    {"thi_hintlist", &kThresholdItem4_ThiHintlist, &kThresholdItem4_ThiHintlistBody},
 };
 constexpr Type kThresholdItem4Type = {.name = "threshold_item4", .kind = Kind::kStruct, .min_size =
     12, .fields = kThresholdItem4Fields};
@@ -1132,6 +1175,74 @@ constexpr Type kFattr4ModeUmaskType = Typedef("fattr4_mode_umask", kModeUmask4Ty
 
 constexpr Type kFattr4XattrSupportType = Typedef("fattr4_xattr_support", kBool);
 
+constexpr Type kFattr4OfflineType = Typedef("fattr4_offline", kBool);
+
+constexpr Type kFattr4TimeDelegAccessType = Typedef("fattr4_time_deleg_access", kNfstime4Type);
+
+constexpr Type kFattr4TimeDelegModifyType = Typedef("fattr4_time_deleg_modify", kNfstime4Type);
+
+constexpr Field kOpenArguments4Fields[] = {
+    {"oa_share_access", &kBitmap4Type},
+    {"oa_share_deny", &kBitmap4Type},
+    {"oa_share_access_want", &kBitmap4Type},
+    {"oa_open_claim", &kBitmap4Type},
+    {"oa_create_mode", &kBitmap4Type},
+};
+constexpr Type kOpenArguments4Type = {.name = "open_arguments4", .kind = Kind::kStruct, .min_size =
+    20, .fields = kOpenArguments4Fields};
+
+constexpr Enumerator kOpenArgsShareAccess4Enumerators[] = {
+    {"OPEN_ARGS_SHARE_ACCESS_READ", 1},
+    {"OPEN_ARGS_SHARE_ACCESS_WRITE", 2},
+    {"OPEN_ARGS_SHARE_ACCESS_BOTH", 3},
+};
+constexpr Type kOpenArgsShareAccess4Type = {.name = "open_args_share_access4", .kind =
+    Kind::kEnum, .min_size = 4, .enumerators = kOpenArgsShareAccess4Enumerators};
+
+constexpr Enumerator kOpenArgsShareDeny4Enumerators[] = {
+    {"OPEN_ARGS_SHARE_DENY_NONE", 0},
+    {"OPEN_ARGS_SHARE_DENY_READ", 1},
+    {"OPEN_ARGS_SHARE_DENY_WRITE", 2},
+    {"OPEN_ARGS_SHARE_DENY_BOTH", 3},
+};
+constexpr Type kOpenArgsShareDeny4Type = {.name = "open_args_share_deny4", .kind =
+    Kind::kEnum, .min_size = 4, .enumerators = kOpenArgsShareDeny4Enumerators};
+
+constexpr Enumerator kOpenArgsShareAccessWant4Enumerators[] = {
+    {"OPEN_ARGS_SHARE_ACCESS_WANT_ANY_DELEG", 3},
+    {"OPEN_ARGS_SHARE_ACCESS_WANT_NO_DELEG", 4},
+    {"OPEN_ARGS_SHARE_ACCESS_WANT_CANCEL", 5},
+    {"OPEN_ARGS_SHARE_ACCESS_WANT_SIGNAL_DELEG_WHEN_RESRC_AVAIL", 17},
+    {"OPEN_ARGS_SHARE_ACCESS_WANT_PUSH_DELEG_WHEN_UNCONTENDED", 18},
+    {"OPEN_ARGS_SHARE_ACCESS_WANT_DELEG_TIMESTAMPS", 20},
+    {"OPEN_ARGS_SHARE_ACCESS_WANT_OPEN_XOR_DELEGATION", 21},
+};
+constexpr Type kOpenArgsShareAccessWant4Type = {.name = "open_args_share_access_want4", .kind =
+    Kind::kEnum, .min_size = 4, .enumerators = kOpenArgsShareAccessWant4Enumerators};
+
+constexpr Enumerator kOpenArgsOpenClaim4Enumerators[] = {
+    {"OPEN_ARGS_OPEN_CLAIM_NULL", 0},
+    {"OPEN_ARGS_OPEN_CLAIM_PREVIOUS", 1},
+    {"OPEN_ARGS_OPEN_CLAIM_DELEGATE_CUR", 2},
+    {"OPEN_ARGS_OPEN_CLAIM_DELEGATE_PREV", 3},
+    {"OPEN_ARGS_OPEN_CLAIM_FH", 4},
+    {"OPEN_ARGS_OPEN_CLAIM_DELEG_CUR_FH", 5},
+    {"OPEN_ARGS_OPEN_CLAIM_DELEG_PREV_FH", 6},
+};
+constexpr Type kOpenArgsOpenClaim4Type = {.name = "open_args_open_claim4", .kind =
+    Kind::kEnum, .min_size = 4, .enumerators = kOpenArgsOpenClaim4Enumerators};
+
+constexpr Enumerator kOpenArgsCreatemode4Enumerators[] = {
+    {"OPEN_ARGS_CREATEMODE_UNCHECKED4", 0},
+    {"OPEN_ARGS_CREATE_MODE_GUARDED", 1},
+    {"OPEN_ARGS_CREATEMODE_EXCLUSIVE4", 2},
+    {"OPEN_ARGS_CREATE_MODE_EXCLUSIVE4_1", 3},
+};
+constexpr Type kOpenArgsCreatemode4Type = {.name = "open_args_createmode4", .kind =
+    Kind::kEnum, .min_size = 4, .enumerators = kOpenArgsCreatemode4Enumerators};
+
+constexpr Type kFattr4OpenArgumentsType = Typedef("fattr4_open_arguments", kOpenArguments4Type);
+
 constexpr Field kPutfh4ArgsFields[] = {{"object", &kNfsFh4Type}};
 constexpr Type kPutfh4ArgsType = {.name = "PUTFH4args", .kind = Kind::kStruct, .min_size =
     4, .fields = kPutfh4ArgsFields};
@@ -1194,7 +1305,7 @@ constexpr Field kEntry4Fields[] = {
     {"attrs", &kFattr4Type},
 };
 constexpr Type kEntry4Type = {.name = "entry4", .kind = Kind::kStruct, .min_size = 20, .fields =
-    kEntry4Fields};
+    kEntry4Fields, .link = "nextentry"};
 
 constexpr Type kDirlist4_Entries = {.kind = Kind::kChain, .bound = kNoBound, .min_size =
     4, .element = &kEntry4Type};
@@ -1894,6 +2005,8 @@ constexpr Enumerator kOpenDelegationType4Enumerators[] = {
     {"OPEN_DELEGATE_READ", 1},
     {"OPEN_DELEGATE_WRITE", 2},
     {"OPEN_DELEGATE_NONE_EXT", 3},
+    {"OPEN_DELEGATE_READ_ATTRS_DELEG", 4},
+    {"OPEN_DELEGATE_WRITE_ATTRS_DELEG", 5},
 };
 constexpr Type kOpenDelegationType4Type = {.name = "open_delegation_type4", .kind =
     Kind::kEnum, .min_size = 4, .enumerators = kOpenDelegationType4Enumerators};
@@ -1962,7 +2075,9 @@ constexpr Field kOpenDelegation4Fields[] = {{"delegation_type", &kOpenDelegation
 constexpr Arm kOpenDelegation4Arms[] = {
     {0, {}},
     {1, {"read", &kOpenReadDelegation4Type}},
+    {4, {"read", &kOpenReadDelegation4Type}},
     {2, {"write", &kOpenWriteDelegation4Type}},
+    {5, {"write", &kOpenWriteDelegation4Type}},
     {3, {"od_whynone", &kOpenNoneDelegation4Type}},
 };
 constexpr Type kOpenDelegation4Type = {.name = "open_delegation4", .kind = Kind::kUnion, .min_size =
@@ -2973,6 +3088,22 @@ constexpr Field kLayoutstats4ResFields[] = {{"lsr_status", &kNfsstat4Type}};
 constexpr Type kLayoutstats4ResType = {.name = "LAYOUTSTATS4res", .kind = Kind::kStruct, .min_size =
     4, .fields = kLayoutstats4ResFields};
 
+constexpr Type kLayoutWcc4Args_LowaBody = {.kind = Kind::kOpaque, .bound = kNoBound, .min_size = 4};
+constexpr BodyCase kLayoutWcc4Args_LowaBodyCases[] =
+    {{4, "LAYOUT4_FLEX_FILES", &kFfLayoutWcc4Type}};
+constexpr Body kLayoutWcc4Args_LowaBodyBody = {"lowa_type", false, kLayoutWcc4Args_LowaBodyCases};
+constexpr Field kLayoutWcc4ArgsFields[] = {
+    {"lowa_stateid", &kStateid4Type},
+    {"lowa_type", &kLayouttype4Type},
+    {"lowa_body", &kLayoutWcc4Args_LowaBody, &kLayoutWcc4Args_LowaBodyBody},
+};
+constexpr Type kLayoutWcc4ArgsType = {.name = "LAYOUT_WCC4args", .kind = Kind::kStruct, .min_size =
+    24, .fields = kLayoutWcc4ArgsFields};
+
+constexpr Field kLayoutWcc4ResFields[] = {{"lowr_status", &kNfsstat4Type}};
+constexpr Type kLayoutWcc4ResType = {.name = "LAYOUT_WCC4res", .kind = Kind::kStruct, .min_size =
+    4, .fields = kLayoutWcc4ResFields};
+
 constexpr Field kIllegal4ResFields[] = {{"status", &kNfsstat4Type}};
 constexpr Type kIllegal4ResType = {.name = "ILLEGAL4res", .kind = Kind::kStruct, .min_size =
     4, .fields = kIllegal4ResFields};
@@ -3052,6 +3183,7 @@ constexpr Arm kNfsArgop4Arms[] = {
     {73, {"opsetxattr", &kSetxattr4ArgsType}},
     {74, {"oplistxattrs", &kListxattrs4ArgsType}},
     {75, {"opremovexattr", &kRemovexattr4ArgsType}},
+    {77, {"oplayout_wcc", &kLayoutWcc4ArgsType}},
     {10044, {}},
 };
 constexpr Type kNfsArgop4Type = {.name = "nfs_argop4", .kind = Kind::kUnion, .min_size =
@@ -3132,6 +3264,7 @@ constexpr Arm kNfsResop4Arms[] = {
     {73, {"opsetxattr", &kSetxattr4ResType}},
     {74, {"oplistxattrs", &kListxattrs4ResType}},
     {75, {"opremovexattr", &kRemovexattr4ResType}},
+    {77, {"oplayout_wcc", &kLayoutWcc4ResType}},
     {10044, {"opillegal", &kIllegal4ResType}},
 };
 constexpr Type kNfsResop4Type = {.name = "nfs_resop4", .kind = Kind::kUnion, .min_size =
@@ -3361,6 +3494,36 @@ constexpr Field kNotify4Fields[] = {
 constexpr Type kNotify4Type = {.name = "notify4", .kind = Kind::kStruct, .min_size = 8, .fields =
     kNotify4Fields};
 
+constexpr BodyCase kNotifyDirectory4_NotifyValsCases[] = {
+    {0, "NOTIFY4_CHANGE_CHILD_ATTRS", &kNotifyAttr4Type},
+    {1, "NOTIFY4_CHANGE_DIR_ATTRS", &kNotifyAttr4Type},
+    {2, "NOTIFY4_REMOVE_ENTRY", &kNotifyRemove4Type},
+    {3, "NOTIFY4_ADD_ENTRY", &kNotifyAdd4Type},
+    {4, "NOTIFY4_RENAME_ENTRY", &kNotifyRename4Type},
+    {5, "NOTIFY4_CHANGE_COOKIE_VERIFIER", &kNotifyVerifier4Type},
+};
+constexpr Body kNotifyDirectory4_NotifyValsBody =
+    {"notify_mask", true, kNotifyDirectory4_NotifyValsCases};
+constexpr Field kNotifyDirectory4Fields[] = {
+    {"notify_mask", &kBitmap4Type},
+    {"notify_vals", &kNotifylist4Type, &kNotifyDirectory4_NotifyValsBody},
+};
+constexpr Type kNotifyDirectory4Type = {.name = "notify_directory4", .kind =
+    Kind::kStruct, .min_size = 8, .fields = kNotifyDirectory4Fields};
+
+constexpr BodyCase kNotifyDevice4_NotifyValsCases[] = {
+    {1, "NOTIFY_DEVICEID4_CHANGE", &kNotifyDeviceidChange4Type},
+    {2, "NOTIFY_DEVICEID4_DELETE", &kNotifyDeviceidDelete4Type},
+};
+constexpr Body kNotifyDevice4_NotifyValsBody =
+    {"notify_mask", true, kNotifyDevice4_NotifyValsCases};
+constexpr Field kNotifyDevice4Fields[] = {
+    {"notify_mask", &kBitmap4Type},
+    {"notify_vals", &kNotifylist4Type, &kNotifyDevice4_NotifyValsBody},
+};
+constexpr Type kNotifyDevice4Type = {.name = "notify_device4", .kind = Kind::kStruct, .min_size =
+    8, .fields = kNotifyDevice4Fields};
+
 constexpr Enumerator kNotifyType4Enumerators[] = {
     {"NOTIFY4_CHANGE_CHILD_ATTRS", 0},
     {"NOTIFY4_CHANGE_DIR_ATTRS", 1},
@@ -3425,7 +3588,7 @@ constexpr Type kNotifyVerifier4Type = {.name = "notify_verifier4", .kind =
     Kind::kStruct, .min_size = 16, .fields = kNotifyVerifier4Fields};
 
 constexpr Type kCbNotify4Args_CnaChanges = {.kind = Kind::kArray, .bound = kNoBound, .min_size =
-    4, .element = &kNotify4Type};
+    4, .element = &kNotifyDirectory4Type};
 constexpr Field kCbNotify4ArgsFields[] = {
     {"cna_stateid", &kStateid4Type},
     {"cna_fh", &kNfsFh4Type},
@@ -3461,7 +3624,7 @@ constexpr Type kNotifyDeviceidDelete4Type = {.name = "notify_deviceid_delete4", 
     Kind::kStruct, .min_size = 20, .fields = kNotifyDeviceidDelete4Fields};
 
 constexpr Type kCbNotifyDeviceid4Args_CndaChanges = {.kind = Kind::kArray, .bound =
-    kNoBound, .min_size = 4, .element = &kNotify4Type};
+    kNoBound, .min_size = 4, .element = &kNotifyDevice4Type};
 constexpr Field kCbNotifyDeviceid4ArgsFields[] =
     {{"cnda_changes", &kCbNotifyDeviceid4Args_CndaChanges}};
 constexpr Type kCbNotifyDeviceid4ArgsType = {.name = "CB_NOTIFY_DEVICEID4args", .kind =
@@ -3927,6 +4090,29 @@ constexpr Field kFfLayoutreturn4Fields[] = {
 constexpr Type kFfLayoutreturn4Type = {.name = "ff_layoutreturn4", .kind =
     Kind::kStruct, .min_size = 8, .fields = kFfLayoutreturn4Fields};
 
+constexpr Type kFfDataServerWcc4_FfdswFhVers = {.kind = Kind::kArray, .bound = kNoBound, .min_size =
+    4, .element = &kNfsFh4Type};
+constexpr Field kFfDataServerWcc4Fields[] = {
+    {"ffdsw_deviceid", &kDeviceid4Type},
+    {"ffdsw_stateid", &kStateid4Type},
+    {"ffdsw_fh_vers", &kFfDataServerWcc4_FfdswFhVers},
+    {"ffdsw_attributes", &kFattr4Type},
+};
+constexpr Type kFfDataServerWcc4Type = {.name = "ff_data_server_wcc4", .kind =
+    Kind::kStruct, .min_size = 44, .fields = kFfDataServerWcc4Fields};
+
+constexpr Type kFfMirrorWcc4_FfmwDataServers = {.kind = Kind::kArray, .bound = kNoBound, .min_size =
+    4, .element = &kFfDataServerWcc4Type};
+constexpr Field kFfMirrorWcc4Fields[] = {{"ffmw_data_servers", &kFfMirrorWcc4_FfmwDataServers}};
+constexpr Type kFfMirrorWcc4Type = {.name = "ff_mirror_wcc4", .kind = Kind::kStruct, .min_size =
+    4, .fields = kFfMirrorWcc4Fields};
+
+constexpr Type kFfLayoutWcc4_FflwMirrors = {.kind = Kind::kArray, .bound = kNoBound, .min_size =
+    4, .element = &kFfMirrorWcc4Type};
+constexpr Field kFfLayoutWcc4Fields[] = {{"fflw_mirrors", &kFfLayoutWcc4_FflwMirrors}};
+constexpr Type kFfLayoutWcc4Type = {.name = "ff_layout_wcc4", .kind = Kind::kStruct, .min_size =
+    4, .fields = kFfLayoutWcc4Fields};
+
 constexpr Field kFfMirrorsHintFields[] = {{"ffmc_valid", &kBool}};
 constexpr Arm kFfMirrorsHintArms[] = {{1, {"ffmc_mirrors", &kUint32}}, {0, {}}};
 constexpr Type kFfMirrorsHintType = {.name = "ff_mirrors_hint", .kind = Kind::kUnion, .min_size =
@@ -3943,7 +4129,715 @@ constexpr Enumerator kFfCbRecallAnyMaskEnumerators[] = {
 constexpr Type kFfCbRecallAnyMaskType = {.name = "ff_cb_recall_any_mask", .kind =
     Kind::kEnum, .min_size = 4, .enumerators = kFfCbRecallAnyMaskEnumerators};
 
+constexpr Type kNfsFh3Type = Typedef("nfs_fh3", {.kind = Kind::kOpaque, .bound = 64, .min_size =
+    4});
+
+constexpr Type kCookieverf3Type = Typedef("cookieverf3", {.kind = Kind::kFixedOpaque, .bound =
+    8, .min_size = 8});
+
+constexpr Type kCreateverf3Type = Typedef("createverf3", {.kind = Kind::kFixedOpaque, .bound =
+    8, .min_size = 8});
+
+constexpr Type kWriteverf3Type = Typedef("writeverf3", {.kind = Kind::kFixedOpaque, .bound =
+    8, .min_size = 8});
+
+constexpr Type kFilename3Type = Typedef("filename3", {.kind = Kind::kString, .bound =
+    kNoBound, .min_size = 4});
+
+constexpr Type kNfspath3Type = Typedef("nfspath3", {.kind = Kind::kString, .bound =
+    kNoBound, .min_size = 4});
+
+constexpr Type kMode3Type = Typedef("mode3", kUint32);
+
+constexpr Enumerator kNfsstat3Enumerators[] = {
+    {"NFS3_OK", 0},
+    {"NFS3ERR_PERM", 1},
+    {"NFS3ERR_NOENT", 2},
+    {"NFS3ERR_IO", 5},
+    {"NFS3ERR_NXIO", 6},
+    {"NFS3ERR_ACCES", 13},
+    {"NFS3ERR_EXIST", 17},
+    {"NFS3ERR_XDEV", 18},
+    {"NFS3ERR_NODEV", 19},
+    {"NFS3ERR_NOTDIR", 20},
+    {"NFS3ERR_ISDIR", 21},
+    {"NFS3ERR_INVAL", 22},
+    {"NFS3ERR_FBIG", 27},
+    {"NFS3ERR_NOSPC", 28},
+    {"NFS3ERR_ROFS", 30},
+    {"NFS3ERR_MLINK", 31},
+    {"NFS3ERR_NAMETOOLONG", 63},
+    {"NFS3ERR_NOTEMPTY", 66},
+    {"NFS3ERR_DQUOT", 69},
+    {"NFS3ERR_STALE", 70},
+    {"NFS3ERR_REMOTE", 71},
+    {"NFS3ERR_BADHANDLE", 10001},
+    {"NFS3ERR_NOT_SYNC", 10002},
+    {"NFS3ERR_BAD_COOKIE", 10003},
+    {"NFS3ERR_NOTSUPP", 10004},
+    {"NFS3ERR_TOOSMALL", 10005},
+    {"NFS3ERR_SERVERFAULT", 10006},
+    {"NFS3ERR_BADTYPE", 10007},
+    {"NFS3ERR_JUKEBOX", 10008},
+};
+constexpr Type kNfsstat3Type = {.name = "nfsstat3", .kind = Kind::kEnum, .open = true, .min_size =
+    4, .enumerators = kNfsstat3Enumerators};
+
+constexpr Enumerator kFtype3Enumerators[] = {
+    {"NF3REG", 1},
+    {"NF3DIR", 2},
+    {"NF3BLK", 3},
+    {"NF3CHR", 4},
+    {"NF3LNK", 5},
+    {"NF3SOCK", 6},
+    {"NF3FIFO", 7},
+};
+constexpr Type kFtype3Type = {.name = "ftype3", .kind = Kind::kEnum, .min_size = 4, .enumerators =
+    kFtype3Enumerators};
+
+constexpr Field kSpecdata3Fields[] = {{"specdata1", &kUint32}, {"specdata2", &kUint32}};
+constexpr Type kSpecdata3Type = {.name = "specdata3", .kind = Kind::kStruct, .min_size =
+    8, .fields = kSpecdata3Fields};
+
+constexpr Field kNfstime3Fields[] = {{"seconds", &kUint32}, {"nseconds", &kUint32}};
+constexpr Type kNfstime3Type = {.name = "nfstime3", .kind = Kind::kStruct, .min_size = 8, .fields =
+    kNfstime3Fields};
+
+constexpr Field kFattr3Fields[] = {
+    {"type", &kFtype3Type},
+    {"mode", &kMode3Type},
+    {"nlink", &kUint32},
+    {"uid", &kUint32},
+    {"gid", &kUint32},
+    {"size", &kUint64},
+    {"used", &kUint64},
+    {"rdev", &kSpecdata3Type},
+    {"fsid", &kUint64},
+    {"fileid", &kUint64},
+    {"atime", &kNfstime3Type},
+    {"mtime", &kNfstime3Type},
+    {"ctime", &kNfstime3Type},
+};
+constexpr Type kFattr3Type = {.name = "fattr3", .kind = Kind::kStruct, .min_size = 84, .fields =
+    kFattr3Fields};
+
+constexpr Field kWccAttrFields[] = {
+    {"size", &kUint64},
+    {"mtime", &kNfstime3Type},
+    {"ctime", &kNfstime3Type},
+};
+constexpr Type kWccAttrType = {.name = "wcc_attr", .kind = Kind::kStruct, .min_size = 24, .fields =
+    kWccAttrFields};
+
+constexpr Type kPreOpAttrType = Typedef("pre_op_attr", {.kind = Kind::kOptional, .bound =
+    1, .min_size = 4, .element = &kWccAttrType});
+
+constexpr Type kPostOpAttrType = Typedef("post_op_attr", {.kind = Kind::kOptional, .bound =
+    1, .min_size = 4, .element = &kFattr3Type});
+
+constexpr Field kWccDataFields[] = {{"before", &kPreOpAttrType}, {"after", &kPostOpAttrType}};
+constexpr Type kWccDataType = {.name = "wcc_data", .kind = Kind::kStruct, .min_size = 8, .fields =
+    kWccDataFields};
+
+constexpr Enumerator kTimeHowEnumerators[] = {
+    {"DONT_CHANGE", 0},
+    {"SET_TO_SERVER_TIME", 1},
+    {"SET_TO_CLIENT_TIME", 2},
+};
+constexpr Type kTimeHowType = {.name = "time_how", .kind = Kind::kEnum, .min_size =
+    4, .enumerators = kTimeHowEnumerators};
+
+constexpr Field kSetTime3Fields[] = {{"set_it", &kTimeHowType}};
+constexpr Arm kSetTime3Arms[] = {{2, {"time", &kNfstime3Type}}};
+constexpr Field kSetTime3Default = {};
+constexpr Type kSetTime3Type = {.name = "set_time3", .kind = Kind::kUnion, .min_size = 4, .fields =
+    kSetTime3Fields, .arms = kSetTime3Arms, .default_arm = &kSetTime3Default};
+
+constexpr Type kSattr3_Mode = {.kind = Kind::kOptional, .bound = 1, .min_size = 4, .element =
+    &kMode3Type};
+constexpr Type kSattr3_Uid = {.kind = Kind::kOptional, .bound = 1, .min_size = 4, .element =
+    &kUint32};
+constexpr Type kSattr3_Gid = {.kind = Kind::kOptional, .bound = 1, .min_size = 4, .element =
+    &kUint32};
+constexpr Type kSattr3_Size = {.kind = Kind::kOptional, .bound = 1, .min_size = 4, .element =
+    &kUint64};
+constexpr Field kSattr3Fields[] = {
+    {"mode", &kSattr3_Mode},
+    {"uid", &kSattr3_Uid},
+    {"gid", &kSattr3_Gid},
+    {"size", &kSattr3_Size},
+    {"atime", &kSetTime3Type},
+    {"mtime", &kSetTime3Type},
+};
+constexpr Type kSattr3Type = {.name = "sattr3", .kind = Kind::kStruct, .min_size = 24, .fields =
+    kSattr3Fields};
+
+constexpr Field kGetattr3ArgsFields[] = {{"object", &kNfsFh3Type}};
+constexpr Type kGetattr3ArgsType = {.name = "GETATTR3args", .kind = Kind::kStruct, .min_size =
+    4, .fields = kGetattr3ArgsFields};
+
+constexpr Field kGetattr3ResokFields[] = {{"obj_attributes", &kFattr3Type}};
+constexpr Type kGetattr3ResokType = {.name = "GETATTR3resok", .kind = Kind::kStruct, .min_size =
+    84, .fields = kGetattr3ResokFields};
+
+constexpr Field kGetattr3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kGetattr3ResArms[] = {{0, {"resok", &kGetattr3ResokType}}};
+constexpr Field kGetattr3ResDefault = {};
+constexpr Type kGetattr3ResType = {.name = "GETATTR3res", .kind = Kind::kUnion, .min_size =
+    4, .fields = kGetattr3ResFields, .arms = kGetattr3ResArms, .default_arm = &kGetattr3ResDefault};
+
+constexpr Type kSetattr3Args_Guard = {.kind = Kind::kOptional, .bound = 1, .min_size = 4, .element =
+    &kNfstime3Type};
+constexpr Field kSetattr3ArgsFields[] = {
+    {"object", &kNfsFh3Type},
+    {"new_attributes", &kSattr3Type},
+    {"guard", &kSetattr3Args_Guard},
+};
+constexpr Type kSetattr3ArgsType = {.name = "SETATTR3args", .kind = Kind::kStruct, .min_size =
+    32, .fields = kSetattr3ArgsFields};
+
+constexpr Field kSetattr3ResFields[] = {{"status", &kNfsstat3Type}, {"obj_wcc", &kWccDataType}};
+constexpr Type kSetattr3ResType = {.name = "SETATTR3res", .kind = Kind::kStruct, .min_size =
+    12, .fields = kSetattr3ResFields};
+
+constexpr Field kAccess3ArgsFields[] = {{"object", &kNfsFh3Type}, {"access", &kUint32}};
+constexpr Type kAccess3ArgsType = {.name = "ACCESS3args", .kind = Kind::kStruct, .min_size =
+    8, .fields = kAccess3ArgsFields};
+
+constexpr Field kAccess3ResokFields[] = {
+    {"obj_attributes", &kPostOpAttrType},
+    {"access", &kUint32},
+};
+constexpr Type kAccess3ResokType = {.name = "ACCESS3resok", .kind = Kind::kStruct, .min_size =
+    8, .fields = kAccess3ResokFields};
+
+constexpr Field kAccess3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kAccess3ResArms[] = {{0, {"resok", &kAccess3ResokType}}};
+constexpr Field kAccess3ResDefault = {"resfail", &kPostOpAttrType};
+constexpr Type kAccess3ResType = {.name = "ACCESS3res", .kind = Kind::kUnion, .min_size =
+    4, .fields = kAccess3ResFields, .arms = kAccess3ResArms, .default_arm = &kAccess3ResDefault};
+
+constexpr Field kRead3ArgsFields[] = {
+    {"file", &kNfsFh3Type},
+    {"offset", &kUint64},
+    {"count", &kUint32},
+};
+constexpr Type kRead3ArgsType = {.name = "READ3args", .kind = Kind::kStruct, .min_size =
+    16, .fields = kRead3ArgsFields};
+
+constexpr Type kRead3Resok_Data = {.kind = Kind::kOpaque, .bound = kNoBound, .min_size = 4};
+constexpr Field kRead3ResokFields[] = {
+    {"file_attributes", &kPostOpAttrType},
+    {"count", &kUint32},
+    {"eof", &kBool},
+    {"data", &kRead3Resok_Data},
+};
+constexpr Type kRead3ResokType = {.name = "READ3resok", .kind = Kind::kStruct, .min_size =
+    16, .fields = kRead3ResokFields};
+
+constexpr Field kRead3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kRead3ResArms[] = {{0, {"resok", &kRead3ResokType}}};
+constexpr Field kRead3ResDefault = {"resfail", &kPostOpAttrType};
+constexpr Type kRead3ResType = {.name = "READ3res", .kind = Kind::kUnion, .min_size = 4, .fields =
+    kRead3ResFields, .arms = kRead3ResArms, .default_arm = &kRead3ResDefault};
+
+constexpr Enumerator kStableHowEnumerators[] = {
+    {"UNSTABLE", 0},
+    {"DATA_SYNC", 1},
+    {"FILE_SYNC", 2},
+};
+constexpr Type kStableHowType = {.name = "stable_how", .kind = Kind::kEnum, .min_size =
+    4, .enumerators = kStableHowEnumerators};
+
+constexpr Type kWrite3Args_Data = {.kind = Kind::kOpaque, .bound = kNoBound, .min_size = 4};
+constexpr Field kWrite3ArgsFields[] = {
+    {"file", &kNfsFh3Type},
+    {"offset", &kUint64},
+    {"count", &kUint32},
+    {"stable", &kStableHowType},
+    {"data", &kWrite3Args_Data},
+};
+constexpr Type kWrite3ArgsType = {.name = "WRITE3args", .kind = Kind::kStruct, .min_size =
+    24, .fields = kWrite3ArgsFields};
+
+constexpr Field kWrite3ResokFields[] = {
+    {"file_wcc", &kWccDataType},
+    {"count", &kUint32},
+    {"committed", &kStableHowType},
+    {"verf", &kWriteverf3Type},
+};
+constexpr Type kWrite3ResokType = {.name = "WRITE3resok", .kind = Kind::kStruct, .min_size =
+    24, .fields = kWrite3ResokFields};
+
+constexpr Field kWrite3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kWrite3ResArms[] = {{0, {"resok", &kWrite3ResokType}}};
+constexpr Field kWrite3ResDefault = {"resfail", &kWccDataType};
+constexpr Type kWrite3ResType = {.name = "WRITE3res", .kind = Kind::kUnion, .min_size = 4, .fields =
+    kWrite3ResFields, .arms = kWrite3ResArms, .default_arm = &kWrite3ResDefault};
+
+constexpr Field kCommit3ArgsFields[] = {
+    {"file", &kNfsFh3Type},
+    {"offset", &kUint64},
+    {"count", &kUint32},
+};
+constexpr Type kCommit3ArgsType = {.name = "COMMIT3args", .kind = Kind::kStruct, .min_size =
+    16, .fields = kCommit3ArgsFields};
+
+constexpr Field kCommit3ResokFields[] = {{"file_wcc", &kWccDataType}, {"verf", &kWriteverf3Type}};
+constexpr Type kCommit3ResokType = {.name = "COMMIT3resok", .kind = Kind::kStruct, .min_size =
+    16, .fields = kCommit3ResokFields};
+
+constexpr Field kCommit3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kCommit3ResArms[] = {{0, {"resok", &kCommit3ResokType}}};
+constexpr Field kCommit3ResDefault = {"resfail", &kWccDataType};
+constexpr Type kCommit3ResType = {.name = "COMMIT3res", .kind = Kind::kUnion, .min_size =
+    4, .fields = kCommit3ResFields, .arms = kCommit3ResArms, .default_arm = &kCommit3ResDefault};
+
+constexpr Field kDiropargs3Fields[] = {{"dir", &kNfsFh3Type}, {"name", &kFilename3Type}};
+constexpr Type kDiropargs3Type = {.name = "diropargs3", .kind = Kind::kStruct, .min_size =
+    8, .fields = kDiropargs3Fields};
+
+constexpr Field kLookup3ArgsFields[] = {{"what", &kDiropargs3Type}};
+constexpr Type kLookup3ArgsType = {.name = "LOOKUP3args", .kind = Kind::kStruct, .min_size =
+    8, .fields = kLookup3ArgsFields};
+
+constexpr Field kLookup3ResokFields[] = {
+    {"object", &kNfsFh3Type},
+    {"obj_attributes", &kPostOpAttrType},
+    {"dir_attributes", &kPostOpAttrType},
+};
+constexpr Type kLookup3ResokType = {.name = "LOOKUP3resok", .kind = Kind::kStruct, .min_size =
+    12, .fields = kLookup3ResokFields};
+
+constexpr Field kLookup3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kLookup3ResArms[] = {{0, {"resok", &kLookup3ResokType}}};
+constexpr Field kLookup3ResDefault = {"resfail", &kPostOpAttrType};
+constexpr Type kLookup3ResType = {.name = "LOOKUP3res", .kind = Kind::kUnion, .min_size =
+    4, .fields = kLookup3ResFields, .arms = kLookup3ResArms, .default_arm = &kLookup3ResDefault};
+
+constexpr Field kReadlink3ArgsFields[] = {{"symlink", &kNfsFh3Type}};
+constexpr Type kReadlink3ArgsType = {.name = "READLINK3args", .kind = Kind::kStruct, .min_size =
+    4, .fields = kReadlink3ArgsFields};
+
+constexpr Field kReadlink3ResokFields[] = {
+    {"symlink_attributes", &kPostOpAttrType},
+    {"data", &kNfspath3Type},
+};
+constexpr Type kReadlink3ResokType = {.name = "READLINK3resok", .kind = Kind::kStruct, .min_size =
+    8, .fields = kReadlink3ResokFields};
+
+constexpr Field kReadlink3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kReadlink3ResArms[] = {{0, {"resok", &kReadlink3ResokType}}};
+constexpr Field kReadlink3ResDefault = {"resfail", &kPostOpAttrType};
+constexpr Type kReadlink3ResType = {.name = "READLINK3res", .kind = Kind::kUnion, .min_size =
+    4, .fields = kReadlink3ResFields, .arms = kReadlink3ResArms, .default_arm =
+    &kReadlink3ResDefault};
+
+constexpr Enumerator kCreatemode3Enumerators[] = {
+    {"UNCHECKED", 0},
+    {"GUARDED", 1},
+    {"EXCLUSIVE", 2},
+};
+constexpr Type kCreatemode3Type = {.name = "createmode3", .kind = Kind::kEnum, .min_size =
+    4, .enumerators = kCreatemode3Enumerators};
+
+constexpr Field kCreatehow3Fields[] = {{"mode", &kCreatemode3Type}};
+constexpr Arm kCreatehow3Arms[] = {
+    {0, {"obj_attributes", &kSattr3Type}},
+    {1, {"obj_attributes", &kSattr3Type}},
+    {2, {"verf", &kCreateverf3Type}},
+};
+constexpr Type kCreatehow3Type = {.name = "createhow3", .kind = Kind::kUnion, .min_size =
+    4, .fields = kCreatehow3Fields, .arms = kCreatehow3Arms};
+
+constexpr Field kCreate3ArgsFields[] = {{"where", &kDiropargs3Type}, {"how", &kCreatehow3Type}};
+constexpr Type kCreate3ArgsType = {.name = "CREATE3args", .kind = Kind::kStruct, .min_size =
+    12, .fields = kCreate3ArgsFields};
+
+constexpr Type kCreate3Resok_Obj = {.kind = Kind::kOptional, .bound = 1, .min_size = 4, .element =
+    &kNfsFh3Type};
+constexpr Field kCreate3ResokFields[] = {
+    {"obj", &kCreate3Resok_Obj},
+    {"obj_attributes", &kPostOpAttrType},
+    {"dir_wcc", &kWccDataType},
+};
+constexpr Type kCreate3ResokType = {.name = "CREATE3resok", .kind = Kind::kStruct, .min_size =
+    16, .fields = kCreate3ResokFields};
+
+constexpr Field kCreate3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kCreate3ResArms[] = {{0, {"resok", &kCreate3ResokType}}};
+constexpr Field kCreate3ResDefault = {"resfail", &kWccDataType};
+constexpr Type kCreate3ResType = {.name = "CREATE3res", .kind = Kind::kUnion, .min_size =
+    4, .fields = kCreate3ResFields, .arms = kCreate3ResArms, .default_arm = &kCreate3ResDefault};
+
+constexpr Field kMkdir3ArgsFields[] = {{"where", &kDiropargs3Type}, {"attributes", &kSattr3Type}};
+constexpr Type kMkdir3ArgsType = {.name = "MKDIR3args", .kind = Kind::kStruct, .min_size =
+    32, .fields = kMkdir3ArgsFields};
+
+constexpr Type kMkdir3ResType = Typedef("MKDIR3res", kCreate3ResType);
+
+constexpr Field kSymlink3ArgsFields[] = {
+    {"where", &kDiropargs3Type},
+    {"symlink_attributes", &kSattr3Type},
+    {"symlink_data", &kNfspath3Type},
+};
+constexpr Type kSymlink3ArgsType = {.name = "SYMLINK3args", .kind = Kind::kStruct, .min_size =
+    36, .fields = kSymlink3ArgsFields};
+
+constexpr Type kSymlink3ResType = Typedef("SYMLINK3res", kCreate3ResType);
+
+constexpr Field kDevicedata3Fields[] = {
+    {"dev_attributes", &kSattr3Type},
+    {"spec", &kSpecdata3Type},
+};
+constexpr Type kDevicedata3Type = {.name = "devicedata3", .kind = Kind::kStruct, .min_size =
+    32, .fields = kDevicedata3Fields};
+
+constexpr Field kMknoddata3Fields[] = {{"type", &kFtype3Type}};
+constexpr Arm kMknoddata3Arms[] = {
+    {4, {"device", &kDevicedata3Type}},
+    {3, {"device", &kDevicedata3Type}},
+    {6, {"pipe_attributes", &kSattr3Type}},
+    {7, {"pipe_attributes", &kSattr3Type}},
+};
+constexpr Field kMknoddata3Default = {};
+constexpr Type kMknoddata3Type = {.name = "mknoddata3", .kind = Kind::kUnion, .min_size =
+    4, .fields = kMknoddata3Fields, .arms = kMknoddata3Arms, .default_arm = &kMknoddata3Default};
+
+constexpr Field kMknod3ArgsFields[] = {{"where", &kDiropargs3Type}, {"what", &kMknoddata3Type}};
+constexpr Type kMknod3ArgsType = {.name = "MKNOD3args", .kind = Kind::kStruct, .min_size =
+    12, .fields = kMknod3ArgsFields};
+
+constexpr Type kMknod3ResType = Typedef("MKNOD3res", kCreate3ResType);
+
+constexpr Field kRemove3ArgsFields[] = {{"object", &kDiropargs3Type}};
+constexpr Type kRemove3ArgsType = {.name = "REMOVE3args", .kind = Kind::kStruct, .min_size =
+    8, .fields = kRemove3ArgsFields};
+
+constexpr Field kRemove3ResFields[] = {{"status", &kNfsstat3Type}, {"dir_wcc", &kWccDataType}};
+constexpr Type kRemove3ResType = {.name = "REMOVE3res", .kind = Kind::kStruct, .min_size =
+    12, .fields = kRemove3ResFields};
+
+constexpr Type kRmdir3ArgsType = Typedef("RMDIR3args", kRemove3ArgsType);
+
+constexpr Type kRmdir3ResType = Typedef("RMDIR3res", kRemove3ResType);
+
+constexpr Field kRename3ArgsFields[] = {{"from", &kDiropargs3Type}, {"to", &kDiropargs3Type}};
+constexpr Type kRename3ArgsType = {.name = "RENAME3args", .kind = Kind::kStruct, .min_size =
+    16, .fields = kRename3ArgsFields};
+
+constexpr Field kRename3ResFields[] = {
+    {"status", &kNfsstat3Type},
+    {"fromdir_wcc", &kWccDataType},
+    {"todir_wcc", &kWccDataType},
+};
+constexpr Type kRename3ResType = {.name = "RENAME3res", .kind = Kind::kStruct, .min_size =
+    20, .fields = kRename3ResFields};
+
+constexpr Field kLink3ArgsFields[] = {{"file", &kNfsFh3Type}, {"link", &kDiropargs3Type}};
+constexpr Type kLink3ArgsType = {.name = "LINK3args", .kind = Kind::kStruct, .min_size =
+    12, .fields = kLink3ArgsFields};
+
+constexpr Field kLink3ResFields[] = {
+    {"status", &kNfsstat3Type},
+    {"file_attributes", &kPostOpAttrType},
+    {"linkdir_wcc", &kWccDataType},
+};
+constexpr Type kLink3ResType = {.name = "LINK3res", .kind = Kind::kStruct, .min_size = 16, .fields =
+    kLink3ResFields};
+
+constexpr Field kReaddir3ArgsFields[] = {
+    {"dir", &kNfsFh3Type},
+    {"cookie", &kUint64},
+    {"cookieverf", &kCookieverf3Type},
+    {"count", &kUint32},
+};
+constexpr Type kReaddir3ArgsType = {.name = "READDIR3args", .kind = Kind::kStruct, .min_size =
+    24, .fields = kReaddir3ArgsFields};
+
+constexpr Field kEntry3Fields[] = {
+    {"fileid", &kUint64},
+    {"name", &kFilename3Type},
+    {"cookie", &kUint64},
+};
+constexpr Type kEntry3Type = {.name = "entry3", .kind = Kind::kStruct, .min_size = 20, .fields =
+    kEntry3Fields, .link = "nextentry"};
+
+constexpr Type kReaddir3Resok_Entries = {.kind = Kind::kChain, .bound = kNoBound, .min_size =
+    4, .element = &kEntry3Type};
+constexpr Field kReaddir3ResokFields[] = {
+    {"dir_attributes", &kPostOpAttrType},
+    {"cookieverf", &kCookieverf3Type},
+    {"entries", &kReaddir3Resok_Entries},
+    {"eof", &kBool},
+};
+constexpr Type kReaddir3ResokType = {.name = "READDIR3resok", .kind = Kind::kStruct, .min_size =
+    20, .fields = kReaddir3ResokFields};
+
+constexpr Field kReaddir3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kReaddir3ResArms[] = {{0, {"resok", &kReaddir3ResokType}}};
+constexpr Field kReaddir3ResDefault = {"resfail", &kPostOpAttrType};
+constexpr Type kReaddir3ResType = {.name = "READDIR3res", .kind = Kind::kUnion, .min_size =
+    4, .fields = kReaddir3ResFields, .arms = kReaddir3ResArms, .default_arm = &kReaddir3ResDefault};
+
+constexpr Field kReaddirplus3ArgsFields[] = {
+    {"dir", &kNfsFh3Type},
+    {"cookie", &kUint64},
+    {"cookieverf", &kCookieverf3Type},
+    {"dircount", &kUint32},
+    {"maxcount", &kUint32},
+};
+constexpr Type kReaddirplus3ArgsType = {.name = "READDIRPLUS3args", .kind =
+    Kind::kStruct, .min_size = 28, .fields = kReaddirplus3ArgsFields};
+
+constexpr Type kEntryplus3_NameHandle = {.kind = Kind::kOptional, .bound = 1, .min_size =
+    4, .element = &kNfsFh3Type};
+constexpr Field kEntryplus3Fields[] = {
+    {"fileid", &kUint64},
+    {"name", &kFilename3Type},
+    {"cookie", &kUint64},
+    {"name_attributes", &kPostOpAttrType},
+    {"name_handle", &kEntryplus3_NameHandle},
+};
+constexpr Type kEntryplus3Type = {.name = "entryplus3", .kind = Kind::kStruct, .min_size =
+    28, .fields = kEntryplus3Fields, .link = "nextentry"};
+
+constexpr Type kReaddirplus3Resok_Entries = {.kind = Kind::kChain, .bound = kNoBound, .min_size =
+    4, .element = &kEntryplus3Type};
+constexpr Field kReaddirplus3ResokFields[] = {
+    {"dir_attributes", &kPostOpAttrType},
+    {"cookieverf", &kCookieverf3Type},
+    {"entries", &kReaddirplus3Resok_Entries},
+    {"eof", &kBool},
+};
+constexpr Type kReaddirplus3ResokType = {.name = "READDIRPLUS3resok", .kind =
+    Kind::kStruct, .min_size = 20, .fields = kReaddirplus3ResokFields};
+
+constexpr Field kReaddirplus3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kReaddirplus3ResArms[] = {{0, {"resok", &kReaddirplus3ResokType}}};
+constexpr Field kReaddirplus3ResDefault = {"resfail", &kPostOpAttrType};
+constexpr Type kReaddirplus3ResType = {.name = "READDIRPLUS3res", .kind = Kind::kUnion, .min_size =
+    4, .fields = kReaddirplus3ResFields, .arms = kReaddirplus3ResArms, .default_arm =
+    &kReaddirplus3ResDefault};
+
+constexpr Field kFsstat3ArgsFields[] = {{"fsroot", &kNfsFh3Type}};
+constexpr Type kFsstat3ArgsType = {.name = "FSSTAT3args", .kind = Kind::kStruct, .min_size =
+    4, .fields = kFsstat3ArgsFields};
+
+constexpr Field kFsstat3ResokFields[] = {
+    {"obj_attributes", &kPostOpAttrType},
+    {"tbytes", &kUint64},
+    {"fbytes", &kUint64},
+    {"abytes", &kUint64},
+    {"tfiles", &kUint64},
+    {"ffiles", &kUint64},
+    {"afiles", &kUint64},
+    {"invarsec", &kUint32},
+};
+constexpr Type kFsstat3ResokType = {.name = "FSSTAT3resok", .kind = Kind::kStruct, .min_size =
+    56, .fields = kFsstat3ResokFields};
+
+constexpr Field kFsstat3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kFsstat3ResArms[] = {{0, {"resok", &kFsstat3ResokType}}};
+constexpr Field kFsstat3ResDefault = {"resfail", &kPostOpAttrType};
+constexpr Type kFsstat3ResType = {.name = "FSSTAT3res", .kind = Kind::kUnion, .min_size =
+    4, .fields = kFsstat3ResFields, .arms = kFsstat3ResArms, .default_arm = &kFsstat3ResDefault};
+
+constexpr Type kFsinfo3ArgsType = Typedef("FSINFO3args", kFsstat3ArgsType);
+
+constexpr Field kFsinfo3ResokFields[] = {
+    {"obj_attributes", &kPostOpAttrType},
+    {"rtmax", &kUint32},
+    {"rtpref", &kUint32},
+    {"rtmult", &kUint32},
+    {"wtmax", &kUint32},
+    {"wtpref", &kUint32},
+    {"wtmult", &kUint32},
+    {"dtpref", &kUint32},
+    {"maxfilesize", &kUint64},
+    {"time_delta", &kNfstime3Type},
+    {"properties", &kUint32},
+};
+constexpr Type kFsinfo3ResokType = {.name = "FSINFO3resok", .kind = Kind::kStruct, .min_size =
+    52, .fields = kFsinfo3ResokFields};
+
+constexpr Field kFsinfo3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kFsinfo3ResArms[] = {{0, {"resok", &kFsinfo3ResokType}}};
+constexpr Field kFsinfo3ResDefault = {"resfail", &kPostOpAttrType};
+constexpr Type kFsinfo3ResType = {.name = "FSINFO3res", .kind = Kind::kUnion, .min_size =
+    4, .fields = kFsinfo3ResFields, .arms = kFsinfo3ResArms, .default_arm = &kFsinfo3ResDefault};
+
+constexpr Type kPathconf3ArgsType = Typedef("PATHCONF3args", kGetattr3ArgsType);
+
+constexpr Field kPathconf3ResokFields[] = {
+    {"obj_attributes", &kPostOpAttrType},
+    {"linkmax", &kUint32},
+    {"name_max", &kUint32},
+    {"no_trunc", &kBool},
+    {"chown_restricted", &kBool},
+    {"case_insensitive", &kBool},
+    {"case_preserving", &kBool},
+};
+constexpr Type kPathconf3ResokType = {.name = "PATHCONF3resok", .kind = Kind::kStruct, .min_size =
+    28, .fields = kPathconf3ResokFields};
+
+constexpr Field kPathconf3ResFields[] = {{"status", &kNfsstat3Type}};
+constexpr Arm kPathconf3ResArms[] = {{0, {"resok", &kPathconf3ResokType}}};
+constexpr Field kPathconf3ResDefault = {"resfail", &kPostOpAttrType};
+constexpr Type kPathconf3ResType = {.name = "PATHCONF3res", .kind = Kind::kUnion, .min_size =
+    4, .fields = kPathconf3ResFields, .arms = kPathconf3ResArms, .default_arm =
+    &kPathconf3ResDefault};
+
+constexpr Type kMountpath3Type = Typedef("mountpath3", {.kind = Kind::kString, .bound =
+    1024, .min_size = 4});
+
+constexpr Type kMountname3Type = Typedef("mountname3", {.kind = Kind::kString, .bound =
+    255, .min_size = 4});
+
+constexpr Enumerator kMountstat3Enumerators[] = {
+    {"MNT3_OK", 0},
+    {"MNT3ERR_PERM", 1},
+    {"MNT3ERR_NOENT", 2},
+    {"MNT3ERR_IO", 5},
+    {"MNT3ERR_ACCES", 13},
+    {"MNT3ERR_NOTDIR", 20},
+    {"MNT3ERR_INVAL", 22},
+    {"MNT3ERR_NAMETOOLONG", 63},
+    {"MNT3ERR_NOTSUPP", 10004},
+    {"MNT3ERR_SERVERFAULT", 10006},
+};
+constexpr Type kMountstat3Type = {.name = "mountstat3", .kind = Kind::kEnum, .open =
+    true, .min_size = 4, .enumerators = kMountstat3Enumerators};
+
+constexpr Type kMountres3Ok_AuthFlavors = {.kind = Kind::kArray, .bound = kNoBound, .min_size =
+    4, .element = &kInt32};
+constexpr Field kMountres3OkFields[] = {
+    {"fhandle", &kNfsFh3Type},
+    {"auth_flavors", &kMountres3Ok_AuthFlavors},
+};
+constexpr Type kMountres3OkType = {.name = "mountres3_ok", .kind = Kind::kStruct, .min_size =
+    8, .fields = kMountres3OkFields};
+
+constexpr Field kMountres3Fields[] = {{"status", &kMountstat3Type}};
+constexpr Arm kMountres3Arms[] = {{0, {"resok", &kMountres3OkType}}};
+constexpr Field kMountres3Default = {};
+constexpr Type kMountres3Type = {.name = "mountres3", .kind = Kind::kUnion, .min_size = 4, .fields =
+    kMountres3Fields, .arms = kMountres3Arms, .default_arm = &kMountres3Default};
+
+constexpr Field kMountbody3Fields[] = {
+    {"hostname", &kMountname3Type},
+    {"directory", &kMountpath3Type},
+};
+constexpr Type kMountbody3Type = {.name = "mountbody3", .kind = Kind::kStruct, .min_size =
+    8, .fields = kMountbody3Fields, .link = "next"};
+
+constexpr Field kGroupnode3Fields[] = {{"name", &kMountname3Type}};
+constexpr Type kGroupnode3Type = {.name = "groupnode3", .kind = Kind::kStruct, .min_size =
+    4, .fields = kGroupnode3Fields, .link = "next"};
+
+constexpr Type kExportnode3_Groups = {.kind = Kind::kChain, .bound = kNoBound, .min_size =
+    4, .element = &kGroupnode3Type};
+constexpr Field kExportnode3Fields[] = {
+    {"directory", &kMountpath3Type},
+    {"groups", &kExportnode3_Groups},
+};
+constexpr Type kExportnode3Type = {.name = "exportnode3", .kind = Kind::kStruct, .min_size =
+    8, .fields = kExportnode3Fields, .link = "next"};
+
+constexpr Type kMountlist3Type = Typedef("mountlist3", {.kind = Kind::kChain, .bound =
+    kNoBound, .min_size = 4, .element = &kMountbody3Type});
+
+constexpr Type kExports3Type = Typedef("exports3", {.kind = Kind::kChain, .bound =
+    kNoBound, .min_size = 4, .element = &kExportnode3Type});
+
+constexpr Field kRdmaSegmentFields[] = {
+    {"handle", &kUint32},
+    {"length", &kUint32},
+    {"offset", &kUint64},
+};
+constexpr Type kRdmaSegmentType = {.name = "rdma_segment", .kind = Kind::kStruct, .min_size =
+    16, .fields = kRdmaSegmentFields};
+
+constexpr Type kRdmaSegmentsType = Typedef("rdma_segments", {.kind = Kind::kArray, .bound =
+    kNoBound, .min_size = 4, .element = &kRdmaSegmentType});
+
+constexpr Field kRdmaReadSegmentFields[] = {{"position", &kUint32}, {"target", &kRdmaSegmentType}};
+constexpr Type kRdmaReadSegmentType = {.name = "rdma_read_segment", .kind =
+    Kind::kStruct, .min_size = 20, .fields = kRdmaReadSegmentFields, .link = "next"};
+
+constexpr Field kRdmaWriteChunkFields[] = {{"segments", &kRdmaSegmentsType}};
+constexpr Type kRdmaWriteChunkType = {.name = "rdma_write_chunk", .kind = Kind::kStruct, .min_size =
+    4, .fields = kRdmaWriteChunkFields, .link = "next"};
+
+constexpr Type kRdmaChunks_Reads = {.kind = Kind::kChain, .bound = kNoBound, .min_size =
+    4, .element = &kRdmaReadSegmentType};
+constexpr Type kRdmaChunks_Writes = {.kind = Kind::kChain, .bound = kNoBound, .min_size =
+    4, .element = &kRdmaWriteChunkType};
+constexpr Type kRdmaChunks_Reply = {.kind = Kind::kOptional, .bound = 1, .min_size = 4, .element =
+    &kRdmaSegmentsType};
+constexpr Field kRdmaChunksFields[] = {
+    {"reads", &kRdmaChunks_Reads},
+    {"writes", &kRdmaChunks_Writes},
+    {"reply", &kRdmaChunks_Reply},
+};
+constexpr Type kRdmaChunksType = {.name = "rdma_chunks", .kind = Kind::kStruct, .min_size =
+    12, .fields = kRdmaChunksFields};
+
+constexpr Field kRdmaPaddedChunksFields[] = {
+    {"align", &kUint32},
+    {"thresh", &kUint32},
+    {"chunks", &kRdmaChunksType},
+};
+constexpr Type kRdmaPaddedChunksType = {.name = "rdma_padded_chunks", .kind =
+    Kind::kStruct, .min_size = 20, .fields = kRdmaPaddedChunksFields};
+
+constexpr Enumerator kRdmaErrcodeEnumerators[] = {{"ERR_VERS", 1}, {"ERR_CHUNK", 2}};
+constexpr Type kRdmaErrcodeType = {.name = "rdma_errcode", .kind = Kind::kEnum, .min_size =
+    4, .enumerators = kRdmaErrcodeEnumerators};
+
+constexpr Field kRdmaVersionsFields[] = {{"low", &kUint32}, {"high", &kUint32}};
+constexpr Type kRdmaVersionsType = {.name = "rdma_versions", .kind = Kind::kStruct, .min_size =
+    8, .fields = kRdmaVersionsFields};
+
+constexpr Field kRdmaErrorFields[] = {{"err", &kRdmaErrcodeType}};
+constexpr Arm kRdmaErrorArms[] = {{1, {"range", &kRdmaVersionsType}}, {2, {}}};
+constexpr Type kRdmaErrorType = {.name = "rdma_error", .kind = Kind::kUnion, .min_size =
+    4, .fields = kRdmaErrorFields, .arms = kRdmaErrorArms};
+
+constexpr Enumerator kRdmaProcEnumerators[] = {
+    {"RDMA_MSG", 0},
+    {"RDMA_NOMSG", 1},
+    {"RDMA_MSGP", 2},
+    {"RDMA_DONE", 3},
+    {"RDMA_ERROR", 4},
+};
+constexpr Type kRdmaProcType = {.name = "rdma_proc", .kind = Kind::kEnum, .min_size =
+    4, .enumerators = kRdmaProcEnumerators};
+
+constexpr Field kRdmaBodyFields[] = {{"proc", &kRdmaProcType}};
+constexpr Arm kRdmaBodyArms[] = {
+    {0, {"chunks", &kRdmaChunksType}},
+    {1, {"chunks", &kRdmaChunksType}},
+    {2, {"padded", &kRdmaPaddedChunksType}},
+    {3, {}},
+    {4, {"error", &kRdmaErrorType}},
+};
+constexpr Type kRdmaBodyType = {.name = "rdma_body", .kind = Kind::kUnion, .min_size = 4, .fields =
+    kRdmaBodyFields, .arms = kRdmaBodyArms};
+
+constexpr Field kRdmaHeaderFields[] = {
+    {"xid", &kUint32},
+    {"vers", &kUint32},
+    {"credit", &kUint32},
+    {"body", &kRdmaBodyType},
+};
+constexpr Type kRdmaHeaderType = {.name = "rdma_header", .kind = Kind::kStruct, .min_size =
+    16, .fields = kRdmaHeaderFields};
+
 constexpr const Type* kTypes[] = {
+    &kAccess3ArgsType,
+    &kAccess3ResType,
+    &kAccess3ResokType,
     &kAccess4ArgsType,
     &kAccess4ResType,
     &kAccess4ResokType,
@@ -3989,6 +4883,9 @@ constexpr const Type* kTypes[] = {
     &kClone4ResType,
     &kClose4ArgsType,
     &kClose4ResType,
+    &kCommit3ArgsType,
+    &kCommit3ResType,
+    &kCommit3ResokType,
     &kCommit4ArgsType,
     &kCommit4ResType,
     &kCommit4ResokType,
@@ -4000,6 +4897,9 @@ constexpr const Type* kTypes[] = {
     &kCopyNotify4ArgsType,
     &kCopyNotify4ResType,
     &kCopyNotify4ResokType,
+    &kCreate3ArgsType,
+    &kCreate3ResType,
+    &kCreate3ResokType,
     &kCreate4ArgsType,
     &kCreate4ResType,
     &kCreate4ResokType,
@@ -4021,6 +4921,15 @@ constexpr const Type* kTypes[] = {
     &kExchangeId4ResokType,
     &kFreeStateid4ArgsType,
     &kFreeStateid4ResType,
+    &kFsinfo3ArgsType,
+    &kFsinfo3ResType,
+    &kFsinfo3ResokType,
+    &kFsstat3ArgsType,
+    &kFsstat3ResType,
+    &kFsstat3ResokType,
+    &kGetattr3ArgsType,
+    &kGetattr3ResType,
+    &kGetattr3ResokType,
     &kGetattr4ArgsType,
     &kGetattr4ResType,
     &kGetattr4ResokType,
@@ -4055,6 +4964,10 @@ constexpr const Type* kTypes[] = {
     &kLayoutreturn4ResType,
     &kLayoutstats4ArgsType,
     &kLayoutstats4ResType,
+    &kLayoutWcc4ArgsType,
+    &kLayoutWcc4ResType,
+    &kLink3ArgsType,
+    &kLink3ResType,
     &kLink4ArgsType,
     &kLink4ResType,
     &kLink4ResokType,
@@ -4069,9 +4982,16 @@ constexpr const Type* kTypes[] = {
     &kLockt4ResType,
     &kLocku4ArgsType,
     &kLocku4ResType,
+    &kLookup3ArgsType,
+    &kLookup3ResType,
+    &kLookup3ResokType,
     &kLookup4ArgsType,
     &kLookup4ResType,
     &kLookupp4ResType,
+    &kMkdir3ArgsType,
+    &kMkdir3ResType,
+    &kMknod3ArgsType,
+    &kMknod3ResType,
     &kNverify4ArgsType,
     &kNverify4ResType,
     &kOffloadCancel4ArgsType,
@@ -4090,16 +5010,31 @@ constexpr const Type* kTypes[] = {
     &kOpenDowngrade4ArgsType,
     &kOpenDowngrade4ResType,
     &kOpenDowngrade4ResokType,
+    &kPathconf3ArgsType,
+    &kPathconf3ResType,
+    &kPathconf3ResokType,
     &kPutfh4ArgsType,
     &kPutfh4ResType,
     &kPutpubfh4ResType,
     &kPutrootfh4ResType,
+    &kRead3ArgsType,
+    &kRead3ResType,
+    &kRead3ResokType,
     &kRead4ArgsType,
     &kRead4ResType,
     &kRead4ResokType,
+    &kReaddir3ArgsType,
+    &kReaddir3ResType,
+    &kReaddir3ResokType,
     &kReaddir4ArgsType,
     &kReaddir4ResType,
     &kReaddir4ResokType,
+    &kReaddirplus3ArgsType,
+    &kReaddirplus3ResType,
+    &kReaddirplus3ResokType,
+    &kReadlink3ArgsType,
+    &kReadlink3ResType,
+    &kReadlink3ResokType,
     &kReadlink4ResType,
     &kReadlink4ResokType,
     &kReadPlus4ArgsType,
@@ -4108,17 +5043,23 @@ constexpr const Type* kTypes[] = {
     &kReclaimComplete4ResType,
     &kReleaseLockowner4ArgsType,
     &kReleaseLockowner4ResType,
+    &kRemove3ArgsType,
+    &kRemove3ResType,
     &kRemove4ArgsType,
     &kRemove4ResType,
     &kRemove4ResokType,
     &kRemovexattr4ArgsType,
     &kRemovexattr4ResType,
+    &kRename3ArgsType,
+    &kRename3ResType,
     &kRename4ArgsType,
     &kRename4ResType,
     &kRename4ResokType,
     &kRenew4ArgsType,
     &kRenew4ResType,
     &kRestorefh4ResType,
+    &kRmdir3ArgsType,
+    &kRmdir3ResType,
     &kSavefh4ResType,
     &kSecinfo4ArgsType,
     &kSecinfo4ResType,
@@ -4130,6 +5071,8 @@ constexpr const Type* kTypes[] = {
     &kSequence4ArgsType,
     &kSequence4ResType,
     &kSequence4ResokType,
+    &kSetattr3ArgsType,
+    &kSetattr3ResType,
     &kSetattr4ArgsType,
     &kSetattr4ResType,
     &kSetclientid4ArgsType,
@@ -4142,6 +5085,8 @@ constexpr const Type* kTypes[] = {
     &kSetSsv4ArgsType,
     &kSetSsv4ResType,
     &kSetSsv4ResokType,
+    &kSymlink3ArgsType,
+    &kSymlink3ResType,
     &kTestStateid4ArgsType,
     &kTestStateid4ResType,
     &kTestStateid4ResokType,
@@ -4149,6 +5094,9 @@ constexpr const Type* kTypes[] = {
     &kVerify4ResType,
     &kWantDelegation4ArgsType,
     &kWantDelegation4ResType,
+    &kWrite3ArgsType,
+    &kWrite3ResType,
+    &kWrite3ResokType,
     &kWrite4ArgsType,
     &kWrite4ResType,
     &kWrite4ResokType,
@@ -4183,14 +5131,18 @@ constexpr const Type* kTypes[] = {
     &kClientaddr4Type,
     &kClientid4Type,
     &kComponent4Type,
+    &kCookieverf3Type,
     &kCopyConfirmAuthPrivType,
     &kCopyFromAuthPrivType,
     &kCopyRequirements4Type,
     &kCopyToAuthPrivType,
     &kCount4Type,
+    &kCreatehow3Type,
     &kCreatehow4Type,
+    &kCreatemode3Type,
     &kCreatemode4Type,
     &kCreatetype4Type,
+    &kCreateverf3Type,
     &kCreatverfattrType,
     &kData4Type,
     &kDataContent4Type,
@@ -4198,10 +5150,17 @@ constexpr const Type* kTypes[] = {
     &kDelegClaim4Type,
     &kDeviceAddr4Type,
     &kDeviceError4Type,
+    &kDevicedata3Type,
     &kDeviceid4Type,
     &kDirlist4Type,
+    &kDiropargs3Type,
+    &kEntry3Type,
     &kEntry4Type,
+    &kEntryplus3Type,
     &kExistLockOwner4Type,
+    &kExportnode3Type,
+    &kExports3Type,
+    &kFattr3Type,
     &kFattr4Type,
     &kFattr4AclType,
     &kFattr4AclsupportType,
@@ -4251,6 +5210,8 @@ constexpr const Type* kTypes[] = {
     &kFattr4NamedAttrType,
     &kFattr4NoTruncType,
     &kFattr4NumlinksType,
+    &kFattr4OfflineType,
+    &kFattr4OpenArgumentsType,
     &kFattr4OwnerType,
     &kFattr4OwnerGroupType,
     &kFattr4QuotaAvailHardType,
@@ -4279,6 +5240,8 @@ constexpr const Type* kTypes[] = {
     &kFattr4TimeAccessSetType,
     &kFattr4TimeBackupType,
     &kFattr4TimeCreateType,
+    &kFattr4TimeDelegAccessType,
+    &kFattr4TimeDelegModifyType,
     &kFattr4TimeDeltaType,
     &kFattr4TimeMetadataType,
     &kFattr4TimeModifyType,
@@ -4288,6 +5251,7 @@ constexpr const Type* kTypes[] = {
     &kFattr4XattrSupportType,
     &kFfCbRecallAnyMaskType,
     &kFfDataServer4Type,
+    &kFfDataServerWcc4Type,
     &kFfDeviceAddr4Type,
     &kFfDeviceVersions4Type,
     &kFfFlags4Type,
@@ -4295,12 +5259,15 @@ constexpr const Type* kTypes[] = {
     &kFfIoerr4Type,
     &kFfIostats4Type,
     &kFfLayout4Type,
+    &kFfLayoutWcc4Type,
     &kFfLayouthint4Type,
     &kFfLayoutreturn4Type,
     &kFfLayoutupdate4Type,
     &kFfMirror4Type,
+    &kFfMirrorWcc4Type,
     &kFfMirrorsHintType,
     &kFilelayoutHintCare4Type,
+    &kFilename3Type,
     &kFs4StatusType,
     &kFs4StatusTypeType,
     &kFsCharsetCap4Type,
@@ -4310,7 +5277,9 @@ constexpr const Type* kTypes[] = {
     &kFsLocationsItem4Type,
     &kFsLocationsServer4Type,
     &kFsid4Type,
+    &kFtype3Type,
     &kGddrnf4StatusType,
+    &kGroupnode3Type,
     &kGssCbHandles4Type,
     &kGsshandle4TType,
     &kIoInfo4Type,
@@ -4334,9 +5303,18 @@ constexpr const Type* kTypes[] = {
     &kLockOwner4Type,
     &kLocker4Type,
     &kMdsthreshold4Type,
+    &kMknoddata3Type,
+    &kMode3Type,
     &kMode4Type,
     &kModeMasked4Type,
     &kModeUmask4Type,
+    &kMountbody3Type,
+    &kMountlist3Type,
+    &kMountname3Type,
+    &kMountpath3Type,
+    &kMountres3Type,
+    &kMountres3OkType,
+    &kMountstat3Type,
     &kMsgTypeType,
     &kMultipathList4Type,
     &kNetaddr4Type,
@@ -4352,6 +5330,7 @@ constexpr const Type* kTypes[] = {
     &kNfsCbResop4Type,
     &kNfsClientId4Type,
     &kNfsCookie4Type,
+    &kNfsFh3Type,
     &kNfsFh4Type,
     &kNfsFtype4Type,
     &kNfsImplId4Type,
@@ -4363,7 +5342,10 @@ constexpr const Type* kTypes[] = {
     &kNfsSpaceLimit4Type,
     &kNfsace4Type,
     &kNfsacl41Type,
+    &kNfspath3Type,
+    &kNfsstat3Type,
     &kNfsstat4Type,
+    &kNfstime3Type,
     &kNfstime4Type,
     &kNfsv41FileLayout4Type,
     &kNfsv41FileLayoutDsAddr4Type,
@@ -4371,9 +5353,11 @@ constexpr const Type* kTypes[] = {
     &kNotify4Type,
     &kNotifyAdd4Type,
     &kNotifyAttr4Type,
+    &kNotifyDevice4Type,
     &kNotifyDeviceidChange4Type,
     &kNotifyDeviceidDelete4Type,
     &kNotifyDeviceidType4Type,
+    &kNotifyDirectory4Type,
     &kNotifyEntry4Type,
     &kNotifyRemove4Type,
     &kNotifyRename4Type,
@@ -4383,6 +5367,12 @@ constexpr const Type* kTypes[] = {
     &kOffloadInfo4Type,
     &kOffset4Type,
     &kOpaqueAuthType,
+    &kOpenArgsCreatemode4Type,
+    &kOpenArgsOpenClaim4Type,
+    &kOpenArgsShareAccess4Type,
+    &kOpenArgsShareAccessWant4Type,
+    &kOpenArgsShareDeny4Type,
+    &kOpenArguments4Type,
     &kOpenClaim4Type,
     &kOpenClaimDelegateCur4Type,
     &kOpenClaimType4Type,
@@ -4424,8 +5414,22 @@ constexpr const Type* kTypes[] = {
     &kPnfsScsiVolume4Type,
     &kPnfsScsiVolumeType4Type,
     &kPolicy4Type,
+    &kPostOpAttrType,
+    &kPreOpAttrType,
     &kPrevEntry4Type,
     &kQop4Type,
+    &kRdmaBodyType,
+    &kRdmaChunksType,
+    &kRdmaErrcodeType,
+    &kRdmaErrorType,
+    &kRdmaHeaderType,
+    &kRdmaPaddedChunksType,
+    &kRdmaProcType,
+    &kRdmaReadSegmentType,
+    &kRdmaSegmentType,
+    &kRdmaSegmentsType,
+    &kRdmaVersionsType,
+    &kRdmaWriteChunkType,
     &kReadPlusContentType,
     &kReadPlusRes4Type,
     &kReferringCall4Type,
@@ -4444,6 +5448,7 @@ constexpr const Type* kTypes[] = {
     &kRpcMsgType,
     &kRpcMsgBodyType,
     &kRpcsecGssInfoType,
+    &kSattr3Type,
     &kSecLabel4Type,
     &kSecOid4Type,
     &kSecinfo4Type,
@@ -4454,9 +5459,11 @@ constexpr const Type* kTypes[] = {
     &kSequenceid4Type,
     &kServerOwner4Type,
     &kSessionid4Type,
+    &kSetTime3Type,
     &kSettime4Type,
     &kSetxattrOption4Type,
     &kSlotid4Type,
+    &kSpecdata3Type,
     &kSpecdata4Type,
     &kSsaDigestInput4Type,
     &kSsrDigestInput4Type,
@@ -4467,6 +5474,7 @@ constexpr const Type* kTypes[] = {
     &kSsvSealPlainTkn4Type,
     &kSsvSpParms4Type,
     &kSsvSubkey4Type,
+    &kStableHowType,
     &kStableHow4Type,
     &kStateOwner4Type,
     &kStateProtect4AType,
@@ -4479,6 +5487,7 @@ constexpr const Type* kTypes[] = {
     &kThreshold4WriteIosizeType,
     &kThreshold4WriteSizeType,
     &kThresholdItem4Type,
+    &kTimeHowType,
     &kTimeHow4Type,
     &kUtf8strCisType,
     &kUtf8strCsType,
@@ -4486,8 +5495,11 @@ constexpr const Type* kTypes[] = {
     &kUtf8stringType,
     &kVerifier4Type,
     &kVersionRangeType,
+    &kWccAttrType,
+    &kWccDataType,
     &kWhyNoDelegation4Type,
     &kWriteResponse4Type,
+    &kWriteverf3Type,
     &kXattrkey4Type,
     &kXattrvalue4Type,
 };
@@ -4497,3 +5509,45 @@ constexpr const Type* kTypes[] = {
 std::span<const Type* const> Types() { return kTypes; }
 
 }  // namespace nfsxdr::schema
+
+namespace nfsxdr::internal {
+
+std::span<const Procedure> Procedures() {
+  static constexpr Procedure kAll[] = {
+      {100003, 4, 0, nullptr, nullptr},
+      {100003, 4, 1, &schema::kCompound4ArgsType, &schema::kCompound4ResType},
+      {1073741824, 1, 0, nullptr, nullptr},
+      {1073741824, 1, 1, &schema::kCbCompound4ArgsType, &schema::kCbCompound4ResType},
+      {100003, 3, 0, nullptr, nullptr},
+      {100003, 3, 1, &schema::kGetattr3ArgsType, &schema::kGetattr3ResType},
+      {100003, 3, 2, &schema::kSetattr3ArgsType, &schema::kSetattr3ResType},
+      {100003, 3, 3, &schema::kLookup3ArgsType, &schema::kLookup3ResType},
+      {100003, 3, 4, &schema::kAccess3ArgsType, &schema::kAccess3ResType},
+      {100003, 3, 5, &schema::kReadlink3ArgsType, &schema::kReadlink3ResType},
+      {100003, 3, 6, &schema::kRead3ArgsType, &schema::kRead3ResType},
+      {100003, 3, 7, &schema::kWrite3ArgsType, &schema::kWrite3ResType},
+      {100003, 3, 8, &schema::kCreate3ArgsType, &schema::kCreate3ResType},
+      {100003, 3, 9, &schema::kMkdir3ArgsType, &schema::kMkdir3ResType},
+      {100003, 3, 10, &schema::kSymlink3ArgsType, &schema::kSymlink3ResType},
+      {100003, 3, 11, &schema::kMknod3ArgsType, &schema::kMknod3ResType},
+      {100003, 3, 12, &schema::kRemove3ArgsType, &schema::kRemove3ResType},
+      {100003, 3, 13, &schema::kRmdir3ArgsType, &schema::kRmdir3ResType},
+      {100003, 3, 14, &schema::kRename3ArgsType, &schema::kRename3ResType},
+      {100003, 3, 15, &schema::kLink3ArgsType, &schema::kLink3ResType},
+      {100003, 3, 16, &schema::kReaddir3ArgsType, &schema::kReaddir3ResType},
+      {100003, 3, 17, &schema::kReaddirplus3ArgsType, &schema::kReaddirplus3ResType},
+      {100003, 3, 18, &schema::kFsstat3ArgsType, &schema::kFsstat3ResType},
+      {100003, 3, 19, &schema::kFsinfo3ArgsType, &schema::kFsinfo3ResType},
+      {100003, 3, 20, &schema::kPathconf3ArgsType, &schema::kPathconf3ResType},
+      {100003, 3, 21, &schema::kCommit3ArgsType, &schema::kCommit3ResType},
+      {100005, 3, 0, nullptr, nullptr},
+      {100005, 3, 1, &schema::kMountpath3Type, &schema::kMountres3Type},
+      {100005, 3, 2, nullptr, &schema::kMountlist3Type},
+      {100005, 3, 3, &schema::kMountpath3Type, nullptr},
+      {100005, 3, 4, nullptr, nullptr},
+      {100005, 3, 5, nullptr, &schema::kExports3Type},
+  };
+  return kAll;
+}
+
+}  // namespace nfsxdr::internal

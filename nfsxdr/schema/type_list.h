@@ -8,6 +8,8 @@
 #include "nfsxdr/proto/rpc.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/proto/layouts.h"
+#include "nfsxdr/proto/nfs3.h"
+#include "nfsxdr/proto/rdma.h"
 
 #define NFSXDR_FOR_EACH_ENUM(X) \
   X(::nfsxdr::AuthFlavor, "auth_flavor") \
@@ -26,6 +28,11 @@
   X(::nfsxdr::TimeHow4, "time_how4") \
   X(::nfsxdr::ChangeAttrType4, "change_attr_type4") \
   X(::nfsxdr::Fs4StatusType, "fs4_status_type") \
+  X(::nfsxdr::OpenArgsShareAccess4, "open_args_share_access4") \
+  X(::nfsxdr::OpenArgsShareDeny4, "open_args_share_deny4") \
+  X(::nfsxdr::OpenArgsShareAccessWant4, "open_args_share_access_want4") \
+  X(::nfsxdr::OpenArgsOpenClaim4, "open_args_open_claim4") \
+  X(::nfsxdr::OpenArgsCreatemode4, "open_args_createmode4") \
   X(::nfsxdr::SetxattrOption4, "setxattr_option4") \
   X(::nfsxdr::RpcGssSvcT, "rpc_gss_svc_t") \
   X(::nfsxdr::SecinfoStyle4, "secinfo_style4") \
@@ -57,7 +64,15 @@
   X(::nfsxdr::PnfsScsiDesignatorType, "pnfs_scsi_designator_type") \
   X(::nfsxdr::PnfsScsiVolumeType4, "pnfs_scsi_volume_type4") \
   X(::nfsxdr::PnfsScsiExtentState4, "pnfs_scsi_extent_state4") \
-  X(::nfsxdr::FfCbRecallAnyMask, "ff_cb_recall_any_mask")
+  X(::nfsxdr::FfCbRecallAnyMask, "ff_cb_recall_any_mask") \
+  X(::nfsxdr::Nfsstat3, "nfsstat3") \
+  X(::nfsxdr::Ftype3, "ftype3") \
+  X(::nfsxdr::TimeHow, "time_how") \
+  X(::nfsxdr::StableHow, "stable_how") \
+  X(::nfsxdr::Createmode3, "createmode3") \
+  X(::nfsxdr::Mountstat3, "mountstat3") \
+  X(::nfsxdr::RdmaErrcode, "rdma_errcode") \
+  X(::nfsxdr::RdmaProc, "rdma_proc")
 
 #define NFSXDR_FOR_EACH_STRUCT_AND_UNION(X) \
   X(::nfsxdr::OpaqueAuth, "opaque_auth") \
@@ -102,6 +117,7 @@
   X(::nfsxdr::ThresholdItem4, "threshold_item4") \
   X(::nfsxdr::Mdsthreshold4, "mdsthreshold4") \
   X(::nfsxdr::ModeUmask4, "mode_umask4") \
+  X(::nfsxdr::OpenArguments4, "open_arguments4") \
   X(::nfsxdr::Putfh4Args, "PUTFH4args") \
   X(::nfsxdr::Putfh4Res, "PUTFH4res") \
   X(::nfsxdr::Putpubfh4Res, "PUTPUBFH4res") \
@@ -334,6 +350,8 @@
   X(::nfsxdr::IoInfo4, "io_info4") \
   X(::nfsxdr::Layoutstats4Args, "LAYOUTSTATS4args") \
   X(::nfsxdr::Layoutstats4Res, "LAYOUTSTATS4res") \
+  X(::nfsxdr::LayoutWcc4Args, "LAYOUT_WCC4args") \
+  X(::nfsxdr::LayoutWcc4Res, "LAYOUT_WCC4res") \
   X(::nfsxdr::Illegal4Res, "ILLEGAL4res") \
   X(::nfsxdr::NfsArgop4, "nfs_argop4") \
   X(::nfsxdr::NfsResop4, "nfs_resop4") \
@@ -421,7 +439,85 @@
   X(::nfsxdr::FfIoerr4, "ff_ioerr4") \
   X(::nfsxdr::FfIostats4, "ff_iostats4") \
   X(::nfsxdr::FfLayoutreturn4, "ff_layoutreturn4") \
+  X(::nfsxdr::FfDataServerWcc4, "ff_data_server_wcc4") \
+  X(::nfsxdr::FfMirrorWcc4, "ff_mirror_wcc4") \
+  X(::nfsxdr::FfLayoutWcc4, "ff_layout_wcc4") \
   X(::nfsxdr::FfMirrorsHint, "ff_mirrors_hint") \
-  X(::nfsxdr::FfLayouthint4, "ff_layouthint4")
+  X(::nfsxdr::FfLayouthint4, "ff_layouthint4") \
+  X(::nfsxdr::Specdata3, "specdata3") \
+  X(::nfsxdr::Nfstime3, "nfstime3") \
+  X(::nfsxdr::Fattr3, "fattr3") \
+  X(::nfsxdr::WccAttr, "wcc_attr") \
+  X(::nfsxdr::WccData, "wcc_data") \
+  X(::nfsxdr::SetTime3, "set_time3") \
+  X(::nfsxdr::Sattr3, "sattr3") \
+  X(::nfsxdr::Getattr3Args, "GETATTR3args") \
+  X(::nfsxdr::Getattr3Resok, "GETATTR3resok") \
+  X(::nfsxdr::Getattr3Res, "GETATTR3res") \
+  X(::nfsxdr::Setattr3Args, "SETATTR3args") \
+  X(::nfsxdr::Setattr3Res, "SETATTR3res") \
+  X(::nfsxdr::Access3Args, "ACCESS3args") \
+  X(::nfsxdr::Access3Resok, "ACCESS3resok") \
+  X(::nfsxdr::Access3Res, "ACCESS3res") \
+  X(::nfsxdr::Read3Args, "READ3args") \
+  X(::nfsxdr::Read3Resok, "READ3resok") \
+  X(::nfsxdr::Read3Res, "READ3res") \
+  X(::nfsxdr::Write3Args, "WRITE3args") \
+  X(::nfsxdr::Write3Resok, "WRITE3resok") \
+  X(::nfsxdr::Write3Res, "WRITE3res") \
+  X(::nfsxdr::Commit3Args, "COMMIT3args") \
+  X(::nfsxdr::Commit3Resok, "COMMIT3resok") \
+  X(::nfsxdr::Commit3Res, "COMMIT3res") \
+  X(::nfsxdr::Diropargs3, "diropargs3") \
+  X(::nfsxdr::Lookup3Args, "LOOKUP3args") \
+  X(::nfsxdr::Lookup3Resok, "LOOKUP3resok") \
+  X(::nfsxdr::Lookup3Res, "LOOKUP3res") \
+  X(::nfsxdr::Readlink3Args, "READLINK3args") \
+  X(::nfsxdr::Readlink3Resok, "READLINK3resok") \
+  X(::nfsxdr::Readlink3Res, "READLINK3res") \
+  X(::nfsxdr::Createhow3, "createhow3") \
+  X(::nfsxdr::Create3Args, "CREATE3args") \
+  X(::nfsxdr::Create3Resok, "CREATE3resok") \
+  X(::nfsxdr::Create3Res, "CREATE3res") \
+  X(::nfsxdr::Mkdir3Args, "MKDIR3args") \
+  X(::nfsxdr::Symlink3Args, "SYMLINK3args") \
+  X(::nfsxdr::Devicedata3, "devicedata3") \
+  X(::nfsxdr::Mknoddata3, "mknoddata3") \
+  X(::nfsxdr::Mknod3Args, "MKNOD3args") \
+  X(::nfsxdr::Remove3Args, "REMOVE3args") \
+  X(::nfsxdr::Remove3Res, "REMOVE3res") \
+  X(::nfsxdr::Rename3Args, "RENAME3args") \
+  X(::nfsxdr::Rename3Res, "RENAME3res") \
+  X(::nfsxdr::Link3Args, "LINK3args") \
+  X(::nfsxdr::Link3Res, "LINK3res") \
+  X(::nfsxdr::Readdir3Args, "READDIR3args") \
+  X(::nfsxdr::Entry3, "entry3") \
+  X(::nfsxdr::Readdir3Resok, "READDIR3resok") \
+  X(::nfsxdr::Readdir3Res, "READDIR3res") \
+  X(::nfsxdr::Readdirplus3Args, "READDIRPLUS3args") \
+  X(::nfsxdr::Entryplus3, "entryplus3") \
+  X(::nfsxdr::Readdirplus3Resok, "READDIRPLUS3resok") \
+  X(::nfsxdr::Readdirplus3Res, "READDIRPLUS3res") \
+  X(::nfsxdr::Fsstat3Args, "FSSTAT3args") \
+  X(::nfsxdr::Fsstat3Resok, "FSSTAT3resok") \
+  X(::nfsxdr::Fsstat3Res, "FSSTAT3res") \
+  X(::nfsxdr::Fsinfo3Resok, "FSINFO3resok") \
+  X(::nfsxdr::Fsinfo3Res, "FSINFO3res") \
+  X(::nfsxdr::Pathconf3Resok, "PATHCONF3resok") \
+  X(::nfsxdr::Pathconf3Res, "PATHCONF3res") \
+  X(::nfsxdr::Mountres3Ok, "mountres3_ok") \
+  X(::nfsxdr::Mountres3, "mountres3") \
+  X(::nfsxdr::Mountbody3, "mountbody3") \
+  X(::nfsxdr::Groupnode3, "groupnode3") \
+  X(::nfsxdr::Exportnode3, "exportnode3") \
+  X(::nfsxdr::RdmaSegment, "rdma_segment") \
+  X(::nfsxdr::RdmaReadSegment, "rdma_read_segment") \
+  X(::nfsxdr::RdmaWriteChunk, "rdma_write_chunk") \
+  X(::nfsxdr::RdmaChunks, "rdma_chunks") \
+  X(::nfsxdr::RdmaPaddedChunks, "rdma_padded_chunks") \
+  X(::nfsxdr::RdmaVersions, "rdma_versions") \
+  X(::nfsxdr::RdmaError, "rdma_error") \
+  X(::nfsxdr::RdmaBody, "rdma_body") \
+  X(::nfsxdr::RdmaHeader, "rdma_header")
 
 #endif  // NFSXDR_SCHEMA_TYPE_LIST_H_

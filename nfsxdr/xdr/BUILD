@@ -4,4 +4,5 @@ nfsxdr_cc_library(
     name = "xdr",
     hdrs = glob(["**/*.h"]),
     visibility = ["//visibility:public"],
+    deps = ["//nfsxdr:version"],  # Generated code checks it.
 )

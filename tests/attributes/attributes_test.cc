@@ -134,6 +134,33 @@ TEST(DecodeAttributes, StopsAtAnUnknownAttribute) {
   }
 }
 
+TEST(DecodeAttributes, KeepsUnknownValuesForAProxy) {
+  const std::string values = Words({0, 5, 0xaaaa, 0xbbbb});
+  Fattr4 received = {{Attr::kSize, kUnknown, kUnknown + 1}, values};
+  Attributes attributes;
+  ASSERT_TRUE(DecodeAttributes(received, attributes).ok());
+  attributes.set_size(7);
+  const std::string edited = Words({0, 7, 0xaaaa, 0xbbbb});
+  const std::string expected = Encoded(Fattr4{received.attrmask, edited});
+  std::byte scratch[64];
+  EXPECT_EQ(Encoded(MakeFattr4(attributes, scratch).value()), expected);
+  EXPECT_EQ(EncodedFattr(attributes, received.attrmask), expected);
+
+  const std::string size_alone = Words({1, 1 << 4, 8, 0, 7});
+  EXPECT_EQ(EncodedFattr(attributes, {Attr::kSize}), size_alone);
+  DirtyMessage message(kSmallRoom);
+  EXPECT_EQ(EncodeAttributes(message.encoder, attributes, {kUnknown}), Nfsstat4::kServerfault);
+  attributes.ClearUnknown();
+  EXPECT_EQ(Encoded(MakeFattr4(attributes, scratch).value()), size_alone);
+
+  // A Bitmap cannot hold this bit, so it cannot be sent on.
+  received.attrmask = {Attr::kSize, 200};
+  ASSERT_TRUE(DecodeAttributes(received, attributes).ok());
+  EXPECT_FALSE(MakeFattr4(attributes, scratch));
+  ASSERT_TRUE(DecodeAttributes({}, attributes).ok());
+  EXPECT_TRUE(MakeFattr4(attributes, scratch).value().attr_vals.empty());
+}
+
 TEST(DecodeAttributes, RejectsEveryTruncationAndKeepsNothing) {
   const std::string values = SomeFileValues();
   for (size_t size = 0; size < values.size(); ++size) {
@@ -233,13 +260,13 @@ TEST(AttributeMask, MayHaveAnyWidth) {
 
 // The numbers are those of the tables in RFC 5661 §5.6 and §5.7, and of later RFCs.
 TEST(AttributeRules, MatchTheRfcs) {
-  const Bitmap settable = {4, 12, 14, 25, 32, 33, 36, 37, 46, 49, 50, 58, 59, 73, 80};
+  const Bitmap settable = {4, 12, 14, 25, 32, 33, 36, 37, 46, 49, 50, 58, 59, 73, 80, 84, 85};
   EXPECT_EQ(kSetOnlyAttributes, Bitmap({48, 54, 63, 70, 72, 74, 81}));
   EXPECT_EQ(kGetOnlyAttributes, kKnownAttributes - settable - kSetOnlyAttributes);
   for (uint32_t bit = 0; bit < Bitmap::kBits; ++bit) {
     EXPECT_EQ(AttributesOfMinorVersion(0).Has(bit), bit <= 55);
     EXPECT_EQ(AttributesOfMinorVersion(1).Has(bit), bit <= 76);
-    EXPECT_EQ(AttributesOfMinorVersion(2).Has(bit), bit <= 82);
+    EXPECT_EQ(AttributesOfMinorVersion(2).Has(bit), bit <= 86);
   }
   EXPECT_EQ(AttributesOfMinorVersion(UINT32_MAX), kKnownAttributes);
 }
@@ -247,10 +274,11 @@ TEST(AttributeRules, MatchTheRfcs) {
 TEST(AttributeRules, ForGetting) {
   EXPECT_EQ(CheckAttributesToGet({Attr::kSize, Attr::kType}, 0), Nfsstat4::kOk);
   EXPECT_EQ(CheckAttributesToGet({Attr::kSize, Attr::kTimeModifySet}, 2), Nfsstat4::kInval);
-  EXPECT_EQ(CheckAttributesToGet({Attr::kDacl}, 0), Nfsstat4::kInval);
-  EXPECT_EQ(CheckAttributesToGet({Attr::kDacl}, 1), Nfsstat4::kOk);
-  EXPECT_EQ(CheckAttributesToGet({Attr::kSecLabel}, 1), Nfsstat4::kInval);
-  EXPECT_EQ(CheckAttributesToGet({200}, 1), Nfsstat4::kInval);
+  // What Linux 6.11 asks for when it mounts with 4.1.
+  const Bitmap at_mount = {0, 2, 5, 6, 13, 16, 17, 75, 86};
+  EXPECT_EQ(CheckAttributesToGet(at_mount, 1), Nfsstat4::kOk);
+  EXPECT_EQ(at_mount & AttributesOfMinorVersion(1), at_mount - Bitmap{Attr::kOpenArguments});
+  EXPECT_EQ(CheckAttributesToGet({Attr::kDacl, Attr::kModeUmask, 200}, 0), Nfsstat4::kOk);
   EXPECT_EQ(CheckAttributesToGet({Attr::kSecLabel, kUnknown, 200}, 2), Nfsstat4::kOk);
 }
 

@@ -325,12 +325,21 @@ TEST(Rpc, GoesOnAfterABadMessageAndGivesOffsetsInTheFile) {
                     {"offset 60: the stream ends inside the record at offset 0"}));
 }
 
+TEST(Rpc, PrintsNfs3) {
+  // GETATTR has the procedure number of COMPOUND.
+  const ProgramResult result = DecodeRpc(Record(Call(1, "00000002 f00d0000", "000186a3 00000003")),
+                                         Record(Reply(1, "00000046")));
+  EXPECT_EQ(result.err, "");
+  EXPECT_TRUE(
+      Holds(result.out, {"GETATTR3args:", "object: f00d", "GETATTR3res:", "NFS3ERR_STALE"}));
+}
+
 TEST(Rpc, ShowsRefusalsOtherProgramsAndGss) {
   const auto gss = [](int service) {
     return absl::StrFormat("00000006 00000014 00000001 00000000 00000009 %08x 00000000", service);
   };
   const ProgramResult result =
-      DecodeRpc(Record(Call(1, kSavefhCall)) + Record(Call(2, "0badcafe", "000186a3 00000003")) +
+      DecodeRpc(Record(Call(1, kSavefhCall)) + Record(Call(2, "0badcafe", "000186a3 00000002")) +
                     Record(Call(3, "00000014 00000009" + kSavefhCall + "00000001 ff000000",
                                 "000186a3 00000004", gss(2).c_str())) +
                     Record(Call(4, "00000004 feedf00d", "000186a3 00000004", gss(3).c_str())),

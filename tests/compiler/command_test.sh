@@ -38,6 +38,12 @@ mkdir a_xdr.h.xdrc-new
 expect 1 'a_xdr.h: cannot write' a.x
 cmp a_xdr.h before.h || fail 'a failed run changed the output'
 
+echo '/* nothing */' >empty.x
+expect 0 'empty.x: warning: no type or constant is defined' empty.x
+
+# Older headers of the runtime are refused by name.
+grep -q '^#if NFSXDR_VERSION < 200$' empty_xdr.h || fail 'the output states no version'
+
 expect 1 'missing.x: cannot read this file' missing.x
 expect 1 'out: cannot read this file' out
 expect 1 "'class' cannot be the name of a namespace" --namespace=class a.x

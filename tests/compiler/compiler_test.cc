@@ -42,8 +42,9 @@ std::string Annotated(const std::string& text, const std::string& annotations) {
 void ExpectOutputs(const Cases& cases) {
   for (const auto& [text, part] : cases) EXPECT_TRUE(Has(Compiled(text), part)) << text;
 }
+std::string FirstLine(const std::string& text) { return text.substr(0, text.find('\n')); }
 void ExpectErrors(const Cases& cases) {
-  for (const auto& [text, message] : cases) EXPECT_EQ(Compiled(text), message) << text;
+  for (const auto& [text, message] : cases) EXPECT_EQ(FirstLine(Compiled(text)), message) << text;
 }
 
 // `pattern` for each i below `count`, with $0 for i and $1 for i + 1.
@@ -122,7 +123,7 @@ TEST(Preprocessor, ReadsEachFileOnce) {
       {"c.x", "#include \"sub/b.x\"\ntypedef b c;"},
   });
   EXPECT_TRUE(Has(output, "using A = ::nfsxdr::List<C>;"));
-  EXPECT_EQ(CompiledAll({{"a.x", "#include \"b.x\""}, {"b.x", "\ntypedef c b;"}}),
+  EXPECT_EQ(FirstLine(CompiledAll({{"a.x", "#include \"b.x\""}, {"b.x", "\ntypedef c b;"}})),
             "b.x:2:9: unknown type 'c'");
 }
 
@@ -179,6 +180,29 @@ TEST(Meaning, TypesAreChecked) {
   });
 }
 
+TEST(Meaning, FilesForOtherCompilersAreTaken) {
+  ExpectOutputs({
+      {"struct s { uint32 a; int32 b; uint64 c; int64 d; };", "Layout<24, 24, kAnyBitsValid>"},
+      {"typedef unsigned long uint32; typedef uint32 t;", "using T = Uint32;"},
+      {"pragma header nfs4;\npragma pages s b;\ntypedef int pragma;", "using Pragma ="},
+      {"typedef opaque t<4>; typedef opaque t<4>;", "using T ="},
+      {"struct n { n *next; int v; }; typedef n *l;", "using L = ::nfsxdr::ReversedChain<N>;"},
+  });
+  ExpectErrors({
+      {"typedef int t<4>; typedef int t<5>;", "a.x:1:31: 't' is already defined at a.x:1:13"},
+      {"pragma public t\nstruct t { int x; };", "a.x:2:1: expected ';', found 'struct'"},
+  });
+}
+
+TEST(Meaning, AllMissingNamesComeAtOnce) {
+  EXPECT_EQ(Compiled("const A = 4 / (B - 1);\nstruct s { t x; t y<C>; };"),
+            "a.x:1:16: unknown constant 'B'\na.x:2:12: unknown type 't'\n"
+            "a.x:2:21: unknown constant 'C'\n"
+            "C headers are not read. Define what is missing with -DNAME=VALUE, or in another .x "
+            "file on the command line.");
+  EXPECT_TRUE(Has(Compiled(Repeated("typedef u$0 t$0;", 103)), "'u99'\nand 3 more\n"));
+}
+
 TEST(Meaning, OnlyLinkedListsMayRecur) {
   ExpectOutputs({
       {"struct n { int v; n *next; }; typedef n *l;", "using L = ::nfsxdr::Chain<N>;"},
@@ -188,7 +212,7 @@ TEST(Meaning, OnlyLinkedListsMayRecur) {
   });
   for (const char* text : {
            "struct s { s x; };",
-           "struct s { s *next; int v; };",
+           "struct s { int u; s *next; int v; };",
            "struct s { s *left; s *right; };",
            "struct s { s children<>; };",
            "struct s { t *x; }; struct t { s *x; };",
@@ -274,6 +298,16 @@ TEST(Annotations, HotReachesEveryPart) {
   EXPECT_FALSE(Has(output, "in.Get(\"z\", v.z)"));
 }
 
+TEST(Annotations, ASeparateModuleUsesNoOther) {
+  Sources sources = {{"a.x", "typedef b a;"},
+                     {"b.x", "typedef int b;"},
+                     {"c.x", "typedef int c;"},
+                     {"a.ann", "module b b.x\nseparate_module c c.x"}};
+  EXPECT_TRUE(Has(CompiledAll(sources), "#include \"c.h\"\n#include \"b.h\"\n"));
+  sources["c.x"] = "typedef b c;";
+  EXPECT_EQ(CompiledAll(sources), "c.x:1:9: 'b' is outside this separate module");
+}
+
 TEST(Annotations, MistakesAreErrors) {
   for (const auto& [annotations, message] : Cases{
            {"hto s", "a.ann:1:1: 'hto' is not a directive, or takes no arguments"},
@@ -290,6 +324,11 @@ TEST(Annotations, MistakesAreErrors) {
            {"body s.c s.s_a E_NO=s", "a.ann:1:16: 'E_NO' is not a constant"},
            {"operations out s:s", "a.ann:1:16: 's' is not a union over an enum"},
            {"set_only size", "a.ann:1:10: 'size' is not an attribute"},
+           {"keep_member_names b", "a.ann:1:19: 'b' is not the path of a module"},
+           {"illegal E_ON", "a.ann:1:9: 'E_ON' is not an opcode of an earlier 'operations'"},
+           {"usual_result_size E_ON=7", "a.ann:1:24: '7' is not a size from 8 to 65535"},
+           {"minor_version 1 E_ON", "a.ann:1:17: 'E_ON' is not an attribute"},
+           {"bodies out s", "a.ann:1:12: 's' is not an enum"},
        }) {
     EXPECT_EQ(Annotated(kPrefixed, annotations), message);
   }

@@ -91,6 +91,15 @@ struct lists {
   node never_empty;
 };
 
+struct backward_node {
+  backward_node *next;
+  string text<>;
+};
+struct backward_lists {
+  backward_node *possibly_empty;
+  backward_node never_empty;
+};
+
 enum extensible { KNOWN = 1 };
 struct annotated {
   extensible kind;

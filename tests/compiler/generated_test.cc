@@ -133,6 +133,13 @@ TEST(Dialect, LinkedListsByPointerAndByValue) {
       Words({1, 5, 1, 6, 0, 4, 1, 5, 1, 6, 0}));
 }
 
+TEST(Dialect, LinkedListsWhoseLinkComesFirst) {
+  const std::array<dialect::BackwardNode, 2> nodes = {{{"last"}, {""}}};
+  constexpr uint32_t kLast = 0x6c617374;
+  ExpectWireForm(dialect::BackwardLists{.possibly_empty = nodes, .never_empty = {.next = nodes}},
+                 Words({1, 1, 0, 4, kLast, 0, 1, 1, 0, 4, kLast, 0, 0}));
+}
+
 TEST(Dialect, Annotations) {
   using dialect::Annotated;
   static_assert(std::is_same_v<decltype(Annotated::data), Payload>);

@@ -98,8 +98,8 @@ TEST(EveryType, SamplesReachEveryArmOfEveryUnion) {
     EXPECT_TRUE(!discriminant.open && discriminant.enumerators.size() == type->arms.size())
         << type->name << " default";
   }
-  // With ILLEGAL: 69 operations of RFC 7863 and 4 of RFC 8276, and 13 callbacks.
-  for (const char* name : {"nfs_argop4", "nfs_resop4"}) EXPECT_EQ(FindType(name)->arms.size(), 74u);
+  // With ILLEGAL: 69 operations of RFC 7863, 4 of RFC 8276 and 1 of RFC 9766, and 13 callbacks.
+  for (const char* name : {"nfs_argop4", "nfs_resop4"}) EXPECT_EQ(FindType(name)->arms.size(), 75u);
   for (const char* name : {"nfs_cb_argop4", "nfs_cb_resop4"}) {
     EXPECT_EQ(FindType(name)->arms.size(), 14u);
   }
@@ -118,7 +118,7 @@ TEST(EveryType, AgreesWithRpcgenBothWays) {
       internal::SetWordAt(sample.bytes, 8, 2);
     // The C type holds its link, which our lists keep to themselves.
     const auto by_reference = [&](ByteVector bytes) {
-      const size_t link = name == "entry4" ? 4 : 0;
+      const size_t link = sample.type.link.empty() ? 0 : 4;
       bytes.resize(bytes.size() + link);
       const auto result = RecodeByReference(name, bytes);
       return result ? ByteVector(result->begin(), result->end() - link) : ByteVector();
@@ -257,6 +257,34 @@ TEST(Members, OfListsHoldWhatRpcgensDo) {
       c_entry = c_entry->nextentry;
     }
     EXPECT_EQ(c_entry, nullptr);
+  }
+}
+
+TEST(Members, OfNewerRfcsDecodeByName) {
+  const auto print = [](const char* type, std::initializer_list<uint32_t> words) {
+    ByteVector bytes;
+    for (const uint32_t word : words) internal::AppendWord(bytes, word);
+    return Print(*FindType(type), bytes);
+  };
+  const std::pair<std::string, const char*> cases[] = {
+      {print("COMPOUND4res", {0, 0, 2, 18, 0, 1, 2, 3, 4, 1, 0,  5, 0, 6,     0x10, 0,  //
+                              4, 1, 2, 3,  4, 0, 0, 0, 0, 0, 10, 0, 4, 0xf00d}),
+       "OP_GETFH"},
+      {print("open_delegation4", {5, 1, 2, 3, 4, 0, 1, 0, 99, 0, 0, 0, 0}), "filesize: 99"},
+      {print("open_claim4", {1, 5}), "OPEN_DELEGATE_WRITE_ATTRS_DELEG"},
+      {print("fattr4", {3, 0, 0, 0x780000, 52, 1, 0, 1, 2, 0, 3, 4, 0, 0, 1, 1 << 20, 0, 0}),
+       "{OPEN_ARGS_SHARE_ACCESS_WANT_DELEG_TIMESTAMPS}"},
+      {print("threshold_item4", {1, 1, 2, 8, 0, 512}), "TH4_WRITE_SIZE: 512"},
+      {print("CB_NOTIFY4args", {0, 0, 0, 0, 0, 1, 1, 4, 20, 0, 0, 0, 0, 77}),
+       "nrm_old_entry_cookie: 77"},
+      {print("CB_NOTIFY_DEVICEID4args", {1, 1, 4, 20, 4, 0, 0, 0, 0}),
+       "ndd_layouttype: LAYOUT4_FLEX_FILES"},
+      {print("LAYOUT_WCC4args", {0, 0, 0, 0, 4, 8, 1, 0}), "ffmw_data_servers: []"},
+      {print("rejected_reply", {1, 15}), "RPCSEC_GSS_INNER_CREDPROBLEM"},
+  };
+  for (const auto& [text, part] : cases) {
+    EXPECT_NE(text.find(part), std::string::npos) << text;
+    EXPECT_EQ(text.find("error: offset"), std::string::npos) << text;
   }
 }
 

@@ -10,6 +10,7 @@
 #include "nfsxdr/cli/conversation.h"
 #include "nfsxdr/print/internal/walker.h"
 #include "nfsxdr/print/print.h"
+#include "nfsxdr/schema/internal/procedures.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "tests/conformance/codecs.h"
 #include "tests/support/subprocess.h"
@@ -56,11 +57,18 @@ ByteVector EncodeCompound(const Channel& channel, bool is_reply, ByteSpan operat
   return Recode(TypedCodecOf(name), bytes).bytes;
 }
 
-// tshark 4.0 has names for these operations, but no dissectors.
-constexpr std::string_view kUnknownToTshark[] = {
-    "OP_GET_DIR_DELEGATION",      "OP_SET_SSV",           "OP_WANT_DELEGATION", "OP_CB_NOTIFY",
-    "OP_CB_NOTIFY_DEVICEID",      "OP_CB_PUSH_DELEG",     "OP_CB_RECALL_ANY",   "OP_CB_RECALL_SLOT",
-    "OP_CB_RECALLABLE_OBJ_AVAIL", "OP_CB_WANTS_CANCELLED"};
+// tshark 4.0 has no dissectors for these operations.
+constexpr std::string_view kUnknownToTshark[] = {"OP_GET_DIR_DELEGATION",
+                                                 "OP_SET_SSV",
+                                                 "OP_WANT_DELEGATION",
+                                                 "OP_CB_NOTIFY",
+                                                 "OP_CB_NOTIFY_DEVICEID",
+                                                 "OP_CB_PUSH_DELEG",
+                                                 "OP_CB_RECALL_ANY",
+                                                 "OP_CB_RECALL_SLOT",
+                                                 "OP_CB_RECALLABLE_OBJ_AVAIL",
+                                                 "OP_CB_WANTS_CANCELLED",
+                                                 "OP_LAYOUT_WCC"};
 
 // It loses its place in values that print with one of these, since it departs from the RFCs.
 constexpr std::string_view kMisreadByTshark[] = {
@@ -72,8 +80,8 @@ constexpr std::string_view kMisreadByTshark[] = {
     "spi_handles[",
     // It stops after this volume.
     "sv_concat_info",
-    // It looks inside this opaque, which we fill at random.
-    "thi_hintlist"};
+    // It is older than RFC 9754.
+    "_ATTRS_DELEG"};
 
 struct Message {
   uint32_t opcode = 0;
@@ -146,6 +154,44 @@ TEST(Tshark, DissectsEveryCallbackThatItKnows) {
   CheckEveryOperation({kNfs4Callback, kNfsCb, "nfs_cb_argop4", "nfs_cb_resop4", "nfs.cb.operation",
                        static_cast<uint32_t>(NfsCbOpnum4::kIllegal)},
                       7);
+}
+
+// tshark does not report bytes left over, so it must also find each message malformed once its
+// last word is gone.
+TEST(Tshark, DissectsEveryProcedureOfNfs3ToItsEnd) {
+  if (!HaveTshark()) GTEST_SKIP() << "tshark is not installed";
+  Entropy entropy(1);
+  ByteVector streams[2];
+  std::vector<std::string> texts;
+  std::vector<bool> is_cut;
+  for (const internal::Procedure& procedure : internal::Procedures()) {
+    if (procedure.version != 3 || procedure.number == 0) continue;
+    for (int round = 0; round < 20; ++round) {
+      ByteVector bodies[2];
+      for (const int side : {0, 1}) {
+        const Type* type = side == 0 ? procedure.arguments : procedure.results;
+        if (type != nullptr) bodies[side] = ArbitraryEncoding(*type, entropy);
+      }
+      for (const size_t cut : {0, 4}) {
+        const auto xid = static_cast<uint32_t>(texts.size() / 2 + 1);
+        const auto body = [&](int side, const Type* type) {
+          texts.push_back(type != nullptr ? Print(*type, bodies[side]) : "");
+          // It does not look into a body of no bytes.
+          is_cut.push_back(cut != 0 && bodies[side].size() > cut);
+          return ByteSpan(bodies[side]).first(bodies[side].size() - (is_cut.back() ? cut : 0));
+        };
+        AppendRecord(streams[0], {xid, 0, 2, procedure.program, 3, procedure.number, 0, 0, 0, 0},
+                     body(0, procedure.arguments));
+        AppendRecord(streams[1], {xid, 1, 0, 0, 0, 0}, body(1, procedure.results));
+      }
+    }
+  }
+  const Dissection seen = Dissect(streams[0], streams[1], {"_ws.malformed"});
+  ASSERT_EQ(seen.error, "");
+  ASSERT_EQ(texts.size(), (21 + 5) * 20 * 4u);
+  for (size_t i = 0; i < texts.size(); ++i) {
+    EXPECT_EQ(!seen.messages[i].fields.at("_ws.malformed").empty(), is_cut[i]) << texts[i];
+  }
 }
 
 TEST(Tshark, ReportsAMessageThatIsCutShort) {

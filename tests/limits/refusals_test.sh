@@ -45,6 +45,8 @@ refuses $((4 * SMALL)) "16" "$xdrc" --root="$work" "$work/long.x"
   echo "const HUGE = M40;"
 } >"$work/bomb.x"
 refuses $((8 * SMALL)) "tokens" "$xdrc" --root="$work" "$work/bomb.x"
+for type in {1..50000}; do echo "struct s$type { int a; hyper b; };"; done >"$work/many.x"
+refuses $SMALL "xdrc: out of memory" "$xdrc" --root="$work" "$work/many.x"
 
 # These feed the library itself counts and lengths of up to 2^32 - 1.
 (ulimit -v $((2 * SMALL)) && exec env -u XML_OUTPUT_FILE "$xdr_test" --gtest_brief=1 --gtest_filter='Decoder.*') ||

@@ -1,5 +1,6 @@
 // Files and flexible files layouts on the client.
 
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -147,7 +148,6 @@ TEST(FlexMapTest, NamesTheBrokenRule) {
       {[](FlexExample& e) { e.mirrors[1] = {std::span(e.second).first(1)}; }, R::kMirrorWidth},
       {[](FlexExample& e) { e.addresses = {}; }, R::kNoAddresses},
       {[](FlexExample& e) { e.versions = {}; }, R::kNoVersions},
-      {[](FlexExample& e) { e.versions[0].tightly_coupled = true; }, R::kVersion3},
       {[](FlexExample& e) { e.second[1].fh_vers = {}; }, R::kVersionCount},
   };
   for (const auto& [spoil, rule] : cases) {
@@ -155,6 +155,63 @@ TEST(FlexMapTest, NamesTheBrokenRule) {
     spoil(example);
     EXPECT_EQ(Create<FlexMap>(example).error().rule, rule) << ToString(LayoutError{rule});
   }
+}
+
+// For example "127.0.0.1.8.1 v3.0 flex loose 1000", or else the error.
+std::string RouteOf(const FlexExample& example, const FlexRouteOptions& options = {}) {
+  const std::string body = Encoded(example.device());
+  const Device devices[] = {{Id(0), {Layouttype4::kFlexFiles, body}}};
+  const LayoutOr<FlexRoute> route = RouteTo(example.Server(0), devices, options);
+  if (!route.ok()) return ToString(route.error());
+  UniversalAddressStorage storage;
+  std::ostringstream text;
+  text << *PrintUniversalAddress(route->address.get(), storage) << " v" << route->version << '.'
+       << route->minor_version << ' ' << ToString(Bytes(route->filehandle.span()))
+       << (route->tightly_coupled ? " tight " : " loose ") << route->uid.value_or(0);
+  return text.str();
+}
+
+TEST(FlexRouteTest, TakesTheFirstVersionAndAddressThatTheClientCanUse) {
+  FlexExample example;
+  example.addresses = {{"rdma", "192.0.2.1.78.81"}, {"tcp", "name.8.1"}, {"tcp6", "::1.8.1"}};
+  example.versions = {{4, 3, 1, 1, true}, {3, 1, 1, 1, true}, {4, 1, 1, 1, true}};
+  example.filehandles = {"a", "b", "c"};
+  EXPECT_EQ(RouteOf(example), "::1.8.1 v3.0 b loose 1000");
+  EXPECT_EQ(RouteOf(example, {.nfs3 = false, .netid = "rdma"}),
+            "192.0.2.1.78.81 v4.1 c tight 1000");
+  EXPECT_TRUE(RouteOf(example, {.netid = "udp"}).starts_with("device 0, no address"));
+  const std::string too_long_for_nfs3(65, 'x');
+  example.filehandles[1] = too_long_for_nfs3;
+  EXPECT_TRUE(RouteOf(example, {.nfs4 = false}).starts_with("device 0, no version"));
+  EXPECT_EQ(RouteTo(example.Server(0), {}).error().rule, R::kMissingDevice);
+}
+
+TEST(FlexRouteTest, TakesOneFilehandleForTwoMinorVersionsAsFreeBsdSendsIt) {
+  FlexExample example;
+  example.versions = {{4, 2, 131072, 131072, true}, {4, 1, 131072, 131072, true}};
+  EXPECT_TRUE(Create<FlexMap>(example).ok());
+  EXPECT_EQ(RouteOf(example), "127.0.0.1.8.1 v4.2 flex tight 1000");
+  example.versions[0].minorversion = 3;
+  EXPECT_EQ(RouteOf(example), "127.0.0.1.8.1 v4.1 flex tight 1000");
+  example.versions[1].version = 3;
+  EXPECT_TRUE(RouteOf(example).starts_with("device 0, no version"));
+}
+
+TEST(FlexMapTest, TakesTheLengthsThatLinuxHasGivenItsBodies) {
+  const FlexExample example;
+  const std::string layout = Encoded(example.layout()) + "junk";
+  const std::string device = Encoded(example.device()) + "12345678+";
+  const auto create = [&](size_t layout_cut, size_t device_cut) {
+    const Device devices[] = {
+        {Id(0), {Layouttype4::kFlexFiles, Bytes(device.data(), device.size() - device_cut)}}};
+    const Bytes body(layout.data(), layout.size() - layout_cut);
+    return FlexMap::Create({0, UINT64_MAX, Layoutiomode4::kRw, {Layouttype4::kFlexFiles, body}},
+                           devices)
+        .ok();
+  };
+  for (size_t cut = 0; cut <= 6; ++cut) EXPECT_TRUE(create(cut, cut + 1)) << cut;
+  EXPECT_FALSE(create(8, 1));
+  EXPECT_FALSE(create(0, 0));
 }
 
 TEST(StripeMapTest, PlanningAllocatesNothing) {

@@ -176,6 +176,8 @@ TEST_F(PosixFile, ReportsWhatItCannotReadOrWrite) {
 
   EXPECT_EQ(WriteAt(-1, 0, "x").error, EBADF);
   EXPECT_EQ(StatusOfErrno(WriteAt(fd_, UINT64_MAX, "x").error), Nfsstat4::kFbig);
+  EXPECT_EQ(StatusOfErrno(ENODATA), Nfsstat4::kNoxattr);
+  EXPECT_EQ(StatusOfErrno(E2BIG), Nfsstat4::kXattr2big);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ genrule(
     srcs = [
         "//spec:nfs4",
         "//spec:layouts",
+        "//spec:optional",
     ],
     outs = [
         "nfs4_rpcgen.h",

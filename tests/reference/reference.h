@@ -1,5 +1,5 @@
-// rpcgen's types and xdr_* routines for NFSv4 and its layouts, under the RFCs' names and in the
-// global namespace. RPC headers are libtirpc's own: xdr_callmsg and xdr_replymsg.
+// rpcgen's types and xdr_* routines for spec/, under the RFCs' names and in the global
+// namespace. RPC headers are libtirpc's own: xdr_callmsg and xdr_replymsg.
 
 #ifndef NFSXDR_TESTS_REFERENCE_REFERENCE_H_
 #define NFSXDR_TESTS_REFERENCE_REFERENCE_H_

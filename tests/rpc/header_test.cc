@@ -8,6 +8,7 @@
 
 #include "nfsxdr/nfs4/compound_server.h"
 #include "nfsxdr/rpc/rpc.h"
+#include "nfsxdr/rpc/universal_address.h"
 #include "tests/support/wire.h"
 
 namespace nfsxdr::testing {
@@ -282,6 +283,77 @@ TEST(Credential, ParsingRejectsBadBodies) {
             "offset 20: 4 bytes are left over");
   EXPECT_EQ(parse(AuthFlavor::kRpcsecGss, Words({3, 0, 0, 1, 0}), RpcGssCredVers1T()),
             "offset 0, version: the union has no arm for 3");
+}
+
+TEST(Gss, ACredentialMustFitItsVersion) {
+  // The version, the procedure and the service; and whether version 1's and any version's take it.
+  constexpr std::array<uint32_t, 5> kCases[] = {
+      {1, 1, 0, true, true},   {1, 2, 9, true, true},   {1, 0, 0, false, false},
+      {1, 0, 4, false, false}, {1, 4, 1, false, false}, {2, 4, 4, false, true},
+      {2, 5, 1, false, false}, {3, 6, 2, false, true},  {4, 0, 1, false, false}};
+  for (const auto& [version, procedure, service, as_first, as_any] : kCases) {
+    const std::string body = Words({version, procedure, 0, service, 0});
+    const OpaqueAuth cred = {AuthFlavor::kRpcsecGss, body};
+    RpcGssCredVers1T first;
+    RpcGssCredT any;
+    EXPECT_EQ(ParseCredential(cred, first).ok(), as_first) << version << procedure << service;
+    EXPECT_EQ(ParseCredential(cred, any).ok(), as_any) << version << procedure << service;
+  }
+}
+
+TEST(Tls, AProbeIsAnsweredWithStartTls) {
+  const CallHeader probe = TlsProbe(9, 100003, 4);
+  EXPECT_EQ(Encoded(probe), Words({9, 0, 2, 100003, 4, 0, 7, 0, 0, 0}));
+  EXPECT_EQ(Encoded(AnswerTlsProbe(probe)), Words({9, 1, 0, 0, 8}) + "STARTTLS" + Words({0}));
+  EXPECT_TRUE(OffersTls(AnswerTlsProbe(probe)));
+  EXPECT_FALSE(OffersTls({.xid = 9}));
+  EXPECT_EQ(AnswerTlsProbe({.proc = 1, .cred = probe.cred}).auth_stat, AuthStat::kBadcred);
+  EXPECT_EQ(AnswerTlsProbe({.cred = {AuthFlavor::kTls, "x"}}).auth_stat, AuthStat::kBadcred);
+  EXPECT_EQ(AnswerTlsProbe({.cred = probe.cred, .verf = probe.cred}).auth_stat, AuthStat::kBadverf);
+}
+
+TEST(UniversalAddress, ParsesAndPrintsAsLibtirpcDoes) {
+  for (const char* text : {"192.0.2.7.203.81", "0.0.0.0.0.0", "2001:db8::1.8.1", "::.255.255",
+                           "::ffff:192.0.2.7.8.1"}) {
+    SocketAddress address;
+    ASSERT_TRUE(ParseUniversalAddress(Pieces(text, 3, 2).bytes(), address).ok()) << text;
+    UniversalAddressStorage storage;
+    EXPECT_EQ(PrintUniversalAddress(address.get(), storage), text);
+
+    netconfig transport = {};
+    const bool is_v6 = address.get()->sa_family == AF_INET6;
+    transport.nc_netid = const_cast<char*>(is_v6 ? "tcp6" : "tcp");
+    transport.nc_semantics = NC_TPI_COTS_ORD;
+    netbuf theirs = {address.size(), address.size(), &address.storage};
+    char* printed = taddr2uaddr(&transport, &theirs);
+    EXPECT_STREQ(printed, text);
+    std::free(printed);
+  }
+  const sockaddr local = {AF_UNIX, {}};
+  UniversalAddressStorage storage;
+  EXPECT_FALSE(PrintUniversalAddress(&local, storage));
+}
+
+TEST(UniversalAddress, NamesThePartThatIsWrong) {
+  const std::pair<std::string, const char*> cases[] = {
+      {"", "port"},
+      {"192.0.2.7:2049", "port"},
+      {"192.0.2.7.256.1", "port"},
+      {"192.0.2.7.8.", "port"},
+      {"192.0.2.7.8.-1", "port"},
+      {"192.0.2.7.8.1 ", "port"},
+      {"192.0.2.7", "host"},
+      {"server.8.1", "host"},
+      {"[::1].8.1", "host"},
+      {std::string("192.0.2.7\0x.8.1", 15), "host"},
+      {std::string(200, '1'), ""},
+  };
+  for (const auto& [text, part] : cases) {
+    SocketAddress address;
+    const Error error = ParseUniversalAddress(text, address);
+    EXPECT_FALSE(error.ok()) << text;
+    EXPECT_EQ(PathOf(error), part) << text;
+  }
 }
 
 TEST(Gss, ACallsVerifierIsFilledFromTheEncodedHeader) {

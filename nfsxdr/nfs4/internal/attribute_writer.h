@@ -25,7 +25,7 @@ NFSXDR_INLINE bool WriteFattr4(FlatWriter& out, const Bitmap& mask, WriteValues 
 NFSXDR_INLINE bool WriteCommonFattr4(FlatWriter& out, const Attributes& attributes,
                                      const Bitmap& wanted) {
   const Bitmap mask = wanted & AttributeCodec::kCommon;
-  return NFSXDR_LIKELY(mask == wanted) &&
+  return NFSXDR_LIKELY(mask == wanted && AttributeCodec::UnknownOf(attributes) == nullptr) &&
          out.Claim(kMinEncodedSize<Fattr4> + AttributeCodec::kCommonMinSize) &&
          WriteFattr4(out, mask, [&]() NFSXDR_INLINE_LAMBDA {
            return AttributeCodec::WriteCommon(out, mask, attributes);

@@ -42,6 +42,11 @@ std::string_view BitName(std::string_view field, uint64_t bit) {
       {"gddr_notification", "notify_type4"},
       {"gdia_notify_types", "notify_deviceid_type4"},
       {"gdir_notification", "notify_deviceid_type4"},
+      {"oa_share_access", "open_args_share_access4"},
+      {"oa_share_deny", "open_args_share_deny4"},
+      {"oa_share_access_want", "open_args_share_access_want4"},
+      {"oa_open_claim", "open_args_open_claim4"},
+      {"oa_create_mode", "open_args_createmode4"},
   };
   for (const auto& [name, type] : kEnumOfField) {
     if (name == field && bit <= INT32_MAX) {
@@ -107,7 +112,7 @@ void TextWriter::Number(std::string_view name, const schema::Type& type, uint64_
   } else if (type.kind == Kind::kEnum) {
     const std::string_view declared = schema::EnumeratorName(type, static_cast<int32_t>(bits));
     if (!declared.empty()) text = declared;
-  } else if (type.name.ends_with("_mode") || type.name == "mode4") {
+  } else if (type.name.ends_with("_mode") || type.name == "mode4" || type.name == "mode3") {
     text = InBase(bits != 0 ? "0" : "", bits, 8);
   } else if (ReadsBestInHex(name, type.name)) {
     text = InBase("0x", bits, 16);

@@ -16,7 +16,7 @@ using schema::Kind;
 using schema::Type;
 
 bool IsWrapper(const Type& union_type, const Field& arm) {
-  return arm.type->kind == Kind::kUnion || arm.name.ends_with("resok4") ||
+  return arm.type->kind == Kind::kUnion || arm.name.ends_with("resok4") || arm.name == "resok" ||
          union_type.fields[0].type->name.ends_with("opnum4");
 }
 
