@@ -15,6 +15,8 @@ compiled_pages_test(
         "//nfsxdr/posix",
         "//nfsxdr/print",
         "//nfsxdr/proto",
+        "//nfsxdr/proto:nfs3",
+        "//nfsxdr/rdma",
         "//nfsxdr/rpc",
         "//nfsxdr/session:server",
         "//nfsxdr/testing:mutator",

@@ -2,6 +2,7 @@ filegroup(
     name = "captures",
     srcs = glob([
         "*.calls",
+        "*.pcap",
         "*.replies",
     ]),
     visibility = ["//:__subpackages__"],

@@ -70,6 +70,8 @@ nfsxdr_cc_fuzzer(
     srcs = [
         "accessors.h",
         "decode_fuzzer.cc",
+        "rdma_entry_points.cc",
+        "rdma_entry_points.h",
         "rpc_entry_points.cc",
         "rpc_entry_points.h",
     ],
@@ -79,6 +81,7 @@ nfsxdr_cc_fuzzer(
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:payload_locator",
         "//nfsxdr/nfs4:read",
+        "//nfsxdr/rdma",
         "//nfsxdr/rpc",
     ],
 )

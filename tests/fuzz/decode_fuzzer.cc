@@ -11,6 +11,7 @@
 #include "nfsxdr/testing/geometry.h"
 #include "tests/fuzz/accessors.h"
 #include "tests/fuzz/entry_points.h"
+#include "tests/fuzz/rdma_entry_points.h"
 #include "tests/fuzz/rpc_entry_points.h"
 #include "tests/support/require.h"
 
@@ -122,6 +123,9 @@ void ObserveAttributes(const Bytes& input, Entropy& choices, Transcript& seen) {
   NFSXDR_REQUIRE(settable != Nfsstat4::kOk || attributes.mask() == fattr.attrmask);
 
   Encoding scratch(input.size() + 64);
+  if (const std::optional<Fattr4> kept = MakeFattr4(attributes, scratch)) {
+    NFSXDR_REQUIRE(kept->attrmask == fattr.attrmask);
+  }
   const std::optional<Fattr4> again = MakeFattr4(Rebuilt(attributes), scratch);
   if (!again) return;
   seen.Add(again->attr_vals);
@@ -211,6 +215,7 @@ void ObserveCallbackReply(const Bytes& input, Entropy& choices, Transcript& seen
 
 std::vector<EntryPoint> EntryPoints() {
   std::vector<EntryPoint> others = RpcEntryPoints();
+  for (const EntryPoint& entry : RdmaEntryPoints()) others.push_back(entry);
   others.push_back({schema::FindType("fattr4"), FlatAndSplit<ObserveAttributes>});
   others.push_back({schema::FindType("COMPOUND4res"), FlatAndSplit<ObserveReply>});
   others.push_back({schema::FindType("CB_COMPOUND4res"), FlatAndSplit<ObserveCallbackReply>});

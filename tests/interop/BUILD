@@ -1,4 +1,25 @@
+load("//bazel:defs.bzl", "nfsxdr_cc_binary")
+
 exports_files([
     "client_checks.sh",
     "scenario_lib.sh",
 ])
+
+nfsxdr_cc_binary(
+    name = "flex_nfs3",
+    testonly = True,
+    srcs = ["flex_nfs3.cc"],
+    # The manual is not compiled under a sanitizer.
+    target_compatible_with = select({
+        "//bazel:sanitized": ["//bazel:incompatible"],
+        "//conditions:default": [],
+    }),
+    deps = [
+        "//docs:nfs3_page",
+        "//nfsxdr",
+        "//nfsxdr/pnfs",
+        "//nfsxdr/proto:nfs3",
+        "//tests/support:require",
+        "//tests/support:subprocess",
+    ],
+)

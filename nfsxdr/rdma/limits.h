@@ -1,0 +1,17 @@
+// The bounds on an RPC-over-RDMA header, sent or received. RFC 8267 §6.4.2 asks for fewer.
+#ifndef NFSXDR_RDMA_LIMITS_H_
+#define NFSXDR_RDMA_LIMITS_H_
+
+#include <cstddef>
+
+namespace nfsxdr {
+
+inline constexpr size_t kMaxRdmaSegments = 128;  // in all of a header's chunks
+inline constexpr size_t kMaxRdmaWriteChunks = 16;
+
+// What every peer can receive in one Send (RFC 8166 §3.3.3).
+inline constexpr size_t kDefaultInlineThreshold = 1024;
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_RDMA_LIMITS_H_
