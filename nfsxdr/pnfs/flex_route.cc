@@ -12,12 +12,11 @@ constexpr size_t kLongestNfs3Filehandle = 64;
 constexpr uint32_t kDefaultIoSize = 4096;
 
 std::optional<uint32_t> NumericId(const Bytes& name) {
-  char scratch[10];
-  const std::optional<std::string_view> text = name.Flatten(scratch);
-  if (!text) return std::nullopt;
+  char digits[10];
+  if (name.size() > sizeof digits) return std::nullopt;
+  const char* end = digits + name.CopyTo(std::as_writable_bytes(std::span(digits)));
   uint32_t id = 0;
-  const char* end = text->data() + text->size();
-  const auto result = std::from_chars(text->data(), end, id);
+  const auto result = std::from_chars(digits, end, id);
   return result.ec == std::errc() && result.ptr == end ? std::optional(id) : std::nullopt;
 }
 
