@@ -15,6 +15,7 @@ nfsxdr_cc_library(
         "//nfsxdr/nfs4:attributes",
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:payload_locator",
+        "//nfsxdr/nfs4:problem",
         "//nfsxdr/nfs4:read",
         "//nfsxdr/nfs4:server_call",
         "//nfsxdr/nfs4:zero_scan",

@@ -17,6 +17,7 @@ nfsxdr_cc_library(
     deps = [
         "//nfsxdr:version",
         "//nfsxdr/nfs4:compound",
+        "//nfsxdr/nfs4:problem",
         "//nfsxdr/nfs4:read",
         "//nfsxdr/posix",
         "//nfsxdr/xdr",

@@ -40,6 +40,9 @@ nfsxdr_code CodeOf(ErrorCode code) {
       return NFSXDR_BAD_REPLY;
     case ErrorCode::kOpenReservation:
     case ErrorCode::kMisuse:
+    case ErrorCode::kUnfinishedBuilder:
+    case ErrorCode::kEncoderHeld:
+    case ErrorCode::kUnreadData:
       break;
   }
   return NFSXDR_MISUSE;

@@ -22,44 +22,26 @@ ReadPlusPolicy PolicyOf(const nfsxdr_policy* given) {
   if (given->align != 0) policy.align = given->align;
   policy.single_segment = (given->flags & NFSXDR_POLICY_SINGLE_SEGMENT) != 0;
   policy.scan_for_zeros = (given->flags & NFSXDR_POLICY_NO_ZERO_SCAN) == 0;
+  policy.clip_holes = (given->flags & NFSXDR_POLICY_CLIP_HOLES) != 0;
   return policy;
 }
 
-// Takes back what a builder that failed has written, since there may be no server to do it.
-class Attempt {
- public:
-  explicit Attempt(nfsxdr_buffer* buffer) : encoder_(EncoderOf(buffer)), start_(encoder_.mark()) {}
-
-  Encoder& encoder() const { return encoder_; }
-
-  nfsxdr_status End(Nfsstat4 status) const {
-    if (status == Nfsstat4::kOk) return 0;
-    if (encoder_.error().code() == ErrorCode::kMisuse) status = Nfsstat4::kServerfault;
-    encoder_.Truncate(start_);
-    return static_cast<nfsxdr_status>(status);
-  }
-
- private:
-  Encoder& encoder_;
-  Mark start_;
-};
+nfsxdr_status CStatus(Nfsstat4 status) { return static_cast<nfsxdr_status>(status); }
 
 // The builder of either operation.
 class ReadState {
  public:
   ReadState(nfsxdr_buffer* buffer, const ReadPlus4Args& request, uint64_t file_size,
             const ReadPlusPolicy& policy)
-      : attempt_(buffer),
-        kind_(Kind::kReadPlus),
-        read_plus_(attempt_.encoder(), request, file_size, slot_storage_, policy) {}
+      : kind_(Kind::kReadPlus),
+        read_plus_(EncoderOf(buffer), request, file_size, slot_storage_, policy) {}
   ReadState(nfsxdr_buffer* buffer, const Read4Args& request, uint64_t file_size, size_t align)
-      : attempt_(buffer),
-        kind_(Kind::kRead),
-        read_(attempt_.encoder(), request, file_size, align) {}
+      : kind_(Kind::kRead), read_(EncoderOf(buffer), request, file_size, align) {}
 
   bool AddHole(FileRange hole) { return kind_ == Kind::kReadPlus && read_plus_.AddHole(hole); }
 
   size_t Reserve() {
+    if (committed_) return 0;
     if (kind_ == Kind::kReadPlus) slots_ = read_plus_.Reserve();
     if (kind_ == Kind::kRead && read_.slot().size() != 0) slots_ = {&read_.slot(), 1};
     return slots_.size();
@@ -67,19 +49,17 @@ class ReadState {
 
   DataSlot* slot(size_t index) const { return index < slots_.size() ? &slots_[index] : nullptr; }
 
-  nfsxdr_status Commit() {
-    if (kind_ == Kind::kCommitted) return static_cast<nfsxdr_status>(Nfsstat4::kServerfault);
-    const Nfsstat4 status = kind_ == Kind::kRead ? read_.Commit() : read_plus_.Commit();
-    kind_ = Kind::kCommitted;
+  Nfsstat4 Commit() {
     slots_ = {};
-    return attempt_.End(status);
+    committed_ = true;
+    return kind_ == Kind::kRead ? read_.Commit() : read_plus_.Commit();
   }
 
  private:
-  enum class Kind : uint8_t { kRead, kReadPlus, kCommitted };
+  enum class Kind : uint8_t { kRead, kReadPlus };
 
-  Attempt attempt_;
   Kind kind_;
+  bool committed_ = false;
   std::span<DataSlot> slots_;
   DataSlot slot_storage_[NFSXDR_MAX_SLOTS];
   union {
@@ -96,32 +76,30 @@ using nfsxdr::DataSlot;
 using nfsxdr::FileSource;
 using nfsxdr::Read4Args;
 using nfsxdr::ReadPlus4Args;
-using nfsxdr::internal::Attempt;
 using nfsxdr::internal::BytesOf;
+using nfsxdr::internal::CStatus;
 using nfsxdr::internal::Emplace;
+using nfsxdr::internal::EncoderOf;
 using nfsxdr::internal::Held;
 using nfsxdr::internal::PolicyOf;
 using nfsxdr::internal::ReadState;
 
 nfsxdr_status nfsxdr_read_plus_from_fd(nfsxdr_buffer* buffer, uint64_t offset, uint32_t count,
                                        int fd, const nfsxdr_policy* policy) {
-  const Attempt attempt(buffer);
   FileSource file(fd);
-  return attempt.End(EncodeReadPlus(attempt.encoder(), {.offset = offset, .count = count}, file,
-                                    PolicyOf(policy)));
+  return CStatus(EncodeReadPlus(EncoderOf(buffer), {.offset = offset, .count = count}, file,
+                                PolicyOf(policy)));
 }
 
 nfsxdr_status nfsxdr_read_from_fd(nfsxdr_buffer* buffer, uint64_t offset, uint32_t count, int fd) {
-  const Attempt attempt(buffer);
   FileSource file(fd);
-  return attempt.End(EncodeRead(attempt.encoder(), {.offset = offset, .count = count}, file));
+  return CStatus(EncodeRead(EncoderOf(buffer), {.offset = offset, .count = count}, file));
 }
 
 nfsxdr_status nfsxdr_read_plus_from_memory(nfsxdr_buffer* buffer, uint64_t offset, uint32_t count,
                                            uint64_t file_size, const nfsxdr_segment* segments,
                                            size_t segment_count) {
-  const Attempt attempt(buffer);
-  nfsxdr::SegmentWriter writer(attempt.encoder(), {.offset = offset, .count = count}, file_size);
+  nfsxdr::SegmentWriter writer(EncoderOf(buffer), {.offset = offset, .count = count}, file_size);
   for (const nfsxdr_segment& segment : std::span(segments, segment_count)) {
     // Cut first, because a length need not fit in a size_t.
     const auto size =
@@ -130,14 +108,13 @@ nfsxdr_status nfsxdr_read_plus_from_memory(nfsxdr_buffer* buffer, uint64_t offse
                                                : writer.AppendData(Bytes(segment.data, size));
     if (!whole || writer.remaining() == 0) break;
   }
-  return attempt.End(writer.Finish());
+  return CStatus(writer.Finish());
 }
 
 nfsxdr_status nfsxdr_read_from_memory(nfsxdr_buffer* buffer, uint64_t offset, uint32_t count,
                                       uint64_t file_size, const iovec* data, size_t data_count) {
-  const Attempt attempt(buffer);
-  return attempt.End(EncodeRead(attempt.encoder(), {.offset = offset, .count = count}, file_size,
-                                BytesOf(data, data_count)));
+  return CStatus(EncodeRead(EncoderOf(buffer), {.offset = offset, .count = count}, file_size,
+                            BytesOf(data, data_count)));
 }
 
 void nfsxdr_read_plus_begin(nfsxdr_read* read, nfsxdr_buffer* buffer, uint64_t offset,
@@ -181,7 +158,15 @@ void nfsxdr_read_fail(nfsxdr_read* read, size_t index, nfsxdr_status status) {
   }
 }
 
-nfsxdr_status nfsxdr_read_commit(nfsxdr_read* read) { return Held<ReadState>(read).Commit(); }
+nfsxdr_status nfsxdr_read_commit(nfsxdr_read* read) {
+  return CStatus(Held<ReadState>(read).Commit());
+}
+
+nfsxdr_read_memory nfsxdr_memory_for_read(uint32_t count, size_t page_size,
+                                          const nfsxdr_policy* policy) {
+  const nfsxdr::ReadMemory needed = nfsxdr::MemoryForRead(count, page_size, PolicyOf(policy));
+  return {needed.scratch, needed.fragments, needed.pages};
+}
 
 nfsxdr_status nfsxdr_status_of_errno(int error) {
   return static_cast<nfsxdr_status>(nfsxdr::StatusOfErrno(error));

@@ -17,17 +17,31 @@ enum {
   // Always exactly one segment, even for no bytes, as some decoders demand.
   NFSXDR_POLICY_SINGLE_SEGMENT = 1,
   // Does not look for zeros in what was read.
-  NFSXDR_POLICY_NO_ZERO_SCAN = 2
+  NFSXDR_POLICY_NO_ZERO_SCAN = 2,
+  // Ends every hole with the request, as a pNFS data server must.
+  NFSXDR_POLICY_CLIP_HOLES = 4
 };
 
 // A function that takes one accepts NULL for the defaults.
 typedef struct nfsxdr_policy {
   uint32_t min_hole;      // shorter runs of zeros are sent as data; by default 4096
   uint32_t max_segments;  // the last one is data, and covers the rest; by default 512
-  uint32_t align;         // of each reserved fragment: a power of two, by default 1
+  uint32_t align;         // for O_DIRECT, slots are whole blocks of this power of two; by default 1
   uint32_t flags;         // NFSXDR_POLICY_*
   uint64_t reserved[4];
 } nfsxdr_policy;
+
+// Sizes for the members of nfsxdr_memory.
+typedef struct nfsxdr_read_memory {
+  size_t scratch_size;
+  size_t fragment_capacity;
+  size_t page_count;
+} nfsxdr_read_memory;
+
+// With this much free, a result of `count` bytes is as long and as sparse as the policy allows. Add
+// what the rest of the reply takes.
+nfsxdr_read_memory nfsxdr_memory_for_read(uint32_t count, size_t page_size,
+                                          const nfsxdr_policy* policy);
 
 // From a file, blocking. The descriptor's file position moves.
 nfsxdr_status nfsxdr_read_plus_from_fd(nfsxdr_buffer* buffer, uint64_t offset, uint32_t count,
@@ -49,8 +63,9 @@ nfsxdr_status nfsxdr_read_from_memory(nfsxdr_buffer* buffer, uint64_t offset, ui
                                       size_t data_count);
 
 // A result whose data is read straight into the buffer's pages, by any means and in any order:
-// begin; add the holes that are known; reserve; read into each slot and complete it; commit. Use
-// the buffer for nothing else meanwhile. It must not be copied or moved, and needs no clean-up.
+// begin; add the holes that are known; reserve; read into each slot and complete it; commit. It
+// holds the buffer meanwhile: any other write fails the result. It must not be copied or moved, and
+// needs no clean-up.
 typedef struct nfsxdr_read {
   NFSXDR_OPAQUE(6144);
 } nfsxdr_read;
@@ -58,7 +73,8 @@ typedef struct nfsxdr_read {
 // The most slots that a read has. Past that, the rest of the range is read, and scanned for zeros.
 enum { NFSXDR_MAX_SLOTS = 64 };
 
-// Pages, and the range of the file that is to be read into them.
+// Pages, and the range of the file that is to be read into them. With an alignment it may start
+// before the request, and end after the request or the file; the commit trims it.
 typedef struct nfsxdr_slot {
   uint64_t offset;
   size_t size;

@@ -50,6 +50,16 @@ struct ServerState {
 
 CompoundServer& CompoundOf(nfsxdr_server* server) { return Held<ServerState>(server).compound; }
 
+// Fails the operation for a mistake that only this layer can see.
+void Fault(nfsxdr_server* server, Cause cause, const char* field = nullptr) {
+  ServerState& state = Held<ServerState>(server);
+  const uint32_t index = state.compound.operation_index();
+  state.compound.Fail(Nfsstat4::kServerfault);
+  if (state.compound.operation_index() == index) return;  // it had its answer already
+  NoteProblem(WriterOf(EncoderOf(state.reply)), ResultFor(static_cast<NfsOpnum4>(state.op.code)),
+              index, Effect::kFailed, cause, field);
+}
+
 template <size_t kSize>
 std::array<std::byte, kSize> ArrayOf(const unsigned char* bytes) {
   std::array<std::byte, kSize> array;
@@ -106,6 +116,7 @@ Error CheckResult(const Bytes& encoded, uint32_t opcode) {
 using nfsxdr::Bytes;
 using nfsxdr::Nfsstat4;
 using nfsxdr::internal::ArrayOf;
+using nfsxdr::internal::Cause;
 using nfsxdr::internal::CompoundOf;
 using nfsxdr::internal::Held;
 using nfsxdr::internal::Report;
@@ -168,7 +179,7 @@ void nfsxdr_server_reply_sequence(nfsxdr_server* server, const nfsxdr_sequence_r
 void nfsxdr_server_reply_write(nfsxdr_server* server, uint32_t count, uint32_t committed,
                                const unsigned char writeverf[8]) {
   if (committed > static_cast<uint32_t>(nfsxdr::StableHow4::kFileSync)) {
-    return CompoundOf(server).Fail(Nfsstat4::kServerfault);
+    return nfsxdr::internal::Fault(server, Cause::kBadValue, "committed");
   }
   CompoundOf(server).Reply(
       nfsxdr::Write4Res::Ok({.count = count,
@@ -191,7 +202,7 @@ nfsxdr_code nfsxdr_server_reply_raw(nfsxdr_server* server, const void* result, s
   const Bytes encoded(result, size);
   const nfsxdr::Error fault = nfsxdr::internal::CheckResult(encoded, state.op.code);
   if (!fault.ok()) {
-    state.compound.Fail(Nfsstat4::kServerfault);
+    nfsxdr::internal::Fault(server, Cause::kWrongResult);
     return Report(fault, error);
   }
   const auto status =

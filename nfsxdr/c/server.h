@@ -5,7 +5,7 @@
 // nfsxdr_server_finish(). The caller may pause, or change threads, at any point. The library itself
 // answers a wrong minor version, illegal opcodes, bad XDR, operations out of place, and replies
 // that would be too big. An operation that is left unanswered, or is given another operation's
-// answer, fails with NFS4ERR_SERVERFAULT.
+// answer, fails with NFS4ERR_SERVERFAULT; nfsxdr_buffer_problem(), on the reply, says why.
 #ifndef NFSXDR_C_SERVER_H_
 #define NFSXDR_C_SERVER_H_
 
@@ -71,7 +71,7 @@ nfsxdr_code nfsxdr_server_reply_raw(nfsxdr_server* server, const void* result, s
                                     nfsxdr_error* error);
 
 // Answers in place, as for READ_PLUS. Begin writes the opcode and NFS4_OK, and returns the reply
-// buffer; what is appended to it is not checked. End keeps the result if `status` is 0 and it
+// buffer; what you append by hand is not checked. End keeps the result if `status` is 0 and it
 // fitted, and otherwise fails the operation. No I/O may still target the result's pages.
 nfsxdr_buffer* nfsxdr_server_begin_result(nfsxdr_server* server);
 void nfsxdr_server_end_result(nfsxdr_server* server, nfsxdr_status status);

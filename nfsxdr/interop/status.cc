@@ -41,6 +41,8 @@ StatusCode CodeOf(ErrorCode code) {
       return StatusCode::kResourceExhausted;
     case ErrorCode::kOpenReservation:
     case ErrorCode::kMisuse:
+    case ErrorCode::kUnfinishedBuilder:
+    case ErrorCode::kEncoderHeld:
       return StatusCode::kFailedPrecondition;
     case ErrorCode::kWrongOperation:
     case ErrorCode::kMissingResult:
@@ -49,6 +51,7 @@ StatusCode CodeOf(ErrorCode code) {
     case ErrorCode::kSegmentOverflow:
     case ErrorCode::kSegmentOutsideRequest:
     case ErrorCode::kUnknownSegment:
+    case ErrorCode::kUnreadData:
       return StatusCode::kDataLoss;
   }
   return StatusCode::kUnknown;

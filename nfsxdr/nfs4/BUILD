@@ -17,6 +17,24 @@ nfsxdr_cc_library(
         "internal/op_rules.h",
     ],
     deps = [
+        ":problem",
+        "//nfsxdr/proto",
+        "//nfsxdr/xdr",
+    ],
+)
+
+# The contract that every builder keeps, and the problems that it reports.
+nfsxdr_cc_library(
+    name = "problem",
+    srcs = [
+        "internal/hold.cc",
+        "problem.cc",
+    ],
+    hdrs = [
+        "internal/hold.h",
+        "problem.h",
+    ],
+    deps = [
         "//nfsxdr/proto",
         "//nfsxdr/xdr",
     ],
@@ -47,6 +65,7 @@ nfsxdr_cc_library(
 nfsxdr_cc_library(
     name = "read",
     srcs = [
+        "internal/ledger.cc",
         "landing.cc",
         "read_builder.cc",
         "internal/read_encoding.cc",
@@ -54,9 +73,12 @@ nfsxdr_cc_library(
         "internal/segment_splitter.cc",
         "internal/segment_splitter.h",
         "segment_walk.cc",
+        "segment_writer.cc",
+        "write_builder.cc",
     ],
     hdrs = [
         "data_slot.h",
+        "internal/ledger.h",
         "landing.h",
         "read_builder.h",
         "internal/read_encoding.h",
@@ -64,9 +86,11 @@ nfsxdr_cc_library(
         "read_source.h",
         "segment_walk.h",
         "segment_writer.h",
+        "write_builder.h",
     ],
     deps = [
         ":file_range",
+        ":problem",
         ":zero_scan",
         "//nfsxdr/proto",
         "//nfsxdr/xdr",
@@ -99,6 +123,7 @@ nfsxdr_cc_library(
         "readdir.h",
     ],
     deps = [
+        ":problem",
         "//nfsxdr/proto",
         "//nfsxdr/xdr",
     ],

@@ -9,7 +9,7 @@
 #include <span>
 
 #include "nfsxdr/nfs4/internal/attribute_writer.h"
-#include "nfsxdr/nfs4/internal/item_budget.h"
+#include "nfsxdr/nfs4/internal/hold.h"
 
 namespace nfsxdr {
 namespace {
@@ -101,6 +101,13 @@ NFSXDR_NOINLINE Nfsstat4 EncodeCarefully(Encoder& encoder, const Attributes& att
   return Nfsstat4::kOk;
 }
 
+// A fattr4 is also part of some arguments, and of a READDIR result that is written by hand.
+bool MayHoldAttributes(uint32_t operation) {
+  return operation == 0 || (operation & internal::kOfArguments) != 0 ||
+         operation == internal::ResultFor(NfsOpnum4::kReaddir) ||
+         operation == internal::ResultFor(NfsCbOpnum4::kGetattr);
+}
+
 }  // namespace
 
 NFSXDR_NOINLINE bool internal::WriteAnyFattr4(FlatWriter& out, const Attributes& attributes,
@@ -135,8 +142,16 @@ Nfsstat4 EncodeAttributes(Encoder& encoder, const Attributes& attributes, const 
     return internal::WriteAnyFattr4(out, attributes, requested);
   };
   internal::CarefulWriter& writer = internal::WriterOf(encoder);
-  if (NFSXDR_LIKELY(writer.TryFlat(common)) || writer.TryFlat(any)) return Nfsstat4::kOk;
-  return EncodeCarefully(encoder, attributes, requested);
+  constexpr internal::Operation kGetattr = internal::ResultFor(NfsOpnum4::kGetattr);
+  internal::Task& task = writer.task();
+  const bool is_result = task.operation == kGetattr && task.begin == writer.size();
+  if (NFSXDR_UNLIKELY(!is_result && !MayHoldAttributes(task.operation)))
+    return internal::Hold(encoder, kGetattr).End();
+  const Nfsstat4 status = NFSXDR_LIKELY(writer.TryFlat(common)) || writer.TryFlat(any)
+                              ? Nfsstat4::kOk
+                              : EncodeCarefully(encoder, attributes, requested);
+  if (is_result) task.end = static_cast<uint32_t>(writer.size());
+  return status;
 }
 
 std::optional<Fattr4> MakeFattr4(const Attributes& attributes, std::span<std::byte> scratch) {

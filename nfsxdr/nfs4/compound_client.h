@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "nfsxdr/nfs4/internal/hold.h"
 #include "nfsxdr/nfs4/internal/op_rules.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/proto/nfs4_ops.h"
@@ -43,6 +44,7 @@ class BasicCompoundClient {
       internal::Rarely();
       if (put_header(out_)) count_at_ = request.ReserveSpace(4).data();
     }
+    internal::Expect(out_, internal::kNoOpcode | internal::kOfArguments, 0);
   }
 
   // Appends an operation. One that has no arguments is an empty struct, such as Getfh4Args.
@@ -64,6 +66,7 @@ class BasicCompoundClient {
   template <class Args>
   NFSXDR_INLINE OpHandle<Args> Begin() {
     out_.PutInline("argop", OpcodeOf<Args>());
+    internal::Expect(out_, internal::ArgumentsFor(OpcodeOf<Args>()), count_);
     return Counted<Args>();
   }
 

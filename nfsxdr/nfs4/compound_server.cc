@@ -5,8 +5,12 @@
 #include <new>
 #include <optional>
 #include <type_traits>
+#include <utility>
 
 namespace nfsxdr {
+
+using internal::Cause;
+using internal::Effect;
 
 template <class Program>
 BasicCompoundServer<Program>::BasicCompoundServer(Decoder& request, Encoder& reply,
@@ -28,6 +32,7 @@ BasicCompoundServer<Program>::BasicCompoundServer(Decoder& request, Encoder& rep
       cache_this_(progress.cache_this),
       cache_binds_(progress.cache_binds),
       op_(running) {
+  ExpectNoBuilder();
   if (running != Opcode::kIllegal) stage_ = Stage::kRunning;
   if (status_ != Nfsstat4::kOk) stage_ = Stage::kOver;
 }
@@ -43,6 +48,10 @@ void BasicCompoundServer<Program>::Start() {
   const size_t first_failure = count_ != 0 ? Rules::FailureSize(PeekOpcode()) : 0;
   if (!PutHeader(tag_) || !out_.HasRoomFor(first_failure)) {
     if (status_ == Nfsstat4::kOk) status_ = TooBigStatus();
+    internal::NoteProblem(out_, Program::kHasCallbackIdent ? internal::kOfCallback : 0, 0,
+                          Effect::kFailed,
+                          reply_.ok() ? internal::ShortageFor(out_, first_failure)
+                                      : internal::CauseOfFailure(reply_.error()));
     if (!reply_.ok()) {
       reply_.Truncate(header_start_);
       PutHeader({});
@@ -95,13 +104,13 @@ bool BasicCompoundServer<Program>::TryPagedWrite() {
 
 template <class Program>
 const typename Program::ArgOp* BasicCompoundServer<Program>::NextCarefully() {
-  if (stage_ == Stage::kOver) return nullptr;
-  if (stage_ == Stage::kBetween && TryPagedWrite()) {
+  if (stage_ > Stage::kOver) EndForgotten();
+  if (stage_ == Stage::kOver || answered_ == count_) return nullptr;
+  if (TryPagedWrite()) {
     stage_ = Stage::kRunning;
     return &op_;
   }
-  // If the last operation is still open, the caller forgot to answer it.
-  const Nfsstat4 status = stage_ == Stage::kBetween ? Admit() : Nfsstat4::kServerfault;
+  const Nfsstat4 status = Admit();
   if (status == Nfsstat4::kOk) return &op_;
   Fail(status);
   return nullptr;
@@ -125,7 +134,7 @@ Nfsstat4 BasicCompoundServer<Program>::Admit() {
     return status;
   const size_t needed =
       Rules::RoomToRun(opcode, answered_ + 1 < count_ ? PeekOpcode() : Opcode::kIllegal);
-  return needed == 0 || HasRoomFor(needed) ? Nfsstat4::kOk : Nfsstat4::kRepTooBig;
+  return needed == 0 || HasRoomFor(needed) ? Nfsstat4::kOk : NoRoomFor(needed);
 }
 
 template <class Program>
@@ -146,9 +155,51 @@ Nfsstat4 BasicCompoundServer<Program>::TooBigStatus() const {
 
 template <class Program>
 void BasicCompoundServer<Program>::BeginCarefully() {
-  if (stage_ != Stage::kRunning) return Refuse();
-  Open();
-  reply_.Put(Nfsstat4::kOk);
+  if (stage_ == Stage::kRunning) {
+    Open();
+    reply_.Put(Nfsstat4::kOk);
+    return internal::Expect(out_, internal::ResultFor(op_.argop()), answered_);
+  }
+  // What the caller now writes must not reach the wire.
+  if (stage_ == Stage::kBuilding) {
+    Note(Cause::kResultNotEnded);
+  } else if (stage_ != Stage::kDiscarding && end_offset_ == 0) {
+    NoteNoOperation();
+    new (&result_start_) Mark(reply_.mark());
+    stage_before_discarding_ = std::exchange(stage_, Stage::kDiscarding);
+  }
+  out_.Fail(ErrorCode::kMisuse, 0);
+}
+
+template <class Program>
+void BasicCompoundServer<Program>::EndDiscarding() {
+  reply_.Truncate(result_start_);
+  stage_ = stage_before_discarding_;
+}
+
+template <class Program>
+void BasicCompoundServer<Program>::EndCarefully(Nfsstat4 status) {
+  if (stage_ == Stage::kRunning && (status == Nfsstat4::kOk || status == Nfsstat4::kServerfault))
+    return Fault(Cause::kResultNotBegun);
+  if (status != Nfsstat4::kOk || stage_ != Stage::kBuilding) return Fail(status);
+  if (out_.held()) return Fault(Cause::kBuilderNotFinished);
+  if (reply_.ok()) {
+    const internal::Task& task = out_.task();
+    if (task.end != 0 && task.end != out_.size()) return Fault(Cause::kStrayBytes);
+    if (task.begin == out_.size()) {
+      // The caller may have passed over a builder's failure.
+      if (CurrentProblem().is_mistake()) return Fail(Nfsstat4::kServerfault);
+      if (Rules::HasResultBody(op_.argop())) return Fault(Cause::kEmptyResult);
+    }
+  }
+  Close(status);
+}
+
+template <class Program>
+void BasicCompoundServer<Program>::EndForgotten() {
+  if (stage_ == Stage::kDiscarding) return EndDiscarding();
+  if (stage_ == Stage::kRunning) return Fault(Cause::kUnanswered);
+  Fault(out_.held() ? Cause::kBuilderNotFinished : Cause::kResultNotEnded);
 }
 
 // Starts a result that may use all the room there is, but for the next operation's failure.
@@ -160,7 +211,8 @@ void BasicCompoundServer<Program>::Open() {
   const size_t next = RoomForNextFailure();
   if (next == 0 || !reply_.ok()) return;
   withholding_ = out_.Withhold(next, withheld_);
-  if (!withholding_) out_.Fail(ErrorCode::kNoMemory, next);
+  if (!withholding_)
+    out_.Fail(out_.chunk_room() >= next ? ErrorCode::kNoFragments : ErrorCode::kNoMemory, next);
   out_.SetLimit(limit_ - internal::Min(limit_, next));
 }
 
@@ -168,12 +220,14 @@ template <class Program>
 void BasicCompoundServer<Program>::EndOpen() {
   if (withholding_) out_.Release(withheld_);
   withholding_ = false;
+  ExpectNoBuilder();
   out_.SetLimit(limit_);
 }
 
 template <class Program>
 void BasicCompoundServer<Program>::Close(Nfsstat4 status) {
   if (NFSXDR_UNLIKELY(!reply_.ok() || out_.size() > out_.limit())) {
+    if (reply_.ok()) Note(Cause::kSizeLimit);
     return Fail(reply_.ok() ? Nfsstat4::kRepTooBig : Nfsstat4::kServerfault);
   }
   EndOpen();
@@ -184,7 +238,14 @@ void BasicCompoundServer<Program>::Close(Nfsstat4 status) {
 
 template <class Program>
 void BasicCompoundServer<Program>::CancelResult() {
+  if (stage_ == Stage::kDiscarding) EndDiscarding();
   if (stage_ != Stage::kBuilding) return;
+  if (CurrentProblem()) out_.ClearNote();
+  DropResult();
+}
+
+template <class Program>
+void BasicCompoundServer<Program>::DropResult() {
   EndOpen();
   reply_.Truncate(result_start_);
   stage_ = Stage::kRunning;
@@ -192,26 +253,62 @@ void BasicCompoundServer<Program>::CancelResult() {
 
 template <class Program>
 void BasicCompoundServer<Program>::ReplyWithWrongType() {
-  Fail(Nfsstat4::kServerfault);
+  Fault(stage_ == Stage::kBuilding ? Cause::kResultNotEnded : Cause::kWrongResult);
 }
 
-// With no operation to answer, what a builder writes must not reach the wire.
+// Of the operation that is being answered.
 template <class Program>
-void BasicCompoundServer<Program>::Refuse() {
-  out_.Fail(ErrorCode::kMisuse, 0);
+Problem BasicCompoundServer<Program>::CurrentProblem() const {
+  if (out_.note() == nullptr || out_.note()->index != answered_) return {};
+  return out_.note()->operation == internal::ResultFor(op_.argop()) ? problem() : Problem();
+}
+
+template <class Program>
+void BasicCompoundServer<Program>::Note(Cause cause, const char* field) {
+  internal::NoteProblem(out_, internal::ResultFor(op_.argop()), answered_, Effect::kFailed, cause,
+                        field);
+}
+
+template <class Program>
+void BasicCompoundServer<Program>::NoteNoOperation() {
+  if (internal::HasNotedFailure(out_)) return;
+  const bool knows_last = answered_ != 0 && op_.argop() != Opcode::kIllegal;
+  internal::NoteProblem(out_, internal::ResultFor(knows_last ? op_.argop() : Opcode{}),
+                        knows_last ? answered_ - 1 : 0, Effect::kIgnored, Cause::kNoOperation);
+}
+
+template <class Program>
+Nfsstat4 BasicCompoundServer<Program>::NoRoomFor(size_t size) {
+  Note(internal::ShortageFor(out_, size + RoomForNextFailure()));
+  return TooBigStatus();
+}
+
+template <class Program>
+void BasicCompoundServer<Program>::Fault(Cause cause) {
+  if (stage_ == Stage::kRunning || stage_ == Stage::kBuilding) Note(cause);
+  Fail(Nfsstat4::kServerfault);
 }
 
 template <class Program>
 void BasicCompoundServer<Program>::Fail(Nfsstat4 status) {
-  if (stage_ == Stage::kBuilding && !reply_.ok()) {
-    // The Encoder knows best why a builder got nowhere.
-    if (internal::IsLackOfRoom(reply_.error()) && status == Nfsstat4::kServerfault)
-      status = Nfsstat4::kRepTooBig;
-    if (reply_.error().code() == ErrorCode::kMisuse) status = Nfsstat4::kServerfault;
+  if (stage_ == Stage::kDiscarding) return EndDiscarding();
+  if (stage_ != Stage::kRunning && stage_ != Stage::kBuilding) return NoteNoOperation();
+  if (status == Nfsstat4::kOk) return Fault(Cause::kOkAsFailure);
+  const Effect noted = CurrentProblem().effect;
+  if (noted != Effect::kNone && noted != Effect::kFailed) out_.ClearNote();
+  if (stage_ == Stage::kBuilding) {
+    if (const Error& error = reply_.error(); !error.ok()) {
+      // The Encoder knows best why a builder got nowhere.
+      if (internal::IsLackOfRoom(error) && status == Nfsstat4::kServerfault)
+        status = Nfsstat4::kRepTooBig;
+      if (error.code() == ErrorCode::kMisuse) status = Nfsstat4::kServerfault;
+      if (noted != Effect::kFailed &&
+          (status == Nfsstat4::kServerfault || internal::IsTooBig(status))) {
+        Note(internal::CauseOfFailure(error), internal::FieldOfFailure(error));
+      }
+    }
+    DropResult();
   }
-  CancelResult();
-  if (stage_ != Stage::kRunning) return Refuse();
-  if (status == Nfsstat4::kOk) status = Nfsstat4::kServerfault;
   if (internal::IsTooBig(status)) status = TooBigStatus();
 
   // RFC 5661 §2.10.6.4: SEQUENCE may fail even if that passes the session's limit.
@@ -219,6 +316,7 @@ void BasicCompoundServer<Program>::Fail(Nfsstat4 status) {
   const Mark start = reply_.mark();
   PutFailure(status);
   if (!reply_.ok()) {
+    Note(internal::CauseOfFailure(reply_.error()));
     reply_.Truncate(start);
     PutFailure(TooBigStatus());
   }
@@ -239,7 +337,7 @@ void BasicCompoundServer<Program>::Replay(const Bytes& stored) {
   Nfsstat4 stored_status{};
   if (stage_ != Stage::kRunning || answered_ != 0 || !results.Get(stored_status) ||
       stored.size() % 4 != 0) {
-    return Fail(Nfsstat4::kServerfault);
+    return Fault(Cause::kBadReplay);
   }
   if (header_is_flat_) {
     out_.AdvanceTo(status_at_);
@@ -250,6 +348,7 @@ void BasicCompoundServer<Program>::Replay(const Bytes& stored) {
   out_.SetLimit(outer_limit_);
   const Mark start = reply_.mark();
   if (!reply_.PutFixedOpaque(stored)) {
+    Note(internal::CauseOfFailure(reply_.error()));
     reply_.Truncate(start);
     PutHeader(tag_);
     return Fail(Nfsstat4::kRepTooBig);

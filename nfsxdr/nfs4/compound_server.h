@@ -10,7 +10,9 @@
 #include <span>
 #include <type_traits>
 
+#include "nfsxdr/nfs4/internal/hold.h"
 #include "nfsxdr/nfs4/internal/op_rules.h"
+#include "nfsxdr/nfs4/problem.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/proto/nfs4_ops.h"
 #include "nfsxdr/xdr/xdr.h"
@@ -58,7 +60,8 @@ void ReplyWithUnion(BasicCompoundServer<Program>& server, const typename Program
 //
 // The library itself answers a wrong minor version, illegal opcodes, bad XDR, operations out of
 // place, and replies that would be too big: before an operation that has side effects is handed
-// out.
+// out. It answers the caller's mistakes with SERVERFAULT, and problem() names them. An operation's
+// first answer stands.
 template <class Program>
 class BasicCompoundServer {
  public:
@@ -75,6 +78,7 @@ class BasicCompoundServer {
         outer_limit_(reply.limit()),
         limit_(outer_limit_),
         start_offset_(reply.size()) {
+    ExpectNoBuilder();
     if (NFSXDR_LIKELY(TryStart())) return;
     internal::Rarely();
     Start();
@@ -113,7 +117,7 @@ class BasicCompoundServer {
       cache_binds_ = limits.cache_binds;
     }
     constexpr size_t kSequenceResult = 4 + kMaxEncodedSize<typename Program::SequenceRes>;
-    return HasRoomFor(kSequenceResult) ? Nfsstat4::kOk : TooBigStatus();
+    return HasRoomFor(kSequenceResult) ? Nfsstat4::kOk : NoRoomFor(kSequenceResult);
   }
 
   // Whether a result of `size` bytes, opcode and status included, is sure to fit. Next() allows for
@@ -168,6 +172,7 @@ class BasicCompoundServer {
       ::new (&result_start_) Mark(reply_.mark());
       stage_ = Stage::kBuilding;
       internal::StoreWord(out_.Take(8), static_cast<uint64_t>(op_.argop()) << 32);
+      internal::Expect(out_, internal::ResultFor(op_.argop()), answered_);
     } else {
       BeginCarefully();
     }
@@ -176,8 +181,11 @@ class BasicCompoundServer {
   // Keeps the result if `status` is kOk and it fitted. Otherwise it is as if Fail() had been called
   // instead of BeginResult(). No I/O may still target the result's pages.
   NFSXDR_INLINE void EndResult(Nfsstat4 status) {
-    if (NFSXDR_UNLIKELY(status != Nfsstat4::kOk || stage_ != Stage::kBuilding)) return Fail(status);
-    if (NFSXDR_UNLIKELY(withholding_ || !reply_.ok())) return Close(status);
+    if (NFSXDR_UNLIKELY(status != Nfsstat4::kOk || stage_ != Stage::kBuilding || withholding_ ||
+                        !reply_.ok() || out_.task().end != out_.size())) {
+      return EndCarefully(status);
+    }
+    ExpectNoBuilder();
     ++answered_;
     stage_ = Stage::kBetween;
   }
@@ -189,8 +197,8 @@ class BasicCompoundServer {
 
   // Completes the COMPOUND, but not the Encoder. False if not even an error had room.
   NFSXDR_INLINE bool Finish() {
-    if (NFSXDR_UNLIKELY(stage_ == Stage::kRunning || stage_ == Stage::kBuilding))
-      Fail(Nfsstat4::kServerfault);
+    if (NFSXDR_UNLIKELY(stage_ > Stage::kOver)) EndForgotten();
+    out_.task().operation = 0;
     stage_ = Stage::kOver;
     if (NFSXDR_LIKELY(count_at_ != nullptr)) {
       internal::StoreWord(status_at_, static_cast<uint32_t>(status_));
@@ -212,6 +220,9 @@ class BasicCompoundServer {
   uint32_t operation_index() const { return answered_; }
   // The COMPOUND's status so far.
   Nfsstat4 status() const { return status_; }
+  // Why the library failed an operation with SERVERFAULT or REP_TOO_BIG, or sent a result that is
+  // shorter or less sparse than it could be. It is the latest such problem, and false if none.
+  Problem problem() const { return ProblemOf(reply_); }
   // Whether the current result may hold file data that is read only when the reply is sent: no
   // later operation could change it, and the reply is not to be cached.
   bool may_lend() const { return answered_ + 1 == count_ && !cache_this_; }
@@ -222,7 +233,10 @@ class BasicCompoundServer {
                                                 const typename Program::ResOp&);
   using Opcode = typename Program::Opcode;
   using Rules = internal::AnyOperation<Program>;
-  enum class Stage : uint8_t { kBetween, kRunning, kBuilding, kOver };
+  // kDiscarding: a result was begun with no operation to answer.
+  enum class Stage : uint8_t { kBetween, kOver, kRunning, kBuilding, kDiscarding };
+
+  NFSXDR_INLINE void ExpectNoBuilder() { out_.task() = {.operation = internal::kNoOpcode}; }
 
   NFSXDR_INLINE internal::OpPosition position() const {
     return {minor_version_, answered_, count_};
@@ -285,7 +299,15 @@ class BasicCompoundServer {
   void Open();
   void Close(Nfsstat4 status);
   void EndOpen();
-  void Refuse();
+  void EndCarefully(Nfsstat4 status);
+  void DropResult();
+  void EndDiscarding();
+  [[gnu::cold]] void EndForgotten();
+  [[gnu::cold]] Nfsstat4 NoRoomFor(size_t size);
+  [[gnu::cold]] void Fault(Problem::Cause cause);
+  [[gnu::cold]] void Note(Problem::Cause cause, const char* field = nullptr);
+  [[gnu::cold]] void NoteNoOperation();
+  Problem CurrentProblem() const;
   void PutFailure(Nfsstat4 status);
 
   internal::CarefulReader& in_;
@@ -304,6 +326,7 @@ class BasicCompoundServer {
   uint32_t answered_ = 0;
   Nfsstat4 status_ = Nfsstat4::kOk;
   Stage stage_ = Stage::kBetween;
+  Stage stage_before_discarding_ = Stage::kOver;
   bool cache_this_ = false;
   bool cache_binds_ = false;
   bool header_is_flat_ = true;

@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <span>
 
+#include "nfsxdr/nfs4/file_range.h"
+#include "nfsxdr/nfs4/problem.h"
 #include "nfsxdr/proto/nfs4.h"
 
 namespace nfsxdr {
@@ -18,6 +20,9 @@ struct SlotState;
 
 // Read into fragments(), then call one of Done(), EndOfFile() and Fail(). They touch only this
 // slot, so any thread may call them, provided that it happens before the builder's Commit().
+//
+// With an alignment, the slot of a READ or READ_PLUS is whole blocks, as O_DIRECT needs. It may
+// then start before the request, and end after the request or the file. Commit() trims it.
 class DataSlot {
  public:
   uint64_t offset() const { return offset_; }
@@ -31,7 +36,8 @@ class DataSlot {
   // Nothing is filled. The client hears `status` only if no earlier byte can be sent.
   void Fail(Nfsstat4 status) {
     Complete(0, false);
-    status_ = status == Nfsstat4::kOk ? Nfsstat4::kServerfault : status;
+    status_ = status;
+    cause_ = status == Nfsstat4::kOk ? Problem::Cause::kOkAsFailure : Problem::Cause::kFailedRead;
   }
 
  private:
@@ -39,31 +45,50 @@ class DataSlot {
 
   void Complete(size_t bytes, bool at_eof) {
     const bool valid = bytes <= size_;
-    filled_ = valid ? bytes : 0;
+    filled_ = valid ? static_cast<uint32_t>(bytes) : 0;
     at_eof_ = valid && at_eof;
-    status_ = valid ? Nfsstat4::kOk : Nfsstat4::kServerfault;
+    cause_ = valid ? Problem::Cause::kShortRead : Problem::Cause::kSlotOverfilled;
   }
 
   uint64_t offset_ = 0;
-  size_t size_ = 0;
   std::span<const iovec> fragments_;
-  size_t filled_ = 0;
-  Nfsstat4 status_ = Nfsstat4::kServerfault;  // until it completes
+  uint32_t size_ = 0;
+  // The bytes to send are `wanted_` after the first `lead_`.
+  uint32_t lead_ = 0;
+  uint32_t wanted_ = 0;
+  uint32_t filled_ = 0;
+  Nfsstat4 status_ = Nfsstat4::kOk;
+  Problem::Cause cause_ = Problem::Cause::kSlotNotCompleted;  // should it turn out not to be full
   bool at_eof_ = false;
 };
 
 // The builders' side of a slot.
 struct internal::SlotState {
-  static DataSlot Make(uint64_t offset, size_t size, std::span<const iovec> fragments = {}) {
+  // A slot that is only planned has no pages.
+  static DataSlot Make(FileRange wanted, size_t lead = 0, const Reservation& pages = {}) {
     DataSlot slot;
-    slot.offset_ = offset;
-    slot.size_ = size;
-    slot.fragments_ = fragments;
+    slot.offset_ = wanted.offset - lead;
+    slot.fragments_ = pages.fragments();
+    slot.size_ = static_cast<uint32_t>(pages.size());
+    slot.lead_ = static_cast<uint32_t>(lead);
+    slot.wanted_ = static_cast<uint32_t>(wanted.length);
     return slot;
   }
-  static size_t Filled(const DataSlot& slot) { return slot.filled_; }
+  static FileRange Wanted(const DataSlot& slot) {
+    return {slot.offset_ + slot.lead_, slot.wanted_};
+  }
+  static size_t Lead(const DataSlot& slot) { return slot.lead_; }
+  // Of the bytes that are wanted.
+  static size_t Filled(const DataSlot& slot) {
+    return Min(slot.filled_ - Min(slot.filled_, slot.lead_), slot.wanted_);
+  }
+  static bool IsFull(const DataSlot& slot) { return Filled(slot) == slot.wanted_; }
+  // Whether the file has no byte after those.
+  static bool AtEof(const DataSlot& slot) {
+    return slot.at_eof_ && slot.filled_ <= slot.lead_ + slot.wanted_;
+  }
+  static Problem::Cause CauseOfShortfall(const DataSlot& slot) { return slot.cause_; }
   static Nfsstat4 Status(const DataSlot& slot) { return slot.status_; }
-  static bool AtEof(const DataSlot& slot) { return slot.at_eof_; }
 };
 
 }  // namespace nfsxdr

@@ -10,40 +10,44 @@
 
 namespace nfsxdr {
 
-// Fills up to maxcount bytes, or the encoder's room if that is less. Leave the encoder alone until
+// Fills up to maxcount bytes, or the encoder's room if that is less. It holds the encoder until
 // Finish().
 class ListxattrsBuilder {
  public:
   ListxattrsBuilder(Encoder& encoder, const Listxattrs4Args& args)
-      : budget_(encoder, args.maxcount),
-        cookie_(args.cookie),
-        cookie_slot_(encoder.ReserveSlot<NfsCookie4>()),
-        count_slot_(encoder.ReserveSlot<uint32_t>()) {}
+      : cookie_(args.cookie), budget_(encoder, NfsOpnum4::kListxattrs, args.maxcount, [&] {
+          cookie_slot_ = encoder.ReserveSlot<NfsCookie4>();
+          count_slot_ = encoder.ReserveSlot<uint32_t>();
+        }) {}
 
   // Copies in a name; `cookie` resumes after it. Returns false if the name did not go in, and from
   // then on.
   bool Add(NfsCookie4 cookie, const Bytes& name) {
-    if (!budget_.Add([&] { budget_.encoder().Put("lxr_names", name); })) return false;
+    if (!budget_.TryFlat([&](internal::FlatWriter& out) { return out.PutArm(nullptr, name); }) &&
+        !budget_.Add([&] { budget_.encoder().Put("lxr_names", name); })) {
+      return false;
+    }
     cookie_ = cookie;
     return true;
   }
 
   // eof is sent if `at_end` is true and no name was refused. Returns kOk; or kToosmall if maxcount,
-  // or kRepTooBig if the encoder, had room for no name. After a failure, drop what was written.
+  // or kRepTooBig if the encoder, had room for no name. A failure leaves no byte.
   [[nodiscard]] Nfsstat4 Finish(bool at_end = true) {
-    Encoder& encoder = budget_.encoder();
-    encoder.Patch(cookie_slot_, cookie_);
-    encoder.Patch(count_slot_, budget_.count());
-    encoder.Put("lxr_eof", at_end && !budget_.has_refused());
-    return budget_.status();
+    return budget_.Finish([&] {
+      Encoder& encoder = budget_.encoder();
+      encoder.Patch(cookie_slot_, cookie_);
+      encoder.Patch(count_slot_, budget_.count());
+      encoder.Put("lxr_eof", at_end && !budget_.has_refused());
+    });
   }
 
  private:
-  // The head is the cookie and the count. The tail is eof.
-  internal::ItemBudget<12, 4> budget_;
   NfsCookie4 cookie_;
   Slot<NfsCookie4> cookie_slot_;
   Slot<uint32_t> count_slot_;
+  // The head is the cookie and the count. The tail is eof.
+  internal::ItemBudget<12, 4> budget_;
 };
 
 }  // namespace nfsxdr

@@ -8,6 +8,8 @@
 
 #include "nfsxdr/nfs4/data_slot.h"
 #include "nfsxdr/nfs4/file_range.h"
+#include "nfsxdr/nfs4/internal/hold.h"
+#include "nfsxdr/nfs4/internal/ledger.h"
 #include "nfsxdr/nfs4/internal/read_encoding.h"
 #include "nfsxdr/nfs4/read_source.h"
 #include "nfsxdr/proto/nfs4.h"
@@ -24,28 +26,30 @@ struct ReadPlusPolicy {
   bool single_segment = false;
   // Looks for zeros in what was read, in blocks of `min_hole` or 4096 bytes, whichever is less.
   bool scan_for_zeros = true;
-  // Each reserved fragment starts at a multiple of this power of two.
+  // For O_DIRECT: each slot is whole blocks of this power of two, in the file and in memory.
   size_t align = 1;
+  // Ends every hole with the request. A pNFS data server needs it: a longer hole could cover
+  // another server's stripe (RFC 7862 §15.10.4.1).
+  bool clip_holes = false;
 };
 
-namespace internal {
-
-// What a reply has left for more segments.
-struct SegmentRoom {
-  int64_t segments = 0;
-  int64_t bytes = 0;  // on the wire
-  int64_t header_bytes = 0;
-  int64_t fragments = 0;
+// Sizes for the members of XdrMemory.
+struct ReadMemory {
+  size_t scratch = 0;
+  size_t fragments = 0;
+  size_t pages = 0;
 };
 
-}  // namespace internal
+// With this much free, a READ or READ_PLUS result of `count` bytes is as long and as sparse as the
+// policy allows. Add what the rest of the reply takes. Each page must be aligned as the policy
+// says.
+ReadMemory MemoryForRead(uint32_t count, size_t page_size, const ReadPlusPolicy& policy = {});
 
 // AddHole() for the holes that are known; Reserve(); read into the slots, in any order; Commit().
-// The Encoder is blocked from the constructor until Commit().
+// It holds the Encoder until then.
 //
-// A segment takes up to 20 bytes of scratch memory, and a data segment one descriptor besides those
-// of its pages. When either runs out, the rest of the range stays data. When pages, descriptors or
-// the limit cannot hold even that, the reply is shorter.
+// When scratch memory or descriptors run out, the rest of the range stays data. When pages,
+// descriptors or the limit cannot hold even that, the reply is shorter. ProblemOf() says which.
 class ReadPlusBuilder {
  public:
   // `slots` needs an element for each stretch of data between known holes, and at least one.
@@ -66,27 +70,27 @@ class ReadPlusBuilder {
   std::span<DataSlot> Reserve();
 
   // Call it when no read is in flight. The reply ends at the first slot that is short or failed.
-  // Unless it returns kOk, discard what was written, as CompoundServer::EndResult() does.
-  // kRepTooBig means that not one segment had room.
+  // A failure leaves no byte; kRepTooBig means that not one segment had room.
   [[nodiscard]] Nfsstat4 Commit();
 
  private:
-  enum class Stage : uint8_t { kPlanning, kReserved, kOver };
-
   bool ReserveHole(uint64_t end);
-  bool ReserveData(DataSlot& slot, size_t& page_fragments);
+  bool ReserveData(DataSlot& slot);
+  std::span<const iovec> TakePagesOut();
+  void WriteSegments();
 
-  internal::Output& out_;
+  internal::Hold hold_;
   internal::ReadWindow window_;
   ReadPlusPolicy policy_;
   std::span<DataSlot> slots_;
   size_t slot_count_ = 0;
   uint64_t planned_end_;   // of the last hole
   uint64_t reserved_end_;  // of what has room
-  internal::SegmentRoom room_;
-  internal::OutputState start_;
+  internal::Ledger ledger_;
+  Reservation pages_;  // of the first slot
   std::byte* header_ = nullptr;
-  Stage stage_ = Stage::kOver;
+  internal::Cause shortage_ = internal::Cause::kNone;  // why not all has room
+  bool planning_ = false;
 };
 
 // Encodes a read_plus_res4 from blocking storage.

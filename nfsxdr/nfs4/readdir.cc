@@ -7,9 +7,9 @@ namespace nfsxdr {
 
 ReaddirBuilder::ReaddirBuilder(Encoder& encoder, const Readdir4Args& args,
                                const Verifier4& cookieverf)
-    : budget_(encoder, args.maxcount), requested_(args.attr_request) {
-  encoder.Put("cookieverf", cookieverf);
-}
+    : budget_(encoder, NfsOpnum4::kReaddir, args.maxcount,
+              [&] { encoder.Put("cookieverf", cookieverf); }),
+      requested_(args.attr_request) {}
 
 bool ReaddirBuilder::AddAny(NfsCookie4 cookie, const Bytes& name, const Attributes& attributes) {
   const auto flat = [&](internal::FlatWriter& out) NFSXDR_INLINE_LAMBDA {
@@ -25,9 +25,10 @@ bool ReaddirBuilder::AddAny(NfsCookie4 cookie, const Bytes& name, const Attribut
 }
 
 Nfsstat4 ReaddirBuilder::Finish(bool at_end) {
-  budget_.encoder().Put("entries", false);
-  budget_.encoder().Put("eof", at_end && !budget_.has_refused());
-  return budget_.status();
+  return budget_.Finish([&] {
+    budget_.encoder().Put("entries", false);
+    budget_.encoder().Put("eof", at_end && !budget_.has_refused());
+  });
 }
 
 }  // namespace nfsxdr

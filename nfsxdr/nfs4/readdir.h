@@ -11,7 +11,7 @@
 namespace nfsxdr {
 
 // Fills up to maxcount bytes, or the encoder's room if that is less. dircount, a hint, is ignored.
-// Leave the encoder alone until Finish().
+// It holds the encoder until Finish().
 class ReaddirBuilder {
  public:
   ReaddirBuilder(Encoder& encoder, const Readdir4Args& args, const Verifier4& cookieverf = {});
@@ -33,7 +33,7 @@ class ReaddirBuilder {
 
   // eof is sent if `at_end` is true and no entry was refused. Returns kOk; kToosmall if maxcount,
   // or kRepTooBig if the encoder, had room for no entry; or kServerfault if one could not be
-  // encoded. After a failure, drop what was written.
+  // encoded. A failure leaves no byte.
   [[nodiscard]] Nfsstat4 Finish(bool at_end = true);
 
  private:

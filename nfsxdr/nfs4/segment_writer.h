@@ -4,7 +4,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
+#include "nfsxdr/nfs4/internal/hold.h"
 #include "nfsxdr/nfs4/internal/read_encoding.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
@@ -14,27 +16,30 @@ namespace nfsxdr {
 // Each call adds the segment that follows the one before, starting at the request's offset. Data is
 // cut at the end of the request; a hole may overhang it, up to the end of the file. A call returns
 // false if it could not add all that it was given. The reply is complete then, and later calls add
-// nothing. Use the Encoder for nothing else until Finish().
+// nothing. It holds the Encoder until Finish().
 class SegmentWriter {
  public:
   NFSXDR_INLINE SegmentWriter(Encoder& encoder, const ReadPlus4Args& request, uint64_t file_size)
-      : out_(internal::WriterOf(encoder)),
+      : hold_(encoder, kOperation, internal::Hold::InLane{}),
         window_({request.offset, request.count}, file_size),
-        header_(internal::TryTake(out_, internal::kReadHeaderSize)),
-        offset_(window_.begin),
-        left_(header_ != nullptr ? window_.size() : 0),
-        full_(header_ == nullptr) {
-    Reload();
-    if (header_ != nullptr) internal::StoreReadHeader(header_, false, 0);
+        header_(out().pos()),
+        left_(static_cast<uint32_t>(window_.size())),
+        end_(window_.end) {
+    if (NFSXDR_LIKELY(out().window() >= internal::kReadHeaderSize && hold_.TryBeginInLane())) {
+      OpenLane();
+      lane_.pos += internal::kReadHeaderSize;
+    } else {
+      OnCopy<&SegmentWriter::Start>();
+    }
   }
 
   // Where the next segment starts, and how much of the request is still open.
-  NFSXDR_INLINE uint64_t offset() const { return offset_; }
+  NFSXDR_INLINE uint64_t offset() const { return end_ - left_; }
   NFSXDR_INLINE size_t remaining() const { return left_; }
 
   NFSXDR_INLINE bool AppendHole(uint64_t length) {
-    if (NFSXDR_LIKELY(length - 1 < left_) && NFSXDR_LIKELY(pos_ < short_end_)) {
-      internal::StoreHole(Take(internal::kHoleSize), offset_, length);
+    if (NFSXDR_LIKELY(length - 1 < left_) && NFSXDR_LIKELY(LaneHolds(0))) {
+      internal::StoreHole(Take(internal::kHoleSize), offset(), length);
       Advance(static_cast<size_t>(length));
       return true;
     }
@@ -42,25 +47,19 @@ class SegmentWriter {
     return OnCopy<&SegmentWriter::AppendAnyHole>(length);
   }
 
-  // May borrow `data`, which must stay unchanged until the reply is sent.
+  // Borrows `data`, which must stay unchanged until the reply is sent: see Payload.
   NFSXDR_INLINE bool AppendData(const Bytes& data) {
     const internal::Cursor from = internal::CursorOf(data);
     const size_t size = from.window();
-    if (NFSXDR_LIKELY(from.beyond == 0) && NFSXDR_LIKELY(size - 1 < left_)) {
-      // The same as the next case, but the compiler can drop the copy's choice among sizes.
-      if (NFSXDR_LIKELY(size - 4 <= 4) && NFSXDR_LIKELY(pos_ < short_end_))
+    if (NFSXDR_LIKELY(from.beyond == 0)) {
+      if (kMaxCopied != 0 && size - 4 <= 4) {
+        // The same as the last case, but the compiler can drop the copy's choice among sizes.
+        if (NFSXDR_LIKELY(size <= left_ && LaneHolds(0))) return CopyData(from.pos, size);
+      } else if (NFSXDR_LIKELY(size > kMaxCopied)) {
+        if (NFSXDR_LIKELY(size <= left_ && LaneHolds(0) && lane_.CanBorrow()))
+          return BorrowData(from.pos, size);
+      } else if (size - 1 < left_ && LaneHolds(size < 4 ? 0 : internal::Padded(size) - 8)) {
         return CopyData(from.pos, size);
-      if (size <= internal::kMaxCopiedPayload &&
-          NFSXDR_LIKELY(EncodedSize(size) <= static_cast<size_t>(out_.end() - pos_)))
-        return CopyData(from.pos, size);
-      if (NFSXDR_LIKELY(pos_ < short_end_) &&
-          NFSXDR_LIKELY(out_.TryBorrowAt(pos_ + internal::kDataHeaderSize, from.pos, size, 4))) {
-        std::byte* to = pos_;
-        Reload();
-        internal::StoreDataHeader(to, offset_, size);
-        internal::StoreWord(Take(internal::PaddingAfter(size)), uint32_t{0});
-        Advance(size);
-        return true;
       }
     }
     if (from.size() == 0 || left_ == 0) return from.size() == 0;
@@ -74,113 +73,103 @@ class SegmentWriter {
   }
 
   // Fills in the count and eof. A reply that gets the client nowhere is never kOk: it is kRepTooBig
-  // if there was no room, and kServerfault if nothing was appended.
+  // if there was no room, and kServerfault if nothing was appended. A failure leaves no byte.
   [[nodiscard]] NFSXDR_INLINE Nfsstat4 Finish() {
-    out_.AdvanceTo(pos_);
-    if (NFSXDR_UNLIKELY(header_ == nullptr || (count_ == 0 && !window_.empty()))) {
-      return full_ ? Nfsstat4::kRepTooBig : Nfsstat4::kServerfault;
-    }
-    internal::StoreReadHeader(header_, window_.IsEof(offset_), count_);
-    left_ = 0;
+    if (NFSXDR_UNLIKELY(count_ == 0 || !hold_.TryEndInLane(lane_)))
+      return OnCopy<&SegmentWriter::FinishAny>();
+    internal::StoreReadHeader(header_, window_.IsEof(offset()), count_);
+    Stop();
     return Nfsstat4::kOk;
   }
 
  private:
+  static constexpr internal::Operation kOperation = internal::ResultFor(NfsOpnum4::kReadPlus);
+  static constexpr size_t kMaxCopied =
+      internal::kAddressSanitizer ? 0 : internal::kMaxCopiedPayload;
+  // A hole, or a header and two words.
+  static constexpr size_t kShortSegment = internal::kDataHeaderSize + 8;
+
+  NFSXDR_INLINE internal::Output& out() const { return hold_.out(); }
+
   // Calls a member that is out of line on a copy, so that this writer can live in registers.
-  template <auto kAppend, class... Values>
-  NFSXDR_INLINE bool OnCopy(Values... values) {
-    out_.AdvanceTo(pos_);
+  template <auto kCall, class... Values>
+  NFSXDR_INLINE auto OnCopy(Values... values)
+      -> decltype((std::declval<SegmentWriter&>().*kCall)(values...)) {
+    internal::Rarely();
     SegmentWriter copy = *this;
-    const bool whole = (copy.*kAppend)(values...);
-    offset_ = copy.offset_;
+    const auto result = (copy.*kCall)(values...);
+    hold_.CatchUpWith(copy.hold_);
+    header_ = copy.header_;
+    end_ = copy.end_;
     left_ = copy.left_;
     count_ = copy.count_;
-    full_ = copy.full_;
-    Reload();
-    return whole;
+    lane_ = copy.lane_;
+    return result;
   }
 
-  NFSXDR_NOINLINE bool AppendAnyHole(uint64_t length) {
-    const uint64_t inside = internal::Min(length, window_.file_size - offset_);
-    std::byte* to = internal::TryTake(out_, internal::kHoleSize);
-    if (to == nullptr) return EndFull();
-    internal::StoreHole(to, offset_, inside);
-    left_ -= static_cast<size_t>(internal::Min<uint64_t>(inside, left_));
-    offset_ += inside;
-    ++count_;
-    return inside == length;
+  // The lane leaves room under the limit for all the rest of the request to be borrowed, so that
+  // a segment need not look at the limit.
+  NFSXDR_INLINE void OpenLane() {
+    const size_t room = out().room();
+    size_t size = out().window();
+    if (NFSXDR_UNLIKELY(left_ > room - size)) size = room - internal::Min(room, left_);
+    lane_ = out().OpenLane();
+    hold_.Leave(reinterpret_cast<uintptr_t>(lane_.pos) + size - (kShortSegment - 1));
   }
-
-  // Takes the parts of a Cursor, which g++ would otherwise build in memory on the common path.
-  NFSXDR_NOINLINE bool AppendAnyBytes(const std::byte* pos, size_t window, const iovec* next,
-                                      size_t beyond) {
-    const internal::Cursor from = {pos, pos + window, next, beyond};
-    return AppendPayload(Bytes(from.Prefix(internal::Min(from.size(), left_))), from.size());
-  }
-
-  NFSXDR_NOINLINE bool AppendExternal(const ExternalPayload& data) {
-    ExternalPayload inside = data;
-    inside.length = static_cast<uint32_t>(internal::Min<size_t>(data.length, left_));
-    return AppendPayload(inside, data.length);
-  }
-
-  template <class Source>
-  bool AppendPayload(const Source& inside, size_t offered) {
-    // With a word for the padding, so that the header stays in the open run until it is kept.
-    if (!out_.TryExtendChunk(EncodedSize(4))) return EndFull();
-    std::byte* header = internal::TryTake(out_, internal::kDataHeaderSize);
-    if (header == nullptr) return EndFull();
-    const size_t size = internal::AppendFitting(out_, inside);
-    internal::StoreDataHeader(header, offset_, size);
-    size == 0 ? out_.AdvanceTo(header) : Advance(size);
-    return size == offered || EndFull();
-  }
-
-  NFSXDR_INLINE static constexpr size_t EncodedSize(size_t data_size) {
-    return internal::kDataHeaderSize + static_cast<size_t>(internal::Padded(data_size));
+  // Whether a short segment fits, and `more` bytes.
+  NFSXDR_INLINE bool LaneHolds(uint64_t more) const {
+    return reinterpret_cast<uintptr_t>(lane_.pos) + more < out().held_end();
   }
 
   NFSXDR_INLINE bool CopyData(const std::byte* from, size_t size) {
-    internal::StoreDataHeader(pos_, offset_, size);
-    internal::CopyPadded(pos_ + internal::kDataHeaderSize, from, size);
-    Take(EncodedSize(size));
+    internal::StoreDataHeader(Take(internal::kDataHeaderSize), offset(), size);
+    internal::CopyPadded(Take(static_cast<size_t>(internal::Padded(size))), from, size);
+    Advance(size);
+    return true;
+  }
+
+  NFSXDR_INLINE bool BorrowData(const std::byte* from, size_t size) {
+    internal::StoreDataHeader(Take(internal::kDataHeaderSize), offset(), size);
+    lane_.Borrow(from, size);
+    if (NFSXDR_UNLIKELY(size % 4 != 0))
+      internal::StoreWord(Take(internal::PaddingAfter(size)), uint32_t{0});
     Advance(size);
     return true;
   }
 
   NFSXDR_INLINE std::byte* Take(size_t size) {
-    pos_ += size;
-    return pos_ - size;
-  }
-
-  NFSXDR_INLINE void Reload() {
-    pos_ = out_.pos();
-    short_end_ = out_.end() - internal::Min(out_.window(), EncodedSize(8) - 1);
+    lane_.pos += size;
+    return lane_.pos - size;
   }
 
   NFSXDR_INLINE void Advance(size_t size) {
-    offset_ += size;
-    left_ -= size;
+    left_ -= static_cast<uint32_t>(size);
     ++count_;
   }
-
-  // A later segment would be labelled with the wrong offset.
-  NFSXDR_INLINE bool EndFull() {
+  NFSXDR_INLINE void Stop() {
+    end_ -= left_;
     left_ = 0;
-    full_ = true;
-    return false;
   }
 
-  internal::Output& out_;
+  bool Start();
+  bool Enter();
+  bool AppendAnyHole(uint64_t length);
+  // Takes the parts of a Cursor, which g++ would otherwise build in memory on the common path.
+  bool AppendAnyBytes(const std::byte* pos, size_t window, const iovec* next, size_t beyond);
+  bool AppendExternal(const ExternalPayload& data);
+  template <class Source>
+  bool AppendPayload(const Source& inside, size_t offered);
+  void EndFull(internal::Cause cause);
+  Nfsstat4 FinishAny();
+
+  internal::Hold hold_;
   internal::ReadWindow window_;
   std::byte* header_;
-  uint64_t offset_;
-  size_t left_;
-  size_t count_ = 0;
-  bool full_;
-  // The Encoder's window, which is told of the progress only when it must know.
-  std::byte* pos_;
-  std::byte* short_end_;  // a hole or two words of data fit, if they start before this
+  // Their sizes alternate, or g++ would keep two of them in one vector register.
+  uint32_t left_;
+  uint64_t end_;        // of the request, or else of the reply once that is complete
+  uint32_t count_ = 0;  // zero once the writer has failed
+  internal::Lane lane_{};
 };
 
 }  // namespace nfsxdr

@@ -96,6 +96,12 @@ class ServerCall {
     return served;
   }
 
+  // As CompoundServer::problem(), for the latest call. Not while the call is paused.
+  Problem problem() const {
+    // The flat loop hands over whatever it cannot answer in full.
+    return state_.stage == internal::CallState::Stage::kFlat ? Problem() : state_.server.problem();
+  }
+
  private:
   template <class Handler>
   NFSXDR_INLINE void Tell(Handler& handler, Nfsstat4 status) {

@@ -25,6 +25,7 @@ nfsxdr_cc_library(
         ":layout_error",
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:file_range",
+        "//nfsxdr/nfs4:problem",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
         "//nfsxdr/xdr",

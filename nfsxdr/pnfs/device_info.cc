@@ -2,6 +2,7 @@
 
 #include <type_traits>
 
+#include "nfsxdr/nfs4/internal/hold.h"
 #include "nfsxdr/pnfs/body.h"
 #include "nfsxdr/pnfs/internal/counted_body.h"
 #include "nfsxdr/pnfs/internal/stripe_rules.h"
@@ -9,21 +10,23 @@
 
 namespace nfsxdr {
 
+namespace {
+
 template <class Address>
-Nfsstat4 EncodeDeviceInfo(Encoder& encoder, const Getdeviceinfo4Args& request,
-                          const Address& address, const Bitmap4& notifications,
-                          DeviceInfoDetails& details) {
+void PutDeviceInfo(internal::Hold& hold, const Getdeviceinfo4Args& request, const Address& address,
+                   const Bitmap4& notifications, DeviceInfoDetails& details) {
+  Encoder& encoder = hold.encoder();
   const Layouttype4 type = request.layout_type;
-  details = {};
   if constexpr (std::is_same_v<Address, Bytes>) {
     if (internal::IsTyped(type)) details.error = internal::WrongType(type);
   } else {
-    if (type != internal::BodyTraits<Address>::kType) return Nfsstat4::kUnknownLayouttype;
+    if (type != internal::BodyTraits<Address>::kType)
+      return hold.Fail(Nfsstat4::kUnknownLayouttype);
     details.error = internal::CheckDevice(address);
   }
-  if (!details.error.ok()) return Nfsstat4::kServerfault;
+  if (!details.error.ok()) return hold.Fail(Nfsstat4::kServerfault, internal::Cause::kBadLayout);
 
-  const Mark start = encoder.mark();
+  const size_t start = encoder.size();
   encoder.Put(type);
   if (request.maxcount == 0) {
     internal::PutBody(encoder, Bytes());  // the client only changes its notifications
@@ -31,19 +34,27 @@ Nfsstat4 EncodeDeviceInfo(Encoder& encoder, const Getdeviceinfo4Args& request,
     internal::PutBody(encoder, address);
   }
   encoder.Put(notifications & request.notify_types);
-  details.needed = static_cast<uint32_t>(encoder.size() - start.offset());
+  details.needed = static_cast<uint32_t>(encoder.size() - start);
 
-  Nfsstat4 status = Nfsstat4::kToosmall;
-  if (internal::IsLackOfRoom(encoder.error())) {
-    status = Nfsstat4::kRepTooBig;  // a larger maxcount would not help
-  } else if (!encoder.ok()) {
-    details.error = internal::FromXdrError(type, encoder.error());
-    status = Nfsstat4::kServerfault;
-  } else if (request.maxcount == 0 || details.needed <= request.maxcount) {
-    return Nfsstat4::kOk;
+  if (!encoder.ok()) {
+    // A larger maxcount would not help.
+    if (!internal::IsLackOfRoom(encoder.error()))
+      details.error = internal::FromXdrError(type, encoder.error());
+  } else if (request.maxcount != 0 && details.needed > request.maxcount) {
+    hold.Fail(Nfsstat4::kToosmall);
   }
-  encoder.Truncate(start);
-  return status;
+}
+
+}  // namespace
+
+template <class Address>
+Nfsstat4 EncodeDeviceInfo(Encoder& encoder, const Getdeviceinfo4Args& request,
+                          const Address& address, const Bitmap4& notifications,
+                          DeviceInfoDetails& details) {
+  details = {};
+  internal::Hold hold(encoder, internal::ResultFor(NfsOpnum4::kGetdeviceinfo));
+  if (hold.Enter()) PutDeviceInfo(hold, request, address, notifications, details);
+  return hold.End();
 }
 
 template Nfsstat4 EncodeDeviceInfo(Encoder&, const Getdeviceinfo4Args&,

@@ -56,51 +56,54 @@ namespace internal {
 
 LayoutGetWriter::LayoutGetWriter(Encoder& encoder, const Layoutget4Args& request,
                                  const LayoutGrant& grant)
-    : encoder_(encoder),
-      start_(encoder.mark()),
+    : hold_(encoder, ResultFor(NfsOpnum4::kLayoutget)),
+      encoder_(encoder),
       segments_(request),
       iomode_(grant.upgrade ? Layoutiomode4::kRw : request.iomode),
-      file_size_(grant.file_size),
-      status_(CheckLayoutGet(request)) {
+      file_size_(grant.file_size) {
+  if (const Nfsstat4 status = CheckLayoutGet(request); status != Nfsstat4::kOk) hold_.Fail(status);
+  if (!hold_.Enter()) return;
   encoder.Put(grant.return_on_close);
   encoder.Put(grant.stateid);
   segment_count_ = encoder.ReserveSlot<uint32_t>();
+  hold_.Leave();
 }
 
 bool LayoutGetWriter::Refuse(const LayoutError& error) {
-  if (status_ != Nfsstat4::kOk) return false;
+  if (hold_.status() != Nfsstat4::kOk) return false;
   error_ = error;
   const bool unavailable = error.rule == LayoutRule::kShorterThanMinimum ||
                            error.rule == LayoutRule::kNoSegments ||
                            error.rule == LayoutRule::kNoExtents;
   if (!unavailable) {
-    status_ = Nfsstat4::kServerfault;
+    hold_.Fail(Nfsstat4::kServerfault, Cause::kBadLayout);
   } else {
-    status_ = request().minlength != 0 ? Nfsstat4::kBadlayout : Nfsstat4::kLayouttrylater;
+    hold_.Fail(request().minlength != 0 ? Nfsstat4::kBadlayout : Nfsstat4::kLayouttrylater);
   }
   return false;
 }
 
-Nfsstat4 LayoutGetWriter::Conclude(uint32_t segments_written, bool enough_written) {
-  if (status_ == Nfsstat4::kOk && !enough_written) {
-    status_ = needed_ > request().maxcount ? Nfsstat4::kToosmall : Nfsstat4::kRepTooBig;
-  }
-  if (status_ == Nfsstat4::kOk) {
+void LayoutGetWriter::Conclude(uint32_t segments_written, bool enough_written) {
+  if (enough_written) {
     encoder_.Patch(segment_count_, segments_written);
+    if (shortage_ != Cause::kNone) hold_.Remark(Effect::kShortened, shortage_);
   } else {
-    encoder_.Truncate(start_);
+    needed_ > request().maxcount ? hold_.Fail(Nfsstat4::kToosmall) : hold_.FailForRoom(shortage_);
   }
-  return status_;
 }
 
 }  // namespace internal
 
-// A segment that passes loga_maxcount is still written, to learn its size, and then taken back.
 template <class Body>
 bool LayoutBuilder::Put(FileRange range, Layouttype4 type, const Body& body,
                         const LayoutError& checked) {
-  if (status_ != Nfsstat4::kOk || done_) return false;
-  if (!checked.ok()) return Refuse(checked);
+  return !done_ &&
+         hold_.Run([&] { return checked.ok() ? PutChecked(range, type, body) : Refuse(checked); });
+}
+
+// A segment that passes loga_maxcount is still written, to learn its size, and then taken back.
+template <class Body>
+bool LayoutBuilder::PutChecked(FileRange range, Layouttype4 type, const Body& body) {
   const LayoutError error = segments_.Add({range.offset, range.length, iomode_, {type, {}}});
   if (!error.ok()) return Refuse(error);
   const Mark before = encoder_.mark();
@@ -119,8 +122,9 @@ bool LayoutBuilder::Put(FileRange range, Layouttype4 type, const Body& body,
     enough_written_ = enough;
     return true;
   }
+  if (!encoded) shortage_ = internal::CauseOfFailure(encoder_.error());
   encoder_.Truncate(before);
-  if (!encoded && !enough_written_) status_ = Nfsstat4::kRepTooBig;
+  if (!encoded && !enough_written_) hold_.FailForRoom(shortage_);
   done_ = enough || !encoded;
   return !done_;
 }
@@ -146,9 +150,11 @@ bool LayoutBuilder::Add(FileRange range, const Bytes& body) {
 }
 
 Nfsstat4 LayoutBuilder::Finish() {
-  done_ = true;
-  if (const LayoutError error = segments_.Finish(file_size_); !error.ok()) Refuse(error);
-  return Conclude(written_, enough_written_);
+  if (hold_.Enter()) {
+    if (const LayoutError error = segments_.Finish(file_size_); !error.ok()) Refuse(error);
+    Conclude(written_, enough_written_);
+  }
+  return hold_.End();
 }
 
 ExtentBuilder::ExtentBuilder(Encoder& encoder, const Layoutget4Args& request,
@@ -158,6 +164,7 @@ ExtentBuilder::ExtentBuilder(Encoder& encoder, const Layoutget4Args& request,
       extents_(request.layout_type, iomode_, geometry),
       wanted_end_(FileRange{request.offset, internal::Max<uint64_t>(request.length, 1)}.end()),
       required_end_(internal::RequiredEnd(request, iomode_, file_size_)) {
+  if (!hold_.Enter()) return;
   offset_slot_ = encoder.ReserveSlot<uint64_t>();
   length_slot_ = encoder.ReserveSlot<uint64_t>();
   encoder.Put(iomode_);
@@ -168,6 +175,7 @@ ExtentBuilder::ExtentBuilder(Encoder& encoder, const Layoutget4Args& request,
                                 ? internal::CheckGeometry(geometry, request.layout_type)
                                 : internal::WrongType(request.layout_type);
   if (!error.ok()) Refuse(error);
+  hold_.Leave();
 }
 
 bool ExtentBuilder::Stop() {
@@ -185,13 +193,20 @@ void ExtentBuilder::CloseRun() {
     extents_.EndRun(last.file_offset, run_offset_, last.state);
     cut_ = {encoder_.mark(), count_ - 1, last.file_offset};
     out_.AdvanceTo(run_pos_);
+    out_.LiftHold();  // for the window, should the limit have changed
   }
   run_pos_ = run_end_ = nullptr;
 }
 
 bool ExtentBuilder::AddCarefully(const BlockExtent& extent) {
+  if (stopped_) return false;
+  if (hold_.Run([&] { return AddEntered(extent); })) return true;
+  run_pos_ = run_end_ = nullptr;
+  return Stop();
+}
+
+bool ExtentBuilder::AddEntered(const BlockExtent& extent) {
   CloseRun();
-  if (status_ != Nfsstat4::kOk || stopped_) return Stop();
   if (count_ != 0 && extents_.CanEndBefore(extent)) {
     if (extents_.end() >= (overflowed_ ? required_end_ : wanted_end_)) return Stop();
     if (!overflowed_) cut_ = {encoder_.mark(), count_, extents_.end()};
@@ -222,10 +237,12 @@ bool ExtentBuilder::AddCarefully(const BlockExtent& extent) {
     return true;
   }
   overflowed_ = true;
+  if (count_ <= most) shortage_ = internal::CauseOfFailure(out_.error());
   return cut_.count == 0 || cut_.end < required_end_ || Stop();
 }
 
 bool ExtentBuilder::AddAll(std::span<const BlockExtent> extents) {
+  if (!hold_.holds()) return extents.empty();
   const BlockExtent* const end = extents.data() + extents.size();
   const uint64_t wanted_end = wanted_end_;
   for (const BlockExtent* next = extents.data(); next != end; ++next) {
@@ -249,8 +266,14 @@ bool ExtentBuilder::AddAll(std::span<const BlockExtent> extents) {
 }
 
 Nfsstat4 ExtentBuilder::Finish() {
-  CloseRun();
+  if (hold_.Enter()) Complete();
+  run_pos_ = run_end_ = nullptr;
   Stop();
+  return hold_.End();
+}
+
+void ExtentBuilder::Complete() {
+  CloseRun();
   const bool cut = overflowed_ && cut_.count != 0 && cut_.end >= required_end_;
   const uint32_t count = cut ? cut_.count : count_;
   range_ = {extents_.begin(), (cut ? cut_.end : extents_.end()) - extents_.begin()};
@@ -265,7 +288,7 @@ Nfsstat4 ExtentBuilder::Finish() {
   encoder_.Patch(length_slot_, range_.length);
   encoder_.Patch(count_slot_, count);
   body_.Close(encoder_);
-  return Conclude(1, cut || !overflowed_);
+  Conclude(1, cut || !overflowed_);
 }
 
 }  // namespace nfsxdr

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "nfsxdr/nfs4/file_range.h"
+#include "nfsxdr/nfs4/internal/hold.h"
 #include "nfsxdr/pnfs/extents.h"
 #include "nfsxdr/pnfs/internal/counted_body.h"
 #include "nfsxdr/pnfs/internal/segment_rules.h"
@@ -44,23 +45,23 @@ class LayoutGetWriter {
 
   const Layoutget4Args& request() const { return segments_.request(); }
   bool Refuse(const LayoutError& error);
-  Nfsstat4 Conclude(uint32_t segments_written, bool enough_written);
+  void Conclude(uint32_t segments_written, bool enough_written);
 
+  Hold hold_;
   Encoder& encoder_;
-  Mark start_;
   Slot<uint32_t> segment_count_;
   SegmentSequence segments_;
   Layoutiomode4 iomode_;
   uint64_t file_size_;
   uint64_t needed_ = 4;
-  Nfsstat4 status_;
+  Cause shortage_ = Cause::kNone;  // what the Encoder ran out of
   LayoutError error_;
 };
 
 }  // namespace internal
 
 // For files and flexible files layouts, and types that the library does not know. Add segments in
-// order until a call returns false; use the Encoder for nothing else until Finish(). Segments that
+// order until a call returns false. It holds the Encoder until Finish(). Segments that
 // do not fit are left out if those before them reach loga_minlength.
 class LayoutBuilder : public internal::LayoutGetWriter {
  public:
@@ -82,6 +83,8 @@ class LayoutBuilder : public internal::LayoutGetWriter {
  private:
   template <class Body>
   bool Put(FileRange range, Layouttype4 type, const Body& body, const LayoutError& checked);
+  template <class Body>
+  bool PutChecked(FileRange range, Layouttype4 type, const Body& body);
 
   uint32_t written_ = 0;
   bool enough_written_ = false;
@@ -89,7 +92,7 @@ class LayoutBuilder : public internal::LayoutGetWriter {
 };
 
 // For block and SCSI layouts: one segment, whose range is that of its extents. Add extents in order
-// until a call returns false; use the Encoder for nothing else until Finish(). The list is cut
+// until a call returns false. It holds the Encoder until Finish(). The list is cut
 // where room or loga_length ends, but never between an INVALID_DATA extent and its READ_DATA
 // sources.
 class ExtentBuilder : public internal::LayoutGetWriter {
@@ -100,8 +103,8 @@ class ExtentBuilder : public internal::LayoutGetWriter {
   NFSXDR_INLINE bool Add(const BlockExtent& extent) {
     const BlockExtent copy = extent;  // which the stores below cannot be thought to change
     std::byte* to = run_pos_;
-    if (NFSXDR_LIKELY(to != run_end_ && copy.file_offset < wanted_end_ &&
-                      extents_.IsUsual(copy, run_offset_))) {
+    if (NFSXDR_LIKELY(to != run_end_ && reinterpret_cast<uintptr_t>(to) < out_.held_end() &&
+                      copy.file_offset < wanted_end_ && extents_.IsUsual(copy, run_offset_))) {
       run_offset_ = copy.file_offset + copy.length;
       run_pos_ = to + internal::kExtentSize;
       internal::StoreExtent(to, copy);
@@ -128,6 +131,8 @@ class ExtentBuilder : public internal::LayoutGetWriter {
   };
 
   bool AddCarefully(const BlockExtent& extent);
+  bool AddEntered(const BlockExtent& extent);
+  void Complete();
   void CloseRun();
   bool Stop();
 

@@ -6,3 +6,9 @@ nfsxdr_cc_library(
     visibility = ["//visibility:public"],
     deps = ["//nfsxdr:version"],  # Generated code checks it.
 )
+
+filegroup(
+    name = "headers",
+    srcs = glob(["**/*.h"]),
+    visibility = ["//tests:__subpackages__"],
+)

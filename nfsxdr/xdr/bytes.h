@@ -34,10 +34,20 @@ NFSXDR_INLINE constexpr T Max(T a, std::type_identity_t<T> b) {
 template <class Container>
 using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<Container&>()))>;
 
-// Views may be temporaries; containers that own their elements may not.
+// A view does not own its elements, so it may be a temporary. Any other container may not.
 template <class Container>
-concept Outlives = std::is_lvalue_reference_v<Container> ||
-                   std::ranges::enable_borrowed_range<std::remove_cvref_t<Container>>;
+concept View = std::ranges::enable_borrowed_range<std::remove_cvref_t<Container>>;
+template <class Container>
+concept NamedOwner = std::is_lvalue_reference_v<Container> && !View<Container>;
+
+// Either a C string or a buffer of data: nothing says which.
+template <class Text>
+concept WritableChars = std::same_as<std::decay_t<Text>, char*>;
+
+#define NFSXDR_CUT_AT_NUL                                                     \
+  [[deprecated(                                                               \
+      "this stops at the first NUL: write Bytes(pointer, size) for data, or " \
+      "std::string_view(pointer) for a C string")]]
 
 template <class Container, class Element>
 concept ContiguousOf = std::same_as<ElementOf<Container>, Element>;
@@ -113,18 +123,26 @@ class Bytes {
   class Chunks;
 
   constexpr Bytes() = default;
-  Bytes(const void* data, size_t size)
+  Bytes(const void* data NFSXDR_BORROWED, size_t size)
       : cursor_{static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + size} {}
-  Bytes(const char* text) : Bytes(std::string_view(text)) {}  // NOLINT(*-explicit-*)
+
+  // From a C string, such as a literal, without its NUL.
+  Bytes(const char* text NFSXDR_BORROWED) : Bytes(std::string_view(text)) {}  // NOLINT
+  template <internal::WritableChars Text>
+  NFSXDR_CUT_AT_NUL Bytes(Text&& text) : Bytes(std::string_view(text)) {}  // NOLINT
 
   // From a span, array, vector or string of bytes or characters.
   template <internal::ContiguousOctets Container>
-    requires internal::Outlives<Container>
+    requires internal::NamedOwner<Container>
+  Bytes(Container&& octets NFSXDR_BORROWED)  // NOLINT
+      : Bytes(std::data(octets), std::size(octets)) {}
+  template <internal::ContiguousOctets Container>
+    requires internal::View<Container>
   Bytes(Container&& octets) : Bytes(std::data(octets), std::size(octets)) {}  // NOLINT
 
   // From a span, array or vector of iovecs, which may have any lengths, zero too.
   template <internal::ContiguousOf<iovec> Container>
-    requires internal::Outlives<Container>
+    requires(internal::NamedOwner<Container> || internal::View<Container>)
   Bytes(Container&& fragments) {  // NOLINT
     cursor_.next = std::data(fragments);
     for (const iovec& fragment : fragments) cursor_.beyond += fragment.iov_len;

@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "nfsxdr/xdr/basic_list.h"
 #include "nfsxdr/xdr/codec.h"
 #include "nfsxdr/xdr/internal/inlining.h"
-#include "nfsxdr/xdr/internal/sequence_view.h"
 #include "nfsxdr/xdr/opaque.h"
 #include "nfsxdr/xdr/scalars.h"
 
@@ -18,16 +18,16 @@ namespace nfsxdr {
 // T<kBound>. To encode one, make it from a span, array or vector, which it borrows. A decoded one
 // is a view of the input: every element has been checked, and iterating decodes them one by one.
 template <class T, uint32_t kBound = kUnbounded>
-class List : public internal::SequenceView<T, 0> {
+class List : public BasicList<T, 0> {
  public:
-  using internal::SequenceView<T, 0>::SequenceView;
+  using BasicList<T, 0>::BasicList;
 };
 
 // A linked list, `T *next`, used like a List. T lacks the link. Its length costs no stack.
 template <class T>
-class Chain : public internal::SequenceView<T, 4> {
+class Chain : public BasicList<T, 4> {
  public:
-  using internal::SequenceView<T, 4>::SequenceView;
+  using BasicList<T, 4>::BasicList;
 };
 
 namespace internal {

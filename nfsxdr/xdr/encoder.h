@@ -23,6 +23,8 @@ namespace nfsxdr {
 class Encoder;
 
 namespace internal {
+class Hold;
+NFSXDR_INLINE const CarefulWriter& WriterOf(const Encoder& encoder);
 NFSXDR_INLINE CarefulWriter& WriterOf(Encoder& encoder);
 }  // namespace internal
 
@@ -62,7 +64,7 @@ class Reservation {
 
   std::span<const iovec> fragments_;
   size_t size_ = 0;
-  size_t align_ = 1;
+  internal::PageShape shape_;
   uint64_t serial_ = 0;  // from 1
   Mark start_;
 };
@@ -103,15 +105,22 @@ class Encoder {
   }
 
   // Appends `size` bytes of the XdrBuf's pages, and their padding. Each fragment starts at a
-  // multiple of `align`, a power of two. Encoding may go on while the reservation is open.
+  // multiple of `align`, a power of two. If `size` is a multiple too, so is each fragment's length
+  // where the pages allow, as O_DIRECT needs. Encoding may go on while the reservation is open.
   Reservation ReserveSpaceVec(size_t size, size_t align = 1) {
     Reservation reservation;
     if (open_count_ == kMaxOpenReservations) writer_.Fail(ErrorCode::kOpenReservation, open_count_);
     if (!std::has_single_bit(align)) writer_.Fail(ErrorCode::kMisuse, align);
+    if (!writer_.Usable()) return {};
     reservation.start_ = mark();
-    if (!AppendPages(size, align, reservation.fragments_)) return {};
     reservation.size_ = size;
-    reservation.align_ = align;
+    reservation.shape_ = {.align = align};
+    if (size != 0 && align != 1 && size % align == 0) {
+      writer_.ReleaseChunk();
+      if (writer_.FitPages(size, {align, align}, writer_.free_fragments()).size == size)
+        reservation.shape_.block = align;
+    }
+    if (!AppendPages(0, size, reservation.shape_, reservation.fragments_)) return {};
     reservation.serial_ = open_[open_count_++] = ++reservations_made_;
     return reservation;
   }
@@ -119,11 +128,15 @@ class Encoder {
   // Declares the first `used` bytes of a reservation filled. If that is not all of them, the rest
   // and everything after the reservation leave the message, so no I/O may still target them.
   // Returns false, and does nothing, for a reservation that failed, left or is committed already.
-  bool Commit(const Reservation& reservation, size_t used) {
+  bool Commit(const Reservation& reservation, size_t used) { return Commit(reservation, 0, used); }
+
+  // The same for `used` bytes after the first `skipped`, as when whole blocks had to be read.
+  bool Commit(const Reservation& reservation, size_t skipped, size_t used) {
     size_t index = 0;
     while (index < open_count_ && open_[index] != reservation.serial_) ++index;
     if (index == open_count_) return false;
-    if (used > reservation.size_) return writer_.Fail(ErrorCode::kMisuse, used);
+    if (skipped > reservation.size_ || used > reservation.size_ - skipped)
+      return writer_.Fail(ErrorCode::kMisuse, used);
     if (used == reservation.size_) {
       std::memmove(open_ + index, open_ + index + 1, (--open_count_ - index) * sizeof open_[0]);
       return true;
@@ -131,7 +144,7 @@ class Encoder {
     // The same state yields the same pages again.
     Truncate(reservation.start_);
     std::span<const iovec> kept;
-    return AppendPages(used, reservation.align_, kept);
+    return AppendPages(skipped, used, reservation.shape_, kept);
   }
 
   // Appends borrowed bytes, which must stay unchanged until they are sent, and their padding.
@@ -175,12 +188,13 @@ class Encoder {
     Mark here;
     here.state_ = writer_.state();
     here.reservations_made_ = reservations_made_;
-    here.failed_ = !ok();
+    here.failed_ = !ok() || writer_.held();
     return here;
   }
 
-  // Removes all that followed `mark`: bytes, payloads, reservations and any error. No I/O may
-  // still target the reservations. The limit stays as it is.
+  // Removes all that followed `mark`: bytes, payloads, reservations, an open builder and any error.
+  // No I/O may still target the reservations. The limit stays as it is. It does nothing if `mark`
+  // was made after an error, or while a builder was open.
   void Truncate(const Mark& mark) {
     if (mark.failed_) return;
     if (mark.offset() > size()) {
@@ -191,8 +205,10 @@ class Encoder {
     while (open_count_ != 0 && open_[open_count_ - 1] > mark.reservations_made_) --open_count_;
   }
 
-  // Makes the message visible in the XdrBuf. Fails after an error, or with a reservation open.
+  // Makes the message visible in the XdrBuf. Fails after an error, or while a reservation or a
+  // builder is open.
   [[nodiscard]] NFSXDR_INLINE bool Finish() {
+    if (NFSXDR_UNLIKELY(writer_.held())) writer_.Fail(ErrorCode::kUnfinishedBuilder, 0);
     if (NFSXDR_UNLIKELY(open_count_ != 0)) writer_.Fail(ErrorCode::kOpenReservation, open_count_);
     if (NFSXDR_UNLIKELY(!ok())) {
       writer_.Unpublish();
@@ -213,6 +229,8 @@ class Encoder {
   NFSXDR_INLINE const Error& error() const { return writer_.error(); }
 
  private:
+  friend class internal::Hold;
+  friend const internal::CarefulWriter& internal::WriterOf(const Encoder& encoder);
   friend internal::CarefulWriter& internal::WriterOf(Encoder& encoder);
 
   template <class T>
@@ -225,14 +243,16 @@ class Encoder {
     return slot;
   }
 
-  bool AppendPages(size_t size, size_t align, std::span<const iovec>& fragments) {
+  bool AppendPages(size_t skipped, size_t size, internal::PageShape shape,
+                   std::span<const iovec>& fragments) {
     if (size == 0 || !writer_.Admit(size)) return ok();
     writer_.ReleaseChunk();
     const size_t first = writer_.used_fragments();
-    if (writer_.BorrowPages(size, align, 0) != size) {
+    if (writer_.BorrowPages(skipped + size, shape) != skipped + size) {
       return writer_.Fail(
           writer_.free_fragments() == 0 ? ErrorCode::kNoFragments : ErrorCode::kNoMemory, size);
     }
+    if (skipped != 0) writer_.DropStartOfPayload(first, skipped);
     fragments = writer_.FragmentsFrom(first);
     return writer_.PadAfter(size);
   }
@@ -241,9 +261,15 @@ class Encoder {
   uint64_t reservations_made_ = 0;
   size_t open_count_ = 0;
   uint64_t open_[kMaxOpenReservations];  // their serials, ascending
+  union {
+    Mark hold_start_;  // where the open builder began
+  };
 };
 
 NFSXDR_INLINE internal::CarefulWriter& internal::WriterOf(Encoder& encoder) {
+  return encoder.writer_;
+}
+NFSXDR_INLINE const internal::CarefulWriter& internal::WriterOf(const Encoder& encoder) {
   return encoder.writer_;
 }
 

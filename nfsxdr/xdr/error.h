@@ -37,6 +37,10 @@ enum class ErrorCode : uint8_t {
   kSegmentOverflow,
   kSegmentOutsideRequest,
   kUnknownSegment,  // the content type
+  // Builders.
+  kUnfinishedBuilder,
+  kEncoderHeld,
+  kUnreadData,  // the status with which reading the data of a WRITE failed
 };
 
 // A field's name or, if `name` is null, an array index.

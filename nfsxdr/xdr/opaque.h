@@ -6,12 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "nfsxdr/xdr/bytes.h"
 #include "nfsxdr/xdr/codec.h"
 #include "nfsxdr/xdr/error.h"
+#include "nfsxdr/xdr/internal/flat.h"
 #include "nfsxdr/xdr/internal/inlining.h"
 #include "nfsxdr/xdr/internal/words.h"
 
@@ -23,13 +25,19 @@ class BoundedBytes : public Bytes {
  public:
   using Bytes::Bytes;
   NFSXDR_INLINE BoundedBytes(const Bytes& bytes) : Bytes(bytes) {}  // NOLINT(*-explicit-*)
+  // Not inherited, or g++ would warn here and not at the caller.
+  template <internal::WritableChars Text>
+  NFSXDR_CUT_AT_NUL BoundedBytes(Text&& text) : Bytes(std::string_view(text)) {}  // NOLINT
 };
 
-// File data. An Encoder may borrow it, so it must stay unchanged until the message is sent.
+// File data. An Encoder borrows it, so it must stay unchanged until the message is sent. It copies
+// one of 64 bytes or less, but not under AddressSanitizer: do not rely on that.
 class Payload : public Bytes {
  public:
   using Bytes::Bytes;
   NFSXDR_INLINE Payload(const Bytes& bytes) : Bytes(bytes) {}  // NOLINT(*-explicit-*)
+  template <internal::WritableChars Text>
+  NFSXDR_CUT_AT_NUL Payload(Text&& text) : Bytes(std::string_view(text)) {}  // NOLINT
 };
 
 // opaque<kBound> held by value, as filehandles are.
@@ -43,6 +51,10 @@ class SmallOpaque {
     requires std::is_convertible_v<const Source&, Bytes>
   NFSXDR_INLINE SmallOpaque(const Source& source) {  // NOLINT
     Assign(source);
+  }
+  template <internal::WritableChars Text>
+  NFSXDR_CUT_AT_NUL SmallOpaque(Text&& text) {  // NOLINT
+    Assign(std::string_view(text));
   }
 
   NFSXDR_INLINE std::span<const std::byte> span() const { return {bytes_, size()}; }
@@ -103,6 +115,9 @@ struct OpaqueCodec
   NFSXDR_INLINE static bool Write(Out& out, const Bytes& value) {
     const Bytes body =
         value;  // a local, so that stores to the message cannot be thought to change it
+    if constexpr (kAddressSanitizer && Out::kIsFlat && (kFlagBits & kHasPayload) != 0) {
+      if (!body.empty() && body.size() <= kMaxCopiedPayload) return false;  // it may be borrowed
+    }
     if constexpr (Out::kIsFlat && kBound == kUnbounded) {
       // No message is long enough for the bound to matter: such a body finds no room.
       out.Word(static_cast<uint32_t>(CursorOf(body).window()));

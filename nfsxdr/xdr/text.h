@@ -2,6 +2,7 @@
 #ifndef NFSXDR_XDR_TEXT_H_
 #define NFSXDR_XDR_TEXT_H_
 
+#include <span>
 #include <string>
 
 #include "nfsxdr/xdr/bytes.h"
@@ -74,6 +75,12 @@ constexpr CauseText CauseTextOf(ErrorCode code) {
       return {"the segment at file offset ", " is outside the requested range"};
     case ErrorCode::kUnknownSegment:
       return {"segment type ", " is neither data nor hole"};
+    case ErrorCode::kUnfinishedBuilder:
+      return {"a builder is still open: call its Commit() or Finish()"};
+    case ErrorCode::kEncoderHeld:
+      return {"the encoder was used while a builder was open"};
+    case ErrorCode::kUnreadData:
+      return {"reading the data to be written failed with NFS status ", ""};
   }
   return {"unknown error"};
 }
@@ -93,6 +100,14 @@ inline std::string ToString(const Error& error) {
   std::string text = std::string("offset ").append(std::to_string(error.offset()));
   if (!error.path().empty()) text.append(", ").append(PathOf(error));
   return text.append(": ").append(CauseOf(error));
+}
+
+// For what describes itself without the heap, such as a Problem.
+template <class Described>
+  requires requires(const Described& described, std::span<char> text) { described.Describe(text); }
+std::string ToString(const Described& described) {
+  char text[256];
+  return std::string(described.Describe(text));
 }
 
 // A copy of the bytes, unescaped.

@@ -1,8 +1,10 @@
-// CompoundServer and CallbackServer, under arbitrary requests, answers, limits and geometries.
-// The reply must always decode, and respect the limits.
+// CompoundServer and CallbackServer, under arbitrary requests, answers, mistakes, limits and
+// geometries. The reply must always decode, respect the limits, and have its faults explained.
 
 #include <algorithm>
+#include <functional>
 #include <optional>
+#include <type_traits>
 
 #include "nfsxdr/nfs4/compound_client.h"
 #include "nfsxdr/nfs4/compound_server.h"
@@ -10,6 +12,7 @@
 #include "nfsxdr/nfs4/read_builder.h"
 #include "nfsxdr/nfs4/read_plus_builder.h"
 #include "nfsxdr/nfs4/readdir.h"
+#include "nfsxdr/nfs4/segment_writer.h"
 #include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "nfsxdr/testing/geometry.h"
@@ -31,6 +34,7 @@ struct Promises {
   size_t limit = SIZE_MAX;
   std::vector<uint32_t> opcodes;  // of the operations that were handed out
   std::vector<uint32_t> kept;     // the operations that took effect, and so must show kOk
+  std::vector<uint32_t> botched;  // the operations that must not
   bool replayed = false;
 };
 
@@ -58,6 +62,111 @@ Nfsstat4 BuildListing(Encoder& encoder, const NfsArgop4& op, Entropy& choices) {
   return status;
 }
 
+// What a careless caller does for one operation: any calls, with any builders, in any order.
+class Blunders {
+ public:
+  Blunders(CompoundServer& server, Encoder& encoder, Entropy& choices)
+      : server_(server), encoder_(encoder), choices_(choices) {}
+
+  // The operation may succeed only if it was ended so, with no body or with its own builder's.
+  bool MaySucceed(NfsOpnum4 opcode) {
+    for (uint64_t left = 1 + choices_.UpTo(7); left != 0; --left) Step(opcode);
+    return ended_ok_ && (built_ || !internal::AnyOperation<Program>::HasResultBody(opcode));
+  }
+
+ private:
+  using Program = internal::Nfs4Program;
+  static constexpr char kFile[] =
+      "This file is long enough for its bytes to be borrowed by a reply, and not copied into it.";
+  static constexpr uint32_t kSize = sizeof kFile - 1;
+
+  void Step(NfsOpnum4 opcode) {
+    switch (choices_.UpTo(9)) {
+      case 0:
+      case 1:
+        server_.BeginResult();
+        return;
+      case 2:
+      case 3:
+        return Open(choices_.OneIn(4) ? choices_.Pick(kBuilt) : opcode);
+      case 4:
+      case 5:
+        if (finish_) status_ = finish_();
+        built_ = built_ || (status_ == Nfsstat4::kOk && open_for_ == opcode);
+        return;
+      case 6:
+      case 7:
+        if (choices_.OneIn(2)) status_ = Nfsstat4::kOk;
+        ended_ok_ = ended_ok_ || status_ == Nfsstat4::kOk;
+        return server_.EndResult(status_);
+      case 8:
+        return choices_.OneIn(2) ? server_.CancelResult() : server_.Fail(choices_.Pick(kFailures));
+      default:
+        if (add_) add_();
+        // What is written by hand is the caller's own, unless a builder is open.
+        if (internal::WriterOf(encoder_).held()) NFSXDR_REQUIRE(!encoder_.Put(uint32_t{1}));
+    }
+  }
+
+  void Complete(DataSlot& slot) {
+    if (choices_.OneIn(8)) return;
+    if (choices_.OneIn(8)) return slot.Fail(choices_.Pick(kFailures));
+    Bytes rest = Bytes(kFile).Slice(static_cast<size_t>(slot.offset()));
+    for (const iovec& to : slot.fragments())
+      rest = rest.Slice(rest.CopyTo({static_cast<std::byte*>(to.iov_base), to.iov_len}));
+    slot.Done(choices_.OneIn(8) ? slot.size() + 1 : slot.size());
+  }
+
+  void Open(NfsOpnum4 opcode) {
+    open_for_ = opcode;
+    add_ = nullptr;
+    if (opcode == NfsOpnum4::kRead) {
+      Complete(read_.emplace(encoder_, Read4Args{.count = kSize}, kSize).slot());
+      finish_ = [this] { return read_->Commit(); };
+    } else if (opcode == NfsOpnum4::kReadPlus && choices_.OneIn(2)) {
+      read_plus_.emplace(encoder_, ReadPlus4Args{.count = kSize}, kSize,
+                         std::span(&slot_, choices_.OneIn(8) ? 0 : 1));
+      add_ = [this] {
+        for (DataSlot& slot : read_plus_->Reserve()) Complete(slot);
+      };
+      finish_ = [this] { return read_plus_->Commit(); };
+    } else if (opcode == NfsOpnum4::kReadPlus) {
+      segments_.emplace(encoder_, ReadPlus4Args{.count = 4 * kSize}, 4 * kSize);
+      add_ = [this] { segments_->AppendData(kFile); };
+      finish_ = [this] { return segments_->Finish(); };
+    } else if (opcode == NfsOpnum4::kReaddir) {
+      readdir_.emplace(encoder_, Readdir4Args{.maxcount = kUsualReplySize});
+      add_ = [this] { readdir_->Add(3, "name", {}); };
+      finish_ = [this] { return readdir_->Finish(); };
+    } else {
+      open_for_ = NfsOpnum4::kListxattrs;
+      xattrs_.emplace(encoder_, Listxattrs4Args{.maxcount = kUsualReplySize});
+      add_ = [this] { xattrs_->Add(1, "name"); };
+      finish_ = [this] { return xattrs_->Finish(); };
+    }
+    if (add_ && !choices_.OneIn(4)) add_();
+  }
+
+  static constexpr NfsOpnum4 kBuilt[] = {NfsOpnum4::kRead, NfsOpnum4::kReadPlus,
+                                         NfsOpnum4::kReaddir, NfsOpnum4::kListxattrs};
+
+  CompoundServer& server_;
+  Encoder& encoder_;
+  Entropy& choices_;
+  DataSlot slot_;
+  std::optional<ReadBuilder> read_;
+  std::optional<ReadPlusBuilder> read_plus_;
+  std::optional<SegmentWriter> segments_;
+  std::optional<ReaddirBuilder> readdir_;
+  std::optional<ListxattrsBuilder> xattrs_;
+  std::function<void()> add_;
+  std::function<Nfsstat4()> finish_;
+  NfsOpnum4 open_for_ = NfsOpnum4::kIllegal;
+  Nfsstat4 status_ = Nfsstat4::kOk;
+  bool built_ = false;
+  bool ended_ok_ = false;
+};
+
 bool AnswerByType(CompoundServer& server, const NfsArgop4& op, Entropy& choices,
                   Promises& promises) {
   if (op.if_sequence() != nullptr) {
@@ -69,7 +178,8 @@ bool AnswerByType(CompoundServer& server, const NfsArgop4& op, Entropy& choices,
     promises.kept.push_back(server.operation_index());
     server.Reply(Rename4Res(Nfsstat4::kOk));
   } else if (op.if_open() != nullptr) {
-    server.Reply(*Arbitrary<Open4Res>(choices));
+    const Arbitrary<Open4Res> result(choices);
+    result->status() == Nfsstat4::kServerfault ? server.Fail(Nfsstat4::kIo) : server.Reply(*result);
   } else if (op.if_read() != nullptr || op.if_read_plus() != nullptr) {
     ReadScenario storage(choices);
     const ReadPlus4Args args = storage.args();
@@ -160,6 +270,7 @@ void CheckReply(const Bytes& reply, uint32_t minor_version, const Promises& prom
   if (promises.replayed) return;
   NFSXDR_REQUIRE(count >= promises.opcodes.size() && count <= promises.opcodes.size() + 1);
   for (const uint32_t index : promises.kept) NFSXDR_REQUIRE(statuses[index] == Nfsstat4::kOk);
+  for (const uint32_t index : promises.botched) NFSXDR_REQUIRE(statuses[index] != Nfsstat4::kOk);
   NFSXDR_REQUIRE(overall != (minor_version == 0 ? Nfsstat4::kRepTooBig : Nfsstat4::kResource));
 }
 
@@ -183,6 +294,14 @@ void Serve(const Bytes& request, Entropy& choices, Transcript& seen) {
     promises.opcodes.push_back(opcode);
     if (op->if_sequence() != nullptr && !ApplyLimits(server, options, choices, promises)) continue;
     if (choices.OneIn(64)) continue;
+    if constexpr (std::is_same_v<Program, internal::Nfs4Program>) {
+      if (op->if_sequence() == nullptr && choices.OneIn(3)) {
+        const uint32_t index = server.operation_index();
+        if (!Blunders(server, encoder, choices).MaySucceed(op->argop()))
+          promises.botched.push_back(index);
+        continue;
+      }
+    }
     if (!AnswerByType(server, *op, choices, promises)) AnswerAnyhow(server, opcode, choices);
   }
   seen.Add(decoder.error());
@@ -191,6 +310,9 @@ void Serve(const Bytes& request, Entropy& choices, Transcript& seen) {
     NFSXDR_REQUIRE(promises.opcodes.empty() && !encoder.Finish());
     return;
   }
+  // The caller never thinks of this status itself.
+  if (!promises.replayed && server.status() == Nfsstat4::kServerfault)
+    NFSXDR_REQUIRE(server.problem().effect == Problem::Effect::kFailed);
   Encoding stored(encoder.size() - header_size);
   NFSXDR_REQUIRE(server.CopyReplyTo(stored) == stored.size());
   NFSXDR_REQUIRE(encoder.Finish() && buffer.KeptPageBase());

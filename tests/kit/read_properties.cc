@@ -28,8 +28,23 @@ void CheckSlot(ReadTrial& trial, const DataSlot& slot, size_t align) {
   }
 }
 
+void CheckReadSlot(ReadTrial& trial, const DataSlot& slot, size_t align) {
+  CheckSlot(trial, slot, align);
+  if (align < 512) return;
+  NFSXDR_EXPECT(trial, slot.offset() % align == 0);
+  for (const iovec& fragment : slot.fragments())
+    NFSXDR_EXPECT(trial, fragment.iov_len % align == 0);
+}
+
 void CheckWhole(ReadTrial& trial, const TrialSetup& setup, const Verdict& verdict) {
-  if (!setup.ample || trial.scenario().disturbed()) return;
+  if (trial.scenario().disturbed()) return;
+  // Whatever falls short is explained, and nothing else is.
+  const bool whole = verdict.status == 0 && verdict.bytes == trial.available();
+  const Problem problem = ProblemOf(trial.encoder());
+  NFSXDR_EXPECT(trial, whole == (problem.effect <= Problem::Effect::kLessSparse));
+  NFSXDR_EXPECT(trial, (verdict.status != 0) == (problem.effect == Problem::Effect::kFailed));
+  NFSXDR_EXPECT(trial, problem.cause <= Problem::Cause::kMaxSegments && (whole || problem));
+  if (!setup.ample) return;
   NFSXDR_EXPECT(trial, verdict.status == 0 && verdict.bytes == trial.available());
 }
 
@@ -50,14 +65,18 @@ void CheckPolicy(ReadTrial& trial, const TrialSetup& setup, const Verdict& verdi
   const uint32_t most = policy.single_segment ? 1 : std::max(policy.max_segments, 1U);
   NFSXDR_EXPECT(trial, segments <= most && (!policy.single_segment || segments == 1));
 
-  const bool splits_freely = setup.ample && !setup.tight_scratch && policy.scan_for_zeros &&
-                             segments + 64 < most && policy.min_hole <= kLargestScanBlock;
+  const bool explained = static_cast<bool>(ProblemOf(trial.encoder()));
+  const bool has_room = setup.ample && !setup.tight_scratch && segments + 64 < most;
+  const bool splits_freely =
+      (has_room || !explained) && policy.scan_for_zeros && policy.min_hole <= kLargestScanBlock;
   Decoder decoder(Bytes(trial.result()).Slice(4));
   ReadPlusRes4 result;
   NFSXDR_EXPECT(trial, decoder.Get(result));
   for (const ReadPlusContent& content : result.contents) {
     if (const DataInfo4* hole = content.if_hole()) {
       NFSXDR_EXPECT(trial, hole->offset >= setup.plan.offset && hole->length >= policy.min_hole);
+      NFSXDR_EXPECT(trial, !policy.clip_holes ||
+                               hole->offset + hole->length - setup.plan.offset <= setup.plan.count);
     } else if (splits_freely) {
       NFSXDR_EXPECT(trial, !HasZeroBlock(*content.if_data(), std::max(policy.min_hole, 1U)));
     }
@@ -92,7 +111,7 @@ Verdict Build(ReadTrial& trial, const TrialSetup& setup, Holes holes, Entropy& e
   std::vector<DataSlot*> pending;
   for (DataSlot& slot : builder.Reserve()) {
     NFSXDR_EXPECT(trial, slot.size() != 0);
-    CheckSlot(trial, slot, setup.policy.align);
+    CheckReadSlot(trial, slot, setup.policy.align);
     pending.push_back(&slot);
   }
   for (; !pending.empty(); pending.pop_back()) {
@@ -177,11 +196,11 @@ std::string CheckRead(Entropy& entropy) {
   const uint64_t form = entropy.UpTo(3);
   if (form == 0) {
     ReadBuilder builder(trial.encoder(), args, trial.scenario().FileSize(), setup.policy.align);
-    CheckSlot(trial, builder.slot(), setup.policy.align);
+    CheckReadSlot(trial, builder.slot(), setup.policy.align);
     if (builder.slot().size() != 0) trial.scenario().Read(builder.slot());
     status = builder.Commit();
   } else if (form == 1) {
-    status = EncodeRead(trial.encoder(), args, trial.scenario());
+    status = EncodeRead(trial.encoder(), args, trial.scenario(), setup.policy.align);
   } else {
     const std::vector<std::byte> bytes =
         BytesOf(plan.file, plan.offset, plan.count + entropy.UpTo(5));

@@ -20,7 +20,8 @@ ReadPlusPolicy ArbitraryPolicy(Entropy& entropy, uint32_t unit) {
   if (entropy.OneIn(3)) policy.max_segments = static_cast<uint32_t>(entropy.UpTo(6));
   policy.single_segment = entropy.OneIn(10);
   policy.scan_for_zeros = !entropy.OneIn(5);
-  if (entropy.OneIn(4)) policy.align = size_t{1} << entropy.UpTo(6);
+  policy.clip_holes = entropy.OneIn(4);
+  if (entropy.OneIn(4)) policy.align = entropy.OneIn(2) ? 512 : size_t{1} << entropy.UpTo(6);
   return policy;
 }
 
@@ -33,11 +34,15 @@ TrialSetup::TrialSetup(Entropy& entropy)
       ample(entropy.OneIn(3)) {
   if (!ample) {
     geometry = ArbitraryGeometry(entropy, plan.count);
+    if (policy.align == 512) {
+      for (size_t& length : geometry.pages) length += entropy.UpTo(1024);
+    }
     return;
   }
   plan.budget = 1 << 20;
-  // Aligning skips less than `align` bytes before each stretch of data, and after the page base.
-  geometry = AmpleGeometry(entropy, plan.count + 64 * policy.align, kAmpleSegments);
+  // Each stretch of data may be widened by a block, and each page must hold its share in blocks.
+  geometry = AmpleGeometry(entropy, plan.count + 66 * policy.align, kAmpleSegments);
+  for (size_t& length : geometry.pages) length += 2 * (policy.align - 1);
   tight_scratch = entropy.OneIn(3);
   // From the least that holds the status, the result's header, and one segment.
   if (tight_scratch) geometry.scratch = 4 * words_before + 32 + entropy.UpTo(100);
@@ -85,7 +90,7 @@ std::vector<std::byte> ReadTrial::Message() {
 }
 
 std::vector<std::byte> ReadTrial::Finish(Nfsstat4 status) {
-  if (status != Nfsstat4::kOk) encoder_.Truncate(body_);
+  NFSXDR_EXPECT(*this, status == Nfsstat4::kOk || encoder_.size() == body_.offset());
   encoder_.Patch(status_, status);
   NFSXDR_EXPECT(*this, encoder_.ok());
   const Mark end = encoder_.mark();
@@ -111,6 +116,9 @@ ReadFacts ReadTrial::Facts(Nfsstat4 status) const {
   // The scenario knows the budget, but not the memory.
   if (status == Nfsstat4::kRepTooBig) facts.allow_error = !setup_.ample;
   if (status != Nfsstat4::kRepTooBig && status != Nfsstat4::kIo) facts.allow_error = false;
+  // A short read may end among the bytes that widen its slot.
+  if (status == Nfsstat4::kDelay)
+    facts.allow_error = scenario_.disturbed() && setup_.plan.offset % setup_.policy.align != 0;
   return facts;
 }
 
@@ -159,6 +167,7 @@ std::string ReadTrial::failure() const {
   add(", max_segments ", setup_.policy.max_segments);
   add(", single_segment ", setup_.policy.single_segment);
   add(", scan_for_zeros ", setup_.policy.scan_for_zeros);
+  add(", clip_holes ", setup_.policy.clip_holes);
   add(", align ", setup_.policy.align);
   add("\n  buffer: words before the status ", setup_.words_before);
   add(", scratch ", setup_.geometry.scratch);

@@ -18,6 +18,7 @@ nfsxdr_cc_test(
         ":memory_source",
         "//nfsxdr",
         "//nfsxdr/nfs4:zero_scan",
+        "//nfsxdr/posix",
         "//tests/support:allocations",
         "//tests/support:wire",
     ],

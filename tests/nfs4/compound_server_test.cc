@@ -57,7 +57,9 @@ struct Server {
     effects = 0;
     while (const NfsArgop4* op = compound.Next()) Run(compound, *op);
     error = decoder.error();
-    if (!compound.Finish()) return "no reply";
+    const bool finished = compound.Finish();
+    problem = ToString(compound.problem());
+    if (!finished) return "no reply";
     std::string copy(8192, 0);
     copy.resize(compound.CopyReplyTo(std::as_writable_bytes(std::span(copy))).value_or(0));
     const std::string reply = message.Finish().substr(kRpcReplyHeader);
@@ -118,6 +120,7 @@ struct Server {
   std::function<void(CompoundServer&)> instead{};
   size_t effects = 0;
   Error error{};
+  std::string problem{};
 };
 
 const Sequence4Args kSequence;
@@ -310,20 +313,74 @@ TEST(CompoundServer, WritesTheBodyThatEachFailureNeeds) {
   EXPECT_EQ(fail(Copy4Args{}, Nfsstat4::kOffloadNoReqs), "OFFLOAD_NO_REQS");
 }
 
-TEST(CompoundServer, TurnsTheCallersMistakesIntoServerFault) {
-  const std::function<void(CompoundServer&)> mistakes[] = {
-      [](CompoundServer&) {},
-      [](CompoundServer& c) { c.Reply(Putfh4Res{}); },
-      [](CompoundServer& c) { c.Fail(Nfsstat4::kOk); },
-      [](CompoundServer& c) { c.BeginResult().Put(uint32_t{1}); },
-      [](CompoundServer& c) { c.Reply(Getfh4Res::Ok({std::string_view(Pattern(129))})); },
-      [](CompoundServer& c) { c.Replay("abcd"); },
+TEST(CompoundServer, TurnsTheCallersMistakesIntoServerFaultAndNamesThem) {
+  const std::pair<std::function<void(CompoundServer&)>, std::string> mistakes[] = {
+      {[](CompoundServer&) {}, "it was not answered"},
+      {[](CompoundServer& c) { c.Reply(Putfh4Res{}); },
+       "it was given a result or a builder that is not its own"},
+      {[](CompoundServer& c) { c.Fail(Nfsstat4::kOk); },
+       "NFS4_OK was given as the status of a failure"},
+      {[](CompoundServer& c) { c.BeginResult().Put(uint32_t{1}); },
+       "its result was begun, but not ended"},
+      {[](CompoundServer& c) { c.EndResult(Nfsstat4::kOk); },
+       "its result was ended, but not begun"},
+      {[](CompoundServer& c) {
+         c.BeginResult();
+         c.EndResult(Nfsstat4::kOk);
+       },
+       "it was to succeed, but nothing was written or appended"},
+      {[](CompoundServer& c) { c.Reply(Getfh4Res::Ok({std::string_view(Pattern(129))})); },
+       "a value cannot be encoded: object"},
+      {[](CompoundServer& c) { c.Replay("abcd"); },
+       "only the first operation can be replayed, and only from a stored reply"},
   };
-  for (const auto& mistake : mistakes) {
+  for (const auto& [mistake, cause] : mistakes) {
     Server server{.instead_of = NfsOpnum4::kGetfh, .instead = mistake};
     EXPECT_EQ(server(Request({}, kSequence, Getfh4Args{}, Putfh4Args{})),
               "SEQUENCE OK, GETFH SERVERFAULT");
+    EXPECT_EQ(server.problem, "GETFH (operation 1) failed: " + cause);
   }
+}
+
+TEST(CompoundServer, KeepsTheFirstAnswer) {
+  const std::function<void(CompoundServer&)> seconds[] = {
+      [](CompoundServer& c) { c.Reply(Putfh4Res{}); },
+      [](CompoundServer& c) { c.Fail(Nfsstat4::kIo); },
+      [](CompoundServer& c) { c.BeginResult().Put(uint32_t{1}); },
+      [](CompoundServer& c) { c.EndResult(EncodeRead(c.BeginResult(), {.count = 1}, 1, "a")); },
+  };
+  for (const auto& second : seconds) {
+    Server server{.instead_of = NfsOpnum4::kPutfh, .instead = [&](CompoundServer& c) {
+                    c.Reply(Putfh4Res{});
+                    second(c);
+                  }};
+    EXPECT_EQ(server(Request({}, kSequence, Putfh4Args{}, Getfh4Args{})),
+              "SEQUENCE OK, PUTFH OK, GETFH OK");
+    EXPECT_EQ(server.problem,
+              "PUTFH (operation 1) keeps its first answer: an answer or a builder came when no "
+              "operation was open for it");
+  }
+}
+
+TEST(CompoundServer, NamesWhatRanOut) {
+  const auto problem_of = [](Server server, const auto& args) {
+    server(Request({}, kSequence, args));
+    return server.problem;
+  };
+  const ReadPlus4Args read = {.count = 4096};
+  EXPECT_EQ(problem_of({}, read), "no problem");
+  EXPECT_EQ(problem_of({.room = {.pages = 0}}, read),
+            "READ_PLUS (operation 1) failed: the buffer's pages ran out");
+  EXPECT_EQ(problem_of({.room = {.fragments = 1}}, read),
+            "READ_PLUS (operation 1) failed: the buffer's descriptors (fragments) ran out");
+  EXPECT_EQ(problem_of({.room = {.pages = 1, .page_size = 50}}, read),
+            "READ_PLUS (operation 1) is short: the buffer's pages ran out");
+  EXPECT_EQ(problem_of({.room = {.scratch = 100, .pages = 0}}, Getfh4Args{}),
+            "GETFH (operation 1) failed: the buffer's scratch memory and pages ran out");
+  Server limited;
+  limited.limit = 100;
+  EXPECT_EQ(problem_of(limited, Rename4Args{}),
+            "RENAME (operation 1) failed: the message has reached its size limit");
 }
 
 TEST(CompoundServer, DropsABegunResultThatFails) {

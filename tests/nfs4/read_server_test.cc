@@ -1,8 +1,12 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <array>
 #include <string>
 
 #include "gtest/gtest.h"
 #include "nfsxdr/nfsxdr.h"
+#include "nfsxdr/posix/file_source.h"
 #include "tests/nfs4/memory_source.h"
 #include "tests/support/wire.h"
 
@@ -102,6 +106,18 @@ TEST(ReadPlus, NeverStartsAHoleBeforeTheRequest) {
             "hole 4096+8192 data 12288+4096 eof");
 }
 
+TEST(ReadPlus, ClipsHolesToTheRequestForADataServer) {
+  constexpr uint32_t kMiB = 1 << 20;
+  MemorySource source("");
+  source.claimed_size = 64 * kMiB;
+  source.holes = {{0, 64 * kMiB}};
+  DirtyMessage message;
+  ASSERT_EQ(EncodeReadPlus(message.encoder, {.offset = kMiB, .count = kMiB}, source,
+                           {.clip_holes = true}),
+            Nfsstat4::kOk);
+  EXPECT_EQ(message.Finish(), Words({0, 1, 1, 0, kMiB, 0, kMiB}));
+}
+
 TEST(ReadPlus, FallsBackToDataWhenTheSourceContradictsItself) {
   EXPECT_EQ(Answer(WithHoles("dd", {{4096, 0}, {4096, 0}}), {.count = 8192}), "data 0+8192 eof");
   EXPECT_EQ(Answer(WithHoles("d0dd", {{4096, 4096}, {0, 4096}})),
@@ -157,7 +173,7 @@ TEST(ReadPlus, SendsNoByteOfASlotThatNeverCompletedOrClaimsTooMuch) {
     DataSlot& slot = builder.Reserve().front();
     if (overclaim) slot.Done(101);
     EXPECT_EQ(builder.Commit(), Nfsstat4::kServerfault);
-    EXPECT_EQ(message.Finish(), Words({0, 0}));
+    EXPECT_EQ(message.Finish(), "");
   }
 }
 
@@ -202,6 +218,156 @@ TEST(ReadPlus, ShrinksToThePagesDescriptorsAndLimit) {
   EXPECT_EQ(Answer(file, {.limit = 8 + 16 + 3}), "NFS4ERR_REP_TOO_BIG");
   EXPECT_EQ(Answer(file, {.limit = 7}), "NFS4ERR_REP_TOO_BIG");
   EXPECT_EQ(Answer(file, {.room = {.pages = 0}}), "NFS4ERR_REP_TOO_BIG");
+}
+
+std::string Explain(MemorySource source, const Ask& ask) {
+  DirtyMessage message(ask.room);
+  message.encoder.SetLimit(ask.limit);
+  const Nfsstat4 status = EncodeReadPlus(
+      message.encoder, {.offset = ask.offset, .count = ask.count}, source, ask.policy);
+  const Problem problem = ProblemOf(message.encoder);
+  EXPECT_EQ(status != Nfsstat4::kOk, problem.effect == Problem::Effect::kFailed);
+  const std::string text = ToString(problem);
+  return text.substr(text.find(')') + 1);
+}
+
+TEST(ReadPlus, SaysWhatBoundTheReply) {
+  const MemorySource mixed(Blocks("d0d0d0d0d0d0d0d0"));
+  EXPECT_EQ(Explain(mixed, {}), "no problem");
+  EXPECT_EQ(Explain(mixed, {.room = {.scratch = 256}}),
+            " sends zeros as data: the buffer's scratch memory ran out");
+  EXPECT_EQ(Explain(mixed, {.room = {.pages = 1, .page_size = 65536, .fragments = 8}}),
+            " sends zeros as data: the buffer's descriptors (fragments) ran out");
+  EXPECT_EQ(Explain(mixed, {.policy = {.max_segments = 4}}),
+            " sends zeros as data: the policy allows no more segments");
+  EXPECT_EQ(Explain(mixed, {.room = {.fragments = 8}}),
+            " is short: the buffer's descriptors (fragments) ran out");
+  EXPECT_EQ(Explain(mixed, {.room = {.pages = 2}}), " is short: the buffer's pages ran out");
+  EXPECT_EQ(Explain(mixed, {.limit = 9000}), " is short: the message has reached its size limit");
+  EXPECT_EQ(Explain(mixed, {.room = {.pages = 0}}), " failed: the buffer's pages ran out");
+  EXPECT_EQ(Explain(mixed, {.room = {.fragments = 1}}),
+            " failed: the buffer's descriptors (fragments) ran out");
+  MemorySource faulty = WithHoles("0d", {{0, 4096}});
+  faulty.fails_from = 4096;
+  EXPECT_EQ(Explain(faulty, {}), " is short: a read failed");
+}
+
+// Pages of exactly the sizes asked for, aligned to 4096.
+class AlignedMessage {
+ public:
+  AlignedMessage(const ReadMemory& sizes, size_t page_size)
+      : scratch_(sizes.scratch),
+        blocks_(sizes.pages * page_size / sizeof(Block) + 1),
+        pages_(sizes.pages),
+        fragments_(sizes.fragments),
+        buf_({.scratch = scratch_, .fragments = fragments_, .pages = pages_}),
+        encoder(buf_) {
+    for (size_t index = 0; index < sizes.pages; ++index)
+      pages_[index] = {reinterpret_cast<char*>(blocks_.data()) + index * page_size, page_size};
+  }
+
+  std::string Finish() { return encoder.Finish() ? ToString(buf_.bytes()) : "failed"; }
+
+ private:
+  struct alignas(4096) Block {
+    char bytes[4096];
+  };
+
+  std::vector<std::byte> scratch_;
+  std::vector<Block> blocks_;
+  std::vector<iovec> pages_;
+  std::vector<iovec> fragments_;
+  XdrBuf buf_;
+
+ public:
+  Encoder encoder;
+};
+
+TEST(MemoryForRead, IsEnoughForTheFinestHolesWhetherKnownOrScanned) {
+  const ReadPlusPolicy policies[] = {
+      {}, {.align = 4096}, {.min_hole = 512, .align = 4096}, {.min_hole = 512}};
+  for (const ReadPlusPolicy& policy : policies) {
+    for (const size_t data : {size_t{1}, size_t{policy.min_hole}}) {
+      MemorySource source("");
+      std::vector<FileRange> holes;
+      while (source.contents.size() < 80000) {
+        source.contents += Pattern(data);
+        holes.push_back({source.contents.size(), policy.min_hole});
+        source.contents.append(policy.min_hole, 0);
+      }
+      for (const uint32_t offset : {0U, 1U, 4095U, 4097U}) {
+        for (const size_t page_size : {size_t{4096}, size_t{1} << 17}) {
+          for (const size_t known : {size_t{0}, holes.size()}) {
+            AlignedMessage message(MemoryForRead(65536, page_size, policy), page_size);
+            std::vector<DataSlot> slots(known + 1);
+            ReadPlusBuilder builder(message.encoder, {.offset = offset, .count = 65536},
+                                    source.contents.size(), slots, policy);
+            for (const FileRange hole : std::span(holes).first(known)) builder.AddHole(hole);
+            for (DataSlot& slot : builder.Reserve()) source.Read(slot);
+            ASSERT_EQ(builder.Commit(), Nfsstat4::kOk);
+            EXPECT_EQ(ToString(ProblemOf(message.encoder)), "no problem");
+            EXPECT_EQ(Describe(message.Finish(), source.contents).find("WRONG"), std::string::npos);
+          }
+        }
+      }
+    }
+  }
+  const ReadMemory usual = MemoryForRead(1 << 20, 4096);
+  EXPECT_EQ(usual.scratch, 8 + 512 * 20 + 512U);
+  EXPECT_EQ(usual.fragments, 256 + 512 + 2U);
+  EXPECT_EQ(usual.pages, 256U);
+}
+
+TEST(DirectIo, ReadsAtAnyOffsetLengthAndLimit) {
+  const std::string file = Pattern(4096) + std::string(4096, 0) + Pattern(4808, 7);
+  std::string path = ::testing::TempDir() + "direct-XXXXXX";
+  const int fd = mkstemp(path.data());
+  ASSERT_EQ(write(fd, file.data(), file.size()), 13000);
+  unlink(path.c_str());
+  char byte = 0;
+  if (fcntl(fd, F_SETFL, O_DIRECT) != 0 || pread(fd, &byte, 1, 1) >= 0) {
+    close(fd);
+    GTEST_SKIP() << "the temporary folder has no O_DIRECT that demands alignment";
+  }
+  FileSource source(fd);
+  for (const uint32_t offset : {0U, 100U, 4095U, 8193U, 12999U}) {
+    for (const uint32_t count : {1U, 4096U, 5001U, 65536U}) {
+      for (const size_t limit : {size_t{100}, size_t{6000}, size_t{1} << 20}) {
+        SCOPED_TRACE(::testing::Message() << offset << "+" << count << " within " << limit);
+        const auto expected = [&](size_t header) {
+          return file.substr(offset, std::min<size_t>(count, limit - header));
+        };
+        const auto encode = [&](const auto& write) {
+          AlignedMessage message(MemoryForRead(count + 512, 4096, {.align = 4096}), 4096);
+          message.encoder.SetLimit(limit);
+          EXPECT_EQ(write(message.encoder), Nfsstat4::kOk);
+          return message.Finish();
+        };
+        const std::string read = expected(8);
+        EXPECT_EQ(encode([&](Encoder& out) {
+                    return EncodeRead(out, {.offset = offset, .count = count}, source, 4096);
+                  }),
+                  Encoded(Read4Resok{offset + read.size() == file.size(), read}));
+
+        const std::string written = expected(32);
+        EXPECT_EQ(encode([&](Encoder& out) {
+                    WriteBuilder builder(out, {.offset = offset}, count,
+                                         WriteBuilder::WholeBlocks{4096});
+                    source.Read(builder.slot());
+                    EXPECT_EQ(builder.Commit(), written.size());
+                    return builder.status();
+                  }),
+                  Encoded(Write4Args{.offset = offset, .data = written}));
+
+        const std::string plus = encode([&](Encoder& out) {
+          return EncodeReadPlus(out, {.offset = offset, .count = count}, source, {.align = 4096});
+        });
+        EXPECT_EQ(Describe(plus, file), Answer(file, {offset, count, {}, {}, limit}));
+        EXPECT_EQ(Describe(plus, file).find("WRONG"), std::string::npos);
+      }
+    }
+  }
+  close(fd);
 }
 
 TEST(SegmentWriter, WritesWhatItIsGivenAndCutsDataAtTheRequest) {
@@ -340,6 +506,31 @@ TEST(Write, FromPagesEqualsWriteFromMemory) {
   EXPECT_TRUE(EncodeWrite(external.encoder, args, {.length = 5001}));
   EXPECT_EQ(external.Finish(), expected.substr(0, 32));
   EXPECT_EQ(external.buf.size(), expected.size());
+}
+
+TEST(Write, TellsAFailedReadFromTheEndOfTheFile) {
+  DirtyMessage ended;
+  WriteBuilder at_end(ended.encoder, {}, 4096);
+  at_end.slot().Done(0);
+  EXPECT_EQ(at_end.Commit(), 0U);
+  EXPECT_EQ(at_end.status(), Nfsstat4::kOk);
+  EXPECT_TRUE(at_end.eof());
+  EXPECT_EQ(ended.Finish(), Encoded(Write4Args{}));
+
+  DirtyMessage failed;
+  WriteBuilder unread(failed.encoder, {}, 4096);
+  unread.slot().Fail(Nfsstat4::kIo);
+  EXPECT_EQ(unread.Commit(), 0U);
+  EXPECT_EQ(unread.status(), Nfsstat4::kIo);
+  EXPECT_FALSE(unread.eof());
+  EXPECT_EQ(failed.Finish(), "offset 0: reading the data to be written failed with NFS status 5");
+
+  DirtyMessage full({.pages = 0});
+  WriteBuilder no_room(full.encoder, {}, 4096);
+  no_room.slot().Done(0);
+  EXPECT_EQ(no_room.Commit(), 0U);
+  EXPECT_EQ(no_room.status(), Nfsstat4::kRepTooBig);
+  EXPECT_FALSE(no_room.eof() || full.encoder.Finish());
 }
 
 }  // namespace

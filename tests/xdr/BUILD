@@ -19,3 +19,23 @@ nfsxdr_cc_test(
         "//tests/support:wire",
     ],
 )
+
+[sh_test(
+    name = "%s_warnings_test" % name,
+    size = "small",
+    srcs = ["warnings_test.sh"],
+    args = [compiler],
+    data = [
+        "warnings.txt",
+        "//nfsxdr/xdr:headers",
+    ],
+    # It runs the compiler itself, so a sanitizer adds nothing.
+    target_compatible_with = select({
+        "//bazel:asan": ["//bazel:incompatible"],
+        "//bazel:tsan": ["//bazel:incompatible"],
+        "//conditions:default": [],
+    }),
+) for name, compiler in [
+    ("gcc", "g++"),
+    ("clang", "clang++-19"),
+]]

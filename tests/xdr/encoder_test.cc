@@ -148,6 +148,43 @@ TEST(Encoder, WithdrawsAFinishedMessageWhenItIsTruncated) {
   EXPECT_EQ(message.buf.size(), 0U);
 }
 
+TEST(Encoder, CommitsTheMiddleOfAReservation) {
+  const std::string data = Pattern(24);
+  for (size_t skipped = 0; skipped <= data.size(); ++skipped) {
+    for (size_t used = 0; skipped + used <= data.size(); ++used) {
+      DirtyMessage message({.scratch = 16, .pages = 4, .page_size = 7, .fragments = 8});
+      const Reservation reservation = message.encoder.ReserveSpaceVec(data.size());
+      Fill(reservation.fragments(), data);
+      ASSERT_TRUE(message.encoder.Commit(reservation, skipped, used));
+      message.encoder.Put(uint32_t{9});
+      EXPECT_EQ(message.Finish(),
+                data.substr(skipped, used) + std::string(-used % 4, 0) + Words({9}));
+    }
+  }
+}
+
+TEST(Encoder, ReservesWholeBlocksWhereThePagesAllow) {
+  DirtyMessage message({.pages = 4, .page_size = 21});
+  for (const iovec& fragment : message.encoder.ReserveSpaceVec(64, 8).fragments())
+    EXPECT_EQ(fragment.iov_len, 16U);
+  EXPECT_EQ(message.encoder.size(), 64U);
+  EXPECT_EQ(DirtyMessage({.pages = 4, .page_size = 21}).encoder.ReserveSpaceVec(80, 8).size(), 80U);
+}
+
+TEST(Encoder, CopiesAShortPayloadUnlessASanitizerWouldSeeItDangle) {
+  const auto is_borrowed = [](size_t size, size_t fragments) {
+    const std::string data = Pattern(size);
+    DirtyMessage message({.pages = 0, .fragments = fragments});
+    message.encoder.Put(Payload(data));
+    EXPECT_EQ(message.Finish().substr(4, size), data);
+    return !message.buf.pages().empty();
+  };
+  EXPECT_TRUE(is_borrowed(65, 8));
+  EXPECT_EQ(is_borrowed(64, 8), internal::kAddressSanitizer);
+  EXPECT_EQ(is_borrowed(1, 8), internal::kAddressSanitizer);
+  EXPECT_FALSE(is_borrowed(64, 2));
+}
+
 TEST(Encoder, RefusesMisuse) {
   const auto code_after = [](auto misuse) {
     DirtyMessage message;
@@ -155,6 +192,8 @@ TEST(Encoder, RefusesMisuse) {
     return message.encoder.error().code();
   };
   EXPECT_EQ(code_after([](Encoder& e) { e.Commit(e.ReserveSpaceVec(8), 9); }), ErrorCode::kMisuse);
+  EXPECT_EQ(code_after([](Encoder& e) { e.Commit(e.ReserveSpaceVec(8), 5, 4); }),
+            ErrorCode::kMisuse);
   EXPECT_EQ(code_after([](Encoder& e) { e.ReserveSpaceVec(8, 3); }), ErrorCode::kMisuse);
   EXPECT_EQ(code_after([](Encoder& e) { e.ReserveSpace(SIZE_MAX); }), ErrorCode::kOverLimit);
   EXPECT_EQ(code_after([](Encoder& e) { e.ReserveSpaceVec(SIZE_MAX); }), ErrorCode::kOverLimit);
@@ -191,6 +230,20 @@ TEST(Encoder, RefusesValuesThatItCannotRepresent) {
   EXPECT_EQ(error_of(SmallOpaque<2>("abc")), ErrorCode::kTooLong);
   EXPECT_EQ(error_of(List<uint32_t, 2>(three)), ErrorCode::kTooLong);
   EXPECT_EQ(error_of(Bitmap{128}), ErrorCode::kBadValue);
+}
+
+TEST(List, AReferenceToTheFirstElementOutlivesItsIterator) {
+  const std::string encoded = Words({2, 7, 8});
+  List<uint32_t> list;
+  ASSERT_TRUE(Decoder(encoded).Get(list));
+  static_assert(!std::is_reference_v<decltype(*list.begin())>);
+  const auto& first = *list.begin();
+  const auto& second = *std::next(list.begin());
+  uint32_t sum = 0;
+  for (auto& element : list) sum += element;  // NOLINT: it need not say const
+  EXPECT_EQ(first, 7U);
+  EXPECT_EQ(second, 8U);
+  EXPECT_EQ(sum, 15U);
 }
 
 TEST(Encoder, DoesNotCountFraming) {

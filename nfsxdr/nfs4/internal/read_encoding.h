@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "nfsxdr/nfs4/file_range.h"
+#include "nfsxdr/nfs4/internal/hold.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
 
@@ -59,16 +60,17 @@ NFSXDR_INLINE std::byte* TryTake(Output& out, size_t size) {
   return out.Take(size);
 }
 
-// How much of a payload may be sent. The limit is rounded down, and a word of memory is secured,
-// so that the payload can be cut anywhere and still be padded.
-NFSXDR_INLINE size_t FittingSize(Output& out, size_t size) {
-  return out.chunk_room() >= 4 || out.TryExtendChunk(4) ? Min(size, out.room() & ~size_t{3}) : 0;
-}
+// Null if it has no room, which fails the builder.
+std::byte* TakeReadHeader(Hold& hold);
 
 // Each appends as much of the payload as fits, padded, and returns how much. One descriptor stays
 // free for whatever follows.
 size_t AppendFitting(Output& out, const Bytes& payload);
 size_t AppendFitting(Output& out, const ExternalPayload& payload);
+
+// Why that was not all of it.
+Cause ShortageAfter(const Output& out, const Bytes& payload);
+Cause ShortageAfter(const Output& out, const ExternalPayload& payload);
 
 }  // namespace nfsxdr::internal
 

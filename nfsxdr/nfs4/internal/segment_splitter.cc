@@ -51,8 +51,10 @@ NFSXDR_INLINE void SegmentSplitter::AddData(const Cursor& data) {
   last_hole_ = nullptr;
 }
 
-void SegmentSplitter::AddRead(std::span<const iovec> fragments, size_t size) {
-  Cursor rest{.next = fragments.data(), .beyond = size};
+void SegmentSplitter::AddRead(std::span<const iovec> fragments, size_t lead, size_t size) {
+  if (size == 0) return;
+  Cursor rest{.next = fragments.data(), .beyond = lead + size};
+  rest.Skip(lead);
   if (policy_.scan_for_zeros) SplitOutZeros(rest);
   if (rest.size() != 0) AddData(rest);
 }
@@ -95,16 +97,17 @@ NFSXDR_INLINE bool SegmentSplitter::AffordSplit(size_t before, size_t hole, size
   const int64_t new_segments = (before != 0 ? 1 : 0) + (after != 0 ? 1 : 0);
   const auto headers = static_cast<int64_t>(kHoleSize + PaddingAfter(before)) +
                        (new_segments - 1) * static_cast<int64_t>(kDataHeaderSize);
-  const SegmentRoom left = {
-      .segments = room_.segments - new_segments,
-      .bytes =
-          room_.bytes - headers + static_cast<int64_t>(hole) - static_cast<int64_t>(kMaxPadding),
-      .header_bytes = room_.header_bytes - headers,
+  const Ledger cost = {
+      .segments = new_segments,
+      .bytes = headers + static_cast<int64_t>(kMaxPadding) - static_cast<int64_t>(hole),
+      .header_bytes = headers,
       // With data on both sides: a run of headers, and a second piece or so many descriptors fewer.
-      .fragments = room_.fragments - (new_segments == 2 ? 2 - fragments_apart : 0)};
-  if (left.segments < 0 || left.bytes < 0 || left.header_bytes < 0 || left.fragments < 0)
+      .fragments = new_segments == 2 ? 2 - fragments_apart : 0};
+  if (const Cause lack = ledger_.Lacks(cost); NFSXDR_UNLIKELY(lack != Cause::kNone)) {
+    hold_.Remark(Effect::kLessSparse, lack);
     return false;
-  room_ = left;
+  }
+  ledger_.Spend(cost);
   return true;
 }
 

@@ -14,20 +14,21 @@
 
 namespace nfsxdr::internal {
 
-// Room for every planned segment has been set aside; `room` is what is left for splitting.
+// Room for every planned segment has been set aside; `ledger` is what is left for splitting.
 //
 // The slots' descriptors lie at the top of the message's own descriptor array, which fills from the
-// bottom. Keeping `room.fragments` from going negative keeps the writing behind the reading.
+// bottom. Keeping `ledger.fragments` from going negative keeps the writing behind the reading.
 class SegmentSplitter {
  public:
-  SegmentSplitter(Output& out, uint64_t offset, const ReadPlusPolicy& policy, SegmentRoom room)
-      : out_(out), policy_(policy), room_(room), offset_(offset) {}
+  SegmentSplitter(Hold& hold, uint64_t offset, const ReadPlusPolicy& policy, Ledger ledger)
+      : hold_(hold), out_(hold.out()), policy_(policy), ledger_(ledger), offset_(offset) {}
 
   uint64_t offset() const { return offset_; }
   size_t count() const { return count_; }
 
   void AddHoleUpTo(uint64_t end);
-  void AddRead(std::span<const iovec> fragments, size_t size);
+  // `size` bytes after the first `lead`.
+  void AddRead(std::span<const iovec> fragments, size_t lead, size_t size);
   // Only as the reply's one segment.
   void AddEmptyData();
 
@@ -36,9 +37,10 @@ class SegmentSplitter {
   void SplitOutZeros(Cursor& rest);
   bool AffordSplit(size_t before, size_t hole, size_t after, ptrdiff_t fragments_apart);
 
+  Hold& hold_;
   Output& out_;
   const ReadPlusPolicy& policy_;
-  SegmentRoom room_;
+  Ledger ledger_;
   uint64_t offset_;
   size_t count_ = 0;
   std::byte* last_hole_ = nullptr;  // if it is the last segment, and so can grow

@@ -22,6 +22,15 @@ NFSXDR_INLINE std::conditional_t<sizeof(T) <= 256, T, const T&> Detached(const T
   return value;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the same call
 }
 
+// Under AddressSanitizer a short payload is borrowed like a long one, so that a small test shows
+// memory that is freed before it is sent.
+NFSXDR_INLINE bool BorrowsShortPayload(const Output& out, const Bytes& body) {
+  if constexpr (!kAddressSanitizer) return false;
+  size_t needed = 2;  // for the runs before and after
+  for (auto chunks = body.chunks(); chunks != chunks.end(); ++chunks) ++needed;
+  return !body.empty() && needed <= out.free_fragments();
+}
+
 class CarefulWriter : public Output {
  public:
   static constexpr bool kIsFlat = false;
@@ -97,7 +106,8 @@ class CarefulWriter : public Output {
   // Borrows the payload. What is small, or finds no descriptor, is copied.
   bool PayloadBody(const Bytes& body) {
     const size_t size = body.size();
-    if (size <= kMaxCopiedPayload && Padded(size) <= window()) return OpaqueBody(body);
+    if (size <= kMaxCopiedPayload && Padded(size) <= window() && !BorrowsShortPayload(*this, body))
+      return OpaqueBody(body);
     if (!Admit(Padded(size))) return false;
     const size_t borrowed = Borrow(CursorOf(body), /*spare=*/1);
     return (borrowed == size || Copy(CursorOf(body.Slice(borrowed)))) && PadAfter(size);
@@ -125,7 +135,7 @@ class CarefulWriter : public Output {
 
   template <class T>
   NFSXDR_NOINLINE bool PutCarefully(const char* name, const T& value) {
-    if (!error().ok()) return false;
+    if (!Usable()) return false;
     if (Codec<T>::Write(*this, value)) return true;
     error().Within(name);
     return false;

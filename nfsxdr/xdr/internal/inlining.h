@@ -1,4 +1,4 @@
-// Compiler hints that keep the common case in registers and the rare case out of line.
+// Compiler hints. Most keep the common case in registers and the rare case out of line.
 #ifndef NFSXDR_XDR_INTERNAL_INLINING_H_
 #define NFSXDR_XDR_INTERNAL_INLINING_H_
 
@@ -16,7 +16,26 @@
 #define NFSXDR_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
 #define NFSXDR_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
 
+// Marks a parameter that the result borrows, so that clang warns of a dangling one.
+#if __has_cpp_attribute(clang::lifetimebound)
+#define NFSXDR_BORROWED [[clang::lifetimebound]]
+#else
+#define NFSXDR_BORROWED
+#endif
+
+#ifdef __has_feature
+#define NFSXDR_HAS_FEATURE(feature) __has_feature(feature)
+#else
+#define NFSXDR_HAS_FEATURE(feature) 0
+#endif
+
 namespace nfsxdr::internal {
+
+#if defined(__SANITIZE_ADDRESS__) || NFSXDR_HAS_FEATURE(address_sanitizer)
+inline constexpr bool kAddressSanitizer = true;
+#else
+inline constexpr bool kAddressSanitizer = false;
+#endif
 
 // Call it on the way to a fallback. The compiler then lays out every test that leads there as
 // unlikely, yet does not build the fallback itself for size, as it would if that were cold.

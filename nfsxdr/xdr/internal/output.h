@@ -15,46 +15,18 @@
 #include "nfsxdr/xdr/bytes.h"
 #include "nfsxdr/xdr/error.h"
 #include "nfsxdr/xdr/internal/inlining.h"
+#include "nfsxdr/xdr/internal/output_state.h"
 #include "nfsxdr/xdr/internal/words.h"
 #include "nfsxdr/xdr/xdr_buf.h"
 
 namespace nfsxdr::internal {
-
-// The start of the unused pages. `offset` may pass the page's end, as a page base does.
-struct PageCursor {
-  size_t page = 0;
-  size_t offset = 0;
-};
-
-// All that truncation restores.
-struct OutputState {
-  std::byte* pos = nullptr;  // the open run is [run, pos)
-  std::byte* run = nullptr;
-  std::byte* chunk_end = nullptr;
-  size_t closed_size = 0;  // of all before the run, less the framing; may wrap below zero
-  PageCursor free_pages;
-  uint32_t fragments = 0;
-  uint32_t externals = 0;
-  uint32_t pages_begin = 0;
-  uint32_t pages_end = 0;  // zero until there is a payload
-  uint32_t framing = 0;
-  bool chunk_is_page_top = false;  // the chunk was the last thing taken from the pages
-
-  NFSXDR_INLINE size_t size() const { return closed_size + static_cast<size_t>(pos - run); }
-};
-
-struct Withheld {
-  std::byte* start;
-  size_t size;
-  bool has_fragment;
-};
 
 class Output {
  public:
   // No message is longer: a record fragment holds no more.
   static constexpr size_t kMaxSize = 0x7fffffff;
 
-  NFSXDR_INLINE explicit Output(XdrBuf& buf)
+  NFSXDR_INLINE explicit Output(XdrBuf& buf)  // NOLINT: see held_end_
       : buf_(&buf),
         fragments_(buf.memory_.fragments.data()),
         capacity_(static_cast<uint32_t>(Min(buf.memory_.fragments.size(), kMaxSize))) {
@@ -82,6 +54,7 @@ class Output {
     return state_.fragments + (state_.pos != state_.run ? 1 : 0);
   }
   NFSXDR_INLINE size_t free_fragments() const { return capacity_ - used_fragments(); }
+  size_t free_externals() const { return buf_->memory_.externals.size() - state_.externals; }
   NFSXDR_INLINE const OutputState& state() const { return state_; }
   NFSXDR_INLINE Error& error() { return error_; }
   NFSXDR_INLINE const Error& error() const { return error_; }
@@ -92,26 +65,70 @@ class Output {
     return {fragments_ + index, state_.fragments - index};
   }
 
+  NFSXDR_INLINE Task& task() { return task_; }
+  NFSXDR_INLINE const Task& task() const { return task_; }
+  // Null if there is none.
+  const Note* note() const { return has_note_ ? &note_ : nullptr; }
+  void SetNote(const Note& note) {
+    note_ = note;
+    has_note_ = true;
+  }
+  void ClearNote() { has_note_ = false; }
+
   NFSXDR_INLINE void SetLimit(size_t limit) {
     limit_ = Min(limit, kMaxSize);
     UpdateWindow();
   }
 
-  // Goes back to an earlier state, and forgets any error.
+  // Goes back to an earlier state, forgets any error, and ends any hold.
   void Restore(const OutputState& state) {
     state_ = state;
     error_.Clear();
+    holder_ = 0;
+    held_end_ = 0;
+    if (size() < task_.begin) task_ = {};
+    if (size() < task_.end) task_.end = 0;
     buf_->message_ = {};
     UpdateWindow();
   }
 
-  NFSXDR_COLD bool Fail(ErrorCode code, uint64_t value) { return Block(code, value); }
-
-  // Fail(), as a builder does routinely to keep others out until it calls Restore().
-  bool Block(ErrorCode code = ErrorCode::kOpenReservation, uint64_t value = 1) {
+  NFSXDR_COLD bool Fail(ErrorCode code, uint64_t value) {
     if (error_.ok()) error_.Set(code, size(), value);
     end_ = state_.pos;
     return false;
+  }
+
+  // A builder holds the output between its calls. The window is empty then, and a write is an
+  // error. The ticket tells the builder whether the hold is still its own. It is odd.
+  NFSXDR_INLINE uint16_t NewTicket() { return (last_ticket_ += 2) | 1; }
+  NFSXDR_INLINE bool held() const { return holder_ != 0; }
+  NFSXDR_INLINE bool IsHeldBy(uint16_t ticket) const { return holder_ == ticket; }
+  NFSXDR_INLINE void Hold(uint16_t ticket, uintptr_t held_end) {
+    holder_ = ticket;
+    held_end_ = held_end;
+    end_ = state_.pos;
+  }
+  NFSXDR_INLINE void LiftHold() {
+    holder_ = 0;
+    UpdateWindow();
+  }
+
+  // The holder's own window, for its common case. It closes if the hold is taken away.
+  NFSXDR_INLINE uintptr_t held_end() const { return held_end_; }
+  NFSXDR_INLINE void AdvanceHeldTo(std::byte* pos) { state_.pos = end_ = pos; }
+
+  // Nothing else may change the output until the lane is closed.
+  NFSXDR_INLINE Lane OpenLane() const {
+    return {state_.pos, state_.run, fragments_ + state_.fragments, fragments_ + capacity_, 0};
+  }
+  // It leaves the window to LiftHold().
+  NFSXDR_INLINE void CloseLane(const Lane& lane) {
+    state_.pos = lane.pos;
+    if (lane.borrowed == 0) return;
+    if (state_.pages_end == 0) state_.pages_begin = state_.fragments + 1;
+    state_.pages_end = state_.fragments = static_cast<uint32_t>(lane.next - fragments_);
+    state_.closed_size += static_cast<size_t>(lane.run - state_.run) + lane.borrowed;
+    state_.run = lane.run;
   }
 
   // Takes `size` contiguous bytes, which the caller must fill. Null on failure.
@@ -150,9 +167,14 @@ class Output {
     return Copy({kZeros, kZeros + PaddingAfter(size)});
   }
 
-  // Succeeds if there is no error so far, and the limit allows `size` more bytes.
+  // Whether there is no error so far. To ask while a builder holds the output is one.
+  NFSXDR_INLINE bool Usable() {
+    return error_.ok() && (holder_ == 0 || Fail(ErrorCode::kEncoderHeld, 0));
+  }
+
+  // Usable(), and the limit allows `size` more bytes.
   NFSXDR_INLINE bool Admit(uint64_t size) {
-    return error_.ok() && (size <= room() || Fail(ErrorCode::kOverLimit, size));
+    return Usable() && (size <= room() || Fail(ErrorCode::kOverLimit, size));
   }
 
   // Borrows the start of `from`: as much as fits while `spare` descriptors stay free. The caller
@@ -190,28 +212,61 @@ class Output {
     return true;
   }
 
-  // Like Borrow(), from the free pages. Each fragment starts at a multiple of `align`.
-  size_t BorrowPages(size_t wanted, size_t align, size_t spare) {
+  // How much of `wanted` the free pages hold in at most `most_fragments`, and in how many.
+  struct PageFit {
+    size_t size = 0;
+    size_t fragments = 0;
+  };
+  PageFit FitPages(size_t wanted, PageShape shape, size_t most_fragments) const {
+    PageCursor at = state_.free_pages;
+    PageFit fit;
+    for (; fit.size != wanted && fit.fragments != most_fragments; ++fit.fragments) {
+      const size_t length = TakePiece(at, wanted - fit.size, shape).iov_len;
+      if (length == 0) break;
+      fit.size += length;
+    }
+    return fit;
+  }
+
+  // Like Borrow(), from the free pages, with no descriptor to spare.
+  size_t BorrowPages(size_t wanted, PageShape shape) {
     const size_t free = free_fragments();
-    if (free <= spare || wanted == 0) return 0;
-    std::span<std::byte> piece = FreePiece(state_.free_pages, 1, align);
-    if (piece.empty()) return 0;
+    if (free == 0 || wanted == 0) return 0;
+    iovec piece = TakePiece(state_.free_pages, wanted, shape);
+    if (piece.iov_len == 0) return 0;
     state_.chunk_is_page_top = false;
     size_t left = wanted;
     iovec* next = BeginPayload();
-    for (iovec* const last = next + (free - spare); !piece.empty();) {
-      const size_t count = Min(piece.size(), left);
-      *next++ = {piece.data(), count};
-      state_.free_pages.offset += count;
-      left -= count;
+    for (iovec* const last = next + free; piece.iov_len != 0;) {
+      *next++ = piece;
+      left -= piece.iov_len;
       if (left == 0 || next == last) break;
-      piece = FreePiece(state_.free_pages, 1, align);
+      piece = TakePiece(state_.free_pages, left, shape);
     }
     return EndPayload(next, wanted - left);
   }
 
+  // Takes the first `size` bytes, not all, out of the last payload, whose descriptors start at
+  // `first`.
+  void DropStartOfPayload(size_t first, size_t size) {
+    state_.closed_size -= size;
+    iovec* kept = fragments_ + first;
+    for (; size >= kept->iov_len; ++kept) size -= kept->iov_len;
+    *kept = {static_cast<std::byte*>(kept->iov_base) + size, kept->iov_len - size};
+    const auto count = static_cast<size_t>(fragments_ + state_.fragments - kept);
+    std::memmove(fragments_ + first, kept, count * sizeof *kept);
+    state_.pages_end = state_.fragments = static_cast<uint32_t>(first + count);
+    UpdateWindow();
+  }
+
+  // Leaves the pages before `free_pages` to the caller, who has filled them.
+  void PassOverPages(PageCursor free_pages) {
+    state_.free_pages = free_pages;
+    state_.chunk_is_page_top = false;
+  }
+
   bool CanAddExternal(size_t spare) const {
-    return free_fragments() > spare && state_.externals < buf_->memory_.externals.size();
+    return free_fragments() > spare && free_externals() != 0;
   }
   void AddExternal(const ExternalPayload& payload) {
     buf_->memory_.externals[state_.externals++] = payload;
@@ -315,8 +370,12 @@ class Output {
   static constexpr std::byte kZeros[4] = {};
 
   NFSXDR_INLINE void UpdateWindow() {
-    const bool writable = error_.ok() && state_.fragments < capacity_;
-    end_ = writable ? state_.pos + Min(chunk_room(), room()) : state_.pos;
+    if (NFSXDR_LIKELY(error_.ok() && holder_ == 0 && state_.fragments < capacity_)) {
+      end_ = state_.pos + Min(chunk_room(), room());
+    } else {
+      end_ = state_.pos;
+      held_end_ = reinterpret_cast<uintptr_t>(end_);
+    }
   }
 
   NFSXDR_INLINE void CloseRun() {
@@ -366,13 +425,30 @@ class Output {
     return {};
   }
 
+  // Takes the next fragment of a payload in pages, of `most` bytes or fewer. Empty if there is
+  // none.
+  NFSXDR_INLINE iovec TakePiece(PageCursor& at, size_t most, PageShape shape) const {
+    PageCursor found = at;
+    const std::span<std::byte> piece = FreePiece(found, shape.block, shape.align);
+    const size_t length = Min(piece.size() & ~(shape.block - 1), most);
+    if (length != 0) at = {found.page, found.offset + length};
+    return {piece.data(), length};
+  }
+
   OutputState state_;
   std::byte* end_;
   size_t limit_ = kMaxSize;
   XdrBuf* buf_;
   iovec* fragments_;
   uint32_t capacity_;
+  uint16_t holder_ = 0;
+  uint16_t last_ticket_ = 0;
+  Task task_;
+  bool has_note_ = false;
   Error error_;
+  // Unwritten until there is a hold, or a note.
+  uintptr_t held_end_;
+  Note note_;
 };
 
 }  // namespace nfsxdr::internal

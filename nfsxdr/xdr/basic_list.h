@@ -1,6 +1,7 @@
-// What List and Chain share: elements that are either the caller's or still encoded.
-#ifndef NFSXDR_XDR_INTERNAL_SEQUENCE_VIEW_H_
-#define NFSXDR_XDR_INTERNAL_SEQUENCE_VIEW_H_
+// BasicList: the members of List and Chain, whose elements are either the caller's or still
+// encoded.
+#ifndef NFSXDR_XDR_BASIC_LIST_H_
+#define NFSXDR_XDR_BASIC_LIST_H_
 
 #include <cstddef>
 #include <span>  // also for the iterator tags, at a third of the cost of <iterator>
@@ -11,22 +12,30 @@
 #include "nfsxdr/xdr/internal/flat.h"
 #include "nfsxdr/xdr/internal/inlining.h"
 
-namespace nfsxdr::internal {
+namespace nfsxdr {
 
-// `kPrefix` bytes precede each encoded element.
+namespace internal {
+struct SequenceAccess;
+}  // namespace internal
+
+// `kPrefix` bytes precede each encoded element: none in a List, and the link in a Chain.
 template <class T, size_t kPrefix>
-class SequenceView {
+class BasicList {
  public:
   class iterator;  // NOLINT(readability-identifier-naming)
   using const_iterator = iterator;
   using value_type = T;
 
-  constexpr SequenceView() = default;
+  constexpr BasicList() = default;
 
   // Borrows a span, array or vector of elements.
-  template <ContiguousOf<T> Container>
-    requires Outlives<Container>
-  SequenceView(Container&& items) : items_(std::data(items)), size_(std::size(items)) {}  // NOLINT
+  template <internal::ContiguousOf<T> Container>
+    requires internal::NamedOwner<Container>
+  BasicList(Container&& items NFSXDR_BORROWED)  // NOLINT
+      : items_(std::data(items)), size_(std::size(items)) {}
+  template <internal::ContiguousOf<T> Container>
+    requires internal::View<Container>
+  BasicList(Container&& items) : items_(std::data(items)), size_(std::size(items)) {}  // NOLINT
 
   NFSXDR_INLINE size_t size() const { return size_; }
   NFSXDR_INLINE bool empty() const { return size_ == 0; }
@@ -34,9 +43,9 @@ class SequenceView {
   NFSXDR_INLINE iterator end() const { return iterator(); }
 
  private:
-  friend struct SequenceAccess;
+  friend struct internal::SequenceAccess;
 
-  Cursor encoded_;
+  internal::Cursor encoded_;
   const T* items_ = nullptr;
   size_t size_ = 0;
 };
@@ -44,7 +53,7 @@ class SequenceView {
 // An input iterator: what it points to lives in the iterator, until the next increment. It checks
 // again as it decodes, since registered memory can change; if that fails the sequence ends early.
 template <class T, size_t kPrefix>
-class SequenceView<T, kPrefix>::iterator {
+class BasicList<T, kPrefix>::iterator {
  public:
   using iterator_category = std::input_iterator_tag;
   using value_type = T;
@@ -53,13 +62,15 @@ class SequenceView<T, kPrefix>::iterator {
   using reference = const T&;
 
   iterator() = default;
-  NFSXDR_INLINE explicit iterator(const SequenceView& view)
+  NFSXDR_INLINE explicit iterator(const BasicList& view)
       : rest_(view.encoded_), item_(view.items_), left_(view.size_) {
     if (left_ != 0) Load();
   }
 
-  NFSXDR_INLINE const T& operator*() const { return value_; }
-  NFSXDR_INLINE const T* operator->() const { return &value_; }
+  NFSXDR_INLINE const T& operator*() const& { return value_; }
+  // A copy, so that a reference to `*list.begin()` outlives the iterator.
+  NFSXDR_INLINE T operator*() const&& { return value_; }
+  NFSXDR_INLINE const T* operator->() const NFSXDR_BORROWED { return &value_; }
   NFSXDR_INLINE bool operator==(const iterator& other) const { return left_ == other.left_; }
   NFSXDR_INLINE iterator& operator++() {
     if (--left_ != 0) Load();
@@ -74,10 +85,10 @@ class SequenceView<T, kPrefix>::iterator {
  private:
   NFSXDR_INLINE void Load() {
     // The caller's elements have no encoding, so they too fail the flat attempt.
-    FlatReader flat(rest_.pos, rest_.end);
-    if (NFSXDR_LIKELY(flat.Claim(kPrefix + Codec<T>::kMinSize))) {
+    internal::FlatReader flat(rest_.pos, rest_.end);
+    if (NFSXDR_LIKELY(flat.Claim(kPrefix + internal::Codec<T>::kMinSize))) {
       flat.Advance(kPrefix);
-      if (NFSXDR_LIKELY(Codec<T>::Read(flat, value_))) {
+      if (NFSXDR_LIKELY(internal::Codec<T>::Read(flat, value_))) {
         rest_.pos = flat.pos();
         return;
       }
@@ -87,42 +98,45 @@ class SequenceView<T, kPrefix>::iterator {
       return;
     }
     // Through copies, so that the members can live in registers.
-    Cursor rest = rest_;
+    internal::Cursor rest = rest_;
     T value;
     if (!LoadCarefully(rest, value)) left_ = 0;
     rest_ = rest;
     value_ = value;
   }
 
-  NFSXDR_NOINLINE static bool LoadCarefully(Cursor& rest, T& value) {
+  NFSXDR_NOINLINE static bool LoadCarefully(internal::Cursor& rest, T& value) {
     if (rest.size() < kPrefix) return false;
     rest.Skip(kPrefix);
     rest.Refill();
-    CarefulReader reader(rest, {.keep_unknown_enums = true});
-    const bool loaded = Codec<T>::Read(reader, value);  // as a whole it has failed the flat tier
+    internal::CarefulReader reader(rest, {.keep_unknown_enums = true});
+    const bool loaded =
+        internal::Codec<T>::Read(reader, value);  // as a whole it has failed the flat tier
     rest = reader.cursor();
     return loaded;
   }
 
-  Cursor rest_;
+  internal::Cursor rest_;
   const T* item_ = nullptr;
   size_t left_ = 0;
   T value_{};
 };
 
+namespace internal {
+
 struct SequenceAccess {
   // Null if the elements are encoded.
   template <class T, size_t kPrefix>
-  NFSXDR_INLINE static const T* Items(const SequenceView<T, kPrefix>& view) {
+  NFSXDR_INLINE static const T* Items(const BasicList<T, kPrefix>& view) {
     return view.items_;
   }
   template <class T, size_t kPrefix>
-  NFSXDR_INLINE static const Cursor& Encoded(const SequenceView<T, kPrefix>& view) {
+  NFSXDR_INLINE static const Cursor& Encoded(const BasicList<T, kPrefix>& view) {
     return view.encoded_;
   }
 
   template <class T, size_t kPrefix>
-  NFSXDR_INLINE static void SetEncoded(SequenceView<T, kPrefix>& view, const Cursor& encoded,
+  NFSXDR_INLINE static void SetEncoded(BasicList<T, kPrefix>& view, const Cursor& encoded,
                                        size_t size) {
     view.encoded_ = encoded;
     view.items_ = nullptr;
@@ -131,7 +145,7 @@ struct SequenceAccess {
 
   // Calls `use(index, element)` until it returns false. The caller's elements are not copied.
   template <class T, size_t kPrefix, class Out, class Use>
-  NFSXDR_INLINE static bool WriteEach(Out& out, const SequenceView<T, kPrefix>& view, Use use) {
+  NFSXDR_INLINE static bool WriteEach(Out& out, const BasicList<T, kPrefix>& view, Use use) {
     const size_t size = view.size_;
     if (const T* items = view.items_) {
       for (size_t index = 0; index < size; ++index) {
@@ -162,6 +176,7 @@ NFSXDR_INLINE Cursor ReadSince(const CarefulReader& in, const Cursor& start) {
   return start.Prefix(start.size() - in.remaining());
 }
 
-}  // namespace nfsxdr::internal
+}  // namespace internal
+}  // namespace nfsxdr
 
-#endif  // NFSXDR_XDR_INTERNAL_SEQUENCE_VIEW_H_
+#endif  // NFSXDR_XDR_BASIC_LIST_H_
