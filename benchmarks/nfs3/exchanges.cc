@@ -17,6 +17,8 @@ namespace {
 
 using Flat = std::span<const std::byte>;
 
+constexpr size_t kLargestPayload = 64 << 10;
+
 // It is in memory, so nothing is a constant to the compiler.
 struct Scene {
   explicit Scene(size_t size) : payload(size, 'p') {
@@ -38,22 +40,24 @@ struct Scene {
 
 // What a leg sends, and the sum of all that the legs decoded.
 struct Workspace {
-  alignas(64) std::byte scratch[8192];
+  alignas(64) std::byte scratch[kLargestPayload + 4096];
   iovec fragments[8];
   std::span<const iovec> sent;
-  char data[4096];
+  char data[kLargestPayload];
   uint64_t sum = 0;
 };
 
-uint64_t Glance(const void* start, size_t size) {
+NFSXDR_INLINE uint64_t Glance(const void* start, size_t size) {
   return size + *static_cast<const uint8_t*>(start);
 }
-uint64_t Glance(const Bytes& bytes) { return Glance((*bytes.chunks()).data(), bytes.size()); }
-uint64_t SumOfTimes(const auto& file) {
+NFSXDR_INLINE uint64_t Glance(const Bytes& bytes) {
+  return Glance((*bytes.chunks()).data(), bytes.size());
+}
+NFSXDR_INLINE uint64_t SumOfTimes(const auto& file) {
   return file.size + file.mtime.seconds + file.mtime.nseconds + file.ctime.seconds +
          file.ctime.nseconds;
 }
-uint64_t SumOfAll(const auto& file) {
+NFSXDR_INLINE uint64_t SumOfAll(const auto& file) {
   return SumOfTimes(file) + static_cast<uint32_t>(file.type) + file.mode + file.nlink + file.uid +
          file.gid + file.used + file.rdev.specdata1 + file.rdev.specdata2 + file.fsid +
          file.fileid + file.atime.seconds + file.atime.nseconds;
@@ -93,16 +97,20 @@ struct Ours {
       return;
     }
     space.sum += Glance(call.cred.body) + Glance(args.file.span()) + args.offset;
+    std::conditional_t<kWrites, Write3Res, Read3Res> result;
+    auto& ok = result.emplace_ok();
+    ok.count = args.count;
     if constexpr (kWrites) {
       space.sum += Glance(args.data);
-      const WccAttr before = {scene.ours.size, scene.ours.mtime, scene.ours.ctime};
-      Send(reply, Write3Res::Ok({{before, scene.ours}, args.count, args.stable, scene.verifier}),
-           space);
+      ok.file_wcc.before = WccAttr{scene.ours.size, scene.ours.mtime, scene.ours.ctime};
+      ok.file_wcc.after = scene.ours;
+      ok.committed = args.stable;
+      ok.verf = scene.verifier;
     } else {
-      Send(reply,
-           Read3Res::Ok({scene.ours, args.count, false, Bytes(scene.payload.data(), args.count)}),
-           space);
+      ok.file_attributes = scene.ours;
+      ok.data = Bytes(scene.payload.data(), args.count);
     }
+    Send(reply, result, space);
   }
 
   static void ReadReply(Flat message, Workspace& space) {
@@ -275,6 +283,8 @@ void AddExchange(const std::string& name, size_t size, double target) {
 void AddRows() {
   AddExchange<false>("NFSv3 READ of 4 KiB, call and reply", 4096, 10);
   AddExchange<true>("NFSv3 WRITE of 4 KiB, call and reply", 4096, 10);
+  AddExchange<false>("NFSv3 READ of 64 KiB, call and reply", kLargestPayload, 10);
+  AddExchange<true>("NFSv3 WRITE of 64 KiB, call and reply", kLargestPayload, 10);
   AddExchange<false>("NFSv3 READ of 64 bytes, call and reply", 64, 0);
   AddExchange<true>("NFSv3 WRITE of 64 bytes, call and reply", 64, 0);
 }
