@@ -1,5 +1,6 @@
 # Defines and installs the parts that CMakeLists.txt lists. Part X is the target nfsxdr::X.
 
+include(CheckLinkerFlag)
 include(CMakePackageConfigHelpers)
 
 set(nfsxdr_config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/nfsxdr")
@@ -93,6 +94,11 @@ function(nfsxdr_shared_c_library)
   nfsxdr_add_include_root(nfsxdr-c)
   target_link_options(nfsxdr-c PRIVATE "LINKER:--version-script=${exports}" LINKER:--gc-sections
                                        LINKER:--as-needed)
+  # So that it needs only libc, it keeps a private copy of the little that it uses of the C++ runtime.
+  check_linker_flag(CXX -static-libstdc++ NFSXDR_HAS_STATIC_RUNTIME)
+  if(NFSXDR_HAS_STATIC_RUNTIME)
+    target_link_options(nfsxdr-c PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
   set_target_properties(nfsxdr-c PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE CXX LINK_DEPENDS "${exports}")
   nfsxdr_export(c nfsxdr-c)

@@ -33,6 +33,7 @@ build_with_pkg_config() {
   "${compile[@]}" judge.c "${flags[@]}" -o judge
   ./judge
 
+  expect_only_libc "$LD_LIBRARY_PATH/libnfsxdr-c.so.0"
   # The shared library exports the functions of the C headers, and nothing else.
   diff <(nm --dynamic --defined-only --just-symbols "$LD_LIBRARY_PATH/libnfsxdr-c.so.0" | sort) \
     <(cc -E -I"$1/include" "$1/include/nfsxdr/c/nfsxdr.h" | grep -oP 'nfsxdr_\w+(?=\()' | sort)
