@@ -31,9 +31,10 @@ genrule(
     srcs = [
         "c-api.md",
         "extract_cpp.sh",
+        "files.md",
     ],
     outs = ["c_api_page.c"],
-    cmd = "bash $(location extract_cpp.sh) $(location c-api.md) c >$@",
+    cmd = "for page in $(location c-api.md) $(location files.md); do bash $(location extract_cpp.sh) $$page c; done >$@",
 )
 
 nfsxdr_cc_library(

@@ -15,6 +15,7 @@ nfsxdr_cc_binary(
         "//examples/common:transfer",
         "//nfsxdr",
         "//nfsxdr/interop:status",
+        "//nfsxdr/nfs4:server_call",
         "//nfsxdr/posix",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",

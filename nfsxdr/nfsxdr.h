@@ -7,6 +7,7 @@
 #include "nfsxdr/nfs4/compound_client.h"
 #include "nfsxdr/nfs4/compound_reply.h"
 #include "nfsxdr/nfs4/compound_server.h"
+#include "nfsxdr/nfs4/filled_buffers.h"
 #include "nfsxdr/nfs4/landing.h"
 #include "nfsxdr/nfs4/listxattrs.h"
 #include "nfsxdr/nfs4/payload_locator.h"

@@ -3,15 +3,14 @@
 #ifndef EXAMPLES_SERVER_CONNECTION_H_
 #define EXAMPLES_SERVER_CONNECTION_H_
 
-#include <sys/uio.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <vector>
+#include <optional>
 
 #include "examples/server/handler.h"
 #include "examples/server/system.h"
+#include "nfsxdr/posix/send_cursor.h"
 #include "nfsxdr/rpc/rpc.h"
 
 namespace nfsxdr::server {
@@ -33,18 +32,16 @@ class Connection {
  private:
   enum class Progress : uint8_t { kDone, kBlocked, kBroken };
 
-  bool sending() const { return !unsent_.empty(); }
+  bool sending() const { return reply_.has_value(); }
   Progress Receive();
   Progress Send();
-  ssize_t SendSome();
 
   Descriptor socket_;
   RecordReader reader_;
   uint64_t record_start_ = 0;
   std::unique_ptr<std::byte[]> request_;
   Channel channel_;
-  std::vector<iovec> reply_;
-  std::span<iovec> unsent_;
+  std::optional<SendCursor> reply_;
 };
 
 }  // namespace nfsxdr::server

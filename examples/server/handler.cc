@@ -166,7 +166,9 @@ bool Handler::Handle(const Bytes& message, Channel& channel) {
   encoder.SetLimit(kMaxMessageSize);
   encoder.Put(reply);
   if (reply.ok() && call.proc == kNfsproc4Compound) RunCompound(decoder, encoder, channel);
-  return FinishRecord(encoder, mark);
+  if (!FinishRecord(encoder, mark)) return false;
+  if (!channel.reply().externals().empty()) ++counters_.sendfiles;
+  return true;
 }
 
 void Handler::RunCompound(Decoder& arguments, Encoder& results, Channel& channel) {

@@ -25,6 +25,7 @@ class Channel {
   std::shared_ptr<Session> session;
   // Keeps an external payload's descriptor open. Reset it once the reply is sent.
   OpenFilePtr lent_file;
+  bool slow_link = false;
 
  private:
   // Left uninitialised, so that only what is used takes memory.
@@ -33,7 +34,7 @@ class Channel {
     std::byte scratch[16 << 10];
     iovec fragments[UIO_MAXIOV];
     iovec page_list[1];
-    ExternalPayload externals[1];
+    ExternalPayload externals[32];
   };
 
   std::unique_ptr<Memory> memory_;
@@ -60,6 +61,7 @@ class Handler {
   // Fills channel.reply(). Returns false if `message` is not one that can be answered.
   bool Handle(const Bytes& message, Channel& channel);
 
+  bool lends() const { return service_.options.read == Sending::kSendfile; }
   const Counters& counters() const { return counters_; }
 
  private:

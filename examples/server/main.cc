@@ -32,8 +32,10 @@ authentication: whoever can connect has the rights of the user who runs it, insi
   --threads=N            how many threads serve connections (one a processor, up to 8)
   --writable             let clients change DIR
   --io=uring|preadv      how files are read (uring, where the kernel allows it)
-  --read=copy|sendfile   how READ, and READ_PLUS of dense data, send (copy); with
-                         sendfile, truncating a file can send its readers wrong zeros
+  --read=copy|sendfile   how READ and READ_PLUS send data (copy); with sendfile,
+                         truncating a file can send its readers wrong zeros
+  --seeks=auto|trust|distrust  whether a hole that SEEK_DATA reports is believed
+                         (auto: on file systems that are known to be right)
   --min-hole=BYTES       READ_PLUS sends shorter runs of zeros as data
   --pace=BITS_PER_SECOND the most that each connection sends
   --stripe-over=IPV4:PORT,...  hand out pNFS layouts over these data servers
@@ -72,6 +74,9 @@ absl::Status ParseOptions(CommandLine& flags, Options& options) {
   options.use_uring = flags.Choice("--io", {"uring", "preadv"}) == "uring";
   const bool copy = flags.Choice("--read", {"copy", "sendfile"}) == "copy";
   options.read = copy ? Sending::kCopy : Sending::kSendfile;
+  if (const std::string seeks = flags.Choice("--seeks", {"auto", "trust", "distrust"});
+      seeks != "auto")
+    options.trust_seeks = seeks == "trust";
   options.policy.min_hole = flags.Number("--min-hole", options.policy.min_hole, 1, UINT32_MAX);
   options.is_data_server = flags.Switch("--data-server");
   options.stripe_unit = flags.Number("--stripe-unit", options.stripe_unit, 4096, 1 << 30);

@@ -2,26 +2,9 @@
 
 #include <sys/uio.h>
 
-#include <algorithm>
 #include <utility>
 
 namespace nfsxdr::server {
-
-bool ScanHint::MaySkipScan(uint64_t change) {
-  if (change_.exchange(change) != change) RecordScan(/*found_zeros=*/true);
-  if (skips_left_ <= 0) return false;
-  --skips_left_;
-  return true;
-}
-
-// A scanned read costs about twice an unscanned one, so the longest run keeps scans under 1%.
-void ScanHint::RecordScan(bool found_zeros) {
-  constexpr int32_t kShortestRun = 16;
-  constexpr int32_t kLongestRun = 256;
-  const int32_t run = found_zeros ? 0 : std::clamp(run_ * 4, kShortestRun, kLongestRun);
-  run_ = run;
-  skips_left_ = run;
-}
 
 OpenFile::OpenFile(Node node, bool writable, std::atomic<size_t>& census)
     : node_(std::move(node)), writable_(writable), census_(census) {

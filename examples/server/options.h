@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,10 +29,10 @@ struct Options {
   unsigned max_open_files = 8192;
 
   bool use_uring = true;
-  // For READ, and for READ_PLUS of a file that seems to hold no zeros. A truncation can zero pages
-  // that sendfile has already queued, so it is not the default.
+  // A truncation can zero pages that sendfile has already queued, so it is not the default.
   Sending read = Sending::kCopy;
   ReadPlusPolicy policy{};
+  std::optional<bool> trust_seeks{};  // as in FileOptions
 
   // For pNFS: whether to honour another instance's stateids, and where to send clients for data.
   bool is_data_server = false;

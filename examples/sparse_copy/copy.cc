@@ -45,7 +45,8 @@ absl::StatusOr<Bytes> Carry(const Bytes& record, OutputFile* saved, Traffic& tra
 }  // namespace
 
 absl::Status Copy(const InputFile& source, const CopyOptions& options, Sink& sink, Report& report) {
-  FileServer server(source.fd(), options.read_size);
+  FileServer server(FileSource(source.fd(), {.trust_seeks = options.trust_seeks}),
+                    options.read_size);
   Traffic& traffic = report.traffic();
   traffic.op = NameOf(options.op);
   InlineXdrBuf<256> call;
@@ -57,7 +58,7 @@ absl::Status Copy(const InputFile& source, const CopyOptions& options, Sink& sin
                      EncodeCall(call, static_cast<uint32_t>(++traffic.calls), options.op,
                                 {offset, options.read_size}));
     ASSIGN_OR_RETURN(const Bytes request, Carry(call.bytes(), options.calls, traffic));
-    ASSIGN_OR_RETURN(const Bytes answer, server.Answer(request));
+    ASSIGN_OR_RETURN(const Bytes answer, server.Respond(request));
     ASSIGN_OR_RETURN(const Bytes reply, Carry(answer, options.replies, traffic));
     ASSIGN_OR_RETURN(const ReadOutcome outcome,
                      Within(source.path(), DecodeReply(reply, read, segments)));

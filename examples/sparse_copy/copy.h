@@ -3,6 +3,7 @@
 #define EXAMPLES_SPARSE_COPY_COPY_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "absl/status/status.h"
 #include "examples/common/input_file.h"
@@ -14,6 +15,7 @@
 namespace nfsxdr::examples {
 
 struct CopyOptions {
+  std::optional<bool> trust_seeks;  // as in FileOptions
   ReadOp op = ReadOp::kReadPlus;
   uint32_t read_size = kDefaultReadSize;
   // If set, these receive the two directions of the conversation.

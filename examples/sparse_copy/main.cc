@@ -16,6 +16,8 @@ DST is sparse, and appears whole or not at all.
 
   --op=read_plus|read  the operation that fetches each chunk (read_plus)
   --rsize=BYTES        the size of a chunk, from 1 to 8M (1M)
+  --seeks=auto|trust|distrust  whether a hole that SEEK_DATA reports is believed
+                       (auto: on file systems that are known to be right)
   --save=PREFIX        write the RPC streams to PREFIX.calls and PREFIX.replies
   --json               print the report as one JSON object
 )";
@@ -55,6 +57,9 @@ absl::Status Run(CommandLine& line) {
   CopyOptions options;
   if (line.Choice("--op", {"read_plus", "read"}) == "read") options.op = ReadOp::kRead;
   options.read_size = line.Number("--rsize", kDefaultReadSize, 1, kMaxReadSize);
+  if (const std::string seeks = line.Choice("--seeks", {"auto", "trust", "distrust"});
+      seeks != "auto")
+    options.trust_seeks = seeks == "trust";
   const std::string save = line.Text("--save");
   const bool json = line.Switch("--json");
   const std::string source_path = line.Operand("SRC");

@@ -19,6 +19,7 @@ nfsxdr_cc_library(
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:problem",
         "//nfsxdr/nfs4:read",
+        "//nfsxdr/nfs4:zero_scan",
         "//nfsxdr/posix",
         "//nfsxdr/xdr",
     ],

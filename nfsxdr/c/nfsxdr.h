@@ -10,6 +10,7 @@
 #include "nfsxdr/c/problem.h"
 #include "nfsxdr/c/read.h"
 #include "nfsxdr/c/server.h"
+#include "nfsxdr/c/zeros.h"
 #include "nfsxdr/version.h"
 // IWYU pragma: end_exports
 

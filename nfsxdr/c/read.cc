@@ -14,18 +14,6 @@
 namespace nfsxdr::internal {
 namespace {
 
-ReadPlusPolicy PolicyOf(const nfsxdr_policy* given) {
-  ReadPlusPolicy policy;
-  if (given == nullptr) return policy;
-  if (given->min_hole != 0) policy.min_hole = given->min_hole;
-  if (given->max_segments != 0) policy.max_segments = given->max_segments;
-  if (given->align != 0) policy.align = given->align;
-  policy.single_segment = (given->flags & NFSXDR_POLICY_SINGLE_SEGMENT) != 0;
-  policy.scan_for_zeros = (given->flags & NFSXDR_POLICY_NO_ZERO_SCAN) == 0;
-  policy.clip_holes = (given->flags & NFSXDR_POLICY_CLIP_HOLES) != 0;
-  return policy;
-}
-
 nfsxdr_status CStatus(Nfsstat4 status) { return static_cast<nfsxdr_status>(status); }
 
 // The builder of either operation.

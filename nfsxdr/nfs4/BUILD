@@ -65,7 +65,9 @@ nfsxdr_cc_library(
 nfsxdr_cc_library(
     name = "read",
     srcs = [
+        "filled_buffers.cc",
         "internal/ledger.cc",
+        "internal/lending.cc",
         "landing.cc",
         "read_builder.cc",
         "internal/read_encoding.cc",
@@ -78,7 +80,9 @@ nfsxdr_cc_library(
     ],
     hdrs = [
         "data_slot.h",
+        "filled_buffers.h",
         "internal/ledger.h",
+        "internal/lending.h",
         "landing.h",
         "read_builder.h",
         "internal/read_encoding.h",

@@ -1,14 +1,32 @@
 #include "nfsxdr/nfs4/answer.h"
 
 #include <cstdint>
+#include <optional>
 
 #include "nfsxdr/nfs4/read_builder.h"
 #include "nfsxdr/nfs4/segment_writer.h"
 
 namespace nfsxdr::internal {
+namespace {
+
+// `source`, except that it lends nothing.
+class CopyingSource final : public ReadSource {
+ public:
+  explicit CopyingSource(ReadSource& source) : source_(source) {}
+
+  Size GetSize() override { return source_.GetSize(); }
+  std::optional<FileRange> FindHole(FileRange within) override { return source_.FindHole(within); }
+  void Read(DataSlot& slot) override { source_.Read(slot); }
+
+ private:
+  ReadSource& source_;
+};
+
+}  // namespace
 
 void AnswerFrom(CompoundServer& server, const Read4Args& args, ReadSource& source) {
-  server.EndResult(EncodeRead(server.BeginResult(), args, source));
+  CopyingSource copying(source);
+  server.EndResult(EncodeRead(server.BeginResult(), args, server.may_lend() ? source : copying));
 }
 
 void AnswerFrom(CompoundServer& server, const Read4Args& args, uint64_t file_size,
@@ -18,7 +36,9 @@ void AnswerFrom(CompoundServer& server, const Read4Args& args, uint64_t file_siz
 
 void AnswerFrom(CompoundServer& server, const ReadPlus4Args& args, ReadSource& source,
                 const ReadPlusPolicy& policy) {
-  server.EndResult(EncodeReadPlus(server.BeginResult(), args, source, policy));
+  CopyingSource copying(source);
+  server.EndResult(
+      EncodeReadPlus(server.BeginResult(), args, server.may_lend() ? source : copying, policy));
 }
 
 void AnswerFrom(CompoundServer& server, const ReadPlus4Args& args, uint64_t file_size,

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "nfsxdr/nfs4/internal/lending.h"
+
 namespace nfsxdr {
 namespace {
 
@@ -52,6 +54,8 @@ Nfsstat4 ReadBuilder::Commit() {
 Nfsstat4 EncodeRead(Encoder& encoder, const Read4Args& request, ReadSource& source, size_t align) {
   const ReadSource::Size size = source.GetSize();
   if (size.status != Nfsstat4::kOk) return size.status;
+  if (const auto status = internal::TryLending(encoder, request, size.bytes, source))
+    return *status;
   ReadBuilder builder(encoder, request, size.bytes, align);
   if (builder.slot().size() != 0) source.Read(builder.slot());
   return builder.Commit();

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "nfsxdr/nfs4/internal/lending.h"
 #include "nfsxdr/nfs4/internal/segment_splitter.h"
 
 namespace nfsxdr {
@@ -15,22 +16,18 @@ namespace {
 
 using internal::Cause;
 using internal::Effect;
+using internal::kLaterResultsBytes;
 using internal::Ledger;
 using internal::Max;
 using internal::Min;
+using internal::MostSegments;
 using internal::SlotState;
 
 constexpr int64_t kHoleBytes = internal::kHoleSize;
 constexpr int64_t kDataBytes = internal::kDataHeaderSize;
 // With padding, since a read may end anywhere.
 constexpr int64_t kDataHeaderBytes = internal::kDataHeaderSize + 4;
-// Splitting leaves a quarter of the scratch memory, up to this, to the operations that follow.
-constexpr int64_t kLaterResultsBytes = 512;
 constexpr size_t kBlockingSlots = 16;
-
-int64_t MostSegments(const ReadPlusPolicy& policy) {
-  return policy.single_segment ? 1 : Max(policy.max_segments, 1);
-}
 
 }  // namespace
 
@@ -141,7 +138,7 @@ std::span<DataSlot> ReadPlusBuilder::Reserve() {
       shortage_ = internal::ShortageFor(hold_.out(), kDataHeaderBytes);
     }
   }
-  ledger_.Spend({.header_bytes = Min(ledger_.header_bytes / 4, kLaterResultsBytes)});
+  internal::KeepScratchForLaterResults(ledger_);
 
   size_t kept = 0;
   bool whole = true;
@@ -231,6 +228,8 @@ Nfsstat4 EncodeReadPlus(Encoder& encoder, const ReadPlus4Args& request, ReadSour
                         const ReadPlusPolicy& policy) {
   const ReadSource::Size size = source.GetSize();
   if (size.status != Nfsstat4::kOk) return size.status;
+  if (const auto status = internal::TryLending(encoder, request, size.bytes, source, policy))
+    return *status;
   std::array<DataSlot, kBlockingSlots> slots;
   ReadPlusBuilder builder(encoder, request, size.bytes, slots, policy);
   builder.AddHolesOf(source);

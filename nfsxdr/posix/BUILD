@@ -2,11 +2,12 @@ load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 nfsxdr_cc_library(
     name = "posix",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
+    srcs = glob(["**/*.cc"]),
+    hdrs = glob(["**/*.h"]),
     visibility = ["//visibility:public"],
     deps = [
         "//nfsxdr/nfs4:read",
+        "//nfsxdr/nfs4:zero_scan",
         "//nfsxdr/proto",
         "//nfsxdr/xdr",
     ],

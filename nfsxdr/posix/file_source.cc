@@ -52,20 +52,26 @@ bool FileSource::TrustsSeeks() {
   return *options_.trust_seeks;
 }
 
-// The end of a proven hole at `offset`: `offset` itself at data, and nothing if there is no
-// telling. Only SEEK_DATA proves a hole. Each answer stands on its own, so no two seeks can
-// disagree; and it stops at the first data, where SEEK_HOLE walks every extent of a dense file.
-std::optional<uint64_t> FileSource::NextData(uint64_t offset) {
-  if (options_.trust_seeks == false) return std::nullopt;
-  const off_t data = lseek(fd_, static_cast<off_t>(offset), SEEK_DATA);
-  // Data needs no proof, so a dense file is spared the question of trust.
-  if (data == static_cast<off_t>(offset)) return offset;
-  if ((data < 0 && errno != ENXIO) || !TrustsSeeks()) return std::nullopt;
-  if (data >= 0) return std::max(static_cast<uint64_t>(data), offset);
-  // "No more data" is also the answer past the end of a file that has just been truncated.
+// The end of a proven hole at `offset`, or else `offset`. Unless it ends the file, a hole of less
+// than `min_length` does not count.
+//
+// Only SEEK_DATA proves a hole. Each answer stands on its own, so no two seeks can disagree; and it
+// stops at the first data, where SEEK_HOLE walks every extent of a dense file.
+uint64_t FileSource::HoleEnd(uint64_t offset, uint64_t min_length) {
+  if (options_.trust_seeks == false) return offset;
+  const auto at = static_cast<off_t>(offset);
+  const off_t data = lseek(fd_, at, SEEK_DATA);
+  // Trust is asked about last, which spares a dense file the system call.
+  if (data >= 0) {
+    const auto end = static_cast<uint64_t>(data);
+    return end >= offset + min_length && TrustsSeeks() ? end : offset;
+  }
+  // "No more data" is also the answer past the end of a file that has just been truncated. One that
+  // was then written again within a tick of its clock looks unchanged, but has no hole here.
   Snapshot now;
-  if (Look(now) != Nfsstat4::kOk || now != seen_) return std::nullopt;
-  return seen_.size;
+  const bool proven = errno == ENXIO && TrustsSeeks() && lseek(fd_, at, SEEK_HOLE) == at &&
+                      Look(now) == Nfsstat4::kOk && now == seen_;
+  return proven ? seen_.size : offset;
 }
 
 // Every file ends in a hole, and finding no data is not an error (RFC 7862 §15.11.3).
@@ -77,7 +83,7 @@ Seek4Res FileSource::Seek(const Seek4Args& args) {
   if (args.offset >= size.bytes) return Seek4Res(Nfsstat4::kNxio);
   uint64_t found = size.bytes;
   if (args.what == DataContent4::kData) {
-    found = NextData(args.offset).value_or(args.offset);
+    found = HoleEnd(args.offset, 1);
   } else if (TrustsSeeks()) {
     const off_t hole = lseek(fd_, static_cast<off_t>(args.offset), SEEK_HOLE);
     if (hole >= 0) found = static_cast<uint64_t>(hole);
@@ -91,9 +97,8 @@ std::optional<FileRange> FileSource::FindHole(FileRange within) {
   // A file with all its blocks has holes only where it was preallocated, and those are long.
   const uint64_t stride = fully_allocated() ? within.length : kProbeStride;
   for (uint64_t probe = within.offset; probe < end; probe += std::min(stride, end - probe)) {
-    const std::optional<uint64_t> data = NextData(probe);
-    if (!data) break;
-    if (*data - probe >= kMinSkippedHole || *data >= end) return FileRange{probe, *data - probe};
+    const uint64_t hole_end = HoleEnd(probe, std::min(kMinSkippedHole, end - probe));
+    if (hole_end != probe) return FileRange{probe, hole_end - probe};
   }
   return std::nullopt;
 }

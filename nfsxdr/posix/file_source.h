@@ -2,8 +2,10 @@
 #ifndef NFSXDR_POSIX_FILE_SOURCE_H_
 #define NFSXDR_POSIX_FILE_SOURCE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "nfsxdr/nfs4/data_slot.h"
 #include "nfsxdr/nfs4/file_range.h"
@@ -17,6 +19,12 @@ struct FileOptions {
   // Whether a hole that SEEK_DATA reports is proof. By default CanTrustSeeks() decides. Without
   // trust, holes are found only by reading them.
   std::optional<bool> trust_seeks{};
+  // Leaves the data in the file, as external payloads for a SendCursor, where that is faster than a
+  // copy. The descriptor must then stay open until the reply is sent. Only for files that are not
+  // truncated meanwhile: that can zero bytes which are queued already.
+  bool zero_copy = false;
+  // With `zero_copy`: copies and scans a range that seems to hold any zeros. See IsSlowLink().
+  bool slow_link = false;
 };
 
 // Seeks past long holes, and leaves short ones to the zero scan, which finds them for less. It
@@ -33,6 +41,7 @@ class FileSource final : public ReadSource {
   Size GetSize() override;
   std::optional<FileRange> FindHole(FileRange within) override;
   void Read(DataSlot& slot) override;
+  std::optional<Loan> Lend(FileRange range, std::span<FileRange> holes) override;
 
   // Answers SEEK (RFC 7862 §15.11). Where seeks are not trusted, the whole file is data.
   Seek4Res Seek(const Seek4Args& args);
@@ -50,9 +59,16 @@ class FileSource final : public ReadSource {
     friend bool operator==(const Snapshot&, const Snapshot&) = default;
   };
 
+  struct LongHoles {
+    size_t count = 0;
+    bool left_some = false;  // there may be other holes
+  };
+
   Nfsstat4 Look(Snapshot& snapshot) const;
   bool TrustsSeeks();
-  std::optional<uint64_t> NextData(uint64_t offset);
+  uint64_t HoleEnd(uint64_t offset, uint64_t min_length);
+  LongHoles FindLongHoles(FileRange range, std::span<FileRange> holes);
+  bool ScanPays(FileRange range, std::span<const FileRange> holes, bool left_some) const;
 
   int fd_;
   FileOptions options_;

@@ -5,20 +5,17 @@
 
 #include "nfsxdr/posix/seek_trust.h"
 
-#ifdef __linux__
 #include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
 #include <sys/vfs.h>
-#endif
 
 #include <cstdint>
 
 namespace nfsxdr {
 
-bool CanTrustSeeks([[maybe_unused]] int fd) {
-#ifdef __linux__
+bool CanTrustSeeks(int fd) {
   struct statfs info = {};
   if (fstatfs(fd, &info) != 0) return false;
   switch (static_cast<uint32_t>(info.f_type)) {
@@ -38,10 +35,8 @@ bool CanTrustSeeks([[maybe_unused]] int fd) {
       return ioctl(fd, FS_IOC_FIEMAP, &question) == 0;
     }
     default:
-      break;
+      return false;
   }
-#endif
-  return false;
 }
 
 }  // namespace nfsxdr

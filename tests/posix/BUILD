@@ -13,6 +13,8 @@ nfsxdr_cc_test(
     ],
     deps = [
         "//nfsxdr",
+        "//nfsxdr/c",
+        "//nfsxdr/nfs4:server_call",
         "//nfsxdr/posix",
         "//tests/nfs4:memory_source",
         "//tests/support:files",

@@ -28,7 +28,8 @@ class OnFuse : public ::testing::TestWithParam<Writing> {
 
   void SetUp() override {
     if (!mount_.failure().empty()) GTEST_SKIP() << mount_.failure();
-    fd_ = open(mount_.file().c_str(), O_RDWR | O_CLOEXEC);
+    // Programs inherit it, because closing it would write the dirty pages back.
+    fd_ = open(mount_.file().c_str(), O_RDWR);
     ASSERT_EQ(ftruncate(fd_, 4 * kMiB), 0);
     mapping_ = mmap(nullptr, model_.size(), PROT_READ | PROT_WRITE, MAP_SHARED, fd_, 0);
     ASSERT_NE(mapping_, MAP_FAILED);

@@ -175,7 +175,7 @@ TEST_F(NetworkTest, SendsDenseDataWithSendfileUntilZerosAppear) {
   const std::string dense(kCount, 'x');
   for (int i = 0; i < 10; ++i) EXPECT_EQ(first_segment(0).if_data()->data, Bytes(dense));
   EXPECT_NE(first_segment(kCount).if_hole(), nullptr);
-  EXPECT_EQ(server_->Stop().sendfiles, 9U);
+  EXPECT_EQ(server_->Stop().sendfiles, 10U);
 }
 
 TEST_F(NetworkTest, LendsNoPagesByDefault) {

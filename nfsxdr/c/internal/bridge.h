@@ -10,6 +10,8 @@
 
 #include "nfsxdr/c/base.h"
 #include "nfsxdr/c/buffer.h"
+#include "nfsxdr/c/read.h"
+#include "nfsxdr/nfs4/read_plus_builder.h"
 #include "nfsxdr/xdr/xdr.h"
 
 namespace nfsxdr::internal {
@@ -45,6 +47,19 @@ inline Bytes BytesOf(const iovec* fragments, size_t count) { return std::span(fr
 inline void Export(const Bytes& bytes, nfsxdr_bytes& to) {
   to.size = bytes.size();
   Emplace<Bytes>(&to, bytes);
+}
+
+// The defaults, if `given` is null.
+inline ReadPlusPolicy PolicyOf(const nfsxdr_policy* given) {
+  ReadPlusPolicy policy;
+  if (given == nullptr) return policy;
+  if (given->min_hole != 0) policy.min_hole = given->min_hole;
+  if (given->max_segments != 0) policy.max_segments = given->max_segments;
+  if (given->align != 0) policy.align = given->align;
+  policy.single_segment = (given->flags & NFSXDR_POLICY_SINGLE_SEGMENT) != 0;
+  policy.scan_for_zeros = (given->flags & NFSXDR_POLICY_NO_ZERO_SCAN) == 0;
+  policy.clip_holes = (given->flags & NFSXDR_POLICY_CLIP_HOLES) != 0;
+  return policy;
 }
 
 // Describes a failure in `to`, unless that is null.

@@ -7,21 +7,6 @@
 #include "nfsxdr/nfs4/internal/zero_scan.h"
 
 namespace nfsxdr::internal {
-namespace {
-
-constexpr size_t kMaxScanBlock = 4096;
-
-// Steps over `size` bytes, and tells whether all were zero.
-NFSXDR_INLINE bool ConsumeZeros(Cursor& at, size_t size, ZeroScan all_zero) {
-  bool zero = true;
-  at.Consume(size, [&](const std::byte* start, size_t length) {
-    // Most data gives itself away in its first word, which saves the call.
-    zero = zero && (length < 8 || LoadWord<uint64_t>(start) == 0) && all_zero(start, length);
-  });
-  return zero;
-}
-
-}  // namespace
 
 void SegmentSplitter::AddHoleUpTo(uint64_t end) {
   if (end == offset_) return;
@@ -55,28 +40,33 @@ void SegmentSplitter::AddRead(std::span<const iovec> fragments, size_t lead, siz
   if (size == 0) return;
   Cursor rest{.next = fragments.data(), .beyond = lead + size};
   rest.Skip(lead);
-  if (policy_.scan_for_zeros) SplitOutZeros(rest);
+  if (policy_.scan_for_zeros) SplitOutZeros(rest, BlockScan(offset_, policy_.min_hole));
   if (rest.size() != 0) AddData(rest);
 }
 
-// Blocks are aligned in the file, as a file system's holes are.
-void SegmentSplitter::SplitOutZeros(Cursor& rest) {
-  const ZeroScan all_zero = FastestZeroScan();
-  const size_t block = Min<size_t>(policy_.min_hole, kMaxScanBlock);
-  size_t step = block - static_cast<size_t>(offset_ % block);
-  const auto next_block_is_zero = [&](Cursor& at) NFSXDR_INLINE_LAMBDA {
-    // The processor's own prefetcher does not look across pages.
-    if (at.window() > step + kMaxScanBlock) __builtin_prefetch(at.pos + step + kMaxScanBlock);
-    const bool zero = ConsumeZeros(at, Min(step, at.size()), all_zero);
-    step = block;
-    return zero;
-  };
+void SegmentSplitter::AddInWholeWords(Cursor data) {
+  const auto block = static_cast<uint32_t>(Padded(Min(Max(policy_.min_hole, 1), 4096)));
+  if (policy_.scan_for_zeros) SplitOutZeros(data, BlockScan(offset_ & ~uint64_t{3}, block));
+  const size_t size = data.size();
+  std::byte* header = size != 0 ? out_.Take(kDataHeaderSize) : nullptr;
+  if (header == nullptr) return;
+  StoreDataHeader(header, offset_, size);
+  const size_t words = size & ~size_t{3};
+  if (out_.Borrow(data.Prefix(words), /*spare=*/0) != words)
+    out_.Fail(ErrorCode::kNoFragments, size);
+  data.Skip(words);
+  out_.Copy(data);
+  out_.PadAfter(size);
+  offset_ += size;
+  ++count_;
+}
 
+void SegmentSplitter::SplitOutZeros(Cursor& rest, BlockScan blocks) {
   for (Cursor scan = rest; scan.size() != 0;) {
     const Cursor run_start = scan;
-    if (!next_block_is_zero(scan)) continue;
+    if (!blocks.NextIsZero(scan)) continue;
     Cursor run_end = scan;
-    while (scan.size() != 0 && next_block_is_zero(scan)) run_end = scan;
+    while (scan.size() != 0 && blocks.NextIsZero(scan)) run_end = scan;
     run_end.Refill();
 
     const size_t before = rest.size() - run_start.size();

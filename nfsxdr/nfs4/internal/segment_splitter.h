@@ -9,10 +9,21 @@
 #include <cstdint>
 #include <span>
 
+#include "nfsxdr/nfs4/internal/zero_scan.h"
 #include "nfsxdr/nfs4/read_plus_builder.h"
 #include "nfsxdr/xdr/xdr.h"
 
 namespace nfsxdr::internal {
+
+inline int64_t MostSegments(const ReadPlusPolicy& policy) {
+  return policy.single_segment ? 1 : Max(policy.max_segments, 1);
+}
+
+// Splitting leaves a quarter of the scratch memory, up to this, to the operations that follow.
+inline constexpr int64_t kLaterResultsBytes = 512;
+inline void KeepScratchForLaterResults(Ledger& ledger) {
+  ledger.Spend({.header_bytes = Min(ledger.header_bytes / 4, kLaterResultsBytes)});
+}
 
 // Room for every planned segment has been set aside; `ledger` is what is left for splitting.
 //
@@ -29,12 +40,15 @@ class SegmentSplitter {
   void AddHoleUpTo(uint64_t end);
   // `size` bytes after the first `lead`.
   void AddRead(std::span<const iovec> fragments, size_t lead, size_t size);
+  // As the whole reply. It cuts `data` only at multiples of 4 from its start, and copies an odd
+  // end.
+  void AddInWholeWords(Cursor data);
   // Only as the reply's one segment.
   void AddEmptyData();
 
  private:
   void AddData(const Cursor& data);
-  void SplitOutZeros(Cursor& rest);
+  void SplitOutZeros(Cursor& rest, BlockScan blocks);
   bool AffordSplit(size_t before, size_t hole, size_t after, ptrdiff_t fragments_apart);
 
   Hold& hold_;
