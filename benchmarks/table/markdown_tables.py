@@ -2,7 +2,21 @@
 
 from collections.abc import Callable
 
-from results import GANESHA, PLUS, PLUS_SENDFILE, READ, SENDFILE, Case, Sample, distinct
+from results import (
+    GANESHA,
+    MODES,
+    PLUS,
+    PLUS_SENDFILE,
+    READ,
+    SENDFILE,
+    Case,
+    Sample,
+    distinct,
+    modes_of,
+)
+
+PAGE_START = "<!-- scripts/table --page writes from here -->\n"
+PAGE_END = "<!-- to here -->\n"
 
 
 def size(count: float) -> str:
@@ -22,40 +36,38 @@ def condition(case: Case) -> str:
     return f"{case.link}, {case.cache}"
 
 
-def summary(cases: list[Case]) -> str:
+def summary(cases: list[Case], mode: str) -> str:
     conditions = distinct(map(condition, cases))
     cells = {
-        (label, condition(case)): str(case.speed_up(variant))
+        (label, condition(case)): str(case.speed_up(variant, over=mode))
         for case in cases
-        for label, variant in case.rows().items()
+        for label, variant in case.rows(mode).items()
     }
     labels = distinct(label for label, _ in cells)
     rows = [[label, *(cells.get((label, name), "") for name in conditions)] for label in labels]
-    return table(["File", *conditions], rows)
+    return table([MODES[mode], *conditions], rows)
 
 
 def costs(case: Case, variants: list[str]) -> list[str]:
     """The cells for time and for CPU."""
 
     def cell(figure: Callable[[Sample], float]) -> str:
-        return " / ".join(f"{case.median(variant, figure):.3f}" for variant in variants)
+        return " / ".join(f"{case.median(variant, figure) * 1000:.0f}" for variant in variants)
 
     return [cell(lambda sample: sample.seconds), cell(lambda sample: sample.cpu_seconds)]
 
 
-def details(cases: list[Case]) -> str:
+def details(cases: list[Case], mode: str) -> str:
     rows = [
         [
             label,
-            *costs(case, [READ, SENDFILE, variant]),
-            " / ".join(size(case.median(v, lambda s: s.wire_bytes)) for v in (READ, variant)),
-            str(case.speed_up(variant)),
-            str(case.speed_up(variant, over=SENDFILE)),
+            *costs(case, [mode, variant]),
+            " / ".join(size(case.median(v, lambda s: s.wire_bytes)) for v in (mode, variant)),
         ]
         for case in cases
-        for label, variant in case.rows().items()
+        for label, variant in case.rows(mode).items()
     ]
-    return table(["File", "Time, s", "CPU, s", "Wire", "Against READ", "Against sendfile"], rows)
+    return table([MODES[mode], "Time, ms", "CPU, ms", "Wire"], rows)
 
 
 def against_ganesha(case: Case) -> str:
@@ -69,22 +81,40 @@ def against_ganesha(case: Case) -> str:
             ("Ours, READ_PLUS with sendfile", PLUS_SENDFILE),
         )
     ]
-    return table(["Server", "Time, s", "CPU, s", "Against NFS-Ganesha"], rows)
+    return table(["Server", "Time, ms", "CPU, ms", "Against NFS-Ganesha"], rows)
 
 
-def render(cases: list[Case]) -> str:
-    sizes = " and ".join(distinct(size(case.file_bytes) for case in cases))
-    rounds = " or ".join(distinct(str(len(case.samples[READ])) for case in cases))
-    parts = [
-        f"How many times faster READ_PLUS is than a copying READ, on files of {sizes}: the median\n"
-        f"of {rounds} rounds, ± half the distance between their quartiles.\n",
-        summary(cases),
-        "Time and CPU are given for READ / READ with sendfile / READ_PLUS, and bytes on the wire\n"
-        "for READ / READ_PLUS. CPU is that of the client and the server together.\n",
-    ]
-    for name in distinct(map(condition, cases)):
-        parts += [f"### {name}\n", details([case for case in cases if condition(case) == name])]
+def method(cases: list[Case]) -> str:
+    runs = distinct(
+        f"{case.link}: files of {size(case.file_bytes)}, {len(case.samples[READ])} rounds"
+        for case in cases
+    )
+    return (
+        "How many times faster READ_PLUS is than a READ from the same server: the median of the\n"
+        f"rounds, ± half the distance between their quartiles.\n{'; '.join(runs)}.\n"
+    )
+
+
+def render(cases: list[Case], detailed: Callable[[Case], bool] = lambda case: True) -> str:
+    parts = [method(cases), *(summary(cases, mode) for mode in modes_of(cases))]
+    for name in distinct(map(condition, filter(detailed, cases))):
+        alike = [case for case in cases if condition(case) == name]
+        parts += [
+            f"### {name}\n",
+            "Each cell is for READ / READ_PLUS. CPU is that of the client and the server together.\n",
+            *(details(alike, mode) for mode in modes_of(alike)),
+        ]
     for case in cases:
         if GANESHA in case.samples:
             parts += [f"### {case.shape}, {condition(case)}, by server\n", against_ganesha(case)]
     return "\n".join(parts)
+
+
+def put_in_page(page: str, cases: list[Case]) -> str:
+    """Replaces what stands between the page's two marks."""
+    before, _, rest = page.partition(PAGE_START)
+    _, end, after = rest.partition(PAGE_END)
+    if not end:
+        raise ValueError(f"the page lacks the lines {PAGE_START.strip()} and {PAGE_END.strip()}")
+    tables = render(cases, detailed=lambda case: condition(case) == "loopback, cached")
+    return f"{before}{PAGE_START}\n{tables}\n{end}{after}"

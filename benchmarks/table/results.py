@@ -14,6 +14,8 @@ GANESHA = "NFS-Ganesha"
 PLUS = "READ_PLUS"
 PLUS_SKIPPING = "skipped"
 PLUS_SENDFILE = "sendfile"
+# Each way for a server to send, by its READ. A READ_PLUS is compared with the READ of its own way.
+MODES = {READ: "Copying", SENDFILE: "With sendfile"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Case:
     def median(self, variant: str, figure: Callable[[Sample], float]) -> float:
         return statistics.median(map(figure, self.samples[variant]))
 
-    def speed_up(self, variant: str, over: str = READ) -> Ratio:
+    def speed_up(self, variant: str, over: str) -> Ratio:
         pairs = zip(self.samples[over], self.samples[variant])
         ratios = [theirs.seconds / ours.seconds for theirs, ours in pairs]
         median = statistics.median(ratios)
@@ -58,14 +60,18 @@ class Case:
         lower, _, upper = statistics.quantiles(ratios, method="inclusive")
         return Ratio(median, (upper - lower) / 2 / median)
 
-    def rows(self) -> dict[str, str]:
-        """The label of each READ_PLUS variant, and its name."""
+    def rows(self, mode: str) -> dict[str, str]:
+        """The label of each READ_PLUS variant of one of MODES, and its name."""
         filled = f"{self.shape}, zero-filled" if PLUS_SKIPPING in self.samples else self.shape
         return {
-            filled if variant == PLUS else f"{self.shape}, {variant}": variant
+            filled if variant in (PLUS, PLUS_SENDFILE) else f"{self.shape}, {variant}": variant
             for variant in self.samples
-            if variant not in (READ, SENDFILE, GANESHA)
+            if variant not in (*MODES, GANESHA) and (variant == PLUS_SENDFILE) == (mode == SENDFILE)
         }
+
+
+def modes_of(cases: list[Case]) -> list[str]:
+    return [mode for mode in MODES if any(case.rows(mode) for case in cases)]
 
 
 def distinct(values: Iterable[str]) -> list[str]:

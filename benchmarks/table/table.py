@@ -1,7 +1,7 @@
 """Measures READ_PLUS against READ over TCP, and prints Markdown tables.
 
-The defaults repeat a table that was posted for Linux in 2020. They take over an hour, nearly all
-of it at 1 Gb/s.
+The defaults repeat a table that was posted for Linux in 2020, with more shapes. They take about two
+hours, nearly all of it at 1 Gb/s.
 """
 
 import argparse
@@ -22,8 +22,8 @@ import results
 from programs import Server
 from results import GANESHA, PLUS, PLUS_SENDFILE, PLUS_SKIPPING, READ, SENDFILE, Case
 
-MIXED = [f"mixed-{kib}{first}" for kib in (4, 8, 16, 32) for first in "dh"]
-SHAPES = ["data", "hole", *MIXED, programs.EXT4_IMAGE]
+MIXED = [f"mixed-{kib}{first}" for kib in (4, 8, 16, 32, 256) for first in "dh"]
+SHAPES = ["data", "hole", *MIXED, "rare-holes", programs.EXT4_IMAGE]
 # Each link's name in the results, and its bits per second.
 LINKS = {"1g": ("1 Gb/s", 10**9), "10g": ("10 Gb/s", 10**10), "loopback": ("loopback", 0)}
 CACHES = ["cached", "uncached"]
@@ -72,6 +72,7 @@ def parse_options() -> argparse.Namespace:
     add("--client-flag", action="append", default=[], metavar="FLAG", help="for the client")
     add("--no-ganesha", action="store_true", help="leave out the comparison with NFS-Ganesha")
     add("--svg", type=Path, metavar="FILE", help="draw the chart")
+    add("--page", type=Path, metavar="FILE", help="rewrite the tables in this Markdown page")
     add("--save", type=Path, metavar="FILE", help="keep every sample as JSON, as the run goes")
     add("--load", type=Path, action="append", metavar="FILE", help="show saved runs; time nothing")
     options = parser.parse_args()
@@ -80,6 +81,8 @@ def parse_options() -> argparse.Namespace:
     for output in (options.svg, options.save):
         if output and not output.parent.is_dir():
             parser.error(f"{output.parent} is not a directory")
+    if options.page and not options.page.is_file():
+        parser.error(f"{options.page} is not a file")
     return options
 
 
@@ -99,9 +102,8 @@ def start_variants(
             READ: Variant(copying, "read"),
             SENDFILE: Variant(sending, "read"),
             PLUS: Variant(copying, "read_plus"),
+            PLUS_SENDFILE: Variant(sending, "read_plus"),
         }
-        if shape == "data":
-            variants[PLUS_SENDFILE] = Variant(sending, "read_plus")
         if shape in ("hole", programs.EXT4_IMAGE):
             variants[PLUS_SKIPPING] = Variant(copying, "read_plus", holes="skip")
         for size in options.min_hole:
@@ -123,9 +125,9 @@ def time_case(
     for turn in range(options.rounds):
         if cache == "cached":
             programs.read_into_cache(path)
-        # The variants take turns to go first, so that a drift in the machine favours none.
-        first = turn % len(names)
-        for name in names[first:] + names[:first]:
+        # The order rotates and reverses, so that neither drift nor a predecessor favours a variant.
+        first = turn // 2 % len(names)
+        for name in (names[first:] + names[:first])[:: -1 if turn % 2 else 1]:
             if cache == "uncached":
                 programs.evict(path)
             variant = variants[name]
@@ -160,6 +162,9 @@ def main() -> None:
         print(markdown_tables.render(cases), end="")
         if options.svg:
             options.svg.write_text(chart.render(cases), encoding="utf-8")
+        if options.page:
+            page = markdown_tables.put_in_page(options.page.read_text(encoding="utf-8"), cases)
+            options.page.write_text(page, encoding="utf-8")
     except (OSError, ValueError, subprocess.CalledProcessError) as error:
         sys.exit(f"table: {error}")
     except KeyboardInterrupt:

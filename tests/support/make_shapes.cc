@@ -1,4 +1,4 @@
-// make_shapes DIRECTORY BYTES [SHAPE...]: makes a file for each shape, or for all, named after it.
+// make_shapes DIRECTORY BYTES [SHAPE...]: makes a file named after each shape, or each of kShapes.
 
 #include <cstdint>
 #include <cstdio>

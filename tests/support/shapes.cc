@@ -29,7 +29,10 @@ void FillData(uint64_t offset, std::span<std::byte> contents) {
   }
 }
 
-uint64_t LeftInRun(const Shape& shape, uint64_t offset) { return shape.run - offset % shape.run; }
+uint64_t LeftInRun(const Shape& shape, uint64_t offset) {
+  const uint64_t phase = offset % shape.period();
+  return (phase < shape.run ? shape.run : shape.period()) - phase;
+}
 
 bool WriteShape(int fd, const Shape& shape, uint64_t size, Zeros zeros) {
   std::vector<std::byte> buffer(1 << 20);
@@ -52,6 +55,9 @@ bool WriteShape(int fd, const Shape& shape, uint64_t size, Zeros zeros) {
 
 std::optional<Shape> FindShape(std::string_view name) {
   for (const Shape& shape : kShapes) {
+    if (shape.name == name) return shape;
+  }
+  for (const Shape& shape : kCoarseShapes) {
     if (shape.name == name) return shape;
   }
   return std::nullopt;

@@ -1,5 +1,6 @@
 // The files on which READ_PLUS is tested and measured. `data` has no hole and `hole` has no data;
-// `mixed-Nd` and `mixed-Nh` alternate N KiB of each, starting with data (d) or a hole (h).
+// `mixed-Nd` and `mixed-Nh` alternate N KiB of each, starting with data (d) or a hole (h);
+// `rare-holes` has a hole of 4 KiB about every 4 MiB.
 #ifndef TESTS_SUPPORT_SHAPES_H_
 #define TESTS_SUPPORT_SHAPES_H_
 
@@ -14,12 +15,15 @@ namespace nfsxdr::testing {
 
 struct Shape {
   constexpr bool HasDataAt(uint64_t offset) const {
-    return (offset / run % 2 == 0) == starts_with_data;
+    return (offset % period() < run) == starts_with_data;
   }
 
+  constexpr uint64_t period() const { return run == UINT64_MAX ? run : run + second_run; }
+
   const char* name;
-  uint64_t run;  // the length of each stretch of data or hole
+  uint64_t run;  // the length of the first stretch, of data or hole
   bool starts_with_data;
+  uint64_t second_run = run;  // and that of the second, after which they repeat
 };
 
 inline constexpr Shape kShapes[] = {
@@ -27,6 +31,13 @@ inline constexpr Shape kShapes[] = {
     {"mixed-4h", 4 << 10, false},   {"mixed-8d", 8 << 10, true},    {"mixed-8h", 8 << 10, false},
     {"mixed-16d", 16 << 10, true},  {"mixed-16h", 16 << 10, false}, {"mixed-32d", 32 << 10, true},
     {"mixed-32h", 32 << 10, false},
+};
+
+// These need larger files than most tests make.
+inline constexpr Shape kCoarseShapes[] = {
+    {"mixed-256d", 256 << 10, true},
+    {"mixed-256h", 256 << 10, false},
+    {"rare-holes", (4 << 20) + (60 << 10), true, 4 << 10},
 };
 
 std::optional<Shape> FindShape(std::string_view name);
