@@ -133,6 +133,8 @@ std::string CheckReadPlusBuilder(Entropy& entropy) {
   if (!trial.encoder().ok()) return {};
   const Verdict verdict = Build(trial, setup, holes, entropy);
   if (holes != Holes::kUnknown || !setup.policy.scan_for_zeros) return trial.failure();
+  // How many blocks its pages hold depends on their addresses, which differ between trials.
+  if (setup.policy.align == 512 && !setup.ample) return trial.failure();
 
   // Splitting, or lack of room for it, never costs a byte of the range.
   TrialSetup plain_setup = setup;

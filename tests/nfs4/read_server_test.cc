@@ -21,7 +21,7 @@ struct Ask {
   size_t limit = SIZE_MAX;
 };
 
-std::string Answer(MemorySource source, const Ask& ask = {}) {
+std::string ReplyFor(MemorySource source, const Ask& ask = {}) {
   DirtyMessage message(ask.room);
   message.encoder.SetLimit(ask.limit);
   const Nfsstat4 status = EncodeReadPlus(
@@ -30,8 +30,8 @@ std::string Answer(MemorySource source, const Ask& ask = {}) {
                                  : std::string(Name(status));
 }
 
-std::string Answer(const std::string& file, const Ask& ask = {}) {
-  return Answer(MemorySource(file), ask);
+std::string ReplyFor(const std::string& file, const Ask& ask = {}) {
+  return ReplyFor(MemorySource(file), ask);
 }
 
 MemorySource WithHoles(const std::string& letters, std::vector<FileRange> holes) {
@@ -54,7 +54,7 @@ TEST(ReadPlus, TrimsAndPadsAShortFile) {
 }
 
 TEST(ReadPlus, SendsTheOneByteOfAOneByteFile) {
-  EXPECT_EQ(Answer("x", {.count = 1}), "data 0+1 eof");
+  EXPECT_EQ(ReplyFor("x", {.count = 1}), "data 0+1 eof");
 }
 
 TEST(ReadPlus, TurnsWrittenZerosIntoHolesWithoutMovingData) {
@@ -72,37 +72,37 @@ TEST(ReadPlus, NeverCallsABlockWithOneSetBitAHole) {
   for (const size_t position : {0U, 7U, 8U, 2048U, 4095U}) {
     std::string file = Blocks("000");
     file[4096 + position] = 1;
-    EXPECT_EQ(Answer(file, {.room = {.page_size = 1000}}),
+    EXPECT_EQ(ReplyFor(file, {.room = {.page_size = 1000}}),
               "hole 0+4096 data 4096+4096 hole 8192+4096 eof");
   }
 }
 
 TEST(ReadPlus, ScansInBlocksOfTheFileNotOfTheRequest) {
-  EXPECT_EQ(Answer(Blocks("d0d"), {.offset = 5, .count = 9000}),
+  EXPECT_EQ(ReplyFor(Blocks("d0d"), {.offset = 5, .count = 9000}),
             "data 5+4091 hole 4096+4096 data 8192+813 more");
 }
 
 TEST(ReadPlus, SetsEofOnlyIfRequestAndReplyBothReachTheEnd) {
-  EXPECT_EQ(Answer(""), "eof");
-  EXPECT_EQ(Answer("abc", {.offset = 3}), "eof");
-  EXPECT_EQ(Answer("abc", {.offset = UINT64_MAX}), "eof");
-  EXPECT_EQ(Answer("abc", {.count = 0}), "more");
-  EXPECT_EQ(Answer("abc", {.count = 2}), "data 0+2 more");
-  EXPECT_EQ(Answer("abc", {.count = 3}), "data 0+3 eof");
-  EXPECT_EQ(Answer(WithHoles("d000", {{4096, UINT64_MAX}}), {.count = 8192}),
+  EXPECT_EQ(ReplyFor(""), "eof");
+  EXPECT_EQ(ReplyFor("abc", {.offset = 3}), "eof");
+  EXPECT_EQ(ReplyFor("abc", {.offset = UINT64_MAX}), "eof");
+  EXPECT_EQ(ReplyFor("abc", {.count = 0}), "more");
+  EXPECT_EQ(ReplyFor("abc", {.count = 2}), "data 0+2 more");
+  EXPECT_EQ(ReplyFor("abc", {.count = 3}), "data 0+3 eof");
+  EXPECT_EQ(ReplyFor(WithHoles("d000", {{4096, UINT64_MAX}}), {.count = 8192}),
             "data 0+4096 hole 4096+12288 more");
 }
 
 TEST(ReadPlus, ClearsEofWhenTheLastHoleHasNoRoom) {
   constexpr size_t kDataOnly = 8 + 16 + 4096;
-  EXPECT_EQ(Answer(WithHoles("d0", {{4096, 4096}}), {.count = 8192, .limit = kDataOnly + 19}),
+  EXPECT_EQ(ReplyFor(WithHoles("d0", {{4096, 4096}}), {.count = 8192, .limit = kDataOnly + 19}),
             "data 0+4096 more");
-  EXPECT_EQ(Answer(WithHoles("d0", {{4096, 4096}}), {.count = 8192, .limit = kDataOnly + 20}),
+  EXPECT_EQ(ReplyFor(WithHoles("d0", {{4096, 4096}}), {.count = 8192, .limit = kDataOnly + 20}),
             "data 0+4096 hole 4096+4096 eof");
 }
 
 TEST(ReadPlus, NeverStartsAHoleBeforeTheRequest) {
-  EXPECT_EQ(Answer(WithHoles("000d", {{0, 12288}}), {.offset = 4096}),
+  EXPECT_EQ(ReplyFor(WithHoles("000d", {{0, 12288}}), {.offset = 4096}),
             "hole 4096+8192 data 12288+4096 eof");
 }
 
@@ -119,34 +119,34 @@ TEST(ReadPlus, ClipsHolesToTheRequestForADataServer) {
 }
 
 TEST(ReadPlus, FallsBackToDataWhenTheSourceContradictsItself) {
-  EXPECT_EQ(Answer(WithHoles("dd", {{4096, 0}, {4096, 0}}), {.count = 8192}), "data 0+8192 eof");
-  EXPECT_EQ(Answer(WithHoles("d0dd", {{4096, 4096}, {0, 4096}})),
+  EXPECT_EQ(ReplyFor(WithHoles("dd", {{4096, 0}, {4096, 0}}), {.count = 8192}), "data 0+8192 eof");
+  EXPECT_EQ(ReplyFor(WithHoles("d0dd", {{4096, 4096}, {0, 4096}})),
             "data 0+4096 hole 4096+4096 data 8192+8192 eof");
 }
 
 TEST(ReadPlus, JoinsKnownHolesWithEachOtherAndWithScannedZeros) {
-  EXPECT_EQ(Answer(WithHoles("d0000d", {{8192, 4096}, {12288, 4096}})),
+  EXPECT_EQ(ReplyFor(WithHoles("d0000d", {{8192, 4096}, {12288, 4096}})),
             "data 0+4096 hole 4096+16384 data 20480+4096 eof");
 }
 
 TEST(ReadPlus, EndsAtAShortOrFailedRead) {
   MemorySource source = WithHoles("d0d0", {{4096, 4096}, {12288, 4096}});
   source.longest_read = 101;
-  EXPECT_EQ(Answer(source), "data 0+101 more");
+  EXPECT_EQ(ReplyFor(source), "data 0+101 more");
   source.longest_read = SIZE_MAX;
   source.fails_from = 8192;
-  EXPECT_EQ(Answer(source), "data 0+4096 hole 4096+4096 more");
+  EXPECT_EQ(ReplyFor(source), "data 0+4096 hole 4096+4096 more");
   source.fails_from = 0;
-  EXPECT_EQ(Answer(source), "NFS4ERR_IO");
+  EXPECT_EQ(ReplyFor(source), "NFS4ERR_IO");
 }
 
 TEST(ReadPlus, CopesWithAFileThatHasShrunk) {
   MemorySource emptied("");
   emptied.claimed_size = 8192;
-  EXPECT_EQ(Answer(emptied), "eof");
+  EXPECT_EQ(ReplyFor(emptied), "eof");
   MemorySource cut = WithHoles("0", {{0, 4096}});
   cut.claimed_size = 8192;
-  EXPECT_EQ(Answer(cut), "hole 0+4096 more");
+  EXPECT_EQ(ReplyFor(cut), "hole 0+4096 more");
 }
 
 TEST(ReadPlus, TakesCompletionsInAnyOrderAndSendsNothingBeforeCommit) {
@@ -179,45 +179,45 @@ TEST(ReadPlus, SendsNoByteOfASlotThatNeverCompletedOrClaimsTooMuch) {
 
 TEST(ReadPlus, FollowsThePolicy) {
   const std::string file = Blocks("d0d00d");
-  EXPECT_EQ(Answer(file, {.policy = {.min_hole = 8192}}),
+  EXPECT_EQ(ReplyFor(file, {.policy = {.min_hole = 8192}}),
             "data 0+12288 hole 12288+8192 data 20480+4096 eof");
-  EXPECT_EQ(Answer(file, {.policy = {.max_segments = 4}}),
+  EXPECT_EQ(ReplyFor(file, {.policy = {.max_segments = 4}}),
             "data 0+4096 hole 4096+4096 data 8192+16384 eof");
-  EXPECT_EQ(Answer(file, {.policy = {.scan_for_zeros = false}}), "data 0+24576 eof");
-  EXPECT_EQ(Answer(WithHoles("0d", {{0, 4096}}), {.policy = {.single_segment = true}}),
+  EXPECT_EQ(ReplyFor(file, {.policy = {.scan_for_zeros = false}}), "data 0+24576 eof");
+  EXPECT_EQ(ReplyFor(WithHoles("0d", {{0, 4096}}), {.policy = {.single_segment = true}}),
             "data 0+8192 eof");
-  EXPECT_EQ(Answer(Blocks("00"), {.policy = {.single_segment = true}}), "hole 0+8192 eof");
-  EXPECT_EQ(Answer("", {.policy = {.single_segment = true}}), "data 0+0 eof");
+  EXPECT_EQ(ReplyFor(Blocks("00"), {.policy = {.single_segment = true}}), "hole 0+8192 eof");
+  EXPECT_EQ(ReplyFor("", {.policy = {.single_segment = true}}), "data 0+0 eof");
 }
 
 TEST(ReadPlus, LeavesTheRestAsDataWhenHeadersOrDescriptorsRunOut) {
   const std::string file = Blocks("d0d0d0d");
   const std::string one_hole = "data 0+4096 hole 4096+4096 data 8192+20480 eof";
-  EXPECT_EQ(Answer(file, {.room = {.scratch = 80}}), one_hole);
-  EXPECT_EQ(Answer(file, {.room = {.pages = 1, .page_size = 65536, .fragments = 5}}), one_hole);
-  EXPECT_EQ(Answer(file, {.room = {.pages = 1, .page_size = 65536, .fragments = 4}}),
+  EXPECT_EQ(ReplyFor(file, {.room = {.scratch = 80}}), one_hole);
+  EXPECT_EQ(ReplyFor(file, {.room = {.pages = 1, .page_size = 65536, .fragments = 5}}), one_hole);
+  EXPECT_EQ(ReplyFor(file, {.room = {.pages = 1, .page_size = 65536, .fragments = 4}}),
             "data 0+28672 eof");
 }
 
 TEST(ReadPlus, PlansNoHoleThatTheDescriptorsCannotAfford) {
   const MemorySource source = WithHoles("d0d0d", {{4096, 4096}, {12288, 4096}});
-  EXPECT_EQ(Answer(source, {.room = {.pages = 1, .page_size = 65536, .fragments = 5}}),
+  EXPECT_EQ(ReplyFor(source, {.room = {.pages = 1, .page_size = 65536, .fragments = 5}}),
             "data 0+4096 hole 4096+4096 data 8192+12288 eof");
 }
 
 TEST(ReadPlus, SplitsInPlaceWithNoDescriptorToSpare) {
-  EXPECT_EQ(Answer(Blocks("d0d0d"), {.room = {.fragments = 7}}),
+  EXPECT_EQ(ReplyFor(Blocks("d0d0d"), {.room = {.fragments = 7}}),
             "data 0+4096 hole 4096+4096 data 8192+4096 hole 12288+4096 data 16384+4096 eof");
 }
 
 TEST(ReadPlus, ShrinksToThePagesDescriptorsAndLimit) {
   const std::string file = Blocks("dddd");
-  EXPECT_EQ(Answer(file, {.room = {.pages = 2}}), "data 0+8192 more");
-  EXPECT_EQ(Answer(file, {.room = {.fragments = 5}}), "data 0+12288 more");
-  EXPECT_EQ(Answer(file, {.limit = 8 + 16 + 103}), "data 0+100 more");
-  EXPECT_EQ(Answer(file, {.limit = 8 + 16 + 3}), "NFS4ERR_REP_TOO_BIG");
-  EXPECT_EQ(Answer(file, {.limit = 7}), "NFS4ERR_REP_TOO_BIG");
-  EXPECT_EQ(Answer(file, {.room = {.pages = 0}}), "NFS4ERR_REP_TOO_BIG");
+  EXPECT_EQ(ReplyFor(file, {.room = {.pages = 2}}), "data 0+8192 more");
+  EXPECT_EQ(ReplyFor(file, {.room = {.fragments = 5}}), "data 0+12288 more");
+  EXPECT_EQ(ReplyFor(file, {.limit = 8 + 16 + 103}), "data 0+100 more");
+  EXPECT_EQ(ReplyFor(file, {.limit = 8 + 16 + 3}), "NFS4ERR_REP_TOO_BIG");
+  EXPECT_EQ(ReplyFor(file, {.limit = 7}), "NFS4ERR_REP_TOO_BIG");
+  EXPECT_EQ(ReplyFor(file, {.room = {.pages = 0}}), "NFS4ERR_REP_TOO_BIG");
 }
 
 std::string Explain(MemorySource source, const Ask& ask) {
@@ -362,7 +362,7 @@ TEST(DirectIo, ReadsAtAnyOffsetLengthAndLimit) {
         const std::string plus = encode([&](Encoder& out) {
           return EncodeReadPlus(out, {.offset = offset, .count = count}, source, {.align = 4096});
         });
-        EXPECT_EQ(Describe(plus, file), Answer(file, {offset, count, {}, {}, limit}));
+        EXPECT_EQ(Describe(plus, file), ReplyFor(file, {offset, count, {}, {}, limit}));
         EXPECT_EQ(Describe(plus, file).find("WRONG"), std::string::npos);
       }
     }
