@@ -13,6 +13,7 @@ nfsxdr_cc_library(
     deps = [
         ":version",
         "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/nfs4:client_call",
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:payload_locator",
         "//nfsxdr/nfs4:problem",
@@ -23,4 +24,16 @@ nfsxdr_cc_library(
         "//nfsxdr/rpc",
         "//nfsxdr/xdr",
     ],
+)
+
+# For tests that run the compiler themselves.
+filegroup(
+    name = "headers",
+    srcs = glob(["*.h"]) + [
+        "//nfsxdr/nfs4:headers",
+        "//nfsxdr/proto:generated",
+        "//nfsxdr/rpc:headers",
+        "//nfsxdr/xdr:headers",
+    ],
+    visibility = ["//tests:__subpackages__"],
 )

@@ -6,6 +6,7 @@ nfsxdr_comparisons(
         "*.cc",
         "*.h",
     ]),
+    data = ["//tests/captures"],
     deps = [
         "//nfsxdr",
         "//nfsxdr/nfs4:attributes",

@@ -1,5 +1,6 @@
 #include "benchmarks/codec/exchange.h"
 
+#include <algorithm>
 #include <memory>
 
 namespace nfsxdr::bench {
@@ -7,16 +8,22 @@ namespace {
 
 enum Leg : uint8_t { kCall = 1, kServe = 2, kReadReply = 4, kAllLegs = 7 };
 
+std::span<const std::byte> AfterMark(std::span<const std::byte> record) {
+  return record.subspan(std::min(record.size(), kRecordMarkSize));
+}
+
 struct Recording {
   explicit Recording(const Legs& legs)
-      : call(CopyOf(legs.call(scene, *space))),
-        reply(CopyOf(legs.serve(scene, call, *space))),
+      : call_record(CopyOf(legs.call(scene, *space))),
+        call(AfterMark(call_record)),
+        reply_record(CopyOf(legs.serve(scene, call, *space))),
+        reply(AfterMark(reply_record)),
         server_sum(space->sum),
         client_sum(legs.read_reply(scene, reply)) {}
 
   bool SameAs(const Recording& other) const {
-    return call == other.call && reply == other.reply && server_sum == other.server_sum &&
-           client_sum == other.client_sum && client_sum != 0;
+    return call_record == other.call_record && reply_record == other.reply_record &&
+           server_sum == other.server_sum && client_sum == other.client_sum && client_sum != 0;
   }
 
   template <Leg kLegs>
@@ -32,8 +39,10 @@ struct Recording {
 
   Scene scene;
   std::unique_ptr<Workspace> space = std::make_unique<Workspace>();
-  std::vector<std::byte> call;
-  std::vector<std::byte> reply;
+  std::vector<std::byte> call_record;
+  std::span<const std::byte> call;
+  std::vector<std::byte> reply_record;
+  std::span<const std::byte> reply;
   uint64_t server_sum;
   uint64_t client_sum;
 };
@@ -79,8 +88,7 @@ void AddExchangeRows(const Exchange& exchange) {
     if (!Require(state, paged() == recording.server_sum + recording.client_sum,
                  "the values differ"))
       return;
-    Compare(state, paged,
-            {Floor("flat input", decode_both(recording.call, recording.reply), 1.15)});
+    Compare(state, paged, {Floor("flat input", decode_both(recording.call, recording.reply))});
   });
 }
 

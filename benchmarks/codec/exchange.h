@@ -75,7 +75,8 @@ inline uint64_t Glance(const Bytes& bytes) {
   return Glance((*bytes.chunks()).data(), bytes.size());
 }
 
-// A way of doing the exchange. What it decodes is in one piece of memory, without a record mark.
+// A way of doing the exchange. It encodes a record with its mark, and the server parses AUTH_SYS.
+// What it decodes is in one piece of memory, after the mark.
 struct Legs {
   Message (*call)(const Scene&, Workspace&);
   Message (*serve)(const Scene&, std::span<const std::byte> call, Workspace&);

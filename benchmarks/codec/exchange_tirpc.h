@@ -47,7 +47,7 @@ struct Tirpc {
     typename Ops::Storage storage;
     Ops::Add(scene, ops + 2, storage);
     COMPOUND4args compound = {{}, 2, {kCount, ops}};
-    TirpcStream out(space.scratch, XDR_ENCODE);
+    TirpcStream out(std::span(space.scratch).subspan(4), XDR_ENCODE);
     return xdr_callmsg(out.get(), &header) != 0 && xdr_COMPOUND4args(out.get(), &compound) != 0
                ? Sent(out, space)
                : Message();
@@ -63,6 +63,8 @@ struct Tirpc {
     TirpcStream in(call, XDR_DECODE);
     if (xdr_callmsg(in.get(), &header) == 0 || xdr_COMPOUND4args(in.get(), &request) == 0)
       return {};
+    TirpcUser user;
+    if (!user.Parse(header.rm_call.cb_cred)) return {};
     const nfs_argop4* ops = request.argarray.argarray_val;
     const SEQUENCE4args& sequence = ops[0].nfs_argop4_u.opsequence;
     const nfs_fh4& handle = ops[1].nfs_argop4_u.opputfh.object;
@@ -81,14 +83,15 @@ struct Tirpc {
     results[1].resop = OP_PUTFH;
     results[1].nfs_resop4_u.opputfh = {NFS4_OK};
     typename Ops::Storage storage;
-    space.sum = Glance(auth[0], header.rm_call.cb_cred.oa_length) +
+    space.sum = Glance(user.name, std::strlen(user.name)) + user.parms.aup_uid +
+                user.parms.aup_gid + user.parms.aup_len +
                 Glance(handle.nfs_fh4_val, handle.nfs_fh4_len) +
                 Ops::Answer(scene, ops + 2, results + 2, storage);
 
     COMPOUND4res compound = {NFS4_OK, request.tag, {kCount, results}};
     rpc_msg reply = ReplyAround(compound);
     reply.rm_xid = header.rm_xid;
-    TirpcStream out(space.scratch, XDR_ENCODE);
+    TirpcStream out(std::span(space.scratch).subspan(4), XDR_ENCODE);
     const bool encoded = xdr_replymsg(out.get(), &reply) != 0;
     TirpcFree(xdr_COMPOUND4args, request);
     return encoded ? Sent(out, space) : Message();
@@ -113,17 +116,8 @@ struct Tirpc {
   static constexpr Legs kLegs = {Call, Serve, ReadReply};
 
  private:
-  static rpc_msg ReplyAround(COMPOUND4res& compound) {
-    rpc_msg reply{};
-    reply.rm_direction = REPLY;
-    reply.acpted_rply.ar_results.where = Chars(&compound);
-    reply.acpted_rply.ar_results.proc =
-        reinterpret_cast<xdrproc_t>(reinterpret_cast<void (*)()>(xdr_COMPOUND4res));
-    return reply;
-  }
-
   static Message Sent(TirpcStream& out, Workspace& space) {
-    space.fragments[0] = {space.scratch, out.done().size()};
+    space.fragments[0] = MarkedRecord(space.scratch, out.done().size());
     return {space.fragments, 1};
   }
 };

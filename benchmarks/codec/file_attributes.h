@@ -30,7 +30,7 @@ inline constexpr Bitmap kListed = {Attr::kType,       Attr::kChange,       Attr:
                                    Attr::kOwner,      Attr::kOwnerGroup,   Attr::kSpaceUsed,
                                    Attr::kTimeAccess, Attr::kTimeMetadata, Attr::kTimeModify};
 
-NFSXDR_INLINE void Describe(const FileInfo& file, Attributes& attributes) {
+inline void Describe(const FileInfo& file, Attributes& attributes) {
   attributes.set_type(static_cast<NfsFtype4>(file.type));
   attributes.set_change(file.change);
   attributes.set_size(file.size);
@@ -50,13 +50,17 @@ uint64_t SumOfTime(const Time& time) {
   return static_cast<uint64_t>(time.seconds) + time.nseconds;
 }
 
-NFSXDR_INLINE uint64_t Sum(const Fattr4& fattr) {
-  Attributes got;
-  if (!DecodeAttributes(fattr, got).ok() || got.mask() != kListed) return 0;
+inline uint64_t Sum(const Attributes& got) {
+  if (got.mask() != kListed) return 0;
   return static_cast<uint64_t>(*got.if_type()) + *got.if_change() + *got.if_size() +
          *got.if_fileid() + *got.if_mode() + *got.if_numlinks() + Glance(*got.if_owner()) +
          Glance(*got.if_owner_group()) + *got.if_space_used() + SumOfTime(*got.if_time_access()) +
          SumOfTime(*got.if_time_metadata()) + SumOfTime(*got.if_time_modify());
+}
+
+inline uint64_t Sum(const Fattr4& fattr) {
+  Attributes got;
+  return DecodeAttributes(fattr, got).ok() ? Sum(got) : 0;
 }
 
 // rpcgen sees attribute values as an opaque, so its users run its routines over them by hand.

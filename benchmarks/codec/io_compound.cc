@@ -11,50 +11,56 @@ namespace nfsxdr::bench {
 namespace {
 
 struct OurReadPlus {
-  NFSXDR_INLINE static void Add(const Scene& scene, CompoundClient& client) {
-    client.Add(
-        ReadPlus4Args{scene.stateid, scene.offset, static_cast<uint32_t>(scene.payload.size())});
+  static Message Call(const Scene& scene, Workspace& space) {
+    const auto count = static_cast<uint32_t>(scene.payload.size());
+    return CallWith(scene, space, ReadPlus4Args{scene.stateid, scene.offset, count});
   }
-  NFSXDR_INLINE static uint64_t Answer(const Scene& scene, const NfsArgop4& op,
-                                       CompoundServer& server) {
-    const ReadPlus4Args* args = op.if_read_plus();
-    if (args == nullptr) return 0;
-    SegmentWriter writer(server.BeginResult(), *args, scene.file_size);
-    writer.AppendData(scene.payload);
-    server.EndResult(writer.Finish());
-    return Sum(args->stateid);
-  }
-  NFSXDR_INLINE static uint64_t Read(const Scene& scene, Decoder& decoder, CompoundReply& reply) {
-    if (!reply.Enter(OpHandle<ReadPlus4Args>{2}).ok()) return 0;
+
+  struct Handler : BaseHandler {
+    using BaseHandler::On;
+    Step On(const ReadPlus4Args& args, Answer<ReadPlus4Res>& answer) {
+      sum += Sum(args.stateid);
+      return answer.From(args, scene.file_size, scene.payload);
+    }
+  };
+
+  template <class Input>
+  static uint64_t Read(const Scene& scene, Input reply) {
     uint64_t sum = 0;
-    const ReadOutcome outcome =
-        WalkReadPlus(decoder, {scene.offset, scene.payload.size()}, [&](const Segment& segment) {
+    ReadPlusWalk read(
+        {scene.offset, scene.payload.size()}, scene.file_size, [&](const Segment& segment) {
           sum += segment.offset + (segment.is_hole ? segment.length : Glance(segment.data));
         });
-    return outcome.ok() ? sum + (outcome.eof ? 1 : 0) : 0;
+    const uint64_t start = ReadWith(scene, reply, read);
+    return start != 0 ? start + sum + (read.eof() ? 1 : 0) : 0;
   }
 };
 
 struct OurWrite {
-  NFSXDR_INLINE static void Add(const Scene& scene, CompoundClient& client) {
-    client.Add(Write4Args{scene.stateid, scene.offset, StableHow4::kUnstable, scene.payload});
+  static Message Call(const Scene& scene, Workspace& space) {
+    return CallWith(scene, space,
+                    Write4Args{scene.stateid, scene.offset, StableHow4::kUnstable, scene.payload});
   }
-  NFSXDR_INLINE static uint64_t Answer(const Scene& scene, const NfsArgop4& op,
-                                       CompoundServer& server) {
-    const Write4Args* args = op.if_write();
-    if (args == nullptr) return 0;
-    Write4Resok result = {.count = static_cast<uint32_t>(args->data.size()),
-                          .committed = args->stable};
-    std::memcpy(result.writeverf.data(), scene.stateid.other.data(), 8);
-    server.Reply(Write4Res::Ok(result));
-    return Sum(args->stateid) + args->offset + Glance(args->data);
-  }
-  NFSXDR_INLINE static uint64_t Read(const Scene& /*scene*/, Decoder& /*decoder*/,
-                                     CompoundReply& reply) {
-    const auto write = reply.Get(OpHandle<Write4Args>{2});
-    return write.ok() ? write->count + static_cast<uint32_t>(write->committed) +
-                            Ends(write->writeverf.data(), 8)
-                      : 0;
+
+  struct Handler : BaseHandler {
+    using BaseHandler::On;
+    Write4Res On(const Write4Args& args) {
+      sum += Sum(args.stateid) + args.offset + Glance(args.data);
+      Write4Resok result = {.count = static_cast<uint32_t>(args.data.size()),
+                            .committed = args.stable};
+      std::memcpy(result.writeverf.data(), scene.stateid.other.data(), 8);
+      return Write4Res::Ok(result);
+    }
+  };
+
+  template <class Input>
+  static uint64_t Read(const Scene& scene, Input reply) {
+    Write4Res result;
+    const uint64_t start = ReadWith(scene, reply, result);
+    if (start == 0) return 0;
+    const Write4Resok& write = *result.if_resok4();
+    return start + write.count + static_cast<uint32_t>(write.committed) +
+           Ends(write.writeverf.data(), 8);
   }
 };
 

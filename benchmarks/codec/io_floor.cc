@@ -27,15 +27,17 @@ struct Out {
     internal::CopyPadded(at, from, size);
     at += Padded(size);
   }
-  [[gnu::always_inline]] Message Finish(Workspace& space) const {
-    space.fragments[0] = {space.scratch, static_cast<size_t>(at - space.scratch)};
+  [[gnu::always_inline]] Message Finish(Workspace& space, uint32_t borrowed = 0) const {
+    const auto size = static_cast<uint32_t>(at - space.scratch);
+    internal::StoreWord(space.scratch, 0x80000000 | (size - 4 + borrowed));
+    space.fragments[0] = {space.scratch, size};
     return {space.fragments, 1};
   }
   // The payload here is whole words.
   [[gnu::always_inline]] Message FinishWith(Workspace& space, const std::byte* payload,
                                             uint32_t size) {
     Put(size);
-    Finish(space);
+    Finish(space, size);
     space.fragments[1] = {const_cast<std::byte*>(payload), size};
     return {space.fragments, 2};
   }
@@ -63,7 +65,7 @@ struct In {
 
 template <bool kWrite>
 Message Call(const Scene& scene, Workspace& space) {
-  Out out{space.scratch};
+  Out out{space.scratch + 4};
   out.Put(scene.xid, 0U, 2U, 100003U, 4U, 1U, static_cast<uint32_t>(scene.credential.flavor));
   out.Opaque(scene.credential_storage.data(), scene.credential_size);
   out.Put(0U, 0U, 0U, 2U, 3U, 53U);
@@ -81,10 +83,12 @@ Message Call(const Scene& scene, Workspace& space) {
 template <bool kWrite>
 Message Serve(const Scene& scene, std::span<const std::byte> call, Workspace& space) {
   In in{call.data()};
-  Out out{space.scratch};
+  Out out{space.scratch + 4};
   out.Put(in.Word(), 1U, 0U, 0U, 0U, 0U, 0U);
   in.Skip(24);
-  uint64_t sum = in.GlanceAtOpaque();
+  In user{in.Opaque().data() + 4};
+  uint64_t sum = user.GlanceAtOpaque();
+  for (int field = 0; field < 3; ++field) sum += user.Word();
   in.Skip(4);
   in.Opaque();
   const auto tag = in.Opaque();

@@ -15,36 +15,44 @@ std::string_view file_name = "quarterly-report.pdf";
 FileInfo opened = {.id = 77, .change = 5, .size = 123456};
 
 struct OurOpen {
-  NFSXDR_INLINE static void Add(const Scene& scene, CompoundClient& client) {
-    client.Add(Open4Args{.share_access = 1,
-                         .owner = {scene.offset, owner_name},
-                         .claim = OpenClaim4::Null(file_name)});
-    client.Add(Getattr4Args{kListed});
+  static Message Call(const Scene& scene, Workspace& space) {
+    return CallWith(scene, space,
+                    Open4Args{.share_access = 1,
+                              .owner = {scene.offset, owner_name},
+                              .claim = OpenClaim4::Null(file_name)},
+                    Getattr4Args{kListed});
   }
-  NFSXDR_INLINE static uint64_t Answer(const Scene& scene, const NfsArgop4& op,
-                                       CompoundServer& server) {
-    if (const Getattr4Args* getattr = op.if_getattr()) {
+
+  struct Handler : BaseHandler {
+    using BaseHandler::On;
+    Open4Res On(const Open4Args& open) {
+      const Bytes* name = open.claim.if_file();
+      if (name == nullptr) return Open4Res(Nfsstat4::kNotsupp);
+      sum += open.seqid + open.share_access + open.share_deny + open.owner.clientid +
+             Glance(open.owner.owner) + static_cast<uint32_t>(open.openhow.opentype()) +
+             Glance(*name);
+      return Open4Res::Ok(
+          {.stateid = scene.stateid, .cinfo = {true, opened.change, opened.change}, .rflags = 4});
+    }
+    Step On(const Getattr4Args& args, Answer<Getattr4Res>& answer) {
+      sum += args.attr_request.word(0) + uint64_t{args.attr_request.word(1)};
       Attributes attributes;
       Describe(opened, attributes);
-      server.EndResult(EncodeAttributes(server.BeginResult(), attributes, getattr->attr_request));
-      return getattr->attr_request.word(0) + uint64_t{getattr->attr_request.word(1)};
+      return answer.From(args, attributes);
     }
-    const Open4Args* open = op.if_open();
-    if (open == nullptr || open->claim.if_file() == nullptr) return 0;
-    server.Reply(Open4Res::Ok(
-        {.stateid = scene.stateid, .cinfo = {true, opened.change, opened.change}, .rflags = 4}));
-    return open->seqid + open->share_access + open->share_deny + open->owner.clientid +
-           Glance(open->owner.owner) + static_cast<uint32_t>(open->openhow.opentype()) +
-           Glance(*open->claim.if_file());
-  }
-  NFSXDR_INLINE static uint64_t Read(const Scene& /*scene*/, Decoder& /*decoder*/,
-                                     CompoundReply& reply) {
-    const auto open = reply.Get(OpHandle<Open4Args>{2});
-    const auto getattr = reply.Get(OpHandle<Getattr4Args>{3});
-    if (!open.ok() || !getattr.ok()) return 0;
-    return Sum(open->stateid) + (open->cinfo.atomic ? 1 : 0) + open->cinfo.before +
-           open->cinfo.after + open->rflags + open->attrset.width() +
-           static_cast<uint32_t>(open->delegation.delegation_type()) + Sum(getattr->obj_attributes);
+  };
+
+  template <class Input>
+  static uint64_t Read(const Scene& scene, Input reply) {
+    Open4Res result;
+    Getattr4Res getattr;
+    const uint64_t start = ReadWith(scene, reply, result, getattr);
+    if (start == 0) return 0;
+    const Open4Resok& open = *result.if_resok4();
+    return start + Sum(open.stateid) + (open.cinfo.atomic ? 1 : 0) + open.cinfo.before +
+           open.cinfo.after + open.rflags + open.attrset.width() +
+           static_cast<uint32_t>(open.delegation.delegation_type()) +
+           Sum(getattr.if_resok4()->obj_attributes);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include "nfsxdr/nfs4/readdir.h"
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -61,17 +62,29 @@ class Directory {
   std::vector<TirpcFattr> fattrs_;
 };
 
-uint64_t Decode(const Bytes& input) {
-  Decoder decoder(input);
-  Readdir4Resok result;
-  if (!decoder.Get(result) || !result.reply.eof) return 0;
-  uint64_t sum = Ends(result.cookieverf.data(), 8);
-  for (const Entry4& entry : result.reply.entries)
-    sum += entry.cookie + Glance(entry.name) + Sum(entry.attrs);
-  return sum;
+constexpr size_t kReplyHeaders = 44;
+
+// A whole reply whose one result is the listing.
+std::vector<std::byte> ReplyOf(const Bytes& listing) {
+  InlineXdrBuf<kReplyHeaders> buf;
+  Encoder encoder(buf);
+  encoder.Put(ReplyHeader());
+  encoder.Put(std::array<uint32_t, 5>{0, 0, 1, static_cast<uint32_t>(NfsOpnum4::kReaddir), 0});
+  return encoder.Attach(listing) && encoder.Finish() ? CopyOf(buf.bytes())
+                                                     : std::vector<std::byte>();
 }
 
-uint64_t DecodeWithTirpc(std::span<const std::byte> input) {
+uint64_t Decode(const Bytes& reply) {
+  uint64_t sum = 0;
+  ReaddirWalk walk([&](const Entry4& entry, const Attributes& attributes) {
+    sum += entry.cookie + Glance(entry.name) + Sum(attributes);
+  });
+  return DecodeReply(reply, 0, walk).ok() && walk.eof() ? sum + Ends(walk.cookieverf().data(), 8)
+                                                        : 0;
+}
+
+uint64_t DecodeWithTirpc(std::span<const std::byte> reply) {
+  const std::span<const std::byte> input = reply.subspan(kReplyHeaders);
   READDIR4resok result{};
   if (xdr_READDIR4resok(TirpcStream(input, XDR_DECODE).get(), &result) == 0 ||
       result.reply.eof == 0)
@@ -96,15 +109,17 @@ void AddReaddirRows() {
             {Peer("libtirpc", [&] { return directory.EncodeWithTirpc().size(); }, 10)});
   });
   AddRow("READDIR of 1000 entries: decode", [](benchmark::State& state) {
-    const std::vector<std::byte> wire = CopyOf(Directory().Encode());
+    const std::vector<std::byte> wire = ReplyOf(Directory().Encode());
     if (!Require(state, Decode(wire) != 0 && Decode(wire) == DecodeWithTirpc(wire),
                  "the values differ"))
       return;
     Compare(state, [&] { return Decode(wire); },
             {Peer("libtirpc", [&] { return DecodeWithTirpc(wire); }, 10)});
   });
-  AddRow("READDIR of 1000 entries: decode from 4 KiB pages",
-         [](benchmark::State& state) { ComparePaged(state, Directory().Encode(), Decode); });
+  AddRow("READDIR of 1000 entries: decode from 4 KiB pages", [](benchmark::State& state) {
+    const std::vector<std::byte> wire = ReplyOf(Directory().Encode());
+    ComparePaged(state, wire, Decode);
+  });
 }
 
 }  // namespace nfsxdr::bench

@@ -20,6 +20,7 @@ void ComparePaged(benchmark::State& state, const Bytes& message,
 }
 
 void AddRows() {
+  AddLinuxRows();
   AddSegmentRows();
   AddIoCompoundRows();
   AddOpenRows();

@@ -10,6 +10,7 @@
 
 namespace nfsxdr::bench {
 
+void AddLinuxRows();
 void AddSegmentRows();
 void AddIoCompoundRows();
 void AddOpenRows();

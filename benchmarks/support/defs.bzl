@@ -2,7 +2,7 @@
 
 load("//bazel:defs.bzl", "nfsxdr_cc_binary")
 
-def nfsxdr_comparisons(name, deps = [], tags = ["codec_rows"], **kwargs):
+def nfsxdr_comparisons(name, deps = [], data = [], tags = ["codec_rows"], **kwargs):
     """A benchmark program, and a test that runs its same-work checks and times nothing."""
     nfsxdr_cc_binary(
         name = name,
@@ -17,5 +17,5 @@ def nfsxdr_comparisons(name, deps = [], tags = ["codec_rows"], **kwargs):
         size = "medium",
         srcs = ["//benchmarks/support:one_round.sh"],
         args = ["$(rootpath :%s)" % name],
-        data = [":" + name],
+        data = data + [":" + name],
     )

@@ -21,10 +21,13 @@ inline std::vector<std::byte> CopyOf(const Bytes& bytes) {
 class Paged {
  public:
   static constexpr size_t kPageSize = 4096;
+  // The message starts this near the end of a page, so that an edge cuts its headers too.
+  static constexpr size_t kFirstPart = 76;
 
   explicit Paged(const Bytes& bytes) {
-    for (size_t offset = 0; offset < bytes.size(); offset += kPageSize) {
-      std::vector<std::byte>& page = pages_.emplace_back(CopyOf(bytes.Slice(offset, kPageSize)));
+    for (size_t offset = 0; offset < bytes.size(); offset += pages_.back().size()) {
+      std::vector<std::byte>& page =
+          pages_.emplace_back(CopyOf(bytes.Slice(offset, offset == 0 ? kFirstPart : kPageSize)));
       fragments_.push_back({page.data(), page.size()});
     }
   }

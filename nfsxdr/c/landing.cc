@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <type_traits>
 
 #include "nfsxdr/c/internal/bridge.h"
 #include "nfsxdr/nfs4/landing.h"
@@ -40,7 +41,9 @@ nfsxdr_code DecodeAndLand(const Bytes& reply, size_t start, const nfsxdr_landing
     return NFSXDR_BAD_REPLY;
   }
   landed.bytes = outcome.bytes;
-  landed.eof = outcome.eof;
+  landed.use_read = std::is_same_v<Result, ReadPlusRes4> &&
+                    !IsBelievable(outcome, {landing.offset, landing.count}, landing.file_size);
+  landed.eof = outcome.eof && !landed.use_read;
   landed.next_offset = outcome.next_offset;
   landed.end = start + decoder.offset();
   return NFSXDR_OK;

@@ -19,7 +19,9 @@ typedef struct nfsxdr_landing {
   // left untouched. All others are filled with zeros.
   nfsxdr_range* holes;
   size_t hole_capacity;
-  uint64_t reserved[4];
+  // The size that the client knows, for `use_read`.
+  uint64_t file_size;
+  uint64_t reserved[3];
 } nfsxdr_landing;
 
 typedef struct nfsxdr_landed {
@@ -31,7 +33,10 @@ typedef struct nfsxdr_landed {
   uint64_t next_offset;
   size_t hole_count;  // of those that are listed
   size_t end;         // where in the reply the result ends, and so the next one starts
-  uint64_t reserved[4];
+  // READ_PLUS gave no bytes although the file has some, as NFS-Ganesha 4.3 does: ask with READ.
+  // `eof` is then false.
+  bool use_read;
+  uint64_t reserved[3];
 } nfsxdr_landed;
 
 // The result starts `start` bytes into `reply`, just after its NFS4_OK status; an error's offset

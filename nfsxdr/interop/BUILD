@@ -7,6 +7,7 @@ nfsxdr_cc_library(
     srcs = ["status.cc"],
     hdrs = ["status.h"],
     deps = [
+        "//nfsxdr/nfs4:client_call",
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/pnfs:layout_error",
         "//nfsxdr/proto",

@@ -201,6 +201,13 @@ absl::Status ToStatus(const ReplyHeader& reply) {
       absl::StrCat(rejection, ": ", NameOrNumber("auth_stat", reply.auth_stat)));
 }
 
+absl::Status ToStatus(const ReplyOutcome& outcome) {
+  if (outcome.ok()) return absl::OkStatus();
+  if (!outcome.error().ok()) return ToStatus(outcome.error());
+  if (const auto& refusal = outcome.refusal()) return ToStatus(*refusal);
+  return NfsFailure(outcome.status(), absl::StrCat("operation ", outcome.successes(), ": "));
+}
+
 std::optional<Nfsstat4> Nfsstat4Of(const absl::Status& status) {
   if (status.ok()) return Nfsstat4::kOk;
   const auto payload = status.GetPayload(kNfsstat4Payload);

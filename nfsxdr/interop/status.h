@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "nfsxdr/nfs4/compound_reply.h"
+#include "nfsxdr/nfs4/decode_reply.h"
 #include "nfsxdr/pnfs/layout_error.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/rpc/header.h"
@@ -29,6 +30,9 @@ absl::Status ToStatus(const OpStatus& result);
 
 // OK if the procedure ran, and else why the server refused the call.
 absl::Status ToStatus(const ReplyHeader& reply);
+
+// The fault in the reply, else the server's refusal, else the first failure's status.
+absl::Status ToStatus(const ReplyOutcome& outcome);
 
 // The NFS status that `status` was made from, if it was. OK is NFS4_OK.
 std::optional<Nfsstat4> Nfsstat4Of(const absl::Status& status);

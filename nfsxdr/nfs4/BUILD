@@ -15,6 +15,7 @@ nfsxdr_cc_library(
         "compound_reply.h",
         "compound_server.h",
         "internal/op_rules.h",
+        "internal/result_reader.h",
     ],
     deps = [
         ":problem",
@@ -156,4 +157,35 @@ nfsxdr_cc_library(
         "//nfsxdr/rpc",
         "//nfsxdr/xdr",
     ],
+)
+
+# A whole call and a whole reply, for clients and proxies.
+nfsxdr_cc_library(
+    name = "client_call",
+    srcs = [
+        "decode_reply.cc",
+        "readdir_walk.cc",
+    ],
+    hdrs = [
+        "decode_reply.h",
+        "encode_call.h",
+        "internal/relay_message.h",
+        "read_plus_reader.h",
+        "readdir_walk.h",
+        "relay.h",
+    ],
+    deps = [
+        ":attributes",
+        ":compound",
+        ":read",
+        "//nfsxdr/proto",
+        "//nfsxdr/rpc",
+        "//nfsxdr/xdr",
+    ],
+)
+
+filegroup(
+    name = "headers",
+    srcs = glob(["**/*.h"]),
+    visibility = ["//nfsxdr:__pkg__"],
 )

@@ -49,7 +49,10 @@ void AnswerFrom(CompoundServer& server, const ReadPlus4Args& args, uint64_t file
 }
 
 void AnswerFrom(CompoundServer& server, const Getattr4Args& args, const Attributes& attributes) {
-  server.EndResult(EncodeAttributes(server.BeginResult(), attributes, args.attr_request));
+  const Nfsstat4 status = CheckAttributesToGet(args.attr_request, server.minor_version());
+  if (status != Nfsstat4::kOk) return server.Fail(status);
+  const Bitmap known = args.attr_request & AttributesOfMinorVersion(server.minor_version());
+  server.EndResult(EncodeAttributes(server.BeginResult(), attributes, known));
 }
 
 }  // namespace nfsxdr::internal

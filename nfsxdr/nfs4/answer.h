@@ -3,6 +3,7 @@
 #ifndef NFSXDR_NFS4_ANSWER_H_
 #define NFSXDR_NFS4_ANSWER_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -12,6 +13,7 @@
 #include "nfsxdr/nfs4/internal/call_state.h"
 #include "nfsxdr/nfs4/internal/flat_results.h"
 #include "nfsxdr/nfs4/internal/op_rules.h"
+#include "nfsxdr/nfs4/internal/result_reader.h"
 #include "nfsxdr/nfs4/read_plus_builder.h"
 #include "nfsxdr/nfs4/read_source.h"
 #include "nfsxdr/proto/nfs4.h"
@@ -32,6 +34,18 @@ struct AnswerAccess;
 template <class Res>
 using ProgramOf = std::conditional_t<requires { ResultTraits<Res>::Answers(NfsOpnum4()); },
                                      Nfs4Program, CallbackProgram>;
+
+inline constexpr auto kAttributesToGet = [] {
+  std::array<Bitmap, kNewestMinorVersion + 1> all;
+  for (uint32_t version = 0; version < all.size(); ++version)
+    all[version] = AttributesOfMinorVersion(version) - kSetOnlyAttributes;
+  return all;
+}();
+
+// Whether a GETATTR asks for nothing that is to be refused or left out.
+NFSXDR_INLINE bool IsPlainRequest(const Bitmap& requested, uint32_t minor_version) {
+  return (requested - kAttributesToGet[minor_version]).empty();
+}
 
 // Each answers the server's current operation with a builder.
 void AnswerFrom(CompoundServer& server, const Read4Args& args, ReadSource& source);
@@ -72,7 +86,9 @@ class PendingAnswer {
   PendingAnswer() = default;
 
   void Reply(const Res& result) const {
-    if (server_ != nullptr) internal::ReplyOutOfLine(*server_, &result);
+    if (server_ == nullptr) return;
+    server_->CancelResult();
+    internal::ReplyOutOfLine(*server_, &result);
   }
   void Fail(Nfsstat4 status) const {
     if (server_ != nullptr) server_->Fail(status);
@@ -113,7 +129,7 @@ class Answer {
   // With a value, whatever its status. File data in it is borrowed until the reply is sent.
   NFSXDR_INLINE Step Reply(const Res& result) {
     const Nfsstat4 status = internal::ResultTraits<Res>::Status(result);
-    if (NFSXDR_LIKELY(!internal::IsTooBig(status) &&
+    if (NFSXDR_LIKELY((NFSXDR_LIKELY(status == Nfsstat4::kOk) || !internal::IsTooBig(status)) &&
                       TryFlat(status, [&](internal::FlatWriter& out) NFSXDR_INLINE_LAMBDA {
                         return out.Claim(4 + kMinEncodedSize<Res> + internal::kMaxFailureSize) &&
                                out.Put(nullptr, opcode_) && out.Put(nullptr, result);
@@ -123,6 +139,7 @@ class Answer {
     internal::Rarely();
     return WithServer([&](Server& server) NFSXDR_INLINE_LAMBDA {
       const Res& apart = internal::Detached(result);
+      server.CancelResult();
       internal::ReplyOutOfLine(server, &apart);
     });
   }
@@ -144,19 +161,25 @@ class Answer {
   // READ and READ_PLUS from data that starts at the request's offset, and that is borrowed until
   // the reply is sent. It is cut to the request, the file and the room. No zeros are looked for.
   NFSXDR_INLINE Step From(const Read4Args& args, uint64_t file_size, const Bytes& data) {
-    return FromFlatOrBuilder(args, file_size, data);
+    return FromBytes(args, file_size, data);
   }
   NFSXDR_INLINE Step From(const ReadPlus4Args& args, uint64_t file_size, const Bytes& data) {
-    return FromFlatOrBuilder(args, file_size, data);
+    return FromBytes(args, file_size, data);
   }
 
-  // GETATTR, with those of the requested attributes that have a value.
+  // GETATTR, with those of the requested attributes that have a value and that the minor version
+  // has. It fails a request that CheckAttributesToGet() refuses.
   NFSXDR_INLINE Step From(const Getattr4Args& args, const Attributes& attributes) {
+    if (NFSXDR_UNLIKELY(!internal::IsPlainRequest(args.attr_request, minor_version()))) {
+      internal::Rarely();
+      return FromBuilder(args, attributes);
+    }
     return FromFlatOrBuilder(args, attributes);
   }
 
   // Around a builder, such as ReaddirBuilder: give it the Encoder, and End() its final status.
-  // Unless that is kOk, what it wrote is taken back.
+  // Unless that is kOk, what it wrote is taken back; so it is by Reply() or Fail() in End()'s
+  // place.
   NFSXDR_INLINE Encoder& Begin() { return server().BeginResult(); }
   NFSXDR_INLINE Step End(Nfsstat4 status) {
     return WithServer([&](Server& server) NFSXDR_INLINE_LAMBDA { server.EndResult(status); });
@@ -174,11 +197,11 @@ class Answer {
   [[nodiscard]] NFSXDR_INLINE Nfsstat4 ApplySessionLimits(const ChannelAttrs4& channel,
                                                           bool cache_this) {
     static_assert(std::is_same_v<Res, typename Program::SequenceRes>, "only for SEQUENCE");
-    if (NFSXDR_LIKELY(server_ == nullptr)) {
-      const internal::SessionLimits limits(channel, cache_this, call_->message->size(), at_.count);
+    if (NFSXDR_LIKELY(state_ == State::kFlat)) {
+      const internal::SessionLimits limits(channel, cache_this, call_->request_size, call_->count);
       if (NFSXDR_UNLIKELY(limits.status != Nfsstat4::kOk)) return limits.status;
       call_->cache_this = cache_this;
-      if (limits.reply_size < call_->record.limit()) {
+      if (NFSXDR_LIKELY(limits.reply_size < call_->record.limit())) {
         call_->record.LowerLimit(limits.reply_size, out_);
         call_->cache_binds = limits.cache_binds;
       }
@@ -201,46 +224,45 @@ class Answer {
     return NFSXDR_LIKELY(internal::AmplyFits(size, out_.size())) || server().HasRoomFor(size);
   }
 
-  uint32_t minor_version() const { return at_.minor_version; }
-  uint32_t operation_index() const { return at_.index; }
-  uint32_t operation_count() const { return at_.count; }
+  uint32_t minor_version() const {
+    return is_flat() ? call_->minor_version : server_->minor_version();
+  }
+  uint32_t operation_index() const { return index_; }
+  uint32_t operation_count() const { return is_flat() ? call_->count : server_->operation_count(); }
 
  private:
   friend struct internal::AnswerAccess;
   using Program = internal::ProgramOf<Res>;
   using Opcode = typename Program::Opcode;
   using Server = BasicCompoundServer<Program>;
-  enum class State : uint8_t { kOpen, kAnswered, kPaused };
+  enum class State : uint32_t { kFlat, kFlatAnswered, kOnServer, kAnswered, kPaused };
 
   // In the flat loop. It holds copies of the loop's locals, so that they stay in registers even if
   // the handler is not inlined.
-  NFSXDR_INLINE Answer(internal::CallState& call, Opcode opcode, internal::OpPosition at,
+  NFSXDR_INLINE Answer(internal::CallState& call, Opcode opcode, uint32_t index,
                        const std::byte* in, internal::OutWindow out)
-      : call_(&call), in_(in), out_(out), at_(at), opcode_(opcode) {}
-  // On a server. No flat attempt succeeds, since the window is empty.
+      : call_(&call), in_(in), out_(out), opcode_(opcode), state_(State::kFlat), index_(index) {}
   NFSXDR_INLINE explicit Answer(Server& server)
-      : server_(&server),
-        at_{server.minor_version(), server.operation_index(), server.operation_count()} {}
+      : server_(&server), state_(State::kOnServer), index_(server.operation_index()) {}
 
+  NFSXDR_INLINE bool is_flat() const { return state_ < State::kOnServer; }
   NFSXDR_INLINE Step step() const { return {status_, state_ == State::kPaused}; }
 
   template <class Write>
   NFSXDR_INLINE bool TryFlat(Nfsstat4 status, Write write) {
-    if (server_ != nullptr || state_ != State::kOpen ||
-        !call_->record.template TryFor<Res>(out_, write)) {
-      return false;
-    }
+    if (state_ != State::kFlat || !call_->record.template TryFor<Res>(out_, write)) return false;
     status_ = status;
-    state_ = State::kAnswered;
+    state_ = State::kFlatAnswered;
     return true;
   }
 
   NFSXDR_INLINE Server& server() {
     if constexpr (std::is_same_v<Program, internal::Nfs4Program>) {
-      if (server_ == nullptr) {
-        server_ = state_ == State::kOpen
-                      ? &call_->HandOver(in_, out_.pos, at_.index, opcode_)
-                      : &call_->HandOver(in_, out_.pos, at_.index + 1, Opcode::kIllegal, status_);
+      if (is_flat()) {
+        const bool open = state_ == State::kFlat;
+        server_ = &call_->HandOver(in_, out_.pos, open ? index_ : index_ + 1,
+                                   open ? opcode_ : Opcode::kIllegal, status_);
+        state_ = open ? State::kOnServer : State::kAnswered;
         out_ = {};
       }
     }
@@ -249,7 +271,7 @@ class Answer {
 
   template <class Use>
   NFSXDR_INLINE Step WithServer(Use use) {
-    if (state_ == State::kOpen) {
+    if (state_ == State::kFlat || state_ == State::kOnServer) {
       use(server());
       status_ = server_->status();
       state_ = State::kAnswered;
@@ -270,7 +292,7 @@ class Answer {
   NFSXDR_INLINE Step FromFlatOrBuilder(const Args& args, const Source&... source) {
     if (NFSXDR_LIKELY(TryFlat(Nfsstat4::kOk, [&](internal::FlatWriter& out) NFSXDR_INLINE_LAMBDA {
           return out.Claim(8 + internal::kMaxFailureSize) &&
-                 out.Word(static_cast<uint64_t>(opcode_) << 32) &&
+                 out.Word(internal::SuccessOf(internal::OpTraits<Args>::kOpcode)) &&
                  internal::WriteResult(out, args, source...);
         }))) {
       return step();
@@ -281,14 +303,27 @@ class Answer {
     }(internal::Detached(source)...);
   }
 
-  internal::CallState* call_ = nullptr;
-  Server* server_ = nullptr;  // null while the call is flat
+  template <class Args>
+  NFSXDR_INLINE Step FromBytes(const Args& args, uint64_t file_size, const Bytes& data) {
+    if constexpr (internal::kAddressSanitizer) {
+      // The flat tier would copy a short payload, and so hide one that dangles.
+      const internal::ReadWindow window({args.offset, args.count}, file_size);
+      if (internal::Min(window.size(), data.size()) <= internal::kMaxCopiedPayload)
+        return FromBuilder(args, file_size, data);
+    }
+    return FromFlatOrBuilder(args, file_size, data);
+  }
+
+  union {
+    internal::CallState* call_;  // while it is flat
+    Server* server_;
+  };
   const std::byte* in_ = nullptr;
   internal::OutWindow out_;
-  internal::OpPosition at_;
   Opcode opcode_{};
+  State state_;
+  uint32_t index_;
   Nfsstat4 status_ = Nfsstat4::kOk;
-  State state_ = State::kOpen;
 };
 
 // The loops' side of an Answer.
@@ -307,8 +342,7 @@ struct internal::AnswerAccess {
   // been handed over.
   template <class Res>
   NFSXDR_INLINE static bool StayedFlat(Answer<Res>& answer, OutWindow& out, Nfsstat4& status) {
-    if (NFSXDR_LIKELY(answer.server_ == nullptr &&
-                      answer.state_ == Answer<Res>::State::kAnswered)) {
+    if (NFSXDR_LIKELY(answer.state_ == Answer<Res>::State::kFlatAnswered)) {
       out = answer.out_;
       status = answer.status_;
       return true;

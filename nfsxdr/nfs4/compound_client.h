@@ -3,6 +3,7 @@
 #define NFSXDR_NFS4_COMPOUND_CLIENT_H_
 
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 
 #include "nfsxdr/nfs4/internal/hold.h"
@@ -25,12 +26,13 @@ struct CompoundHeader {
   uint32_t callback_ident = 0;  // only callbacks carry it
 };
 
+// For operations that are known only at run time; EncodeCall() makes any other call.
 template <class Program>
 class BasicCompoundClient {
  public:
   // `request` is just past its RPC header, and must outlive the client. It reports any error.
   NFSXDR_INLINE explicit BasicCompoundClient(Encoder& request, const CompoundHeader& header = {})
-      : out_(internal::WriterOf(request)) {
+      : request_(request), out_(internal::WriterOf(request)) {
     const auto put_header = [&](auto& out) NFSXDR_INLINE_LAMBDA {
       return out.Claim(Program::kHasCallbackIdent ? 16 : 12) && out.Put("tag", header.tag) &&
              out.Put("minorversion", header.minor_version) &&
@@ -44,11 +46,12 @@ class BasicCompoundClient {
       internal::Rarely();
       if (put_header(out_)) count_at_ = request.ReserveSpace(4).data();
     }
+    out_.set_count_at(count_at_);
     internal::Expect(out_, internal::kNoOpcode | internal::kOfArguments, 0);
   }
 
   // Appends an operation. One that has no arguments is an empty struct, such as Getfh4Args.
-  template <class Args>
+  template <internal::IsArguments Args>
   NFSXDR_INLINE OpHandle<Args> Add(const Args& args) {
     constexpr auto kOpcode = OpcodeOf<Args>();
     if (NFSXDR_UNLIKELY(
@@ -57,16 +60,38 @@ class BasicCompoundClient {
                      flat.Put(nullptr, args);
             }))) {
       internal::Rarely();
-      AddCarefully(out_, count_, kOpcode, internal::Detached(args));
+      AddCarefully(out_, count(), kOpcode, internal::Detached(args));
     }
     return Counted<Args>();
+  }
+
+  // The same for any operation, as a proxy has it.
+  OpHandle<typename Program::ArgOp> Add(const typename Program::ArgOp& operation) {
+    if (out_.error().ok() && !out_.PutElement(count(), operation)) out_.error().Within("argarray");
+    return Counted<typename Program::ArgOp>();
+  }
+  template <class Other>
+  void Add(const Other&) {
+    static_assert(internal::IsArguments<Other>,
+                  "Add() takes the arguments of an operation, such as Putfh4Args{handle}");
+  }
+
+  // Add(), for an operation that may not fit: then it gives nothing, and the request is as before.
+  // An operation that cannot be encoded at all still fails the Encoder.
+  template <class Args>
+  std::optional<OpHandle<Args>> TryAdd(const Args& args) {
+    const Mark before = request_.mark();
+    const OpHandle<Args> handle = Add(args);
+    if (request_.ok()) return handle;
+    if (internal::IsLackOfRoom(request_.error())) request_.Truncate(before);
+    return std::nullopt;
   }
 
   // Appends only the opcode, for arguments that a builder then writes to the Encoder.
   template <class Args>
   NFSXDR_INLINE OpHandle<Args> Begin() {
     out_.PutInline("argop", OpcodeOf<Args>());
-    internal::Expect(out_, internal::ArgumentsFor(OpcodeOf<Args>()), count_);
+    internal::Expect(out_, internal::ArgumentsFor(OpcodeOf<Args>()), count());
     return Counted<Args>();
   }
 
@@ -84,16 +109,29 @@ class BasicCompoundClient {
     out.error().Within("argarray");
   }
 
-  // The count is kept current, so the request is whole after every operation.
-  template <class Args>
-  NFSXDR_INLINE OpHandle<Args> Counted() {
-    if (NFSXDR_LIKELY(count_at_ != nullptr)) internal::StoreWord(count_at_, count_ + 1);
-    return {count_++};
+  // False if the header had no room, or has been truncated away.
+  NFSXDR_INLINE bool HasHeader() const {
+    return count_at_ != nullptr && count_at_ == out_.count_at();
+  }
+  NFSXDR_INLINE uint32_t count() const {
+    return HasHeader() ? internal::LoadWord<uint32_t>(count_at_) : 0;
   }
 
+  // The count lives in the request, which is therefore whole after every operation and truncation.
+  template <class Args>
+  NFSXDR_INLINE OpHandle<Args> Counted() {
+    const uint32_t index = count();
+    if (NFSXDR_LIKELY(HasHeader())) {
+      internal::StoreWord(count_at_, index + 1);
+    } else {
+      out_.Fail(ErrorCode::kMisuse, 0);
+    }
+    return {index};
+  }
+
+  Encoder& request_;
   internal::CarefulWriter& out_;
   std::byte* count_at_ = nullptr;
-  uint32_t count_ = 0;
 };
 
 using CompoundClient = BasicCompoundClient<internal::Nfs4Program>;

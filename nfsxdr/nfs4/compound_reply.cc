@@ -10,15 +10,15 @@ OpStatus BasicCompoundReply<Program>::Malformed() {
   OpStatus outcome;
   outcome.status_ = Nfsstat4::kBadxdr;
   outcome.executed_ = false;
-  outcome.error_ = &in_.error();
+  outcome.error_ = &in().error();
   return outcome;
 }
 
 template <class Program>
 OpStatus BasicCompoundReply<Program>::Ended(bool decoded, Nfsstat4 status) {
   if (!decoded) {
-    in_.error().WithinElement(next_);
-    in_.error().Within("resarray");
+    in().error().WithinElement(next_);
+    in().error().Within("resarray");
     return Malformed();
   }
   ++next_;
@@ -33,19 +33,30 @@ OpStatus BasicCompoundReply<Program>::Ended(bool decoded, Nfsstat4 status) {
 }
 
 template <class Program>
-OpStatus BasicCompoundReply<Program>::Seek(uint32_t index, Opcode expected) {
-  if (index < next_) in_.Fail(ErrorCode::kMisuse, in_.offset(), index);
-  if (!in_.error().ok()) return Malformed();
+OpStatus BasicCompoundReply<Program>::Entered(Nfsstat4 status) {
+  --next_;
+  return Ended(decoder_.ok(), status);
+}
+
+template <class Program>
+bool BasicCompoundReply<Program>::Next(typename Program::ResOp& result) {
+  if (next_ == count_) return false;
+  // Every result starts with its opcode and its status.
+  Decoder start(decoder_.rest());
+  uint64_t opcode_and_status = 0;
+  const bool decoded = in().Get(nullptr, result) && start.Get(opcode_and_status);
+  Ended(decoded, static_cast<Nfsstat4>(static_cast<uint32_t>(opcode_and_status)));
+  return decoded;
+}
+
+template <class Program>
+OpStatus BasicCompoundReply<Program>::Seek(uint32_t index, OpcodeTest expected) {
+  if (index < next_) in().Fail(ErrorCode::kMisuse, in().offset(), index);
+  if (!in().error().ok()) return Malformed();
 
   while (next_ < index && next_ < count_) {
-    // Every result starts with its opcode and its status.
-    Decoder start{Bytes(in_.cursor())};
-    Opcode opcode{};
-    Nfsstat4 status{};
     typename Program::ResOp skipped;
-    const bool decoded = in_.Get(nullptr, skipped) && start.Get(opcode) && start.Get(status);
-    const OpStatus outcome = Ended(decoded, status);
-    if (!decoded) return outcome;
+    if (!Next(skipped)) return Malformed();
   }
 
   if (next_ == count_) {
@@ -53,30 +64,30 @@ OpStatus BasicCompoundReply<Program>::Seek(uint32_t index, Opcode expected) {
     outcome.executed_ = false;
     outcome.status_ = failure_ != Nfsstat4::kOk ? failure_ : status_;
     if (!outcome.ok()) return outcome;
-    in_.Fail(ErrorCode::kMissingResult, in_.offset(), count_);
+    in().Fail(ErrorCode::kMissingResult, in().offset(), count_);
     return Ended(false, Nfsstat4::kBadxdr);
   }
 
-  const size_t start = in_.offset();
+  const size_t start = in().offset();
   Opcode opcode{};
-  if (!in_.Get("resop", opcode)) return Ended(false, Nfsstat4::kBadxdr);
-  if (opcode == expected) return {};
+  if (!in().Get("resop", opcode)) return Ended(false, Nfsstat4::kBadxdr);
+  if (expected(opcode)) return {};
   Nfsstat4 status{};
-  if (opcode == Opcode::kIllegal && in_.Get("status", status) && status != Nfsstat4::kOk) {
+  if (opcode == Opcode::kIllegal && in().Get("status", status) && status != Nfsstat4::kOk) {
     OpStatus outcome = Ended(true, status);
     outcome.executed_ = false;
     return outcome;
   }
-  in_.Fail(ErrorCode::kWrongOperation, start, static_cast<uint32_t>(opcode));
+  in().Fail(ErrorCode::kWrongOperation, start, static_cast<uint32_t>(opcode));
   return Ended(false, Nfsstat4::kBadxdr);
 }
 
 template <class Program>
-OpStatus BasicCompoundReply<Program>::EnterCarefully(uint32_t index, Opcode expected) {
+OpStatus BasicCompoundReply<Program>::EnterCarefully(uint32_t index, OpcodeTest expected) {
   const OpStatus found = Seek(index, expected);
   if (!found.ok()) return found;
   Nfsstat4 status{};
-  const bool decoded = in_.Get("status", status);
+  const bool decoded = in().Get("status", status);
   return Ended(decoded, status);
 }
 

@@ -6,6 +6,7 @@
 
 #include "nfsxdr/nfs4/compound_client.h"
 #include "nfsxdr/nfs4/internal/op_rules.h"
+#include "nfsxdr/nfs4/internal/result_reader.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/proto/nfs4_ops.h"
 #include "nfsxdr/xdr/xdr.h"
@@ -14,6 +15,10 @@ namespace nfsxdr {
 
 template <class Program>
 class BasicCompoundReply;
+
+namespace internal {
+struct ReplyAccess;
+}  // namespace internal
 
 // How an operation ended.
 class OpStatus {
@@ -58,21 +63,23 @@ class Result : public OpStatus {
   Res response_;
 };
 
+// For a COMPOUND whose operations are known only at run time; DecodeReply() reads any other.
+//
 // Forward only: ask for results in the order of their operations. Those not asked for are checked
 // and passed over. Enum values that the protocol does not declare are kept.
 template <class Program>
 class BasicCompoundReply {
  public:
   // `reply` is just past its RPC header, and must outlive this and the results' error().
-  NFSXDR_INLINE explicit BasicCompoundReply(Decoder& reply) : in_(internal::ReaderOf(reply)) {
-    in_.options().keep_unknown_enums = true;
+  NFSXDR_INLINE explicit BasicCompoundReply(Decoder& reply) : decoder_(reply) {
+    in().options().keep_unknown_enums = true;
     const auto read_header = [&](auto& in) NFSXDR_INLINE_LAMBDA {
       return in.GetArm("status", status_) && in.GetArm("tag", tag_) &&
              in.GetArm("resarray", count_);
     };
-    if (NFSXDR_LIKELY(in_.TryFlat(read_header))) return;
+    if (NFSXDR_LIKELY(in().TryFlat(read_header))) return;
     internal::Rarely();
-    if (!read_header(in_)) {
+    if (!read_header(in())) {
       status_ = Nfsstat4::kBadxdr;
       count_ = 0;
     }
@@ -88,8 +95,8 @@ class BasicCompoundReply {
     using Res = typename internal::OpTraits<Args>::Res;
     using Traits = internal::ResultTraits<Res>;
     Result<Res> result;
-    if (NFSXDR_LIKELY(IsNext(handle.index) &&
-                      in_.TryFlat([&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
+    if (NFSXDR_LIKELY(Reach(handle.index) &&
+                      in().TryFlat([&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
                         Opcode opcode{};
                         return flat.Claim(4 + kMinEncodedSize<Res>) && flat.Get(nullptr, opcode) &&
                                opcode == internal::OpTraits<Args>::kOpcode &&
@@ -101,44 +108,89 @@ class BasicCompoundReply {
     }
     internal::Rarely();
     OpStatus& outcome = result;
-    outcome = Seek(handle.index, internal::OpTraits<Args>::kOpcode);
-    if (outcome.ok()) {
-      const bool decoded = in_.Get(nullptr, result.response_);
-      outcome = Ended(decoded, decoded ? Traits::Status(result.response_) : Nfsstat4::kBadxdr);
-    }
+    outcome = GetCarefully(handle.index, &Is<Args>, result.response_);
     return result;
   }
+
+  // Gives a READ_PLUS result to a ReadPlusLanding or a ReadPlusWalk, in one pass.
+  template <internal::IsResultReader Reader>
+  [[nodiscard]] OpStatus Get(OpHandle<typename Reader::Args> handle, Reader& reader) {
+    OpStatus outcome = Enter(handle);
+    if (outcome.ok()) outcome = Entered(internal::ReaderAccess::Read(reader, decoder_));
+    if (!outcome.ok())
+      internal::ReaderAccess::Failed(reader, outcome.status(), next_ > handle.index);
+    return outcome;
+  }
+
+  // The next result, whatever its operation, as a proxy needs it. False after the last one, and if
+  // the reply is malformed: the Decoder then has the error.
+  [[nodiscard]] bool Next(typename Program::ResOp& result);
 
   // If the operation succeeded, leaves the Decoder at its body, for a reader that makes one pass,
   // such as WalkReadPlus(). That must read all of the body before the next result is asked for.
   template <class Args>
   [[nodiscard]] NFSXDR_INLINE OpStatus Enter(OpHandle<Args> handle) {
-    if (NFSXDR_LIKELY(IsNext(handle.index) &&
-                      in_.TryFlat([&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
+    if (NFSXDR_LIKELY(Reach(handle.index) &&
+                      in().TryFlat([&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
                         uint64_t opcode_and_status = 0;
                         return flat.GetArm(nullptr, opcode_and_status) &&
                                opcode_and_status ==
-                                   static_cast<uint64_t>(internal::OpTraits<Args>::kOpcode) << 32;
+                                   internal::SuccessOf(internal::OpTraits<Args>::kOpcode);
                       }))) {
       ++next_;
       return {};
     }
     internal::Rarely();
-    return EnterCarefully(handle.index, internal::OpTraits<Args>::kOpcode);
+    return EnterCarefully(handle.index, &Is<Args>);
   }
 
  private:
+  friend struct internal::ReplyAccess;
   using Opcode = typename Program::Opcode;
+  using OpcodeTest = bool (*)(Opcode);
 
-  NFSXDR_INLINE bool IsNext(uint32_t index) const { return index == next_ && index < count_; }
+  template <class Args>
+  static bool Is(Opcode opcode) {
+    return opcode == internal::OpTraits<Args>::kOpcode;
+  }
+
+  NFSXDR_INLINE internal::CarefulReader& in() { return internal::ReaderOf(decoder_); }
+
+  // Passes over the successes that most replies start with, which have no part that can be wrong.
+  NFSXDR_INLINE bool Reach(uint32_t index) {
+    while (NFSXDR_UNLIKELY(next_ != index)) {
+      const auto pass = [](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
+        uint64_t start = 0;
+        if (!flat.GetArm(nullptr, start)) return false;
+        if (start == internal::SuccessOf(NfsOpnum4::kPutfh)) return true;
+        Sequence4Resok sequence;
+        return start == internal::SuccessOf(NfsOpnum4::kSequence) && flat.GetArm(nullptr, sequence);
+      };
+      if (Program::kHasCallbackIdent || next_ > index || next_ >= count_ || !in().TryFlat(pass))
+        return false;
+      ++next_;
+    }
+    return index < count_;
+  }
+
+  template <class Res>
+  NFSXDR_INLINE OpStatus GetCarefully(uint32_t index, OpcodeTest expected, Res& response) {
+    const OpStatus found = Seek(index, expected);
+    if (!found.ok()) return found;
+    const bool decoded = in().Get(nullptr, response);
+    return Ended(decoded,
+                 decoded ? internal::ResultTraits<Res>::Status(response) : Nfsstat4::kBadxdr);
+  }
 
   // Reads up to and including the opcode of result `index`.
-  OpStatus Seek(uint32_t index, Opcode expected);
-  OpStatus EnterCarefully(uint32_t index, Opcode expected);
+  OpStatus Seek(uint32_t index, OpcodeTest expected);
+  OpStatus EnterCarefully(uint32_t index, OpcodeTest expected);
+  // After a reader has taken the body that Enter() found, and said `status` of it.
+  OpStatus Entered(Nfsstat4 status);
   OpStatus Ended(bool decoded, Nfsstat4 status);
   OpStatus Malformed();
 
-  internal::CarefulReader& in_;
+  Decoder& decoder_;
   Bytes tag_;
   Nfsstat4 status_ = Nfsstat4::kOk;
   Nfsstat4 failure_ = Nfsstat4::kOk;  // of the results read so far

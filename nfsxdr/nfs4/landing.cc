@@ -17,6 +17,15 @@ ReadOutcome DestinationTooSmall(uint64_t needed) {
   return outcome;
 }
 
+ReadOutcome LandAtOnce(Decoder& decoder, FileRange request, Destination to) {
+  if (to.size() < request.length) {
+    ReaderOf(decoder).Fail(ErrorCode::kNoMemory, decoder.offset(), request.length);
+    return {.error = decoder.error()};
+  }
+  return WalkReadPlus(decoder, request,
+                      [&](const Segment& segment) NFSXDR_INLINE_LAMBDA { to.Take(segment); });
+}
+
 }  // namespace internal
 
 ReadOutcome LandReadPlus(const ReadPlusRes4& result, FileRange request,
@@ -32,9 +41,7 @@ ReadOutcome LandReadPlus(Decoder& decoder, FileRange request, std::span<const io
   Decoder checked(decoder.rest());
   if (!WalkReadPlus(decoder, request, [](const Segment&) {}).ok())
     return {.error = decoder.error()};
-  return WalkReadPlus(checked, request, [&](const Segment& segment) NFSXDR_INLINE_LAMBDA {
-    segment.is_hole ? to.Zero(segment.length) : to.Copy(segment.data);
-  });
+  return internal::LandAtOnce(checked, request, to);
 }
 
 ReadOutcome LandRead(const Read4Resok& result, FileRange request,

@@ -22,8 +22,13 @@ namespace internal {
 class Destination {
  public:
   explicit Destination(std::span<const iovec> fragments) : rest_(CursorOf(Bytes(fragments))) {}
+  NFSXDR_INLINE explicit Destination(std::span<std::byte> memory)
+      : rest_{memory.data(), memory.data() + memory.size()} {}
 
-  size_t size() const { return rest_.size(); }
+  NFSXDR_INLINE size_t size() const { return rest_.size(); }
+  NFSXDR_INLINE void Take(const Segment& segment) {
+    segment.is_hole ? Zero(segment.length) : Copy(segment.data);
+  }
   NFSXDR_INLINE void Copy(const Bytes& data) {
     Cursor from = CursorOf(data);
     if (NFSXDR_LIKELY(from.beyond == 0 && from.window() - 1 < rest_.window())) {
@@ -48,6 +53,14 @@ class Destination {
 
 ReadOutcome DestinationTooSmall(uint64_t needed);
 
+// False for a READ_PLUS that gave no bytes although the file has some.
+NFSXDR_INLINE bool IsBelievable(const ReadOutcome& got, FileRange request, uint64_t file_size) {
+  return got.bytes != 0 || request.length == 0 || (got.eof && request.offset >= file_size);
+}
+
+// Checks and lands each segment in turn. Any error is the Decoder's too.
+ReadOutcome LandAtOnce(Decoder& decoder, FileRange request, Destination to);
+
 template <class OnHole>
 ReadOutcome Land(const ReadPlusRes4& result, FileRange request, std::span<const iovec> fragments,
                  OnHole on_hole) {
@@ -64,7 +77,10 @@ ReadOutcome Land(const ReadPlusRes4& result, FileRange request, std::span<const 
 
 }  // namespace internal
 
-// In all of these, `destination` stands for `request`, and must be at least as long. After an error
+// ReadPlusLanding makes fewer passes than these, and knows when to fall back to READ. They are for
+// a caller whose memory must stay untouched if the reply is malformed.
+//
+// In all of them, `destination` stands for `request`, and must be at least as long. After an error
 // it is untouched. WalkReadPlus() says what is checked.
 
 // Fills holes with zeros.

@@ -45,29 +45,8 @@ CheckedSegment CheckSegment(const ReadPlusContent& content, size_t index, size_t
   return checked;
 }
 
-namespace {
-
-// Data that needs no clipping but runs on into other fragments, as it nearly always does in pages.
-NFSXDR_INLINE bool TryPagedData(CarefulReader& in, SegmentPosition& at, Segment& segment) {
-  FlatReader flat = in.Flat();
-  if (!flat.Claim(kDataHeaderSize)) return false;
-  const std::byte* header = flat.Advance(kDataHeaderSize);
-  const auto length = LoadWord<uint32_t>(header + 12);
-  if (static_cast<DataContent4>(LoadWord<uint32_t>(header)) != DataContent4::kData ||
-      LoadWord<uint64_t>(header + 4) != at.offset || length > at.left ||
-      !in.TryOpaqueBodyAt(flat.pos(), length, segment.data)) {
-    return false;
-  }
-  segment.offset = at.offset;
-  segment.length = length;
-  segment.is_hole = false;
-  at.offset += length;
-  at.left -= length;
-  return true;
-}
-
-NFSXDR_NOINLINE bool ReadAnySegment(CarefulReader& in, size_t index, size_t count,
-                                    SegmentPosition& at, Segment& segment) {
+bool ReadSegment(CarefulReader& in, size_t index, size_t count, SegmentPosition& at,
+                 Segment& segment) {
   const size_t start = in.offset();
   // An unknown type is to be reported as that, whatever the Decoder does with enums.
   const bool kept_unknown_enums = in.keeps_unknown_enums();
@@ -86,13 +65,6 @@ NFSXDR_NOINLINE bool ReadAnySegment(CarefulReader& in, size_t index, size_t coun
   in.error().WithinElement(index);
   in.error().Within("rpr_contents");
   return false;
-}
-
-}  // namespace
-
-bool ReadSegment(CarefulReader& in, size_t index, size_t count, SegmentPosition& at,
-                 Segment& segment) {
-  return TryPagedData(in, at, segment) || ReadAnySegment(in, index, count, at, segment);
 }
 
 ReadOutcome CheckReadPlus(const ReadPlusRes4& result, FileRange request) {

@@ -74,25 +74,50 @@ CheckedSegment CheckSegment(const ReadPlusContent& content, size_t index, size_t
 bool ReadSegment(CarefulReader& in, size_t index, size_t count, SegmentPosition& at,
                  Segment& segment);
 
-// Takes the usual segment, which is in one fragment and needs no clipping. False for any other.
+// Steps over the window and `count` more bytes, which must exist.
+NFSXDR_INLINE void SkipBeyond(Cursor& in, size_t count) {
+  while (NFSXDR_UNLIKELY(in.next->iov_len < count)) {
+    count -= in.next->iov_len;
+    in.beyond -= in.next++->iov_len;
+  }
+  const auto* start = static_cast<const std::byte*>(in.next->iov_base);
+  const size_t length = Min(in.next++->iov_len, in.beyond);
+  in.pos = start + count;
+  in.end = start + length;
+  in.beyond -= length;
+}
+
+// Takes the usual segment, whose header is in one fragment and which needs no clipping. False for
+// any other.
 template <class Visit>
-NFSXDR_INLINE bool TryPlainSegment(FlatReader& in, uint64_t& offset, size_t& left, Visit& visit) {
+NFSXDR_INLINE bool TryPlainSegment(Cursor& in, uint64_t& offset, size_t& left, Visit& visit) {
   // A hole is this long, and so is the shortest data.
-  if (NFSXDR_UNLIKELY(!in.Claim(kHoleSize))) return false;
-  const std::byte* header = in.Advance(kHoleSize);
+  if (NFSXDR_UNLIKELY(in.window() < kHoleSize)) return false;
+  const std::byte* header = in.pos;
   if (NFSXDR_UNLIKELY(LoadWord<uint64_t>(header + 4) != offset)) return false;
   const auto content = static_cast<DataContent4>(LoadWord<uint32_t>(header));
   size_t length = 0;
   if (content == DataContent4::kData) {
     length = LoadWord<uint32_t>(header + 12);
-    const size_t beyond_first_word = (length - 1) & ~size_t{3};
-    if (NFSXDR_UNLIKELY(length - 1 >= left || !in.Claim(beyond_first_word))) return false;
-    in.Advance(beyond_first_word);
-    const Segment segment = {offset, length, false, Bytes(header + kDataHeaderSize, length)};
-    visit(segment);
+    if (NFSXDR_UNLIKELY(length - 1 >= left)) return false;
+    const std::byte* body = header + kDataHeaderSize;
+    const auto here = static_cast<size_t>(in.end - body);
+    if (Padded(length) <= here) {
+      in.pos = body + Padded(length);
+      const Segment segment = {offset, length, false, Bytes(body, length)};
+      visit(segment);
+    } else {
+      // It runs on into other fragments, as it nearly always does in pages.
+      if (NFSXDR_UNLIKELY(length <= here || Padded(length) - here > in.beyond)) return false;
+      const Segment segment = {offset, length, false,
+                               Bytes(Cursor{body, in.end, in.next, length - here})};
+      SkipBeyond(in, static_cast<size_t>(Padded(length) - here));
+      visit(segment);
+    }
   } else {
     const auto hole = LoadWord<uint64_t>(header + 12);
     if (NFSXDR_UNLIKELY(content != DataContent4::kHole || hole - 1 >= left)) return false;
+    in.pos += kHoleSize;
     length = static_cast<size_t>(hole);
     const Segment segment = {offset, length, true, Bytes()};
     visit(segment);
@@ -106,14 +131,13 @@ template <class Visit>
 NFSXDR_INLINE bool WalkSegments(CarefulReader& in, size_t count, SegmentPosition& at,
                                 Visit& visit) {
   for (size_t to_go = count; to_go != 0; --to_go) {
-    FlatReader flat = in.Flat();
-    const std::byte* done = flat.pos();
-    while (NFSXDR_LIKELY(TryPlainSegment(flat, at.offset, at.left, visit))) {
-      done = flat.pos();
-      if (--to_go == 0) break;
+    if (NFSXDR_LIKELY(!in.options().strict_padding)) {
+      Cursor rest = in.cursor();
+      while (NFSXDR_LIKELY(TryPlainSegment(rest, at.offset, at.left, visit)) && --to_go != 0) {
+      }
+      in.AdvanceTo(rest);
+      if (to_go == 0) break;
     }
-    in.AdvanceTo(done);
-    if (to_go == 0) break;
     // Through a copy, so that `at` can live in registers.
     SegmentPosition moved = at;
     Segment segment;

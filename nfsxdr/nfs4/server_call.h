@@ -102,6 +102,11 @@ class ServerCall {
     return state_.stage == internal::CallState::Stage::kFlat ? Problem() : state_.server.problem();
   }
 
+  // Where the latest COMPOUND was malformed, if it was answered with BADXDR for that.
+  Error request_error() const {
+    return state_.stage == internal::CallState::Stage::kFlat ? Error() : state_.decoder().error();
+  }
+
  private:
   template <class Handler>
   NFSXDR_INLINE void Tell(Handler& handler, Nfsstat4 status) {

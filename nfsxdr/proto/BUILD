@@ -38,5 +38,8 @@ filegroup(
         "*.cc",
         "*.h",
     ]),
-    visibility = ["//tests:__subpackages__"],
+    visibility = [
+        "//nfsxdr:__pkg__",
+        "//tests:__subpackages__",
+    ],
 )

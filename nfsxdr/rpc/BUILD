@@ -10,3 +10,9 @@ nfsxdr_cc_library(
         "//nfsxdr/xdr",
     ],
 )
+
+filegroup(
+    name = "headers",
+    srcs = glob(["**/*.h"]),
+    visibility = ["//nfsxdr:__pkg__"],
+)

@@ -10,5 +10,8 @@ nfsxdr_cc_library(
 filegroup(
     name = "headers",
     srcs = glob(["**/*.h"]),
-    visibility = ["//tests:__subpackages__"],
+    visibility = [
+        "//nfsxdr:__pkg__",
+        "//tests:__subpackages__",
+    ],
 )

@@ -155,7 +155,11 @@ struct SequenceAccess {
     }
     if (size == 0) return true;
     if constexpr (Out::kIsFlat) {
-      return false;
+      Out apart = out;  // so that `out` can live in registers
+      const bool written =
+          WriteEncoded<T, kPrefix>(apart, view.encoded_.pos, view.encoded_.end, size, use);
+      out = apart;
+      return written;
     } else {
       size_t index = 0;
       for (const T& element : view) {
@@ -163,6 +167,20 @@ struct SequenceAccess {
       }
       return index == size || out.Reject(ErrorCode::kBadValue, index);
     }
+  }
+
+ private:
+  template <class T, size_t kPrefix, class Use>
+  NFSXDR_NOINLINE static bool WriteEncoded(FlatWriter& out, const std::byte* pos,
+                                           const std::byte* end, size_t size, Use use) {
+    FlatReader in(pos, end);
+    T element;
+    for (size_t index = 0; index < size; ++index) {
+      if (!in.Claim(kPrefix + Codec<T>::kMinSize)) return false;
+      in.Advance(kPrefix);
+      if (!Codec<T>::Read(in, element) || !use(out, index, element)) return false;
+    }
+    return true;
   }
 };
 

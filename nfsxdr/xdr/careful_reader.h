@@ -44,6 +44,8 @@ class CarefulReader {
   }
   // Keeps the progress of a reader from Flat().
   NFSXDR_INLINE void AdvanceTo(const std::byte* pos) { cursor_.pos = pos; }
+  // Keeps the progress of a copy of cursor().
+  NFSXDR_INLINE void AdvanceTo(const Cursor& rest) { cursor_ = rest; }
 
   // Runs `read(FlatReader&)` on the current window, and keeps its progress if it returns true.
   template <class Read>

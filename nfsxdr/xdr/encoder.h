@@ -38,6 +38,8 @@ class Mark {
 
   internal::OutputState state_;
   uint64_t reservations_made_ = 0;
+  std::byte* count_at_ = nullptr;
+  uint32_t count_ = 0;
   bool failed_ = false;
 };
 
@@ -188,13 +190,15 @@ class Encoder {
     Mark here;
     here.state_ = writer_.state();
     here.reservations_made_ = reservations_made_;
+    here.count_at_ = writer_.count_at();
+    if (here.count_at_ != nullptr) here.count_ = internal::LoadWord<uint32_t>(here.count_at_);
     here.failed_ = !ok() || writer_.held();
     return here;
   }
 
-  // Removes all that followed `mark`: bytes, payloads, reservations, an open builder and any error.
-  // No I/O may still target the reservations. The limit stays as it is. It does nothing if `mark`
-  // was made after an error, or while a builder was open.
+  // Removes all that followed `mark`: bytes, payloads, reservations, a CompoundClient's operations,
+  // an open builder and any error. No I/O may still target the reservations. The limit stays as it
+  // is. It does nothing if `mark` was made after an error, or while a builder was open.
   void Truncate(const Mark& mark) {
     if (mark.failed_) return;
     if (mark.offset() > size()) {
@@ -202,6 +206,8 @@ class Encoder {
       return;
     }
     writer_.Restore(mark.state_);
+    writer_.set_count_at(mark.count_at_);
+    if (mark.count_at_ != nullptr) internal::StoreWord(mark.count_at_, mark.count_);
     while (open_count_ != 0 && open_[open_count_ - 1] > mark.reservations_made_) --open_count_;
   }
 

@@ -236,6 +236,15 @@ TEST_F(CLanding, ListsTheHolesThatFitAndZeroesTheRest) {
   EXPECT_EQ(landed.end, 72U);
 }
 
+TEST_F(CLanding, NoBytesOfAFileThatHasSomeMeansUseRead) {
+  landing.file_size = 11;
+  ASSERT_EQ(Land(Words({1, 1}) + Data(0, ""), nfsxdr_land_read_plus), NFSXDR_OK);
+  EXPECT_TRUE(landed.use_read && !landed.eof);
+  landing.file_size = 10;
+  ASSERT_EQ(Land(Words({1, 1}) + Data(0, ""), nfsxdr_land_read_plus), NFSXDR_OK);
+  EXPECT_TRUE(!landed.use_read && landed.eof);
+}
+
 TEST_F(CLanding, LandsARead) {
   ASSERT_EQ(Land(Words({1, 4}) + "abcd", nfsxdr_land_read), NFSXDR_OK);
   EXPECT_EQ(memory, "abcd????");

@@ -206,6 +206,7 @@ std::string ExerciseLanding(Entropy& entropy) {
                                   .destination_count = destination.size(),
                                   .holes = holes.data(),
                                   .hole_capacity = holes.size(),
+                                  .file_size = 0,
                                   .reserved = {}};
   nfsxdr_landed landed;
   nfsxdr_error error;

@@ -141,3 +141,12 @@ nfsxdr_cc_fuzzer(
         "//nfsxdr",
     ],
 )
+
+nfsxdr_cc_fuzzer(
+    name = "client_call_fuzzer",
+    srcs = ["client_call_fuzzer.cc"],
+    deps = [
+        ":entry_points",
+        "//nfsxdr",
+    ],
+)

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "nfsxdr/nfs4/server_call.h"
 #include "nfsxdr/nfsxdr.h"
 #include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/arbitrary.h"

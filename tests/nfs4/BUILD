@@ -23,3 +23,19 @@ nfsxdr_cc_test(
         "//tests/support:wire",
     ],
 )
+
+sh_test(
+    name = "mistakes_test",
+    size = "small",
+    srcs = ["mistakes_test.sh"],
+    data = [
+        "mistakes.txt",
+        "//nfsxdr:headers",
+    ],
+    # It runs the compiler itself, so a sanitizer adds nothing.
+    target_compatible_with = select({
+        "//bazel:asan": ["//bazel:incompatible"],
+        "//bazel:tsan": ["//bazel:incompatible"],
+        "//conditions:default": [],
+    }),
+)

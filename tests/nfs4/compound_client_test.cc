@@ -57,6 +57,36 @@ TEST(CompoundClient, NamesTheOperationThatDoesNotEncode) {
   EXPECT_EQ(message.Finish(), "offset 20, argarray[1].object: length 129 exceeds its bound");
 }
 
+TEST(CompoundClient, TruncationTakesOperationsOutOfTheCount) {
+  DirtyMessage message;
+  const Mark empty = message.encoder.mark();
+  CompoundClient client(message.encoder);
+  client.Add(Getfh4Args{});
+  const Mark after_one = message.encoder.mark();
+  client.Add(Putfh4Args{"fh"});
+  message.encoder.Truncate(after_one);
+  EXPECT_EQ(message.Finish(), Words({0, 2, 1, 10}));
+  EXPECT_EQ(client.Add(NfsArgop4::Access({63})).index, 1U);
+  EXPECT_EQ(message.Finish(), Words({0, 2, 2, 10, 3, 63}));
+  message.encoder.Truncate(empty);
+  client.Add(Getfh4Args{});
+  EXPECT_EQ(message.encoder.error().code(), ErrorCode::kMisuse);
+}
+
+TEST(CompoundClient, TriesAnOperationThatMayNotFit) {
+  const std::string too_long = Pattern(129);
+  DirtyMessage message;
+  message.encoder.SetLimit(24);
+  CompoundClient client(message.encoder);
+  EXPECT_TRUE(client.TryAdd(Getfh4Args{}));
+  EXPECT_FALSE(client.TryAdd(Putfh4Args{"fh"}));
+  EXPECT_EQ(client.TryAdd(Access4Args{63}).value_or(OpHandle<Access4Args>()).index, 1U);
+  EXPECT_EQ(message.Finish(), Words({0, 2, 2, 10, 3, 63}));
+  message.encoder.SetLimit(1000);
+  EXPECT_FALSE(client.TryAdd(Putfh4Args{too_long}));
+  EXPECT_EQ(message.encoder.error().code(), ErrorCode::kTooLong);
+}
+
 TEST(CompoundReply, GivesTypedResultsAndPassesOverTheRest) {
   const std::string bytes = Words({0, 0, 3, 22, 0, 25, 0, 1, 4, 0x61626364, 10, 0, 2, 0x66680000});
   Decoder decoder(bytes);

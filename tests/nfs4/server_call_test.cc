@@ -1,3 +1,5 @@
+#include "nfsxdr/nfs4/server_call.h"
+
 #include <optional>
 #include <string>
 #include <thread>
@@ -165,6 +167,15 @@ TEST_F(ServerCallTest, ResumingWithNoAnswerIsAServerFault) {
   ASSERT_EQ(call_.Serve(call, server_), Served::kPaused);
   ASSERT_EQ(call_.Resume(server_), Served::kReply);
   EXPECT_EQ(server_.log, "call sequence getfh NFS4ERR_SERVERFAULT");
+}
+
+TEST_F(ServerCallTest, SaysWhereARequestIsMalformed) {
+  const std::string call = CallOf(Sequence4Args{}, Putfh4Args{"handle"});
+  Serve(call.substr(0, call.size() - 4));
+  EXPECT_EQ(ToString(call_.request_error()),
+            "offset 92, argarray[1].object: input ends 4 or more bytes too early");
+  Serve(call);
+  EXPECT_TRUE(call_.request_error().ok());
 }
 
 TEST_F(ServerCallTest, ReplaysAStoredReply) {

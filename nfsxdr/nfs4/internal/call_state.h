@@ -52,6 +52,9 @@ class CallState {
   // Completes the record after the server's last operation, and returns the COMPOUND's status.
   Nfsstat4 FinishCarefully();
 
+  // From kCareful on.
+  const Decoder& decoder() const { return decoder_; }
+
   FlatRecord record;
   ServeOptions options;
   // The rest is unwritten until it is needed.
@@ -60,7 +63,9 @@ class CallState {
   bool cache_binds;
   uint32_t minor_version;
   uint32_t count;
+  size_t request_size;
   const std::byte* tag_at;  // in the request
+  std::byte* count_at;      // in the reply
   const Bytes* message;     // only during Serve()
   union {
     CompoundServer server;  // from kCareful on

@@ -42,46 +42,59 @@ CallHook HookOf(Handler& handler) {
           const_cast<std::remove_const_t<Handler>*>(&handler)};
 }
 
+NFSXDR_INLINE bool HasWords(const std::byte* at, uint32_t first, uint32_t second) {
+  return LoadWord<uint64_t>(at) == (uint64_t{first} << 32 | second);
+}
+
+// The RPC header of a COMPOUND with AUTH_NONE or AUTH_SYS, and no verifier. It also claims the
+// three words that follow.
 NFSXDR_INLINE bool ReadCompoundCall(FlatReader& in, CallHeader& call, AuthsysParms& user) {
-  if (!in.GetArm(nullptr, call) || call.prog != kNfs4Program || call.vers != kNfsV4 ||
-      call.proc != kNfsproc4Compound) {
+  if (!in.Claim(kMinEncodedSize<CallHeader> + 12)) return false;
+  const std::byte* words = in.Advance(kCallWordsSize);
+  call = {.xid = LoadWord<uint32_t>(words),
+          .prog = kNfs4Program,
+          .vers = kNfsV4,
+          .proc = kNfsproc4Compound};
+  if (!HasWords(words + 4, static_cast<uint32_t>(MsgType::kCall), kRpcVersion) ||
+      !HasWords(words + 12, call.prog, call.vers) || LoadWord<uint32_t>(words + 20) != call.proc ||
+      !in.Get(nullptr, call.cred) || !HasWords(in.Advance(8), 0, 0)) {
     return false;
   }
-  if (call.cred.flavor != AuthFlavor::kSys) return call.cred.flavor == AuthFlavor::kNone;
+  if (NFSXDR_UNLIKELY(call.cred.flavor != AuthFlavor::kSys))
+    return call.cred.flavor == AuthFlavor::kNone;
   FlatReader body(CursorOf(call.cred.body).pos, CursorOf(call.cred.body).end);
   return body.GetArm(nullptr, user) && body.unclaimed() == 0;
 }
 
-// Whether the call is a COMPOUND whose headers could be read and answered. It has no effects.
-NFSXDR_INLINE bool StartFlat(CallState& state, FlatReader& in, OutWindow& out, CallHeader& call,
-                             AuthsysParms& user, OpPosition& at, std::byte*& count_at) {
-  if (!ReadCompoundCall(in, call, user)) return false;
+// Reads the COMPOUND's header, which is claimed, and writes all of the reply's headers.
+NFSXDR_INLINE bool StartReply(CallState& state, uint32_t xid, FlatReader& in, OutWindow& out,
+                              OpPosition& at) {
+  if (!state.record.Begin(state.options.max_reply_size, out)) return false;
   state.tag_at = in.pos();
-  Bytes tag;
-  if (!in.Claim(12) || !in.Get(nullptr, tag) || !in.Word(at.minor_version) || !in.Word(at.count) ||
-      !ServesMinorVersion(at.minor_version, state.options.min_minor_version,
-                          state.options.max_minor_version) ||
-      !state.record.Begin(state.options.max_reply_size, out)) {
-    return false;
-  }
-  state.minor_version = at.minor_version;
-  state.count = at.count;
-  state.cache_this = state.cache_binds = false;
   // Between operations there is always room for the next one to fail.
-  return state.record.TryFor<ReplyHeader>(out, [&](FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
+  const auto write = [&](FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
     if (!flat.Claim(kPlainReplyHeaderSize + 12 + kMaxFailureSize)) return false;
-    flat.Word(call.xid);
+    flat.Word(xid);
     flat.Word(static_cast<uint32_t>(MsgType::kReply));
     // MSG_ACCEPTED, an empty verifier, SUCCESS, NFS4_OK and an empty tag are all zeros.
     std::memset(flat.Advance(20), 0, 24);
-    if (NFSXDR_LIKELY(tag.empty())) {
+    if (NFSXDR_LIKELY(LoadWord<uint32_t>(in.pos()) == 0)) {
+      in.Advance(4);
       flat.Advance(4);
-    } else if (!flat.Put(nullptr, tag)) {
+    } else if (Bytes tag; !in.Get(nullptr, tag) || !flat.Put(nullptr, tag)) {
       return false;
     }
-    count_at = flat.Advance(4);
+    state.count_at = flat.Advance(4);
     return true;
-  });
+  };
+  if (!state.record.TryFor<ReplyHeader>(out, write)) return false;
+  in.Word(at.minor_version);
+  in.Word(at.count);
+  state.minor_version = at.minor_version;
+  state.count = at.count;
+  state.cache_this = state.cache_binds = false;
+  return ServesMinorVersion(at.minor_version, state.options.min_minor_version,
+                            state.options.max_minor_version);
 }
 
 // `status` is the COMPOUND's, if it is finished.
@@ -90,16 +103,17 @@ NFSXDR_INLINE FlatEnd RunFlat(CallState& state, const Bytes& message, Handler& h
                               Nfsstat4& status) {
   state.stage = CallState::Stage::kFlat;
   state.message = &message;
+  state.request_size = message.size();
   const std::byte* pos = CursorOf(message).pos;
   const std::byte* const end = CursorOf(message).end;
   OutWindow out;
   OpPosition at = {};
-  std::byte* count_at = nullptr;
   {
     FlatReader in(pos, end);
     CallHeader call;
     AuthsysParms user;
-    if (NFSXDR_UNLIKELY(!StartFlat(state, in, out, call, user, at, count_at))) {
+    if (NFSXDR_UNLIKELY(!ReadCompoundCall(in, call, user) ||
+                        !StartReply(state, call.xid, in, out, at))) {
       Rarely();
       return FlatEnd::kNotStarted;
     }
@@ -122,7 +136,7 @@ NFSXDR_INLINE FlatEnd RunFlat(CallState& state, const Bytes& message, Handler& h
         return Ran::kNotAtAll;
       pos = in.pos();
       auto answer =
-          AnswerAccess::Make<ResultOf<Args>>(state, OpTraits<Args>::kOpcode, at, pos, out);
+          AnswerAccess::Make<ResultOf<Args>>(state, OpTraits<Args>::kOpcode, at.index, pos, out);
       static_cast<void>(Dispatch(handler, args, answer));
       if (NFSXDR_LIKELY(AnswerAccess::StayedFlat(answer, out, status)))
         return NFSXDR_LIKELY(status == Nfsstat4::kOk) ? Ran::kAnswered : Ran::kFailed;
@@ -147,7 +161,7 @@ NFSXDR_INLINE FlatEnd RunFlat(CallState& state, const Bytes& message, Handler& h
       return ran == Ran::kPaused ? FlatEnd::kPaused : FlatEnd::kHandedOver;
     }
   }
-  StoreWord(count_at, at.index);
+  StoreWord(state.count_at, at.index);
   state.record.Publish(out.pos);
   return FlatEnd::kFinished;
 }

@@ -113,6 +113,10 @@ class CarefulWriter : public Output {
     return (borrowed == size || Copy(CursorOf(body.Slice(borrowed)))) && PadAfter(size);
   }
 
+  // The word that counts what is being appended, if there is one. Truncation restores it.
+  NFSXDR_INLINE std::byte* count_at() const { return count_at_; }
+  NFSXDR_INLINE void set_count_at(std::byte* word) { count_at_ = word; }
+
   // Every write checks for itself.
   static bool Claim(uint64_t) { return true; }
 
@@ -140,6 +144,8 @@ class CarefulWriter : public Output {
     error().Within(name);
     return false;
   }
+
+  std::byte* count_at_ = nullptr;
 };
 
 }  // namespace nfsxdr::internal

@@ -1,0 +1,35 @@
+// RelayCall and RelayReply: pass a COMPOUND on, as a proxy does, and show each part of it to an
+// editor on the way. Each operation is decoded once.
+#ifndef NFSXDR_NFS4_RELAY_H_
+#define NFSXDR_NFS4_RELAY_H_
+
+#include <type_traits>
+
+#include "nfsxdr/nfs4/internal/relay_message.h"
+#include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/rpc/header.h"
+#include "nfsxdr/xdr/xdr.h"
+
+namespace nfsxdr {
+
+// Makes `buf` hold `message`, which is one record without its marks, as a record that is ready to
+// send. It calls `edit(NfsArgop4&)` for each operation, after `edit(CallHeader&)` if there is one.
+// File data is borrowed, so `message` must stay until the record is sent. NULL passes too. After an
+// error `buf` is empty, but `edit` has seen what came before the fault.
+template <class Edit>
+[[nodiscard]] Error RelayCall(const Bytes& message, XdrBuf& buf, Edit&& edit) {
+  static_assert(std::is_invocable_v<Edit&, NfsArgop4&>, "A call's editor takes NfsArgop4&");
+  return internal::MessageRelay<internal::RelayedCall, Edit>(message, buf, edit).Run();
+}
+
+// The same for a reply, with `edit(ReplyHeader&)` and `edit(NfsResop4&)`. The editor may not turn a
+// success into a failure, or the reverse.
+template <class Edit>
+[[nodiscard]] Error RelayReply(const Bytes& message, XdrBuf& buf, Edit&& edit) {
+  static_assert(std::is_invocable_v<Edit&, NfsResop4&>, "A reply's editor takes NfsResop4&");
+  return internal::MessageRelay<internal::RelayedReply, Edit>(message, buf, edit).Run();
+}
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_NFS4_RELAY_H_
