@@ -380,7 +380,7 @@ TEST(SegmentWriter, WritesWhatItIsGivenAndCutsDataAtTheRequest) {
   EXPECT_FALSE(writer.AppendData(Bytes(file).Slice(8)));
   ASSERT_EQ(writer.Finish(), Nfsstat4::kOk);
   EXPECT_EQ(Describe(message.Finish(), file), "data 0+1 hole 1+7 data 8+100 more");
-  EXPECT_EQ(message.buf.pages().front().iov_base, &file[8]);
+  EXPECT_EQ(message.buf.pages().back().iov_base, &file[8]);
 }
 
 TEST(SegmentWriter, AddsNothingAfterASegmentThatDidNotFit) {
