@@ -110,6 +110,7 @@ nfsxdr_cc_library(
         "//nfsxdr/nfs4:attributes",
         "//nfsxdr/pnfs",
         "//nfsxdr/posix",
+        "//nfsxdr/session:server",
         "@liburing",
     ],
 )

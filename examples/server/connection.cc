@@ -14,22 +14,23 @@ bool WouldBlock(ssize_t result) { return result < 0 && (errno == EAGAIN || errno
 
 }  // namespace
 
-Connection::Connection(Descriptor socket)
+Connection::Connection(Service& service, Descriptor socket)
     : socket_(std::move(socket)),
       reader_({.max_size = kMaxMessageSize}),
-      request_(new std::byte[kMaxMessageSize]) {}
+      request_(new std::byte[kMaxMessageSize]),
+      handler_(service) {}
 
-Connection::Next Connection::Advance(Handler& handler) {
+Connection::Next Connection::Advance(Worker& worker) {
   const auto end_of_turn = std::chrono::steady_clock::now() + kTurn;
   do {
     if (!sending()) {
       const Progress received = Receive();
       if (received != Progress::kDone)
         return received == Progress::kBlocked ? Next::kReceive : Next::kClose;
-      channel_.slow_link = handler.lends() && IsSlowLink(socket());
-      if (!handler.Handle(Bytes(request_.get(), reader_.record_size()), channel_))
+      const bool slow_link = handler_.lends() && IsSlowLink(socket());
+      if (!handler_.Handle(Bytes(request_.get(), reader_.record_size()), worker, slow_link))
         return Next::kClose;
-      reply_.emplace(channel_.reply());
+      reply_.emplace(handler_.reply());
     }
     const Progress sent = Send();
     if (sent != Progress::kDone) return sent == Progress::kBlocked ? Next::kSend : Next::kClose;
@@ -57,7 +58,7 @@ Connection::Progress Connection::Send() {
   const Sent sent = reply_->SendTo(socket());
   if (sent == Sent::kBlocked) return Progress::kBlocked;
   reply_.reset();
-  channel_.lent_file.reset();
+  handler_.ReplySent();
   return sent == Sent::kAll ? Progress::kDone : Progress::kBroken;
 }
 

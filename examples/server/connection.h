@@ -19,15 +19,15 @@ class Connection {
  public:
   enum class Next : uint8_t { kReceive, kSend, kClose };
 
-  explicit Connection(Descriptor socket);
+  Connection(Service& service, Descriptor socket);
 
   // Does what can be done without waiting, up to a fair share, and says what to wait for.
-  Next Advance(Handler& handler);
+  Next Advance(Worker& worker);
 
   int socket() const { return socket_.get(); }
   // Whether a request or a reply is partly across.
   bool in_message() const { return sending() || reader_.offset() != record_start_; }
-  bool has_session() const { return channel_.session != nullptr; }
+  bool has_session() const { return handler_.had_session(); }
 
  private:
   enum class Progress : uint8_t { kDone, kBlocked, kBroken };
@@ -40,7 +40,7 @@ class Connection {
   RecordReader reader_;
   uint64_t record_start_ = 0;
   std::unique_ptr<std::byte[]> request_;
-  Channel channel_;
+  Handler handler_;
   std::optional<SendCursor> reply_;
 };
 

@@ -5,8 +5,7 @@
 #include <cstdio>
 #include <string>
 
-#include "examples/server/file_attributes.h"
-#include "examples/server/operations.h"
+#include "examples/server/handler.h"
 
 namespace nfsxdr::server {
 namespace {
@@ -18,74 +17,103 @@ Nfsstat4 MakeSymlink(const Node& directory, const std::string& name, const Bytes
   return StatusOf(symlinkat(text.c_str(), directory.fd.get(), name.c_str()));
 }
 
-int Unlink(const Node& directory, const std::string& name) {
+Nfsstat4 Unlink(const Node& directory, const std::string& name) {
   const int result = unlinkat(directory.fd.get(), name.c_str(), 0);
-  return result == 0 || errno != EISDIR ? result
-                                        : unlinkat(directory.fd.get(), name.c_str(), AT_REMOVEDIR);
+  return StatusOf(result == 0 || errno != EISDIR
+                      ? result
+                      : unlinkat(directory.fd.get(), name.c_str(), AT_REMOVEDIR));
+}
+
+// Makes a call that takes `name` from the file that has it, if one has.
+template <class Function>
+Nfsstat4 Unname(Service& service, const Node& directory, const std::string& name, Function call) {
+  Node named;
+  const bool exists = OpenChild(directory, name.c_str(), named) == Nfsstat4::kOk;
+  RETURN_IF_FAILED(call());
+  if (exists) {
+    service.changes.Note(named);
+    service.tree.RememberIfGone(named);
+  }
+  return Nfsstat4::kOk;
 }
 
 }  // namespace
 
-Nfsstat4 Create(Request& request, const Create4Args& args) {
-  const Node& directory = request.node();
+Create4Res Handler::On(const Create4Args& args) {
   std::string name;
-  RETURN_IF_FAILED(NameInCurrent(request, args.objname, name));
+  RETURN_IF_FAILED(ParseFileName(args.objname, name));
   AttributeChanges changes;
-  RETURN_IF_FAILED(changes.Parse(args.createattrs, request.compound.minor_version()));
-  if (changes.size) return Nfsstat4::kInval;
+  RETURN_IF_FAILED(changes.Parse(args.createattrs, minor_version()));
+  if (changes.size) return Create4Res(Nfsstat4::kInval);
 
-  const Changeid4 before = ChangeOf(directory);
-  if (const Bytes* link_text = args.objtype.if_linkdata()) {
-    RETURN_IF_FAILED(MakeSymlink(directory, name, *link_text));
-  } else if (args.objtype.type() == NfsFtype4::kDir) {
-    RETURN_IF_FAILED(
-        StatusOf(mkdirat(directory.fd.get(), name.c_str(), changes.mode.value_or(ACCESSPERMS))));
-  } else {
-    return Nfsstat4::kBadtype;
-  }
-  NodePtr created;
-  Nfsstat4 status = request.service.tree.Lookup(directory, name, created);
-  if (status == Nfsstat4::kOk) status = changes.ApplyTo(*created);
-  if (status != Nfsstat4::kOk) {
-    Unlink(directory, name);
+  Create4Resok result;
+  ServedFile created;
+  RETURN_IF_FAILED(Change(node(), result.cinfo, [&]() -> Nfsstat4 {
+    if (const Bytes* link_text = args.objtype.if_linkdata()) {
+      RETURN_IF_FAILED(MakeSymlink(node(), name, *link_text));
+    } else if (args.objtype.type() == NfsFtype4::kDir) {
+      RETURN_IF_FAILED(
+          StatusOf(mkdirat(node().fd.get(), name.c_str(), changes.CreationMode(ACCESSPERMS))));
+    } else {
+      return Nfsstat4::kBadtype;
+    }
+    Nfsstat4 status = Lookup(current(), name, created);
+    if (status == Nfsstat4::kOk) status = changes.ApplyToNew(NodeOf(created), result.attrset);
+    if (status != Nfsstat4::kOk) Unlink(node(), name);
     return status;
-  }
-  const Create4Resok result = {{false, before, ChangeOf(directory)}, changes.mask};
-  request.current = {created};
-  return Succeed(request, result);
+  }));
+  SetCurrent(std::move(created));
+  return Create4Res::Ok(result);
 }
 
-Nfsstat4 Remove(Request& request, const Remove4Args& args) {
+// What is followed is the link in /proc, and never a symbolic link that it names.
+Link4Res Handler::On(const Link4Args& args) {
   std::string name;
-  RETURN_IF_FAILED(NameInCurrent(request, args.target, name));
-  const Changeid4 before = ChangeOf(request.node());
-  RETURN_IF_FAILED(StatusOf(Unlink(request.node(), name)));
-  return Succeed(request, Remove4Resok{{false, before, ChangeOf(request.node())}});
+  RETURN_IF_FAILED(ParseFileName(args.newname, name));
+  const Node& file = NodeOf(saved());
+  Link4Resok result;
+  RETURN_IF_FAILED(Change(node(), result.cinfo, [&] {
+    return StatusOf(linkat(AT_FDCWD, ProcPath(file.fd).c_str(), node().fd.get(), name.c_str(),
+                           AT_SYMLINK_FOLLOW));
+  }));
+  service_.changes.Note(file);
+  service_.tree.Remember(file.id, node(), name);
+  return Link4Res::Ok(result);
 }
 
-Nfsstat4 Rename(Request& request, const Rename4Args& args) {
-  if (request.saved.node == nullptr) return Nfsstat4::kNofilehandle;
-  const Node& from = *request.saved.node;
-  const Node& to = request.node();
+Remove4Res Handler::On(const Remove4Args& args) {
+  std::string name;
+  RETURN_IF_FAILED(ParseFileName(args.target, name));
+  Remove4Resok result;
+  RETURN_IF_FAILED(Change(node(), result.cinfo, [&] {
+    return Unname(service_, node(), name, [&] { return Unlink(node(), name); });
+  }));
+  return Remove4Res::Ok(result);
+}
+
+Rename4Res Handler::On(const Rename4Args& args) {
+  const Node& from = NodeOf(saved());
+  const Node& to = node();
   std::string old_name;
   std::string new_name;
-  RETURN_IF_FAILED(RequireDirectory(from));
-  RETURN_IF_FAILED(ParseName(args.oldname, old_name));
-  RETURN_IF_FAILED(NameInCurrent(request, args.newname, new_name));
-
-  Rename4Resok result = {{.before = ChangeOf(from)}, {.before = ChangeOf(to)}};
-  if (renameat(from.fd.get(), old_name.c_str(), to.fd.get(), new_name.c_str()) != 0) {
+  RETURN_IF_FAILED(ParseFileName(args.oldname, old_name));
+  RETURN_IF_FAILED(ParseFileName(args.newname, new_name));
+  const auto move = [&] {
+    if (renameat(from.fd.get(), old_name.c_str(), to.fd.get(), new_name.c_str()) == 0)
+      return Nfsstat4::kOk;
     // The target is of the other kind, or not empty (RFC 5661 §18.26.3).
     const bool in_the_way = errno == EISDIR || errno == ENOTDIR || errno == ENOTEMPTY;
     return in_the_way ? Nfsstat4::kExist : StatusOfErrno(errno);
-  }
-  struct statx info = {};
-  if (Stat(to.fd, new_name.c_str(), info) == Nfsstat4::kOk) {
-    request.service.tree.Remember(IdOf(to.fd, new_name.c_str(), info), to, new_name);
-  }
-  result.source_cinfo.after = ChangeOf(from);
-  result.target_cinfo.after = ChangeOf(to);
-  return Succeed(request, result);
+  };
+  Rename4Resok result;
+  RETURN_IF_FAILED(Change(to, result.target_cinfo, [&] {
+    const auto replace = [&] { return Unname(service_, to, new_name, move); };
+    return from.id == to.id ? replace() : Change(from, result.source_cinfo, replace);
+  }));
+  if (from.id == to.id) result.source_cinfo = result.target_cinfo;
+  if (NodePtr moved; service_.tree.Lookup(to, new_name, moved) == Nfsstat4::kOk)
+    service_.changes.Note(*moved);
+  return Rename4Res::Ok(result);
 }
 
 }  // namespace nfsxdr::server

@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 
 #include <charconv>
-#include <climits>
 #include <string_view>
 
 namespace nfsxdr::server {
@@ -15,35 +15,15 @@ using enum Attr;
 constexpr Bitmap kSettable = kExclusiveCreateAttributes | Bitmap{kTimeAccessSet, kTimeModifySet};
 constexpr Bitmap kOfVolume = {kFilesAvail, kFilesFree, kFilesTotal,
                               kSpaceAvail, kSpaceFree, kSpaceTotal};
-constexpr Bitmap kOfServer = {kSupportedAttrs, kFhExpireType, kLinkSupport,   kSymlinkSupport,
-                              kNamedAttr,      kFsid,         kUniqueHandles, kLeaseTime,
-                              kRdattrError,    kMaxfilesize,  kMaxname,       kMaxread,
-                              kMaxwrite,       kTimeDelta,    kFsLayoutTypes, kSuppattrExclcreat};
+constexpr Bitmap kOfServer = {
+    kSupportedAttrs, kFhExpireType, kLinkSupport,   kSymlinkSupport,    kNamedAttr,   kFsid,
+    kUniqueHandles,  kLeaseTime,    kRdattrError,   kMaxfilesize,       kMaxname,     kMaxread,
+    kMaxwrite,       kTimeDelta,    kFsLayoutTypes, kSuppattrExclcreat, kXattrSupport};
 constexpr Bitmap kOfFile = {kType,         kChange,     kFilehandle,     kFileid,
                             kNumlinks,     kRawdev,     kSpaceUsed,      kTimeAccess,
                             kTimeMetadata, kTimeModify, kMountedOnFileid};
-constexpr Bitmap kSupported = kSettable | kOfVolume | kOfServer | kOfFile;
 
 constexpr Layouttype4 kLayoutTypesOffered[] = {Layouttype4::kFiles};
-
-NfsFtype4 TypeOf(mode_t mode) {
-  switch (mode & S_IFMT) {
-    case S_IFREG:
-      return NfsFtype4::kReg;
-    case S_IFDIR:
-      return NfsFtype4::kDir;
-    case S_IFLNK:
-      return NfsFtype4::kLnk;
-    case S_IFBLK:
-      return NfsFtype4::kBlk;
-    case S_IFCHR:
-      return NfsFtype4::kChr;
-    case S_IFSOCK:
-      return NfsFtype4::kSock;
-    default:
-      return NfsFtype4::kFifo;
-  }
-}
 
 Nfstime4 TimeOf(statx_timestamp time) { return {time.tv_sec, time.tv_nsec}; }
 
@@ -72,63 +52,75 @@ Nfsstat4 ParseTime(const Settime4* setting, timespec& time) {
 
 }  // namespace
 
-Changeid4 ChangeOf(const struct statx& info) { return CtimeOf(info); }
+const Bitmap kSupportedAttributes = kSettable | kOfVolume | kOfServer | kOfFile;
 
-Changeid4 ChangeOf(const Node& node) {
-  struct statx info = {};
-  return Stat(node.fd, "", info) == Nfsstat4::kOk ? ChangeOf(info) : 0;
+NfsFtype4 TypeOf(mode_t mode) {
+  switch (mode & S_IFMT) {
+    case S_IFREG:
+      return NfsFtype4::kReg;
+    case S_IFDIR:
+      return NfsFtype4::kDir;
+    case S_IFLNK:
+      return NfsFtype4::kLnk;
+    case S_IFBLK:
+      return NfsFtype4::kBlk;
+    case S_IFCHR:
+      return NfsFtype4::kChr;
+    case S_IFSOCK:
+      return NfsFtype4::kSock;
+    default:
+      return NfsFtype4::kFifo;
+  }
 }
 
-Nfsstat4 Describer::Start(const Service& service, const Bitmap& requested, uint32_t minor_version) {
-  RETURN_IF_FAILED(CheckAttributesToGet(requested, minor_version));
+Nfsstat4 DescribeExport(const Service& service, const Bitmap& wanted, Attributes& attributes) {
   const Node& root = *service.tree.root();
-  attributes_.set_supported_attrs(kSupported);
-  attributes_.set_suppattr_exclcreat(kExclusiveCreateAttributes);
-  attributes_.set_fh_expire_type(kFh4Persistent);
-  attributes_.set_link_support(false);
-  attributes_.set_symlink_support(true);
-  attributes_.set_named_attr(false);
-  attributes_.set_fsid({root.id.inode, root.id.birth});
-  attributes_.set_unique_handles(true);
-  attributes_.set_lease_time(kLeaseSeconds);
-  attributes_.set_rdattr_error(Nfsstat4::kOk);
-  attributes_.set_maxfilesize(INT64_MAX);
-  attributes_.set_maxname(NAME_MAX);
-  attributes_.set_maxread(kMaxIoSize);
-  attributes_.set_maxwrite(kMaxIoSize);
-  attributes_.set_time_delta({0, 1});
-  attributes_.set_fs_layout_types(
+  attributes.set_supported_attrs(kSupportedAttributes);
+  attributes.set_suppattr_exclcreat(kExclusiveCreateAttributes);
+  attributes.set_fsid({root.id.inode, root.id.birth});
+  attributes.set_fs_layout_types(
       std::span(kLayoutTypesOffered, service.options.data_servers.empty() ? 0 : 1));
-  if ((requested & kOfVolume).empty()) return Nfsstat4::kOk;
+  if (wanted.Has(kXattrSupport)) {
+    attributes.set_xattr_support(fgetxattr(root.fd.get(), "user.any", nullptr, 0) >= 0 ||
+                                 errno != EOPNOTSUPP);
+  }
+  if (struct statx info = {}; wanted.Has(kTimeDelta)) {
+    RETURN_IF_FAILED(Stat(root.fd, "", info));
+    attributes.set_time_delta({static_cast<int64_t>(TickOf(info) / kNanosecondsPerSecond),
+                               static_cast<uint32_t>(TickOf(info) % kNanosecondsPerSecond)});
+  }
+  if ((wanted & kOfVolume).empty()) return Nfsstat4::kOk;
 
   struct statvfs volume = {};
   RETURN_IF_FAILED(StatusOf(fstatvfs(root.fd.get(), &volume)));
-  attributes_.set_files_avail(volume.f_favail);
-  attributes_.set_files_free(volume.f_ffree);
-  attributes_.set_files_total(volume.f_files);
-  attributes_.set_space_avail(volume.f_bavail * volume.f_frsize);
-  attributes_.set_space_free(volume.f_bfree * volume.f_frsize);
-  attributes_.set_space_total(volume.f_blocks * volume.f_frsize);
+  attributes.set_files_avail(volume.f_favail);
+  attributes.set_files_free(volume.f_ffree);
+  attributes.set_files_total(volume.f_files);
+  attributes.set_space_avail(volume.f_bavail * volume.f_frsize);
+  attributes.set_space_free(volume.f_bfree * volume.f_frsize);
+  attributes.set_space_total(volume.f_blocks * volume.f_frsize);
   return Nfsstat4::kOk;
 }
 
-const Attributes& Describer::Describe(const struct statx& info, const NfsFh4& handle) {
-  attributes_.set_type(TypeOf(info.stx_mode));
-  attributes_.set_change(ChangeOf(info));
-  attributes_.set_size(info.stx_size);
-  attributes_.set_filehandle(handle);
-  attributes_.set_fileid(info.stx_ino);
-  attributes_.set_mounted_on_fileid(info.stx_ino);
-  attributes_.set_mode(info.stx_mode & ALLPERMS);
-  attributes_.set_numlinks(info.stx_nlink);
-  attributes_.set_owner(FormatId(info.stx_uid, owner_));
-  attributes_.set_owner_group(FormatId(info.stx_gid, group_));
-  attributes_.set_rawdev({info.stx_rdev_major, info.stx_rdev_minor});
-  attributes_.set_space_used(info.stx_blocks * S_BLKSIZE);
-  attributes_.set_time_access(TimeOf(info.stx_atime));
-  attributes_.set_time_metadata(TimeOf(info.stx_ctime));
-  attributes_.set_time_modify(TimeOf(info.stx_mtime));
-  return attributes_;
+Nfsstat4 Describer::Describe(Changes& changes, const Descriptor& fd, const char* name,
+                             struct statx& info, Attributes& attributes) {
+  Changeid4 change = 0;
+  RETURN_IF_FAILED(changes.Look(fd, name, info, change));
+  attributes.set_type(TypeOf(info.stx_mode));
+  attributes.set_change(change);
+  attributes.set_size(info.stx_size);
+  attributes.set_fileid(info.stx_ino);
+  attributes.set_mounted_on_fileid(info.stx_ino);
+  attributes.set_mode(info.stx_mode & ALLPERMS);
+  attributes.set_numlinks(info.stx_nlink);
+  attributes.set_owner(FormatId(info.stx_uid, owner_));
+  attributes.set_owner_group(FormatId(info.stx_gid, group_));
+  attributes.set_rawdev({info.stx_rdev_major, info.stx_rdev_minor});
+  attributes.set_space_used(info.stx_blocks * S_BLKSIZE);
+  attributes.set_time_access(TimeOf(info.stx_atime));
+  attributes.set_time_metadata(TimeOf(info.stx_ctime));
+  attributes.set_time_modify(TimeOf(info.stx_mtime));
+  return Nfsstat4::kOk;
 }
 
 Nfsstat4 AttributeChanges::Parse(const Fattr4& fattr, uint32_t minor_version) {
@@ -150,17 +142,44 @@ Nfsstat4 AttributeChanges::Parse(const Fattr4& fattr, uint32_t minor_version) {
   return ParseTime(given.if_time_modify_set(), times[1]);
 }
 
-Nfsstat4 AttributeChanges::ApplyTo(const Node& node) const {
-  if (mask.Has(kOwner) || mask.Has(kOwnerGroup)) {
-    RETURN_IF_FAILED(StatusOf(fchownat(node.fd.get(), "", owner, group, AT_EMPTY_PATH)));
-  }
-  if (mode && node.type != S_IFLNK) {
+// The owner, which is the likeliest to be refused, goes first.
+Nfsstat4 AttributeChanges::ApplyTo(const Node& node, Bitmap& set) const {
+  const auto record = [&](const Bitmap& attributes, int result) {
+    if (result == 0) set = set | (mask & attributes);
+    return StatusOf(result);
+  };
+  const int fd = node.fd.get();
+  if (mask.Has(kOwner) || mask.Has(kOwnerGroup))
+    RETURN_IF_FAILED(record({kOwner, kOwnerGroup}, fchownat(fd, "", owner, group, AT_EMPTY_PATH)));
+  if (mode) {
     // Nobody is authenticated, so nobody may plant a program that runs as the server's user.
     const mode_t forbidden = node.type == S_IFDIR ? 0 : S_ISUID | S_ISGID;
-    RETURN_IF_FAILED(StatusOf(chmod(ProcPath(node.fd).c_str(), *mode & ~forbidden)));
+    RETURN_IF_FAILED(record(
+        {kMode}, node.type == S_IFLNK ? 0 : chmod(ProcPath(node.fd).c_str(), *mode & ~forbidden)));
   }
+  if (size) RETURN_IF_FAILED(record({kSize}, ftruncate(fd, *size)));
   if (times[0].tv_nsec == UTIME_OMIT && times[1].tv_nsec == UTIME_OMIT) return Nfsstat4::kOk;
-  return StatusOf(utimensat(node.fd.get(), "", times, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW));
+  return record({kTimeAccessSet, kTimeModifySet},
+                utimensat(fd, "", times, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW));
+}
+
+// A chmod by a user outside the directory's group would drop the bit, so none is made in vain.
+Nfsstat4 AttributeChanges::ApplyToNew(const Node& node, Bitmap& set) const {
+  struct statx info = {};
+  RETURN_IF_FAILED(Stat(node.fd, "", info));
+  AttributeChanges rest = *this;
+  if (mode) rest.mode = *mode | (info.stx_mode & S_ISGID);
+  if (rest.mode == (info.stx_mode & ALLPERMS)) {
+    rest.mode.reset();
+    set = {kMode};
+  }
+  return rest.ApplyTo(node, set);
+}
+
+// A client has applied its own umask, so the process goes without.
+mode_t AttributeChanges::CreationMode(mode_t widest) const {
+  static const mode_t user_umask = umask(0);
+  return mode.value_or(widest & ~user_umask);
 }
 
 }  // namespace nfsxdr::server

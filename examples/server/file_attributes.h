@@ -13,20 +13,24 @@
 
 namespace nfsxdr::server {
 
-Changeid4 ChangeOf(const struct statx& info);
-// Zero if the file cannot be examined.
-Changeid4 ChangeOf(const Node& node);
+// An exclusive create cannot set times, because they hold its verifier.
+inline constexpr Bitmap kExclusiveCreateAttributes = {Attr::kSize, Attr::kMode, Attr::kOwner,
+                                                      Attr::kOwnerGroup};
+extern const Bitmap kSupportedAttributes;
 
-// Describes one file after another, as READDIR does.
+NfsFtype4 TypeOf(mode_t mode);
+
+// Adds what is the same for all files to the session layer's defaults.
+Nfsstat4 DescribeExport(const Service& service, const Bitmap& wanted, Attributes& attributes);
+
 class Describer {
  public:
-  // Collects what is the same for all files.
-  Nfsstat4 Start(const Service& service, const Bitmap& requested, uint32_t minor_version);
-  // Valid until the next call.
-  const Attributes& Describe(const struct statx& info, const NfsFh4& handle);
+  // As Stat(), and sets the file's own attributes but for its handle. They last until the next
+  // call.
+  Nfsstat4 Describe(Changes& changes, const Descriptor& fd, const char* name, struct statx& info,
+                    Attributes& attributes);
 
  private:
-  Attributes attributes_;
   char owner_[10] = {};
   char group_[10] = {};
 };
@@ -34,8 +38,12 @@ class Describer {
 // What SETATTR, OPEN or CREATE asks for. It is checked whole before any of it takes effect.
 struct AttributeChanges {
   Nfsstat4 Parse(const Fattr4& fattr, uint32_t minor_version);
-  // All but the size, which needs a descriptor that can write.
-  Nfsstat4 ApplyTo(const Node& node) const;
+  // Adds each attribute that it sets to `set`. For a size, `node` must be open for writing.
+  Nfsstat4 ApplyTo(const Node& node, Bitmap& set) const;
+  // The same, but a directory keeps the set-group-ID bit that it has inherited.
+  Nfsstat4 ApplyToNew(const Node& node, Bitmap& set) const;
+  // The mode to create a file with; `widest`, less the user's umask, if none was given.
+  mode_t CreationMode(mode_t widest) const;
 
   Bitmap mask;
   std::optional<int64_t> size;
@@ -44,10 +52,6 @@ struct AttributeChanges {
   gid_t group = static_cast<gid_t>(-1);
   timespec times[2] = {{0, UTIME_OMIT}, {0, UTIME_OMIT}};  // of access and modification
 };
-
-// An exclusive create cannot set times, because they hold its verifier.
-inline constexpr Bitmap kExclusiveCreateAttributes = {Attr::kSize, Attr::kMode, Attr::kOwner,
-                                                      Attr::kOwnerGroup};
 
 }  // namespace nfsxdr::server
 

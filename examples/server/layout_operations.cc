@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include "examples/server/operations.h"
+#include "examples/server/handler.h"
 #include "nfsxdr/pnfs/device_info.h"
 #include "nfsxdr/pnfs/layout_builder.h"
 
@@ -33,62 +33,66 @@ class Stripes {
 // It differs from run to run, as the data servers may.
 Deviceid4 DeviceIdOf(const Service& service) {
   Deviceid4 id = {};
-  const uint64_t run = StableHash(service.identity);
+  const uint64_t run = service.instance();
   std::memcpy(id.data(), &run, sizeof run);
   return id;
 }
 
-Stateid4 FirstLayoutStateid(const Request& request) {
-  Stateid4 stateid = {.seqid = 1};
-  const uint64_t file = request.node().id.inode;
-  std::memcpy(stateid.other.data(), DeviceIdOf(request.service).data(), 4);
-  std::memcpy(stateid.other.data() + 4, &file, sizeof file);
-  return stateid;
-}
+}  // namespace
 
-Nfsstat4 CheckType(const Request& request, Layouttype4 type) {
-  if (request.service.options.data_servers.empty()) return Nfsstat4::kNotsupp;
+Nfsstat4 Handler::CheckLayoutType(Layouttype4 type) const {
+  if (service_.options.data_servers.empty()) return Nfsstat4::kNotsupp;
   return type == Layouttype4::kFiles ? Nfsstat4::kOk : Nfsstat4::kUnknownLayouttype;
 }
 
-}  // namespace
-
-Nfsstat4 Layoutget(Request& request, const Layoutget4Args& args) {
-  RETURN_IF_FAILED(CheckType(request, args.layout_type));
+Nfsstat4 Handler::EncodeLayout(const Layoutget4Args& args, Encoder& out) {
+  RETURN_IF_FAILED(CheckLayoutType(args.layout_type));
   RETURN_IF_FAILED(CheckLayoutGet(args));
-  if (request.node().type != S_IFREG) return Nfsstat4::kWrongType;
+  if (node().type != S_IFREG) return Nfsstat4::kWrongType;
   // The client then writes through this server.
   if (args.iomode != Layoutiomode4::kRead) return Nfsstat4::kLayoutunavailable;
-  Stateid4 stateid = FirstLayoutStateid(request);
-  if (args.stateid.other == stateid.other) {
-    stateid.seqid = std::max(args.stateid.seqid + 1, 1U);
+  const Deviceid4 device = DeviceIdOf(service_);
+  Stateid4 stateid = {.seqid = 1};
+  std::memcpy(stateid.other.data(), device.data(), 4);
+  std::memcpy(stateid.other.data() + 4, &node().id.inode, sizeof node().id.inode);
+  if (const Stateid4 given = ResolveStateid(args.stateid); given.other == stateid.other) {
+    stateid.seqid = std::max(given.seqid + 1, 1U);
   } else {
-    RETURN_IF_FAILED(CheckStateid(request, args.stateid, /*to_write=*/false));
+    RETURN_IF_FAILED(CheckStateid(args.stateid, kOpen4ShareAccessRead));
   }
 
-  const Options& options = request.service.options;
-  const NfsFh4 handles[] = {request.service.tree.HandleOf(request.node().id)};
-  LayoutBuilder builder(request.out, args, {.stateid = stateid, .return_on_close = true});
-  builder.Add(
-      {0, UINT64_MAX},
-      Nfsv41FileLayout4{
-          .deviceid = DeviceIdOf(request.service), .util = options.stripe_unit, .fh_list = handles},
-      Stripes(options).device());
+  LayoutBuilder builder(out, args, {.stateid = stateid, .return_on_close = true});
+  builder.Add({0, UINT64_MAX},
+              Nfsv41FileLayout4{.deviceid = device,
+                                .util = service_.options.stripe_unit,
+                                .fh_list = std::span(&current().handle, 1)},
+              Stripes(service_.options).device());
   RETURN_IF_FAILED(builder.Finish());
-  ++request.counters.layouts;
+  ++worker_->counters.layouts;
   return Nfsstat4::kOk;
 }
 
-Nfsstat4 Layoutreturn(Request& request, const Layoutreturn4Args& args) {
-  RETURN_IF_FAILED(CheckType(request, args.layout_type));
-  return Succeed(request, LayoutreturnStateid(false));
+Step Handler::On(const Layoutget4Args& args, Answer<Layoutget4Res>& answer) {
+  return answer.End(EncodeLayout(args, answer.Begin()));
 }
 
-void Getdeviceinfo(Request& request, const Getdeviceinfo4Args& args) {
-  const Nfsstat4 status = CheckType(request, args.layout_type);
-  if (status != Nfsstat4::kOk) return request.compound.Fail(status);
-  if (args.device_id != DeviceIdOf(request.service)) return request.compound.Fail(Nfsstat4::kNoent);
-  ReplyDeviceInfo(request.compound, args, Stripes(request.service.options).device());
+Layoutreturn4Res Handler::On(const Layoutreturn4Args& args) {
+  RETURN_IF_FAILED(CheckLayoutType(args.layout_type));
+  return Layoutreturn4Res::Ok(LayoutreturnStateid(false));
+}
+
+Step Handler::On(const Getdeviceinfo4Args& args, Answer<Getdeviceinfo4Res>& answer) {
+  const Nfsstat4 status = CheckLayoutType(args.layout_type);
+  if (status != Nfsstat4::kOk) return answer.Fail(status);
+  if (args.device_id != DeviceIdOf(service_)) return answer.Fail(Nfsstat4::kNoent);
+  InlineXdrBuf<8192> body;
+  Encoder encoder(body);
+  DeviceInfoDetails details;
+  const Nfsstat4 made =
+      EncodeDeviceInfo(encoder, args, Stripes(service_.options).device(), {}, details);
+  if (made == Nfsstat4::kToosmall) return answer.Reply(Getdeviceinfo4Res::Toosmall(details.needed));
+  if (encoder.Finish()) answer.Begin().PutFixedOpaque(body.bytes());
+  return answer.End(made);
 }
 
 }  // namespace nfsxdr::server

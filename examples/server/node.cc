@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include <climits>
 #include <cstdlib>
 #include <ctime>
 #include <string_view>
@@ -14,17 +13,6 @@ namespace {
 bool IsDots(std::string_view name) { return name == "." || name == ".."; }
 
 }  // namespace
-
-Nfsstat4 ParseName(const Bytes& component, std::string& name) {
-  char scratch[NAME_MAX];
-  const std::optional<std::string_view> text = component.Flatten(scratch);
-  if (!text) return Nfsstat4::kNametoolong;
-  if (text->empty()) return Nfsstat4::kInval;
-  if (IsDots(*text)) return Nfsstat4::kBadname;
-  if (text->find_first_of(std::string_view("/\0", 2)) != text->npos) return Nfsstat4::kBadchar;
-  name = *text;
-  return Nfsstat4::kOk;
-}
 
 Nfsstat4 Stat(const Descriptor& fd, const char* name, struct statx& info) {
   return StatusOf(statx(fd.get(), name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
@@ -93,17 +81,6 @@ Nfsstat4 OpenChild(const Node& directory, const char* name, Node& child) {
   RETURN_IF_FAILED(Describe(
       Descriptor(openat(directory.fd.get(), name, O_PATH | O_NOFOLLOW | O_CLOEXEC)), child, info));
   return IsMountPoint(info) ? Nfsstat4::kAccess : Nfsstat4::kOk;
-}
-
-Nfsstat4 RequireDirectory(const Node& node) {
-  if (node.type == S_IFDIR) return Nfsstat4::kOk;
-  return node.type == S_IFLNK ? Nfsstat4::kSymlink : Nfsstat4::kNotdir;
-}
-
-Nfsstat4 RequireRegular(const Node& node) {
-  if (node.type == S_IFREG) return Nfsstat4::kOk;
-  if (node.type == S_IFDIR) return Nfsstat4::kIsdir;
-  return node.type == S_IFLNK ? Nfsstat4::kSymlink : Nfsstat4::kWrongType;
 }
 
 Nfsstat4 Listing::Open(const Node& directory, int64_t position) {

@@ -9,8 +9,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
-#include <string>
 
 #include "examples/server/system.h"
 #include "nfsxdr/proto/nfs4.h"
@@ -27,16 +25,18 @@ struct FileId {
   friend auto operator<=>(const FileId&, const FileId&) = default;
 };
 
-// A file of any type. Unless it belongs to an OpenFile, `fd` is O_PATH, and so opened nothing.
+// A file of any type. Unless it is an OpenFile, which alone can read, `fd` is O_PATH, and so opened
+// nothing.
 struct Node {
+  bool Allows(bool to_write) const { return to_write ? can_write : can_read; }
+
   Descriptor fd;
   FileId id;
   mode_t type = 0;  // S_IFREG and so on
+  bool can_read = false;
+  bool can_write = false;
 };
-using NodePtr = std::shared_ptr<const Node>;
-
-// Checks that a name from the wire is one step down from a directory: no slash, NUL, "." or "..".
-Nfsstat4 ParseName(const Bytes& component, std::string& name);
+using NodePtr = std::shared_ptr<Node>;
 
 // These describe `name` in the directory `fd`, or `fd` itself if `name` is empty. They never follow
 // a symbolic link.
@@ -53,9 +53,6 @@ bool IsInCurrentTick(const struct statx& info);
 Nfsstat4 MakeNode(Descriptor fd, Node& node);
 // Follows no symbolic link, and enters no other file system.
 Nfsstat4 OpenChild(const Node& directory, const char* name, Node& child);
-
-Nfsstat4 RequireDirectory(const Node& node);
-Nfsstat4 RequireRegular(const Node& node);
 
 // Lists a directory, without "." and "..".
 class Listing {

@@ -7,34 +7,47 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <vector>
 
 #include "examples/server/node.h"
 
 namespace nfsxdr::server {
 
-class OpenFile {
+class OpenFile : public Node {
  public:
   // `census` counts the OpenFiles that exist.
   OpenFile(Node node, bool writable, std::atomic<size_t>& census);
   ~OpenFile() { --census_; }
 
-  const Node& node() const { return node_; }
-  int fd() const { return node_.fd.get(); }
-  bool writable() const { return writable_; }
   // False where io_uring would hand even a cached read to another thread, as on tmpfs.
   bool suits_uring();
 
  private:
-  enum class Answer : uint8_t { kUnknown, kYes, kNo };
+  enum class Known : uint8_t { kUnknown, kYes, kNo };
 
-  const Node node_;
-  const bool writable_;
   std::atomic<size_t>& census_;
-  std::atomic<Answer> suits_uring_ = Answer::kUnknown;
+  std::atomic<Known> suits_uring_ = Known::kUnknown;
 };
 using OpenFilePtr = std::shared_ptr<OpenFile>;
 
-inline NodePtr NodeOf(const OpenFilePtr& file) { return {file, &file->node()}; }
+// The descriptors of one client's latest reads and writes that no OPEN preceded. Thread-safe.
+class RecentFiles {
+ public:
+  OpenFilePtr Find(FileId id, bool to_write);
+  void Add(OpenFilePtr file);
+  // Call it once a second. Closes those that are no longer in use.
+  void Tick();
+
+ private:
+  struct Entry {
+    OpenFilePtr file;
+    unsigned idle_seconds = 0;
+  };
+
+  std::mutex mutex_;
+  std::vector<Entry> entries_;
+};
 
 }  // namespace nfsxdr::server
 

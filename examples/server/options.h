@@ -2,7 +2,7 @@
 #ifndef EXAMPLES_SERVER_OPTIONS_H_
 #define EXAMPLES_SERVER_OPTIONS_H_
 
-#include <cstddef>
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -42,14 +42,7 @@ struct Options {
 
 inline constexpr uint32_t kMaxIoSize = 1 << 20;
 inline constexpr uint32_t kMaxMessageSize = kMaxIoSize + (16 << 10);
-inline constexpr uint32_t kMaxCachedReplySize = 4096;
-inline constexpr uint32_t kMaxOperations = 64;
-inline constexpr uint32_t kMaxSlots = 64;
-inline constexpr size_t kMaxClients = 1024;
-inline constexpr size_t kMaxSessions = 1024;
-inline constexpr size_t kMaxSessionsPerClient = 16;
-inline constexpr size_t kMaxOpensPerClient = 1024;
-inline constexpr uint32_t kLeaseSeconds = 90;
+inline constexpr std::chrono::seconds kLease{90};
 
 }  // namespace nfsxdr::server
 

@@ -13,7 +13,7 @@ namespace nfsxdr::server {
 namespace {
 
 // A live client renews its lease much more often.
-constexpr auto kIdleLimit = std::chrono::seconds(4 * kLeaseSeconds);
+constexpr auto kIdleLimit = 4 * kLease;
 constexpr auto kQuickTurn = std::chrono::milliseconds(3);
 constexpr int kSpareThreadIdleMilliseconds = 1000;
 
@@ -60,7 +60,7 @@ bool Pool::AddThread() try {
 
 // EPOLLONESHOT gives a connection to one thread, and only that thread may destroy it.
 Counters Pool::Work() {
-  Handler handler(service_);
+  Worker worker = {Ring(service_.options.use_uring)};
   while (true) {
     epoll_event event = {};
     ++waiting_;
@@ -69,7 +69,7 @@ Counters Pool::Work() {
     if (count > 0) {
       auto* peer = static_cast<Peer*>(event.data.ptr);
       if (peer == nullptr) break;
-      if (TakeTurn(*peer, handler)) continue;
+      if (TakeTurn(*peer, worker)) continue;
       const std::lock_guard lock(peers_mutex_);
       leaving_ -= peer->dismissed ? 1 : 0;
       peers_.remove_if([&](const Peer& other) { return &other == peer; });
@@ -78,15 +78,15 @@ Counters Pool::Work() {
       break;
     }
   }
-  return handler.counters();
+  return worker.counters;
 }
 
 // False if the connection is over.
-bool Pool::TakeTurn(Peer& peer, Handler& handler) try {
+bool Pool::TakeTurn(Peer& peer, Worker& worker) try {
   const std::lock_guard lock(peer.turn);
   const Clock::time_point start = Clock::now();
   using enum Connection::Next;
-  const Connection::Next next = peer.dismissed ? kClose : peer.connection.Advance(handler);
+  const Connection::Next next = peer.dismissed ? kClose : peer.connection.Advance(worker);
   peer.last_active = Clock::now();
   if (peer.last_active - start < kQuickTurn && !had_quick_turn_) had_quick_turn_ = true;
   return next != kClose && Watch(EPOLL_CTL_MOD, peer.connection.socket(),
@@ -101,7 +101,7 @@ void Pool::Adopt(Descriptor socket) try {
   const bool full =
       staying >= service_.options.max_connections || (staying != 0 && !HasMemoryToSpare());
   if (full && !DismissLeastWorth()) return;
-  Peer& peer = peers_.emplace_back(std::move(socket));
+  Peer& peer = peers_.emplace_back(service_, std::move(socket));
   if (!Watch(EPOLL_CTL_ADD, peer.connection.socket(), EPOLLIN | EPOLLONESHOT, &peer))
     peers_.pop_back();
 } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): closing the socket refuses it
@@ -141,7 +141,7 @@ void Pool::Supervise() {
 
   if (now - last_swept_ < std::chrono::seconds(1)) return;
   last_swept_ = now;
-  service_.registry.Tick();
+  service_.Tick(now);
   threads_.remove_if([&](std::future<Counters>& thread) {
     if (thread.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
     done_ += thread.get();

@@ -35,7 +35,7 @@ class Pool {
  private:
   using Clock = std::chrono::steady_clock;
   struct Peer {
-    explicit Peer(Descriptor socket) : connection(std::move(socket)) {}
+    Peer(Service& service, Descriptor socket) : connection(service, std::move(socket)) {}
 
     std::mutex turn;  // guards the rest
     Connection connection;
@@ -45,7 +45,7 @@ class Pool {
 
   bool AddThread();
   Counters Work();
-  bool TakeTurn(Peer& peer, Handler& handler);
+  bool TakeTurn(Peer& peer, Worker& worker);
   bool Watch(int operation, int fd, uint32_t events, Peer* peer);
   bool DismissLeastWorth();
   void Dismiss(Peer& peer);

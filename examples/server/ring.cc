@@ -44,12 +44,12 @@ uint32_t Ring::ReadWhole(int fd, std::span<DataSlot> slots) {
 // Short and failed reads are rare, and FileSource knows what each means.
 void Ring::Read(OpenFile& file, std::span<DataSlot> slots) {
   const bool use_ring = active() && !slots.empty() && file.suits_uring();
-  const uint32_t filled = use_ring ? ReadWhole(file.fd(), slots) : 0;
+  const uint32_t filled = use_ring ? ReadWhole(file.fd.get(), slots) : 0;
   for (size_t i = 0; i < slots.size(); ++i) {
     if ((filled >> i & 1) != 0) {
       slots[i].Done(slots[i].size());
     } else {
-      FileSource(file.fd()).Read(slots[i]);
+      FileSource(file.fd.get()).Read(slots[i]);
     }
   }
 }

@@ -1,75 +1,71 @@
 // The operations that change a file.
 #include <fcntl.h>
 
-#include "examples/server/file_attributes.h"
-#include "examples/server/operations.h"
+#include "examples/server/handler.h"
 #include "nfsxdr/posix/payload_io.h"
 
 namespace nfsxdr::server {
-namespace {
 
 // Linux reports a failed write-back once and drops the pages, so a later sync would succeed.
-Nfsstat4 Sync(Request& request, const OpenFile& file, StableHow4 how = StableHow4::kFileSync) {
+Nfsstat4 Handler::Sync(StableHow4 how) {
   if (how == StableHow4::kUnstable) return Nfsstat4::kOk;
-  const Nfsstat4 status =
-      StatusOf(how == StableHow4::kDataSync ? fdatasync(file.fd()) : fsync(file.fd()));
-  if (status != Nfsstat4::kOk) ++request.service.write_epoch;
+  const int fd = file_->fd.get();
+  const Nfsstat4 status = StatusOf(how == StableHow4::kDataSync ? fdatasync(fd) : fsync(fd));
+  if (status != Nfsstat4::kOk) ++service_.lost_writes;
   return status;
 }
 
-// No COMMIT follows these, so they are stable at once.
-template <class Args>
-Nfsstat4 Fallocate(Request& request, const Args& args, int mode) {
-  OpenFilePtr file;
-  RETURN_IF_FAILED(FileForIo(request, args.stateid, /*to_write=*/true, file));
-  if (args.offset > INT64_MAX || args.length > INT64_MAX - args.offset) return Nfsstat4::kFbig;
-  RETURN_IF_FAILED(StatusOf(fallocate(file->fd(), mode, static_cast<off_t>(args.offset),
-                                      static_cast<off_t>(args.length))));
-  return Sync(request, *file);
-}
-
-}  // namespace
-
 // The verifier is taken before the write, and in COMMIT after the sync, so that a loss between the
 // two always shows.
-Nfsstat4 Write(Request& request, const Write4Args& args) {
-  OpenFilePtr file;
-  RETURN_IF_FAILED(FileForIo(request, args.stateid, /*to_write=*/true, file));
-  const Verifier4 verifier = request.service.write_verifier();
-  const WriteOutcome written = WriteAt(file->fd(), args.offset, args.data);
-  if (written.bytes == 0) RETURN_IF_FAILED(StatusOfErrno(written.error));
-  RETURN_IF_FAILED(Sync(request, *file, args.stable));
-  request.counters.written_bytes += written.bytes;
-  return Succeed(request, Write4Resok{static_cast<Count4>(written.bytes), args.stable, verifier});
-}
-
-Nfsstat4 Commit(Request& request, const Commit4Args& args) {
-  if (args.offset > UINT64_MAX - args.count) return Nfsstat4::kInval;
-  OpenFilePtr file;
-  RETURN_IF_FAILED(FileForIo(request, Stateid4{}, /*to_write=*/false, file));
-  RETURN_IF_FAILED(Sync(request, *file));
-  return Succeed(request, Commit4Resok{request.service.write_verifier()});
-}
-
-Nfsstat4 Setattr(Request& request, const Setattr4Args& args) {
-  AttributeChanges changes;
-  RETURN_IF_FAILED(changes.Parse(args.obj_attributes, request.compound.minor_version()));
-  if (changes.size) {
-    OpenFilePtr file;
-    RETURN_IF_FAILED(FileForIo(request, args.stateid, /*to_write=*/true, file));
-    RETURN_IF_FAILED(StatusOf(ftruncate(file->fd(), *changes.size)));
-    RETURN_IF_FAILED(Sync(request, *file));
+Write4Res Handler::On(const Write4Args& args) {
+  RETURN_IF_FAILED(OpenForIo(/*to_write=*/true));
+  const Verifier4 verifier = service_.write_verifier();
+  const WriteOutcome written = WriteAt(file_->fd.get(), args.offset, args.data);
+  if (written.bytes == 0) {
+    RETURN_IF_FAILED(StatusOfErrno(written.error));
+  } else {
+    service_.changes.Note(*file_);
   }
-  RETURN_IF_FAILED(changes.ApplyTo(request.node()));
-  return Succeed(request, changes.mask);
+  RETURN_IF_FAILED(Sync(args.stable));
+  worker_->counters.written_bytes += written.bytes;
+  return Write4Res::Ok({static_cast<Count4>(written.bytes), args.stable, verifier});
 }
 
-Nfsstat4 Allocate(Request& request, const Allocate4Args& args) {
-  return Fallocate(request, args, 0);
+Commit4Res Handler::On(const Commit4Args& args) {
+  RETURN_IF_FAILED(RequireWritable());
+  if (args.offset > UINT64_MAX - args.count) return Commit4Res(Nfsstat4::kInval);
+  RETURN_IF_FAILED(OpenForIo(/*to_write=*/false));
+  RETURN_IF_FAILED(Sync());
+  return Commit4Res::Ok({service_.write_verifier()});
 }
 
-Nfsstat4 Deallocate(Request& request, const Deallocate4Args& args) {
-  return Fallocate(request, args, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE);
+// The result names what was set, even if the rest then failed (RFC 5661 §18.30.3).
+Setattr4Res Handler::On(const Setattr4Args& args) {
+  RETURN_IF_FAILED(RequireWritable());
+  AttributeChanges changes;
+  RETURN_IF_FAILED(changes.Parse(args.obj_attributes, minor_version()));
+  if (changes.size) RETURN_IF_FAILED(OpenForIo(/*to_write=*/true));
+  Setattr4Res result;
+  result.status = changes.ApplyTo(changes.size ? *file_ : node(), result.attrsset);
+  if (!result.attrsset.empty()) service_.changes.Note(node());
+  if (changes.size && result.status == Nfsstat4::kOk) result.status = Sync();
+  return result;
+}
+
+// No COMMIT follows these, so they are stable at once. One that fails may have done a part.
+Nfsstat4 Handler::Fallocate(int mode, uint64_t offset, uint64_t length) {
+  RETURN_IF_FAILED(OpenForIo(/*to_write=*/true));
+  if (offset > INT64_MAX || length > INT64_MAX - offset) return Nfsstat4::kFbig;
+  const Nfsstat4 status = StatusOf(
+      fallocate(file_->fd.get(), mode, static_cast<off_t>(offset), static_cast<off_t>(length)));
+  service_.changes.Note(*file_);
+  return status == Nfsstat4::kOk ? Sync() : status;
+}
+
+Nfsstat4 Handler::On(const Allocate4Args& args) { return Fallocate(0, args.offset, args.length); }
+
+Nfsstat4 Handler::On(const Deallocate4Args& args) {
+  return Fallocate(FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, args.offset, args.length);
 }
 
 }  // namespace nfsxdr::server

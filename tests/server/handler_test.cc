@@ -1,8 +1,17 @@
 // The server's operations, without sockets.
 #include <fcntl.h>
+#include <linux/capability.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
 
+#include <chrono>
 #include <climits>
+#include <csignal>
+#include <cstring>
 #include <memory>
 #include <set>
 #include <string>
@@ -24,6 +33,22 @@ using testing::WriteFileAt;
 constexpr Putrootfh4Args kRoot;
 
 #define EXPECT_STATUS(expected, ...) EXPECT_EQ(client().Call(__VA_ARGS__).status(), expected)
+
+// While it lasts, this thread has no special rights, even if it is root's.
+class Unprivileged {
+ public:
+  Unprivileged() {
+    Insist(syscall(SYS_capget, &header_, before_) == 0, "capget");
+    __user_cap_data_struct none[] = {before_[0], before_[1]};
+    none[0].effective = none[1].effective = 0;
+    Insist(syscall(SYS_capset, &header_, none) == 0, "capset");
+  }
+  ~Unprivileged() { syscall(SYS_capset, &header_, before_); }
+
+ private:
+  __user_cap_header_struct header_ = {_LINUX_CAPABILITY_VERSION_3, 0};
+  __user_cap_data_struct before_[2] = {};
+};
 
 // The export is top/export, and top/secret lies outside it.
 class HandlerTest : public ::testing::Test {
@@ -53,6 +78,22 @@ class HandlerTest : public ::testing::Test {
   TestClient& client() { return instance_->client; }
   Putfh4Args At(const std::string& path) { return {client().HandleOf(path)}; }
   Fattr4 Encoded(const Attributes& attributes) { return *MakeFattr4(attributes, scratch_); }
+
+  struct stat StatOf(const std::string& name) const {
+    struct stat info = {};
+    EXPECT_EQ(lstat(In(name).c_str(), &info), 0) << name;
+    return info;
+  }
+
+  // Those that borrow bytes last until the next call.
+  Attributes Get(const Putfh4Args& file, const Bitmap& wanted) {
+    Attributes attributes;
+    const auto got = client().Call(file, Getattr4Args{wanted});
+    Insist(got.ok() && DecodeAttributes(got->obj_attributes, attributes).ok() &&
+               attributes.mask() == wanted,
+           "GETATTR");
+    return attributes;
+  }
 
   std::string Read(const Putfh4Args& file) {
     const auto read = client().Call(file, Read4Args{.count = 100});
@@ -95,6 +136,7 @@ TEST_F(HandlerTest, NoOperationTakesANameThatLeavesItsDirectory) {
     EXPECT_STATUS(status, kRoot, client().OpenArgs(name, kOpen4ShareAccessRead));
     EXPECT_STATUS(status, kRoot,
                   client().OpenArgs(name, kOpen4ShareAccessBoth, Createhow4::Unchecked({})));
+    EXPECT_STATUS(status, At("file"), Savefh4Args{}, kRoot, Link4Args{name});
     EXPECT_STATUS(status, kRoot, Savefh4Args{}, Rename4Args{name, "new"});
     EXPECT_STATUS(status, kRoot, Savefh4Args{}, Rename4Args{"file", name});
   }
@@ -111,8 +153,8 @@ TEST_F(HandlerTest, FollowsNoSymbolicLink) {
   EXPECT_EQ(ToStdString(client().Call(At("link"), Readlink4Args{})->link), "../secret");
 
   EXPECT_STATUS(kSymlink, At("up"), Lookup4Args{"secret"});
-  EXPECT_STATUS(kSymlink, At("up"), Remove4Args{"secret"});
-  EXPECT_STATUS(kSymlink, At("up"), Savefh4Args{}, kRoot, Rename4Args{"secret", "new"});
+  EXPECT_STATUS(kNotdir, At("up"), Remove4Args{"secret"});
+  EXPECT_STATUS(kNotdir, At("up"), Savefh4Args{}, kRoot, Rename4Args{"secret", "new"});
   EXPECT_STATUS(kNotdir, At("up"), Readdir4Args{.maxcount = 4096});
   EXPECT_STATUS(kSymlink, At("link"), Read4Args{.count = 9});
   EXPECT_STATUS(kSymlink, At("link"), Write4Args{.data = "x"});
@@ -130,6 +172,9 @@ TEST_F(HandlerTest, FollowsNoSymbolicLink) {
   changes.set_owner(owner);
   changes.set_time_modify_set(Settime4::ClientTime({1, 0}));
   EXPECT_STATUS(kOk, At("link"), Setattr4Args{{}, Encoded(changes)});
+  EXPECT_STATUS(kOk, At("link"), Savefh4Args{}, kRoot, Link4Args{"second"});
+  EXPECT_TRUE(S_ISLNK(StatOf("second").st_mode));
+  EXPECT_STATUS(kPerm, At("link"), Setxattr4Args{{}, "key", "value"});
   ASSERT_EQ(stat((top_ / "secret").c_str(), &after), 0);
   EXPECT_EQ(std::tie(after.st_mode, after.st_ctim.tv_nsec, after.st_mtime),
             std::tie(before.st_mode, before.st_ctim.tv_nsec, before.st_mtime));
@@ -256,7 +301,9 @@ TEST_F(HandlerTest, ChangesNothingUnlessWritable) {
   EXPECT_STATUS(kRofs, kRoot, client().OpenArgs("file", kOpen4ShareAccessWrite));
   EXPECT_STATUS(kRofs, kRoot,
                 client().OpenArgs("new", kOpen4ShareAccessRead, Createhow4::Guarded({})));
-  EXPECT_STATUS(kNotsupp, kRoot, Link4Args{"new"});
+  EXPECT_STATUS(kRofs, At("file"), Savefh4Args{}, kRoot, Link4Args{"new"});
+  EXPECT_STATUS(kRofs, At("file"), Setxattr4Args{{}, "key", "value"});
+  EXPECT_STATUS(kRofs, At("file"), Removexattr4Args{"key"});
   EXPECT_STATUS(kNofilehandle, Read4Args{});
   EXPECT_EQ(Read(At("file")), "hello");
 }
@@ -290,38 +337,273 @@ TEST_F(HandlerTest, KeepsToTheSessionsLimitsAndLease) {
   small.sequence.cachethis = true;
   EXPECT_EQ(small.Call(file, Getfh4Args{}).status(), kRepTooBigToCache);
 
-  for (uint32_t second = 0; second <= kLeaseSeconds; ++second) {
-    instance_->service->registry.Tick();
-    ASSERT_TRUE(client().Call(kRoot).ok());
-  }
+  EXPECT_STATUS(kOk, kRoot, client().OpenArgs("file", kOpen4ShareAccessRead));
+  EXPECT_EQ(instance_->service->open_files, 2U);
+  for (int second = 0; second < 3; ++second)
+    instance_->service->Tick(std::chrono::steady_clock::now());
+  EXPECT_EQ(instance_->service->open_files, 1U);
+  instance_->service->Tick(std::chrono::steady_clock::now() + 2 * kLease);
   EXPECT_EQ(small.Call(file).status(), kBadsession);
   EXPECT_EQ(instance_->service->open_files, 0U);
 }
 
-TEST_F(HandlerTest, BoundsWhatAClientCanHold) {
-  for (size_t i = 0; i <= kMaxOpensPerClient; ++i) {
-    Open4Args open = client().OpenArgs("file", kOpen4ShareAccessRead);
-    const std::string owner = std::to_string(i);
-    open.owner.owner = owner;
-    ASSERT_EQ(client().Call(kRoot, open).status(), i < kMaxOpensPerClient ? kOk : kNospc);
+TEST_F(HandlerTest, DelaysAnOpenThatHasNoDescriptor) {
+  options_.max_open_files = 1;
+  Restart();
+  const Stateid4 stateid =
+      client().Call(kRoot, client().OpenArgs("file", kOpen4ShareAccessRead))->stateid;
+  const Open4Args create = client().OpenArgs("new", kOpen4ShareAccessBoth, Createhow4::Guarded({}));
+  EXPECT_STATUS(kDelay, kRoot, create);
+  EXPECT_EQ(Read(At("dir/inner")), "inner");
+  EXPECT_STATUS(kOk, At("file"), Close4Args{0, stateid});
+  EXPECT_STATUS(kOk, kRoot, create);
+}
+
+TEST_F(HandlerTest, AnOpenThatDeniesWritingKeepsOthersFromChangingTheFile) {
+  Open4Args guard = client().OpenArgs("file", kOpen4ShareAccessRead);
+  guard.share_deny = kOpen4ShareDenyWrite;
+  const Stateid4 stateid = client().Call(kRoot, guard)->stateid;
+  TestClient other(instance_->transport);
+  Attributes empty;
+  empty.set_size(0);
+  const Open4Args truncate =
+      other.OpenArgs("file", kOpen4ShareAccessWrite, Createhow4::Unchecked(Encoded(empty)));
+  EXPECT_EQ(other.Call(kRoot, truncate).status(), kShareDenied);
+  EXPECT_EQ(other.Call(At("file"), Write4Args{.data = "x"}).status(), kLocked);
+  EXPECT_EQ(ReadWholeFile(In("file")), "hello");
+  EXPECT_STATUS(kOk, At("file"), Close4Args{0, stateid});
+  EXPECT_EQ(other.Call(kRoot, truncate)->attrset, Bitmap{Attr::kSize});
+  EXPECT_EQ(ReadWholeFile(In("file")), "");
+}
+
+TEST_F(HandlerTest, ASecondOpenWidensTheFirstAndOutlastsTheName) {
+  const Putfh4Args file = At("file");
+  EXPECT_STATUS(kOk, kRoot, client().OpenArgs("file", kOpen4ShareAccessRead));
+  const Stateid4 stateid =
+      client().Call(kRoot, client().OpenArgs("file", kOpen4ShareAccessWrite))->stateid;
+  EXPECT_STATUS(kOk, kRoot, Remove4Args{"file"});
+  EXPECT_STATUS(kOk, file, Write4Args{.stateid = stateid, .data = "j"});
+  EXPECT_EQ(Read(file), "jello");
+  EXPECT_STATUS(kOk, file, Close4Args{0, stateid});
+  EXPECT_STATUS(kStale, file);
+  EXPECT_EQ(instance_->service->tree.searches(), 0U);
+}
+
+TEST_F(HandlerTest, ALockKeepsAnotherClientOut) {
+  const auto lock = [&](TestClient& locker, uint64_t offset) {
+    const OpenToLockOwner4 first = {.open_stateid = {.seqid = 1},
+                                    .lock_owner = {locker.clientid(), "locker"}};
+    Lock4Args args = {.locktype = NfsLockType4::kWrite, .offset = offset, .length = 2};
+    args.locker = Locker4::OpenOwner(first);
+    return locker.Call(kRoot, locker.OpenArgs("file", kOpen4ShareAccessBoth), args).status();
+  };
+  TestClient other(instance_->transport);
+  EXPECT_EQ(lock(client(), 0), kOk);
+  EXPECT_EQ(lock(other, 1), kDenied);
+  EXPECT_EQ(lock(other, 2), kOk);
+}
+
+TEST_F(HandlerTest, RefusesWhatTheProtocolLeavesUndefined) {
+  const ExchangeId4Args exchange = {.clientowner = {.ownerid = "new"}, .flags = 0x4000};
+  EXPECT_EQ(client().CallWithoutSequence(exchange).status(), kInval);
+  const CreateSession4Args no_back_channel = {.clientid = client().clientid(),
+                                              .sequence = 2,
+                                              .flags = kCreateSession4FlagConnBackChan,
+                                              .fore_chan_attrs = TestClient::kAmple};
+  EXPECT_EQ(client().CallWithoutSequence(no_back_channel).status(), kToosmall);
+  EXPECT_STATUS(kInval, kRoot, client().OpenArgs("file", kOpen4ShareAccessRead | 0x10));
+  EXPECT_STATUS(kLocksHeld, kRoot, client().OpenArgs("file", kOpen4ShareAccessRead),
+                FreeStateid4Args{{.seqid = 1}});
+  const Open4Args no_delegation =
+      client().OpenArgs("file", kOpen4ShareAccessRead | kOpen4ShareAccessWantNoDeleg);
+  EXPECT_EQ(client().Call(kRoot, no_delegation)->delegation.delegation_type(),
+            OpenDelegationType4::kNoneExt);
+  EXPECT_STATUS(kNotOnlyOp, DestroySession4Args{client().sequence.sessionid}, kRoot);
+}
+
+TEST_F(HandlerTest, DescribesTheDeviceOfItsLayoutsIfThereIsRoom) {
+  options_.data_servers = {"127.0.0.1.8.1"};
+  Restart();
+  Getdeviceinfo4Args args = {.layout_type = Layouttype4::kFiles, .maxcount = 8};
+  EXPECT_STATUS(kNoent, args);
+  const uint64_t instance = instance_->service->instance();
+  std::memcpy(args.device_id.data(), &instance, sizeof instance);
+  EXPECT_STATUS(kToosmall, args);
+  args.maxcount = 4096;
+  EXPECT_STATUS(kOk, args);
+}
+
+TEST_F(HandlerTest, Verifies) {
+  Attributes attributes;
+  for (const uint64_t size : {5, 6}) {
+    attributes.set_size(size);
+    EXPECT_STATUS(size == 5 ? kOk : kNotSame, At("file"), Verify4Args{Encoded(attributes)});
+    EXPECT_STATUS(size == 5 ? kSame : kOk, At("file"), Nverify4Args{Encoded(attributes)});
   }
-  for (uint32_t held = 1; held <= kMaxSessionsPerClient; ++held) {
-    const CreateSession4Args create = {.clientid = client().clientid(),
-                                       .sequence = held + 1,
-                                       .fore_chan_attrs = TestClient::kAmple};
-    ASSERT_EQ(client().CallWithoutSequence(create).status(),
-              held < kMaxSessionsPerClient ? kOk : kNospc);
+}
+
+TEST_F(HandlerTest, HasEveryAttributeThatItSaysItSupports) {
+  const Bitmap supported = *Get(At("file"), {Attr::kSupportedAttrs}).if_supported_attrs();
+  const Attributes all = Get(At("file"), supported - kSetOnlyAttributes);
+  EXPECT_TRUE(*all.if_link_support());
+  timespec tick = {};
+  clock_getres(CLOCK_REALTIME_COARSE, &tick);
+  EXPECT_GE(all.if_time_delta()->seconds * 1'000'000'000 + all.if_time_delta()->nseconds,
+            tick.tv_nsec);
+}
+
+TEST_F(HandlerTest, AFileKeepsItsHandleWhileItHasAnyName) {
+  const Putfh4Args file = At("file");
+  EXPECT_STATUS(kOk, file, Savefh4Args{}, At("dir"), Link4Args{"second"});
+  EXPECT_STATUS(kOk, file, Savefh4Args{}, At("dir"), Link4Args{"third"});
+  EXPECT_STATUS(kExist, file, Savefh4Args{}, At("dir"), Link4Args{"inner"});
+  EXPECT_STATUS(kIsdir, At("dir"), Savefh4Args{}, kRoot, Link4Args{"loop"});
+  EXPECT_EQ(*Get(file, {Attr::kNumlinks}).if_numlinks(), 3U);
+  EXPECT_STATUS(kOk, kRoot, Remove4Args{"file"}, At("dir"), Remove4Args{"third"});
+  EXPECT_STATUS(kOk, file);
+  EXPECT_STATUS(kOk, At("dir"), Savefh4Args{}, Rename4Args{"inner", "second"});
+  EXPECT_STATUS(kStale, file);
+}
+
+TEST_F(HandlerTest, KeepsExtendedAttributesAmongTheUsersOwn) {
+  using enum SetxattrOption4;
+  if (setxattr(In("file").c_str(), "user.a", "1", 1, 0) != 0)
+    GTEST_SKIP() << "the temporary directory has no extended attributes";
+  setxattr(In("file").c_str(), "trusted.hidden", "1", 1, 0);  // only root can
+  const Putfh4Args file = At("file");
+  const std::string value = std::string(2000, '\0') + "end";
+  EXPECT_TRUE(*Get(file, {Attr::kXattrSupport}).if_xattr_support());
+  EXPECT_STATUS(kNoxattr, file, Setxattr4Args{kReplace, "b", value});
+  EXPECT_STATUS(kOk, file, Setxattr4Args{kCreate, "b", value});
+  EXPECT_STATUS(kExist, file, Setxattr4Args{kCreate, "b", "other"});
+  EXPECT_EQ(*client().Call(file, Getxattr4Args{"b"}), Bytes(value));
+  EXPECT_STATUS(kNoxattr, file, Getxattr4Args{"trusted.hidden"});
+  const std::string huge(70'000, 'x');
+  EXPECT_STATUS(kXattr2big, file, Setxattr4Args{kEither, "c", huge});
+  EXPECT_STATUS(kNametoolong, file, Getxattr4Args{Bytes(huge).Slice(0, 251)});
+  EXPECT_STATUS(kInval, file, Getxattr4Args{Bytes("a\0b", 3)});
+
+  std::multiset<std::string> names;
+  Listxattrs4Args list = {.maxcount = 24};  // one name at a time
+  for (bool eof = false; !eof;) {
+    const auto page = client().Call(file, list);
+    ASSERT_TRUE(page.ok());
+    for (const Bytes& name : page->names) names.insert(ToStdString(name));
+    list.cookie = page->cookie;
+    eof = page->eof;
   }
-  Clientid4 first = 0;
-  for (size_t i = 0; i < kMaxClients; ++i) {
-    const std::string owner = std::to_string(i);
-    const auto exchanged =
-        client().CallWithoutSequence(ExchangeId4Args{.clientowner = {.ownerid = owner}});
-    ASSERT_TRUE(exchanged.ok());
-    if (i == 0) first = exchanged->clientid;
+  EXPECT_EQ(names, (std::multiset<std::string>{"a", "b"}));
+  EXPECT_STATUS(kOk, file, Removexattr4Args{"a"});
+  EXPECT_STATUS(kNoxattr, file, Removexattr4Args{"a"});
+}
+
+TEST_F(HandlerTest, ASetattrThatFailsSaysWhatItSet) {
+  const Putfh4Args file = At("file");
+  const auto set = [&](const Attributes& attributes) {
+    const Unprivileged unprivileged;
+    client().Send(file, Setattr4Args{{}, Encoded(attributes)});
+    Decoder reply(instance_->transport.Receive());
+    ReplyHeader header;
+    Compound4Res results;
+    Insist(reply.Get(header) && reply.Get(results), "decoding");
+    Setattr4Res last;
+    for (const NfsResop4& result : results.resarray) {
+      if (result.if_setattr() != nullptr) last = *result.if_setattr();
+    }
+    return last;
+  };
+  Attributes attributes;
+  attributes.set_size(0);
+  attributes.set_owner("1");
+  const Setattr4Res refused = set(attributes);
+  EXPECT_NE(refused.status, kOk);
+  EXPECT_EQ(refused.attrsset, Bitmap());
+  EXPECT_EQ(ReadWholeFile(In("file")), "hello");
+
+  attributes.Clear(Attr::kOwner);
+  attributes.set_mode(0600);
+  attributes.set_size(2 << 20);
+  rlimit before = {};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &before), 0);
+  const rlimit small = {1 << 20, before.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &small), 0);
+  EXPECT_EQ(set(attributes), (Setattr4Res{kFbig, {Attr::kMode}}));
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &before), 0);
+  EXPECT_EQ(StatOf("file").st_mode & ALLPERMS, 0600U);
+}
+
+TEST_F(HandlerTest, ANewDirectoryInheritsTheSetGroupIdBit) {
+  ASSERT_EQ(chmod(In("dir").c_str(), 02777), 0);
+  for (const mode_t mode : {0700, 0775, 01777}) {
+    Attributes attributes;
+    attributes.set_mode(mode);
+    const std::string name = std::to_string(mode);
+    const auto made = client().Call(
+        At("dir"), Create4Args{Createtype4(NfsFtype4::kDir), name, Encoded(attributes)});
+    ASSERT_TRUE(made.ok());
+    EXPECT_EQ(made->attrset, Bitmap{Attr::kMode});
+    EXPECT_EQ(*Get(At("dir/" + name), {Attr::kMode}).if_mode(), mode | S_ISGID);
   }
-  EXPECT_EQ(client().CallWithoutSequence(DestroyClientid4Args{first}).status(), kStaleClientid);
-  EXPECT_EQ(Read(At("file")), "hello");
+}
+
+// ramfs stamps files with a clock that ticks every few milliseconds.
+TEST_F(HandlerTest, TheChangeAttributeMovesWithinOneTickOfTheClock) {
+  const std::jthread with_mounts_of_its_own([&] {
+    if (unshare(CLONE_NEWNS) != 0 || mount("", "/", "", MS_REC | MS_PRIVATE, nullptr) != 0 ||
+        mount("", In("").c_str(), "ramfs", 0, nullptr) != 0) {
+      GTEST_SKIP() << "mounting a ramfs needs root";
+    }
+    WriteFileAt(In("file"), 0, "hello");
+    Restart();
+    const Putfh4Args file = At("file");
+    const Putfh4Args root = At("");
+    Attributes empty;
+    empty.set_size(0);
+    const auto expect_change = [&](const Putfh4Args& watched, const auto&... operations) {
+      const Changeid4 before = *Get(watched, {Attr::kChange}).if_change();
+      ASSERT_TRUE(client().Call(operations...).ok());
+      const Changeid4 after = *Get(watched, {Attr::kChange}).if_change();
+      EXPECT_GT(after, before);
+      EXPECT_EQ(*Get(watched, {Attr::kChange}).if_change(), after);
+    };
+    for (int round = 0; round < 10; ++round) {
+      expect_change(file, file, Write4Args{.data = "x"});
+      expect_change(file, file, Setattr4Args{{}, Encoded(empty)});
+      expect_change(
+          file, root,
+          client().OpenArgs("file", kOpen4ShareAccessBoth, Createhow4::Unchecked(Encoded(empty))));
+      expect_change(file, file, Savefh4Args{}, root, Link4Args{"a"});
+      expect_change(file, root, Savefh4Args{}, Rename4Args{"a", "b"});
+      expect_change(file, root, Remove4Args{"b"});
+      expect_change(root, root, Create4Args{Createtype4(NfsFtype4::kDir), "a"});
+      expect_change(root, root, Savefh4Args{}, Rename4Args{"a", "b"});
+      expect_change(root, root, Remove4Args{"b"});
+    }
+  });
+}
+
+TEST_F(HandlerTest, AListingGivesWhatItCanOfEntriesThatCannotBeExamined) {
+  ASSERT_EQ(chmod(In("dir").c_str(), 0444), 0);
+  const Putfh4Args directory = At("dir");
+  const auto list = [&](const Bitmap& wanted, Attributes& attributes) {
+    const Unprivileged unprivileged;
+    const auto page =
+        client().Call(directory, Readdir4Args{.maxcount = 999, .attr_request = wanted});
+    if (!page.ok()) return page.status();
+    const Entry4 entry = *page->reply.entries.begin();
+    EXPECT_EQ(entry.name, Bytes("inner"));
+    EXPECT_TRUE(DecodeAttributes(entry.attrs, attributes).ok());
+    return kOk;
+  };
+  Attributes got;
+  EXPECT_EQ(list({Attr::kType, Attr::kSize}, got), kAccess);
+  EXPECT_EQ(list({Attr::kFileid}, got), kOk);
+  EXPECT_EQ(list({Attr::kFileid, Attr::kSize, Attr::kRdattrError}, got), kOk);
+  ASSERT_EQ(chmod(In("dir").c_str(), 0755), 0);
+  ASSERT_EQ(got.mask(), (Bitmap{Attr::kFileid, Attr::kRdattrError}));
+  EXPECT_EQ(*got.if_fileid(), StatOf("dir/inner").st_ino);
+  EXPECT_EQ(*got.if_rdattr_error(), kAccess);
 }
 
 TEST_F(HandlerTest, ChecksStateids) {

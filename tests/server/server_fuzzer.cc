@@ -37,7 +37,7 @@ void AddOperation(Entropy& entropy, const TestClient& client, CompoundClient& co
   const uint64_t offset = entropy.Number(entropy.OneIn(4) ? 64 : 17);
   const auto count = static_cast<uint32_t>(entropy.Number(entropy.OneIn(4) ? 32 : 17));
   const Stateid4 stateid = {.seqid = entropy.OneIn(4) ? 1U : 0U};  // current or anonymous
-  switch (entropy.UpTo(15)) {
+  switch (entropy.UpTo(19)) {
     case 0:
       compound.Add(Putrootfh4Args{});
       return;
@@ -75,6 +75,20 @@ void AddOperation(Entropy& entropy, const TestClient& client, CompoundClient& co
       return;
     case 11:
       compound.Add(Close4Args{0, stateid});
+      return;
+    case 12:
+      compound.Add(Link4Args{name()});
+      return;
+    case 13:
+      compound.Add(Savefh4Args{});
+      compound.Add(Putrootfh4Args{});
+      return;
+    case 14:
+      compound.Add(Setxattr4Args{{}, name(), name()});
+      compound.Add(Listxattrs4Args{offset % 3, count});
+      return;
+    case 15:
+      compound.Add(Getxattr4Args{name()});
       return;
     default: {
       const testing::Arbitrary<NfsArgop4> operation(entropy);

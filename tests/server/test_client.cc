@@ -78,10 +78,13 @@ TestClient::TestClient(Transport& transport, const ChannelAttrs4& limits, std::s
   const auto exchanged = CallWithoutSequence(ExchangeId4Args{.clientowner = {.ownerid = owner}});
   Insist(exchanged.ok(), "EXCHANGE_ID");
   clientid_ = exchanged->clientid;
-  const auto created = CallWithoutSequence(CreateSession4Args{
-      .clientid = clientid_, .sequence = exchanged->sequenceid, .fore_chan_attrs = limits});
+  const auto created = CallWithoutSequence(CreateSession4Args{.clientid = clientid_,
+                                                              .sequence = exchanged->sequenceid,
+                                                              .fore_chan_attrs = limits,
+                                                              .back_chan_attrs = kAmple});
   Insist(created.ok(), "CREATE_SESSION");
   sequence.sessionid = created->sessionid;
+  Insist(Call(ReclaimComplete4Args{}).ok(), "RECLAIM_COMPLETE");
 }
 
 TestClient::TestClient(Transport& transport, const TestClient& other, Slotid4 slot)

@@ -24,17 +24,18 @@ class Transport {
 // A reply ends at its external payload, if it has one.
 class DirectTransport final : public Transport {
  public:
-  explicit DirectTransport(Service& service) : handler_(service) {}
+  explicit DirectTransport(Service& service)
+      : worker_{Ring(service.options.use_uring)}, handler_(service) {}
   void Send(const Bytes& record) override {
-    answered_ = handler_.Handle(record.Slice(kRecordMarkSize), channel_);
+    answered_ = handler_.Handle(record.Slice(kRecordMarkSize), worker_);
   }
   Bytes Receive() override {
-    return answered_ ? channel_.reply().bytes().Slice(kRecordMarkSize) : Bytes();
+    return answered_ ? handler_.reply().bytes().Slice(kRecordMarkSize) : Bytes();
   }
 
  private:
+  Worker worker_;
   Handler handler_;
-  Channel channel_;
   bool answered_ = false;
 };
 
@@ -118,7 +119,7 @@ class TestClient {
 
   Transport& transport_;
   Clientid4 clientid_ = 0;
-  InlineXdrBuf<8192> request_;
+  InlineXdrBuf<72 << 10> request_;
   std::optional<Decoder> decoder_;
   std::optional<CompoundReply> reply_;
 };
