@@ -1,6 +1,6 @@
 // Measures the example server under load, with its clients in the same process.
 //
-//   bazel run -c opt //benchmarks/server:workloads -- threads|create|sequential|io
+//   bazel run -c opt //benchmarks/server:workloads -- threads|create|sequential|io|small|stale
 //
 // Each figure is a median of interleaved runs. Files go under TMPDIR.
 #include <fcntl.h>
@@ -11,6 +11,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <functional>
 #include <latch>
 #include <string>
@@ -212,20 +213,82 @@ void Sequential() {
   }
 }
 
+// Processor time, of both sides, for calls whose cost is all in the server's loop and its sockets.
+void Small() {
+  constexpr int kCalls = 20'000;
+  const testing::TempDirectory root;
+  testing::WriteFileAt(root / "file", 0, std::string(4096, 'x'));
+  const auto measure = [&](const char* title, Transport& transport, const auto& args) {
+    TestClient client(transport);
+    bool ok = client.Call(Putrootfh4Args{}, client.OpenArgs("file", kOpen4ShareAccessBoth)).ok();
+    const Putfh4Args file = {client.HandleOf("file")};
+    const std::clock_t start = std::clock();
+    for (int i = 0; i < kCalls; ++i) ok &= client.Call(file, args).ok();
+    std::printf("%-42s %6.2f us\n", title,
+                1e6 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / kCalls);
+    Insist(ok, "a call");
+  };
+  const Options options = {.root = root.path(), .writable = true};
+  std::string error;
+  const auto service = Service::Create(options, error);
+  Insist(service != nullptr, error);
+  DirectTransport direct(*service);
+  measure("GETATTR", direct, Getattr4Args{{Attr::kChange, Attr::kSize}});
+  measure("READ_PLUS of 4 KiB", direct, ReadPlus4Args{.count = 4096});
+  measure("WRITE of 1 byte", direct, Write4Args{.data = "x"});
+  const auto server = StartServer(options);
+  SocketTransport socket(server->port());
+  measure("READ_PLUS of 4 KiB, on loopback", socket, ReadPlus4Args{.count = 4096});
+}
+
+// Eight clients each ask 100 times for a file that was removed, while a ninth reads.
+void Stale() {
+  constexpr unsigned kAskers = 8;
+  const testing::TempDirectory root;
+  for (int i = 0; i < 200'000; ++i) {
+    const std::string directory = root / std::to_string(i / 1000);
+    if (i % 1000 == 0) Insist(mkdir(directory.c_str(), 0755) == 0, "making a directory");
+    testing::WriteFileAt(directory + "/" + std::to_string(i), 0, "");
+  }
+  const auto server = StartServer({.root = root.path()});
+  SocketTransport first(server->port());
+  TestClient reader(first);
+  const Putfh4Args kept = {reader.HandleOf("0/0")};
+  const Putfh4Args removed = {reader.HandleOf("0/1")};
+  Insist(unlink((root / "0/1").c_str()) == 0, "removing a file");
+  std::atomic<unsigned> asking = kAskers;
+  std::chrono::duration<double, std::milli> longest{};
+  const double seconds = TimeThreads(kAskers + 1, [&](unsigned index) {
+    for (; index == kAskers && asking != 0; usleep(1000)) {
+      const auto start = std::chrono::steady_clock::now();
+      Insist(reader.Call(kept, Read4Args{.count = 1}).ok(), "a read");
+      longest = std::max<decltype(longest)>(longest, std::chrono::steady_clock::now() - start);
+    }
+    if (index == kAskers) return;
+    SocketTransport transport(server->port());
+    TestClient client(transport);
+    for (int stale = 0; stale < 100; usleep(1000))
+      stale += client.Call(removed).status() == Nfsstat4::kStale ? 1 : 0;
+    --asking;
+  });
+  std::printf(
+      "800 stale handles among 200,000 files: %.2f s; the slowest read meanwhile: %.0f ms\n",
+      seconds, longest.count());
+}
+
 }  // namespace
 }  // namespace nfsxdr::server
 
 int main(int argc, char** argv) {
   namespace server = nfsxdr::server;
-  const std::pair<std::string_view, void (*)()> workloads[] = {{"threads", server::Threads},
-                                                               {"create", server::Create},
-                                                               {"sequential", server::Sequential},
-                                                               {"io", server::Io}};
+  const std::pair<std::string_view, void (*)()> workloads[] = {
+      {"threads", server::Threads}, {"create", server::Create}, {"sequential", server::Sequential},
+      {"io", server::Io},           {"small", server::Small},   {"stale", server::Stale}};
   for (const auto& [name, run] : workloads) {
     if (argc != 2 || name != argv[1]) continue;
     run();
     return 0;
   }
-  std::fputs("usage: workloads threads|create|sequential|io\n", stderr);
+  std::fputs("usage: workloads threads|create|sequential|io|small|stale\n", stderr);
   return 2;
 }
