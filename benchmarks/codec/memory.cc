@@ -83,20 +83,19 @@ void LandingRow(benchmark::State& state, bool from_pages) {
   if (!Require(state, writer.Finish() == Nfsstat4::kOk && encoder.Finish(),
                "the reply did not encode"))
     return;
-  const std::vector<std::byte> wire = CopyOf(buf.bytes());
+  const std::vector<std::byte> wire = ReplyOf(NfsOpnum4::kReadPlus, buf.bytes());
   const Paged pages(wire);
   const Bytes input = from_pages ? Bytes(pages.fragments()) : Bytes(wire);
 
   const auto landed = std::make_unique<Megabyte>();
-  const iovec destination = {landed->bytes, kSize};
   const auto land = [&] {
-    Decoder decoder(input);
-    return LandReadPlus(decoder, {0, kSize}, {&destination, 1}).bytes;
+    ReadPlusLanding read({0, kSize}, kSize, landed->bytes);
+    return DecodeReply(input, 0, read).ok() ? read.bytes() : 0;
   };
   const auto copy_and_set = [&] {
     size_t block = kBlock;
     benchmark::DoNotOptimize(block);  // so that the C library's routines run, as they do for us
-    const std::byte* from = wire.data() + 8 + 16;
+    const std::byte* from = wire.data() + kReplyHeaders + 8 + 16;
     for (size_t offset = 0; offset < kSize; offset += 2 * kBlock, from += kBlock + 20 + 16) {
       std::memcpy(landed->bytes + offset, from, block);
       std::memset(landed->bytes + offset + kBlock, 0, block);

@@ -2,7 +2,6 @@
 
 #include "nfsxdr/nfs4/readdir.h"
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -62,18 +61,6 @@ class Directory {
   std::vector<TirpcFattr> fattrs_;
 };
 
-constexpr size_t kReplyHeaders = 44;
-
-// A whole reply whose one result is the listing.
-std::vector<std::byte> ReplyOf(const Bytes& listing) {
-  InlineXdrBuf<kReplyHeaders> buf;
-  Encoder encoder(buf);
-  encoder.Put(ReplyHeader());
-  encoder.Put(std::array<uint32_t, 5>{0, 0, 1, static_cast<uint32_t>(NfsOpnum4::kReaddir), 0});
-  return encoder.Attach(listing) && encoder.Finish() ? CopyOf(buf.bytes())
-                                                     : std::vector<std::byte>();
-}
-
 uint64_t Decode(const Bytes& reply) {
   uint64_t sum = 0;
   ReaddirWalk walk([&](const Entry4& entry, const Attributes& attributes) {
@@ -109,7 +96,7 @@ void AddReaddirRows() {
             {Peer("libtirpc", [&] { return directory.EncodeWithTirpc().size(); }, 10)});
   });
   AddRow("READDIR of 1000 entries: decode", [](benchmark::State& state) {
-    const std::vector<std::byte> wire = ReplyOf(Directory().Encode());
+    const std::vector<std::byte> wire = ReplyOf(NfsOpnum4::kReaddir, Directory().Encode());
     if (!Require(state, Decode(wire) != 0 && Decode(wire) == DecodeWithTirpc(wire),
                  "the values differ"))
       return;
@@ -117,7 +104,7 @@ void AddReaddirRows() {
             {Peer("libtirpc", [&] { return DecodeWithTirpc(wire); }, 10)});
   });
   AddRow("READDIR of 1000 entries: decode from 4 KiB pages", [](benchmark::State& state) {
-    const std::vector<std::byte> wire = ReplyOf(Directory().Encode());
+    const std::vector<std::byte> wire = ReplyOf(NfsOpnum4::kReaddir, Directory().Encode());
     ComparePaged(state, wire, Decode);
   });
 }

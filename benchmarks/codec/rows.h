@@ -2,10 +2,13 @@
 #ifndef BENCHMARKS_CODEC_ROWS_H_
 #define BENCHMARKS_CODEC_ROWS_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "benchmark/benchmark.h"
+#include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/bytes.h"
 
 namespace nfsxdr::bench {
@@ -18,6 +21,11 @@ void AddReaddirRows();
 void AddMemoryRows();
 void AddScalingRows();
 void AddFileRows();
+
+// A whole reply to xid 0, whose one result has this body. Ours reads the headers; the others start
+// after them.
+inline constexpr size_t kReplyHeaders = 44;
+std::vector<std::byte> ReplyOf(NfsOpnum4 opcode, const Bytes& body);
 
 // Times the same `decode`, which returns a sum that is not 0, on pages and on one piece of memory.
 void ComparePaged(benchmark::State& state, const Bytes& message,

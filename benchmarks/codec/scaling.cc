@@ -9,6 +9,7 @@
 #include "benchmarks/codec/file_attributes.h"
 #include "benchmarks/codec/rows.h"
 #include "benchmarks/support/comparison.h"
+#include "nfsxdr/nfs4/server_call.h"
 #include "nfsxdr/nfsxdr.h"
 
 namespace nfsxdr::bench {
@@ -36,20 +37,25 @@ size_t Segments(Memory& memory, uint32_t count) {
              : 0;
 }
 
+struct Lookups {
+  static Nfsstat4 On(const Lookup4Args& /*args*/) { return Nfsstat4::kOk; }
+};
+
 size_t Operations(Memory& memory, uint32_t count) {
   XdrBuf call(memory.ForMessage());
   Encoder request(call);
+  request.Put(CallHeader{.prog = kNfs4Program, .vers = kNfsV4, .proc = kNfsproc4Compound});
   CompoundClient client(request, {.minor_version = 0});
   for (uint32_t index = 0; index < count; ++index) client.Add(Lookup4Args{"directory"});
-  if (!request.Finish()) return 0;
-  Decoder arguments(call.bytes());
   XdrBuf reply({.scratch = memory.second, .fragments = std::span(memory.fragments).last(2)});
-  Encoder results(reply);
-  CompoundServer server(arguments, results);
-  while (server.Next() != nullptr) server.Reply(Lookup4Res{});
-  if (!server.Finish() || !results.Finish()) return 0;
-  Decoder response(reply.bytes());
-  return CompoundReply(response).Get(OpHandle<Lookup4Args>{count - 1}).ok() ? count : 0;
+  Lookups handler;
+  if (!request.Finish() || ServerCall(reply).Serve(call.bytes(), handler) != Served::kReply)
+    return 0;
+  Decoder response(reply.bytes().Slice(kRecordMarkSize));
+  ReplyHeader header;
+  return response.Get(header) && CompoundReply(response).Get(OpHandle<Lookup4Args>{count - 1}).ok()
+             ? count
+             : 0;
 }
 
 size_t Entries(Memory& memory, uint32_t count) {

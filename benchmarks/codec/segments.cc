@@ -84,18 +84,19 @@ struct SegmentSum {
   uint64_t* sum;
 };
 
-uint64_t Decode(const Bytes& input, FileRange range) {
+uint64_t Decode(const Bytes& reply, FileRange range) {
   uint64_t sum = 0;
-  Decoder decoder(input);
-  const ReadOutcome outcome = WalkReadPlus(decoder, range, SegmentSum{&sum});
-  return outcome.ok() && outcome.eof ? sum : 0;
+  ReadPlusWalk read(range, range.length, SegmentSum{&sum});
+  return DecodeReply(reply, 0, read).ok() && read.eof() ? sum : 0;
 }
 
-uint64_t DecodeThenWalk(const Bytes& input, FileRange range) {
+uint64_t DecodeThenWalk(const Bytes& reply, FileRange range) {
   uint64_t sum = 0;
-  Decoder decoder(input);
-  ReadPlusRes4 result;
-  return decoder.Get(result) && WalkReadPlus(result, range, SegmentSum{&sum}).eof ? sum : 0;
+  ReadPlus4Res result;
+  return DecodeReply(reply, 0, result).ok() &&
+                 WalkReadPlus(*result.if_resok4(), range, SegmentSum{&sum}).eof
+             ? sum
+             : 0;
 }
 
 uint64_t DecodeUnchecked(const std::byte* input) {
@@ -130,8 +131,10 @@ struct Case {
   size_t count;
   uint32_t length;
 
-  // The targets are set for this case alone.
-  double Target(double value) const { return count == 256 && length == 4 ? value : 0; }
+  // The targets are set for 256 segments, of 4 bytes and of 4 KiB.
+  double Target(double tiny, double real = 0) const {
+    return count != 256 ? 0 : (length == 4 ? tiny : real);
+  }
   std::string Name(const char* work) const {
     return "READ_PLUS " + std::to_string(count) + " x " + std::to_string(length) + " B: " + work;
   }
@@ -145,21 +148,22 @@ void EncodeRow(benchmark::State& state, Case which) {
     return;
   Compare(state, [&] { return segments.Encode().size(); },
           {Floor(
-               "floor", [&] { return segments.EncodeUnchecked().size(); }, which.Target(1.3)),
+               "floor", [&] { return segments.EncodeUnchecked().size(); }, which.Target(1.3, 1.7)),
            Peer("libtirpc", [&] { return segments.EncodeWithTirpc().size(); }, which.Target(13))});
 }
 
 template <auto kDecode>
 void DecodeRow(benchmark::State& state, Case which, double floor_target, double peer_target) {
   Segments segments(which.count, which.length);
-  const std::vector<std::byte> wire = CopyOf(segments.EncodeWithTirpc());
+  const std::vector<std::byte> reply = ReplyOf(NfsOpnum4::kReadPlus, segments.EncodeWithTirpc());
+  const std::span<const std::byte> wire = std::span(reply).subspan(kReplyHeaders);
   const FileRange range = segments.range();
   const uint64_t sum = DecodeWithTirpc(wire);
   if (!Require(state,
-               sum != 0 && kDecode(wire, range) == sum && DecodeUnchecked(wire.data()) == sum,
+               sum != 0 && kDecode(reply, range) == sum && DecodeUnchecked(wire.data()) == sum,
                "the values differ"))
     return;
-  Compare(state, [&] { return kDecode(wire, range); },
+  Compare(state, [&] { return kDecode(reply, range); },
           {Floor(
                "floor", [&] { return DecodeUnchecked(wire.data()); }, floor_target),
            Peer("libtirpc", [&] { return DecodeWithTirpc(wire); }, peer_target)});
@@ -171,7 +175,7 @@ void AddSegmentRows() {
   for (const Case which : {Case{1, 4}, Case{16, 4}, Case{256, 4}, Case{256, 4096}}) {
     AddRow(which.Name("encode"), [=](auto& state) { EncodeRow(state, which); });
     AddRow(which.Name("decode"), [=](auto& state) {
-      DecodeRow<Decode>(state, which, which.Target(1.3), which.Target(20));
+      DecodeRow<Decode>(state, which, which.Target(1.3, 1.3), which.Target(20));
     });
     if (which.count != 256) continue;
     AddRow(which.Name("decode, check, then walk"),
@@ -179,9 +183,10 @@ void AddSegmentRows() {
     AddRow(which.Name("decode from 4 KiB pages"), [=](auto& state) {
       Segments segments(which.count, which.length);
       const FileRange range = segments.range();
+      const std::vector<std::byte> reply = ReplyOf(NfsOpnum4::kReadPlus, segments.Encode());
       ComparePaged(
-          state, segments.Encode(), [=](const Bytes& input) { return Decode(input, range); },
-          which.Target(1.15));
+          state, reply, [=](const Bytes& input) { return Decode(input, range); },
+          which.Target(1.15, 1.6));
     });
   }
 }

@@ -47,17 +47,17 @@ struct Workspace {
   uint64_t sum = 0;
 };
 
-NFSXDR_INLINE uint64_t Glance(const void* start, size_t size) {
+inline uint64_t Glance(const void* start, size_t size) {
   return size + *static_cast<const uint8_t*>(start);
 }
-NFSXDR_INLINE uint64_t Glance(const Bytes& bytes) {
+inline uint64_t Glance(const Bytes& bytes) {
   return Glance((*bytes.chunks()).data(), bytes.size());
 }
-NFSXDR_INLINE uint64_t SumOfTimes(const auto& file) {
+inline uint64_t SumOfTimes(const auto& file) {
   return file.size + file.mtime.seconds + file.mtime.nseconds + file.ctime.seconds +
          file.ctime.nseconds;
 }
-NFSXDR_INLINE uint64_t SumOfAll(const auto& file) {
+inline uint64_t SumOfAll(const auto& file) {
   return SumOfTimes(file) + static_cast<uint32_t>(file.type) + file.mode + file.nlink + file.uid +
          file.gid + file.used + file.rdev.specdata1 + file.rdev.specdata2 + file.fsid +
          file.fileid + file.atime.seconds + file.atime.nseconds;
@@ -66,7 +66,7 @@ NFSXDR_INLINE uint64_t SumOfAll(const auto& file) {
 template <bool kWrites>
 struct Ours {
   template <class Header, class Body>
-  NFSXDR_INLINE static void Send(const Header& header, const Body& body, Workspace& space) {
+  static void Send(const Header& header, const Body& body, Workspace& space) {
     XdrBuf buf({.scratch = space.scratch, .fragments = space.fragments});
     Encoder encoder(buf);
     encoder.Put(header);

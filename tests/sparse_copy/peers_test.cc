@@ -190,21 +190,17 @@ TEST_F(SavedStreams, WeDecodeRpcgensReplies) {
   uint64_t offset = 0;
   for (const std::vector<Extent>& extents : kReplies) {
     const std::string message = EncodeWithRpcgen(extents, contents);
-    Decoder decoder(message);
-    ReplyHeader header;
-    ASSERT_TRUE(decoder.Get(header) && header.ok());
-    CompoundReply reply(decoder);
     std::vector<Segment> segments;
-    const auto outcome = examples::TakeRead({examples::ReadOp::kReadPlus, {offset, kReadSize}, 2},
-                                            reply, decoder, segments);
-    ASSERT_TRUE(outcome.ok()) << outcome.status();
-    EXPECT_TRUE(decoder.Finish());
+    ReadPlusWalk read({offset, kReadSize}, contents.size(),
+                      [&](const Segment& segment) { segments.push_back(segment); });
+    const uint32_t xid = PeekMessage(message).value_or(MessageStart()).xid;
+    ASSERT_TRUE(DecodeReply(message, xid, Sequence4Res(), Putfh4Res(), read).ok());
     EXPECT_EQ(segments.size(), extents.size());
     for (const Segment& segment : segments) {
       segment.data.CopyTo(std::as_writable_bytes(std::span(copy)).subspan(segment.offset));
     }
-    offset = outcome->next_offset;
-    EXPECT_EQ(outcome->eof, offset == contents.size());
+    offset = read.next_offset();
+    EXPECT_EQ(read.eof(), offset == contents.size());
   }
   EXPECT_TRUE(copy == contents);
 }
