@@ -51,7 +51,10 @@ void AnswerFrom(CompoundServer& server, const ReadPlus4Args& args, uint64_t file
 void AnswerFrom(CompoundServer& server, const Getattr4Args& args, const Attributes& attributes) {
   const Nfsstat4 status = CheckAttributesToGet(args.attr_request, server.minor_version());
   if (status != Nfsstat4::kOk) return server.Fail(status);
-  const Bitmap known = args.attr_request & AttributesOfMinorVersion(server.minor_version());
+  // The newest minor version is still being extended, and a proxy may hold what we do not know.
+  const Bitmap known = server.minor_version() == kNewestMinorVersion
+                           ? args.attr_request
+                           : args.attr_request & AttributesOfMinorVersion(server.minor_version());
   server.EndResult(EncodeAttributes(server.BeginResult(), attributes, known));
 }
 

@@ -205,6 +205,33 @@ TEST_F(ServerCallTest, AnswersTheRpcLayerItself) {
   EXPECT_EQ(server_.log, "call ");
 }
 
+TEST(ServerCall, GetattrSendsWhatTheMinorVersionHas) {
+  struct Described {
+    static Sequence4Res On(const Sequence4Args&) { return {}; }
+    static Step On(const Getattr4Args& args, Answer<Getattr4Res>& answer) {
+      Attributes attributes;
+      attributes.set_size(6);
+      attributes.set_clone_blksize(512);
+      return answer.From(args, attributes);
+    }
+  } handler;
+  const auto told = [&](uint32_t minor_version, const Bitmap& wanted) {
+    DirtyMessage call;
+    DirtyMessage reply;
+    Getattr4Res result;
+    EXPECT_TRUE(EncodeCall(call.buf, {.minor_version = minor_version}, Sequence4Args{},
+                           Getattr4Args{wanted})
+                    .ok());
+    EXPECT_EQ(ServerCall(reply.buf).Serve(call.buf.bytes().Slice(4), handler), Served::kReply);
+    const ReplyOutcome outcome = DecodeReply(reply.buf.bytes().Slice(4), 0, Sequence4Res(), result);
+    return outcome.ok() ? ToString(result.if_resok4()->obj_attributes.attr_vals)
+                        : std::string(Name(outcome.status()));
+  };
+  EXPECT_EQ(told(2, {Attr::kSize, Attr::kCloneBlksize}), Words({0, 6, 512}));
+  EXPECT_EQ(told(1, {Attr::kSize, Attr::kCloneBlksize}), Words({0, 6}));
+  EXPECT_EQ(told(2, {Attr::kSize, Attr::kTimeModifySet}), "NFS4ERR_INVAL");
+}
+
 TEST(ServeOperations, ServesCallbacksThroughTheSameHandlers) {
   struct Callbacks {
     static CbSequence4Res On(const CbSequence4Args&) { return CbSequence4Res(Nfsstat4::kOk); }

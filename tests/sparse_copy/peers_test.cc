@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "examples/common/read_op.h"
 #include "gtest/gtest.h"
 #include "nfsxdr/nfsxdr.h"
 #include "tests/reference/reference.h"
