@@ -153,7 +153,7 @@ StatusCode CodeOf(AcceptStat stat) {
   return StatusCode::kUnknown;
 }
 
-absl::Status NfsFailure(Nfsstat4 status, const char* prefix) {
+absl::Status NfsFailure(Nfsstat4 status, const std::string& prefix) {
   absl::Status result(CodeOf(status), prefix + NameOrNumber("nfsstat4", status));
   // Not a temporary: Cord's constructor for those does not link between clang 18 and g++.
   const std::string number = absl::StrCat(static_cast<int32_t>(status));
