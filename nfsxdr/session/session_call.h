@@ -21,7 +21,8 @@ namespace nfsxdr {
 template <class Server>
 class SessionCall : public SessionRequest {
  public:
-  // Both must outlive it. It is public so that a `using` can inherit it.
+  // Both must outlive it; `reply` may be a member of `Server`, since only Serve() touches it.
+  // It is public so that a `using` can inherit it.
   // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
   SessionCall(SessionServer& server, XdrBuf& reply)
       : SessionRequest(server, {.write = Serves<Server, Write4Args>,

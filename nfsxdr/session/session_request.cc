@@ -77,7 +77,7 @@ Nfsstat4 SessionRequest::CheckStateid(const Stateid4& stateid, uint32_t access) 
 // RFC 5661 §9.1.2.
 Nfsstat4 SessionRequest::CheckStateidAt(const Position& at, const Stateid4& stateid,
                                         uint32_t access) {
-  if (!at.is_set) return Nfsstat4::kNofilehandle;
+  if (!at.is_set || !has_session()) return Nfsstat4::kNofilehandle;
   const internal::StateTable::Subject subject = {*session_->client,
                                                  internal::HandleText(at.file.handle)};
   const Stateid4 meant = ResolveStateid(stateid);
@@ -108,6 +108,7 @@ Nfsstat4 SessionRequest::CheckStateidAt(const Position& at, const Stateid4& stat
 }
 
 std::shared_ptr<void> SessionRequest::FindOpenObject(const NfsFh4& handle) const {
+  if (!has_session()) return nullptr;
   return internal::StateTable::OpenObject({*session_->client, internal::HandleText(handle)});
 }
 

@@ -55,9 +55,9 @@ class SessionRequest {
   // writing is preferred. It takes no lock that clients share, so Find() should try it first.
   std::shared_ptr<void> FindOpenObject(const NfsFh4& handle) const;
   uint32_t minor_version() const { return minor_version_; }
-  Clientid4 client_id() const { return session_->client->id; }
+  Clientid4 client_id() const { return has_session() ? session_->client->id : 0; }
   // What SessionServerOptions::make_client_data gave for this client. Its calls run concurrently.
-  void* client_data() const { return session_->client->data.get(); }
+  void* client_data() const { return has_session() ? session_->client->data.get() : nullptr; }
 
   // Whether the reply will be copied to the reply cache; then it may hold no external payload.
   bool caches_reply() const { return caches_reply_; }

@@ -223,6 +223,38 @@ TEST(Sequence, AnErrorLeavesTheSlotAndTheLease) {
   }
 }
 
+TEST(Sequence, WrapsAround) {
+  internal::SessionTable table({.instance = 1, .max_sessions = 1});
+  Sequence4Args args = {.sequenceid = 1};
+  ASSERT_EQ(table.Create(nullptr, Peer::kChannel, args.sessionid), kOk);
+  internal::ServerSession* session = nullptr;
+  internal::ServerSlot* slot = nullptr;
+  ASSERT_EQ(table.TakeSlot(args, session, slot), kOk);
+  slot->free_word |= UINT32_MAX;
+  for (const Sequenceid4 id : {UINT32_MAX, 0U}) {
+    slot->Release();
+    for (const Sequenceid4 misordered : {UINT32_MAX - 1, 1U}) {
+      args.sequenceid = misordered;
+      EXPECT_EQ(table.TakeSlot(args, session, slot), kSeqMisordered);
+    }
+    args.sequenceid = id;
+    ASSERT_EQ(table.TakeSlot(args, session, slot), kOk);
+  }
+}
+
+TEST(Sequence, RunsNothingWhoseReplyCannotBeSentOrKept) {
+  World world;
+  Peer peer(world);
+  peer.ExchangeId();
+  CreateSession4Args args = peer.NextSession();
+  args.fore_chan_attrs.maxresponsesize = 100;
+  args.fore_chan_attrs.maxresponsesize_cached = 0;
+  ASSERT_EQ(peer.CreateSession(args), kOk);
+  EXPECT_EQ(peer.Send({peer.Sequence(1, 0, true), Putfh("a"), Write({})}), kRepTooBigToCache);
+  EXPECT_EQ(peer.Send({peer.Sequence(1), Putfh("a"), Write({})}), kRepTooBig);
+  EXPECT_EQ(world.writes, 0);
+}
+
 TEST(Sequence, EchoesItsArguments) {
   World world;
   Peer peer(world);

@@ -307,6 +307,7 @@ TEST_F(Files, OpenSaysWhyThereIsNoDelegation) {
   const std::pair<uint32_t, std::optional<Why>> cases[] = {
       {0, std::nullopt},
       {kOpen4ShareAccessWantPushDelegWhenUncontended, std::nullopt},
+      {kOpen4ShareAccessWantDelegTimestamps | kOpen4ShareAccessWantOpenXorDelegation, std::nullopt},
       {kOpen4ShareAccessWantNoDeleg, Why::kNotWanted},
       {kOpen4ShareAccessWantCancel, Why::kCancelled},
       {kOpen4ShareAccessWantReadDeleg, Why::kNotSuppFtype},

@@ -88,9 +88,12 @@ Nfsstat4 SessionOperations::DespiteExpiredClients(Nfsstat4 conflict, Attempt att
 // RFC 5661 §18.16.3. All that can be refused without the file is refused before it is created.
 Nfsstat4 SessionOperations::CheckOpen(const Open4Args& args, std::string& name) {
   using enum OpenClaimType4;
-  if (!AreValidShareFlags(args.share_access, args.share_deny,
-                          kOpen4ShareAccessWantSignalDelegWhenResrcAvail |
-                              kOpen4ShareAccessWantPushDelegWhenUncontended)) {
+  uint32_t wishes = kOpen4ShareAccessWantSignalDelegWhenResrcAvail |
+                    kOpen4ShareAccessWantPushDelegWhenUncontended;
+  if (request_.minor_version_ >= 2) {
+    wishes |= kOpen4ShareAccessWantDelegTimestamps | kOpen4ShareAccessWantOpenXorDelegation;
+  }
+  if (!AreValidShareFlags(args.share_access, args.share_deny, wishes)) {
     return Nfsstat4::kInval;
   }
   const OpenClaimType4 claim = args.claim.claim();
