@@ -76,6 +76,11 @@ void RunWire(const Bytes& input) {
                              {.layout = std::span(&layout, 1)}, 0)}) {
     NFSXDR_REQUIRE(ToString(error) != "unknown rule");
   }
+  if (flex.ok()) {
+    const LayoutOr<FlexRoute> route = RouteTo(entropy.Pick(flex->data_servers()), devices);
+    NFSXDR_REQUIRE(!route.ok() || (route->rsize != 0 && route->wsize != 0 &&
+                                   (route->version == 4 || route->filehandle.size() <= 64)));
+  }
   std::optional<WriteTracker> tracker;
   if (block.ok()) tracker.emplace(*block);
   for (int turn = 0; turn < 8; ++turn) {
