@@ -17,6 +17,7 @@
 #include "nfsxdr/nfs4/payload_locator.h"
 #include "nfsxdr/nfs4/problem.h"
 #include "nfsxdr/nfs4/read_builder.h"
+#include "nfsxdr/nfs4/read_parser.h"
 #include "nfsxdr/nfs4/read_plus_builder.h"
 #include "nfsxdr/nfs4/read_plus_reader.h"
 #include "nfsxdr/nfs4/readdir.h"

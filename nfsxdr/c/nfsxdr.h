@@ -7,6 +7,7 @@
 #include "nfsxdr/c/buffer.h"
 #include "nfsxdr/c/landing.h"
 #include "nfsxdr/c/operations.h"
+#include "nfsxdr/c/parser.h"
 #include "nfsxdr/c/problem.h"
 #include "nfsxdr/c/read.h"
 #include "nfsxdr/c/server.h"
