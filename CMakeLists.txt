@@ -40,6 +40,8 @@ nfsxdr_shared_c_library()
 nfsxdr_files(session nfsxdr/session)
 nfsxdr_library(session FILES ${session} PARTS nfsxdr
                DESCRIPTION "NFSv4.1 sessions, for servers and clients")
+nfsxdr_files(remote nfsxdr/remote)
+nfsxdr_library(remote FILES ${remote} PARTS session DESCRIPTION "A blocking NFSv4.2 client")
 
 # The printer knows every type, so it needs the two parts before it.
 if(NFSXDR_TESTING OR NFSXDR_BENCHMARK OR NFSXDR_COMMAND)

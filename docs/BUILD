@@ -17,7 +17,9 @@ compiled_pages_test(
         "//nfsxdr/proto",
         "//nfsxdr/proto:nfs3",
         "//nfsxdr/rdma",
+        "//nfsxdr/remote",
         "//nfsxdr/rpc",
+        "//nfsxdr/session:client",
         "//nfsxdr/session:server",
         "//nfsxdr/testing:mutator",
         "//nfsxdr/testing:scenario",
@@ -30,11 +32,13 @@ genrule(
     name = "c_api_source",
     srcs = [
         "c-api.md",
-        "extract_cpp.sh",
         "files.md",
+        "remote-files.md",
+        "session-client.md",
     ],
     outs = ["c_api_page.c"],
-    cmd = "for page in $(location c-api.md) $(location files.md); do bash $(location extract_cpp.sh) $$page c; done >$@",
+    cmd = "for page in $(SRCS); do bash $(location extract_cpp.sh) $$page c; done >$@",
+    tools = ["extract_cpp.sh"],
 )
 
 nfsxdr_cc_library(
@@ -45,5 +49,6 @@ nfsxdr_cc_library(
     deps = [
         "//nfsxdr/c",
         "//nfsxdr/c:oracle",
+        "//nfsxdr/remote",
     ],
 )

@@ -23,62 +23,19 @@ nfsxdr_cc_binary(
     ],
 )
 
-# Enough of a client to send any COMPOUND to a real server.
-nfsxdr_cc_library(
-    name = "client_session",
-    srcs = [
-        "client/connection.cc",
-        "client/remote_file.cc",
-        "client/session.cc",
-        "client/url.cc",
-    ],
-    hdrs = [
-        "client/backoff.h",
-        "client/connection.h",
-        "client/remote_file.h",
-        "client/session.h",
-        "client/url.h",
-    ],
-    deps = [
-        "//examples/common:program",
-        "//nfsxdr",
-        "//nfsxdr/interop:status",
-        "//nfsxdr/nfs4:attributes",
-        "@abseil-cpp//absl/functional:function_ref",
-        "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/strings",
-        "@abseil-cpp//absl/strings:str_format",
-        "@abseil-cpp//absl/time",
-    ],
-)
-
 nfsxdr_cc_binary(
     name = "client",
-    srcs = [
-        "client/download.cc",
-        "client/download.h",
-        "client/listing.cc",
-        "client/listing.h",
-        "client/main.cc",
-        "client/pipeline.cc",
-        "client/pipeline.h",
-        "client/seek_map.cc",
-        "client/seek_map.h",
-        "client/upload.cc",
-        "client/upload.h",
-    ],
+    srcs = glob([
+        "client/*.cc",
+        "client/*.h",
+    ]),
     deps = [
-        ":client_session",
         "//examples/common:program",
+        "//examples/common:remote",
         "//examples/common:transfer",
-        "//nfsxdr",
-        "//nfsxdr/interop:status",
-        "//nfsxdr/nfs4:attributes",
         "//nfsxdr/posix",
         "@abseil-cpp//absl/cleanup",
-        "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:str_format",
         "@abseil-cpp//absl/time",
     ],
@@ -141,8 +98,8 @@ nfsxdr_cc_binary(
         "block_client/*.h",
     ]),
     deps = [
-        ":client_session",
         "//examples/common:program",
+        "//examples/common:remote",
         "//examples/common:transfer",
         "//nfsxdr/interop:status",
         "//nfsxdr/pnfs",

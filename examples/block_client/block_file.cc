@@ -86,10 +86,10 @@ absl::StatusOr<BlockMap> BlockFile::GetLayout(Layoutiomode4 iomode, FileRange ra
                                .offset = blocks.offset,
                                .length = blocks.length,
                                .minlength = geometry_.block_size,
-                               .stateid = layout_stateid_.value_or(file_.stateid()),
+                               .stateid = layout_stateid_.value_or(file_.state().stateid()),
                                .maxcount = kMaxCount};
   ASSIGN_OR_RETURN(const auto results,
-                   Within("LAYOUTGET", file_.session().Call(Putfh4Args{file_.handle()}, request)));
+                   Checked(file_.client().Call(Putfh4Args{file_.state().handle()}, request)));
   const auto& granted = std::get<Layoutget4Resok>(results);
   layout_stateid_ = granted.stateid;
   ++counters_.layouts;
@@ -104,7 +104,7 @@ absl::StatusOr<BlockMap> BlockFile::GetLayout(Layoutiomode4 iomode, FileRange ra
   RETURN_IF_ERROR(ToStatus(ids.error()));
   std::vector<Device> devices;
   for (const Deviceid4& id : *ids) {
-    ASSIGN_OR_RETURN(devices.emplace_back(), Within("GETDEVICEINFO", GetDevice(id)));
+    ASSIGN_OR_RETURN(devices.emplace_back(), GetDevice(id));
   }
   const LayoutOr<BlockMap> map = BlockMap::Create(layout, devices, geometry_);
   RETURN_IF_ERROR(ToStatus(map.error()));
@@ -114,8 +114,8 @@ absl::StatusOr<BlockMap> BlockFile::GetLayout(Layoutiomode4 iomode, FileRange ra
 absl::StatusOr<Device> BlockFile::GetDevice(const Deviceid4& id) {
   if (!devices_.contains(id)) {
     ASSIGN_OR_RETURN(const auto results,
-                     file_.session().Call(Getdeviceinfo4Args{
-                         .device_id = id, .layout_type = kType, .maxcount = kMaxCount}));
+                     Checked(file_.client().Call(Getdeviceinfo4Args{
+                         .device_id = id, .layout_type = kType, .maxcount = kMaxCount})));
     const DeviceAddr4& address = std::get<Getdeviceinfo4Resok>(results).device_addr;
     ASSIGN_OR_RETURN(std::vector<uint64_t> sizes, disk_.Identify(address));
     devices_[id] = {ToString(address.addr_body), std::move(sizes)};
@@ -129,15 +129,15 @@ absl::Status BlockFile::Commit(WriteTracker& tracker) {
     std::optional<CommitBatch> batch;
     OpHandle<Layoutcommit4Args> commit;
     const auto build = [&](CompoundClient& compound, Encoder& encoder) {
-      compound.Add(Putfh4Args{file_.handle()});
+      compound.Add(Putfh4Args{file_.state().handle()});
       commit = compound.Begin<Layoutcommit4Args>();
       batch = tracker.EncodeCommit(encoder, {.stateid = *layout_stateid_});
-      return batch ? absl::OkStatus() : absl::ResourceExhaustedError("no room for LAYOUTCOMMIT");
     };
-    // Nothing else is in flight, so every slot is free.
-    RETURN_IF_ERROR(file_.session().Send(/*slot=*/0, build));
-    ASSIGN_OR_RETURN(Reply* const reply, file_.session().Receive());
-    RETURN_IF_ERROR(Within("LAYOUTCOMMIT", ToStatus(reply->compound.Get(commit))));
+    ASSIGN_OR_RETURN(const Bytes reply,
+                     Checked(file_.client().Exchange(ClientCall::Effect::kOnce, build)));
+    Decoder decoder(reply);
+    RETURN_IF_ERROR(Within("LAYOUTCOMMIT", ToStatus(CompoundReply(decoder).Get(commit))));
+    if (!batch) return absl::ResourceExhaustedError("no room for LAYOUTCOMMIT");
     tracker.RecordCommit(*batch);
   }
   return absl::OkStatus();
@@ -150,7 +150,7 @@ absl::Status BlockFile::ReturnLayout() {
       .iomode = Layoutiomode4::kAny,
       .layoutreturn = Layoutreturn4::File({.length = UINT64_MAX, .stateid = *layout_stateid_})};
   layout_stateid_.reset();
-  return Within("LAYOUTRETURN", file_.session().Call(Putfh4Args{file_.handle()}, request).status());
+  return Checked(file_.client().Call(Putfh4Args{file_.state().handle()}, request).error());
 }
 
 }  // namespace nfsxdr::examples

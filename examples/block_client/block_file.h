@@ -12,7 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "examples/block_client/disk.h"
-#include "examples/client/remote_file.h"
+#include "examples/common/remote.h"
 #include "nfsxdr/pnfs/pnfs.h"
 
 namespace nfsxdr::examples {
@@ -26,7 +26,7 @@ class BlockFile {
     uint64_t bytes_written = 0;
   };
 
-  BlockFile(const RemoteFile& file, const Disk& disk, BlockGeometry geometry)
+  BlockFile(RemoteFile& file, const Disk& disk, BlockGeometry geometry)
       : file_(file), disk_(disk), geometry_(geometry), size_(file.info().size) {}
 
   // The range must lie inside the file.
@@ -56,7 +56,7 @@ class BlockFile {
   absl::Status Commit(WriteTracker& tracker);
   absl::Status ReturnLayout();
 
-  const RemoteFile& file_;
+  RemoteFile& file_;
   const Disk& disk_;
   BlockGeometry geometry_;
   uint64_t size_;

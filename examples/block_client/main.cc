@@ -10,10 +10,11 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "examples/block_client/block_file.h"
-#include "examples/client/url.h"
 #include "examples/common/input_file.h"
 #include "examples/common/output_file.h"
 #include "examples/common/program.h"
+#include "nfsxdr/interop/status.h"
+#include "nfsxdr/nfs4/attributes.h"
 
 namespace nfsxdr::examples {
 namespace {
@@ -28,10 +29,10 @@ on (0); if it fails, a part may have been written.
 
 constexpr uint64_t kChunkSize = 4 << 20;
 
-absl::StatusOr<BlockGeometry> GetGeometry(const RemoteFile& file) {
+absl::StatusOr<BlockGeometry> GetGeometry(RemoteFile& file) {
   ASSIGN_OR_RETURN(const auto results,
-                   Within("GETATTR", file.session().Call(Putfh4Args{file.handle()},
-                                                         Getattr4Args{{Attr::kLayoutBlksize}})));
+                   Checked(file.client().Call(Putfh4Args{file.state().handle()},
+                                              Getattr4Args{{Attr::kLayoutBlksize}})));
   Attributes attributes;
   RETURN_IF_ERROR(
       ToStatus(DecodeAttributes(std::get<Getattr4Resok>(results).obj_attributes, attributes)));
@@ -42,7 +43,7 @@ absl::StatusOr<BlockGeometry> GetGeometry(const RemoteFile& file) {
   return BlockGeometry{.block_size = *size};
 }
 
-absl::Status Get(const RemoteFile& file, BlockFile& blocks, const std::string& path) {
+absl::Status Get(RemoteFile& file, BlockFile& blocks, const std::string& path) {
   ASSIGN_OR_RETURN(const auto destination, OutputFile::Create(path, file.info().mode & 0777));
   std::vector<std::byte> chunk;
   for (uint64_t offset = 0; offset < file.info().size; offset += chunk.size()) {
@@ -51,7 +52,7 @@ absl::Status Get(const RemoteFile& file, BlockFile& blocks, const std::string& p
     RETURN_IF_ERROR(blocks.Read(offset, chunk));
     RETURN_IF_ERROR(destination->Append(chunk));
   }
-  RETURN_IF_ERROR(file.CheckUnchanged());
+  RETURN_IF_ERROR(CheckUnchanged(file));
   RETURN_IF_ERROR(destination->Sync());
   return destination->Publish();
 }
@@ -88,20 +89,14 @@ absl::Status Run(CommandLine& line) {
     return absl::InvalidArgumentError("--offset takes a number of bytes");
   }
 
-  ASSIGN_OR_RETURN(const Url url, ParseUrl(put ? destination : source));
-  if (url.path.empty()) return absl::InvalidArgumentError("the URL names no file");
   ASSIGN_OR_RETURN(const Disk disk, Disk::Open(disk_path, put));
-  ASSIGN_OR_RETURN(const auto session, Session::Open({.host = url.host,
-                                                      .port = url.port,
-                                                      .exchange_flags = kExchgid4FlagUsePnfsMds}));
-  ASSIGN_OR_RETURN(const NfsFh4 parent,
-                   LookUp(*session, std::span(url.path).first(url.path.size() - 1)));
-  ASSIGN_OR_RETURN(const auto file,
-                   RemoteFile::Open(*session, parent, url.path.back(),
-                                    put ? kOpen4ShareAccessBoth : kOpen4ShareAccessRead));
-  ASSIGN_OR_RETURN(const BlockGeometry geometry, GetGeometry(*file));
-  BlockFile blocks(*file, disk, geometry);
-  RETURN_IF_ERROR(put ? Put(source, blocks, offset) : Get(*file, blocks, destination));
+  ASSIGN_OR_RETURN(RemoteClient client,
+                   Connect(put ? destination : source,
+                           {.session = {.exchange_flags = kExchgid4FlagUsePnfsMds}}));
+  ASSIGN_OR_RETURN(RemoteFile file, Checked(client.Open("", {.write = put})));
+  ASSIGN_OR_RETURN(const BlockGeometry geometry, GetGeometry(file));
+  BlockFile blocks(file, disk, geometry);
+  RETURN_IF_ERROR(put ? Put(source, blocks, offset) : Get(file, blocks, destination));
   const BlockFile::Counters& counters = blocks.counters();
   absl::PrintF("layouts: %d\ndisk bytes read: %d\ndisk bytes written: %d\n", counters.layouts,
                counters.bytes_read, counters.bytes_written);

@@ -1,104 +1,71 @@
-#include "examples/client/download.h"
-
-#include <algorithm>
-#include <vector>
-
-#include "absl/strings/str_format.h"
-#include "examples/client/pipeline.h"
+#include "examples/client/commands.h"
+#include "examples/common/read_op.h"
 
 namespace nfsxdr::examples {
-namespace {
 
-class Reads final : public Transfer {
- public:
-  Reads(const RemoteFile& file, ReadOp op, Holes holes, Sink& sink, Report& report)
-      : file_(file),
-        size_(file.info().size),
-        op_(file.session().minor_version() < 2 ? ReadOp::kRead : op),
-        holes_(holes),
-        sink_(sink),
-        report_(report),
-        read_in_slot_(file.session().slot_count()) {}
+absl::Status Download(RemoteFile& file, const SparseReadOptions& how, Sink& sink, Report& report) {
+  const ClientSession& session = file.client().session();
+  const uint64_t sent_before = session.bytes_sent();
+  const uint64_t received_before = session.bytes_received();
+  absl::Status landed;
+  const auto land = [&](const Segment& run) {
+    landed = sink.Land({&run, 1}, report);
+    report.ShowProgress();
+    return landed.ok();
+  };
+  const ClientError error = file.ForEachRun(land, {0, file.info().size}, how);
+  RETURN_IF_ERROR(landed);
+  RETURN_IF_ERROR(Checked(error));
 
-  ReadOp op() const { return op_; }
-
-  absl::StatusOr<FileRange> NextRange() override {
-    const FileRange range = {next_, std::min<uint64_t>(file_.read_size(), size_ - next_)};
-    next_ = range.end();
-    return range;
-  }
-
-  absl::Status Ask(uint32_t slot, FileRange range, CompoundClient& compound, Encoder&) override {
-    read_in_slot_[slot] = AddRead(compound, op_, file_.stateid(), range);
-    return absl::OkStatus();
-  }
-
-  absl::StatusOr<uint64_t> Take(FileRange range, Reply& reply) override {
-    // What counts is how this range was asked for, since `op_` may have changed since.
-    const PendingRead& read = read_in_slot_[reply.slot];
-    const bool plus = read.op == ReadOp::kReadPlus;
-    const auto failure = [&](const absl::Status& why) {
-      return Within(absl::StrFormat("%s at offset %d", NameOf(read.op), range.offset), why);
-    };
-    const Nfsstat4 status = reply.compound.status();
-    if (plus && (status == Nfsstat4::kNotsupp || status == Nfsstat4::kOpIllegal)) return UseRead();
-    const auto outcome = TakeRead(read, reply.compound, reply.decoder, segments_);
-    if (!outcome.ok()) return failure(outcome.status());
-
-    const uint64_t end = range.offset + outcome->bytes;
-    if (plus && (outcome->bytes == 0 || outcome->eof != (end == size_))) return UseRead();
-    // Some servers set READ's eof only past the end, so it may be missing but not early.
-    if (outcome->eof && end < size_) {
-      return failure(absl::AbortedError(
-          absl::StrFormat("the file ends after %d of its %d bytes", end, size_)));
-    }
-    if (outcome->bytes == 0) return failure(absl::DataLossError("the server makes no progress"));
-
-    CountSegments(segments_, report_.traffic());
-    RETURN_IF_ERROR(sink_.Land(segments_, report_));
-    if (holes_ == Holes::kSkip) SkipHoleUpTo(std::min(outcome->next_offset, size_));
-    return outcome->bytes;
-  }
-
- private:
-  // Nothing of the range counts as done, so it is asked for again.
-  uint64_t UseRead() {
-    op_ = ReadOp::kRead;
-    return 0;
-  }
-
-  // The hole starts before `next_`. Requests in flight bring their own part of it.
-  void SkipHoleUpTo(uint64_t end) {
-    if (end <= next_) return;
-    report_.AddHole({next_, end - next_});
-    next_ = end;
-  }
-
-  const RemoteFile& file_;
-  uint64_t size_;
-  ReadOp op_;
-  Holes holes_;
-  Sink& sink_;
-  Report& report_;
-  uint64_t next_ = 0;
-  std::vector<PendingRead> read_in_slot_;
-  std::vector<Segment> segments_;
-};
-
-}  // namespace
-
-absl::Status Download(const RemoteFile& file, ReadOp op, Holes holes, Sink& sink, Report& report) {
-  const Connection& connection = file.session().connection();
-  const uint64_t sent_before = connection.bytes_sent();
-  Reads reads(file, op, holes, sink, report);
-  RETURN_IF_ERROR(RunPipeline(file, reads, report));
+  const ReadStats& stats = file.read_stats();
+  const uint64_t sent = session.bytes_sent() - sent_before;
   Traffic& traffic = report.traffic();
-  traffic.op = NameOf(reads.op());
+  traffic = {.op = stats.method == ReadMethod::kReadPlus ? "READ_PLUS" : "READ",
+             .calls = stats.read_plus_calls + stats.seek_calls + stats.read_calls,
+             .wire_bytes = sent + session.bytes_received() - received_before,
+             .data_segments = stats.data_segments,
+             .hole_segments = stats.hole_segments,
+             .calls_by_op = {{"READ_PLUS", stats.read_plus_calls},
+                             {"SEEK", stats.seek_calls},
+                             {"READ", stats.read_calls}},
+             .method = Name(stats.method),
+             .fallback = how.read_plus ? stats.reason : "",
+             .sessions = session.sessions_made()};
   if (traffic.calls != 0) {
-    const uint64_t call_bytes = (connection.bytes_sent() - sent_before) / traffic.calls;
-    traffic.read_wire_bytes = WireBytesOfRead(file.info().size, file.read_size(), call_bytes);
+    traffic.read_wire_bytes =
+        WireBytesOfRead(file.info().size, file.state().read_size(), sent / traffic.calls);
   }
-  return file.CheckUnchanged();
+  return CheckUnchanged(file);
+}
+
+absl::StatusOr<bool> MapBySeeking(RemoteFile& file, Report& report) {
+  const ClientSession& session = file.client().session();
+  if (session.minor_version() < 2) return false;
+  const uint64_t wire_before = session.bytes_sent() + session.bytes_received();
+  Traffic& traffic = report.traffic();
+  bool in_hole = true;
+  for (uint64_t offset = 0; offset < file.info().size; in_hole = !in_hole) {
+    RETURN_IF_ERROR(CheckInterrupt());
+    const auto end = file.Seek(offset, in_hole ? DataContent4::kData : DataContent4::kHole);
+    const bool first = traffic.calls == 0;
+    const Nfsstat4 status = end.error().status;
+    if (first && (status == Nfsstat4::kNotsupp || status == Nfsstat4::kOpIllegal)) return false;
+    RETURN_IF_ERROR(Checked(end.error()));
+    if (!first && *end == offset) return absl::DataLossError("SEEK: the server makes no progress");
+
+    ++traffic.calls;
+    if (const FileRange extent = {offset, *end - offset}; extent.length != 0) {
+      in_hole ? report.AddHole(extent) : report.AddData(extent);
+      ++(in_hole ? traffic.hole_segments : traffic.data_segments);
+    }
+    offset = *end;
+    report.ShowProgress();
+  }
+  traffic.op = "SEEK";
+  traffic.wire_bytes = session.bytes_sent() + session.bytes_received() - wire_before;
+  // "No more data" is also the answer past the end of a file that has been truncated.
+  RETURN_IF_ERROR(CheckUnchanged(file));
+  return true;
 }
 
 }  // namespace nfsxdr::examples

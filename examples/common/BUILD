@@ -1,4 +1,4 @@
-# What sparse_copy and the client share.
+# What the examples share.
 
 load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
@@ -47,7 +47,18 @@ nfsxdr_cc_library(
         "//nfsxdr/posix",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:str_format",
         "@abseil-cpp//absl/time",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "remote",
+    hdrs = ["remote.h"],
+    deps = [
+        ":program",
+        "//nfsxdr/remote",
+        "@abseil-cpp//absl/status:statusor",
     ],
 )

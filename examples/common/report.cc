@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 
@@ -31,6 +32,15 @@ std::string AgainstRead(const Traffic& traffic) {
   return absl::StrFormat(
       "; READ takes %s, %.2f times as much", Size(traffic.read_wire_bytes),
       static_cast<double>(traffic.read_wire_bytes) / static_cast<double>(traffic.wire_bytes));
+}
+
+// Such as "7 READ_PLUS and 7 READ".
+std::string Calls(const Traffic& traffic) {
+  std::string text;
+  for (const auto& [op, count] : traffic.calls_by_op) {
+    if (count != 0) absl::StrAppendFormat(&text, "%s%d %s", text.empty() ? "" : " and ", count, op);
+  }
+  return text.empty() ? absl::StrFormat("%d %s", traffic.calls, traffic.op) : text;
 }
 
 }  // namespace
@@ -84,6 +94,12 @@ void Report::Print(bool as_json) {
   if (as_json) {
     absl::PrintF(R"({"op":"%s","file_bytes":%d,"data_bytes":%d,"calls":%d,"wire_bytes":%d,)", t.op,
                  file_bytes_, data_bytes_, t.calls, t.wire_bytes);
+    for (const auto& [op, count] : t.calls_by_op) {
+      absl::PrintF(R"("%s_calls":%d,)", absl::AsciiStrToLower(op), count);
+    }
+    if (!t.method.empty()) absl::PrintF(R"("method":"%s",)", t.method);
+    if (!t.fallback.empty()) absl::PrintF(R"("fallback":"%s",)", t.fallback);
+    if (t.sessions != 0) absl::PrintF(R"("sessions":%d,)", t.sessions);
     if (t.read_wire_bytes != 0) absl::PrintF(R"("read_wire_bytes":%d,)", t.read_wire_bytes);
     absl::PrintF(R"("data_segments":%d,"hole_segments":%d,"seconds":%.6f,"picture":"%s"})"
                  "\n",
@@ -93,8 +109,10 @@ void Report::Print(bool as_json) {
   absl::PrintF("[%s]\n", Picture());
   absl::PrintF("file      %s: %s of data (#), %s of holes (.)\n", Size(file_bytes_),
                Size(data_bytes_), Size(file_bytes_ - data_bytes_));
-  absl::PrintF("wire      %s in %d %s %s%s\n", Size(t.wire_bytes), t.calls, t.op,
+  absl::PrintF("wire      %s in %s %s%s\n", Size(t.wire_bytes), Calls(t),
                t.calls == 1 ? "call" : "calls", AgainstRead(t));
+  if (!t.fallback.empty()) absl::PrintF("fell back to %s: %s\n", t.method, t.fallback);
+  if (t.sessions > 1) absl::PrintF("sessions  %d, since the server lost the first\n", t.sessions);
   absl::PrintF("segments  %d data, %d hole\n", t.data_segments, t.hole_segments);
   absl::PrintF("time      %.3f s\n", seconds);
 }

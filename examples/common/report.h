@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/time/time.h"
@@ -18,6 +20,11 @@ struct Traffic {
   uint64_t read_wire_bytes = 0;  // what READ takes for the same file; 0 if that is beside the point
   uint64_t data_segments = 0;
   uint64_t hole_segments = 0;
+  // Of a read from a server: its calls, the way that it took, and why if that was not READ_PLUS.
+  std::vector<std::pair<const char*, uint64_t>> calls_by_op{};
+  std::string_view method{};
+  std::string_view fallback{};
+  uint64_t sessions = 0;  // of a transfer to or from a server
 };
 
 class Report {

@@ -1,5 +1,6 @@
 #include "examples/common/sink.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "examples/common/status.h"
@@ -52,15 +53,16 @@ absl::Status FileSink::Store(const Segment& piece) {
 }
 
 absl::Status MemorySink::Land(std::span<const Segment> segments, Report& report) {
-  std::span<std::byte> rest = buffer_;
   for (const Segment& segment : segments) {
     Draw(segment, report);
-    if (!segment.is_hole) {
-      segment.data.CopyTo(rest);
-    } else if (holes_ == Holes::kFill) {
-      std::memset(rest.data(), 0, segment.length);
+    if (segment.is_hole && holes_ == Holes::kSkip) continue;
+    for (size_t done = 0; done < segment.length;) {
+      const auto rest = std::span(buffer_).subspan((segment.offset + done) % buffer_.size());
+      const auto part = rest.first(std::min(rest.size(), segment.length - done));
+      if (segment.is_hole) std::memset(part.data(), 0, part.size());
+      segment.data.Slice(done).CopyTo(part);
+      done += part.size();
     }
-    rest = rest.subspan(segment.length);
   }
   return absl::OkStatus();
 }

@@ -24,7 +24,7 @@ class Sink {
  public:
   virtual ~Sink() = default;
 
-  // Takes the segments of one reply, which lie inside the file.
+  // Takes segments that lie inside the file.
   virtual absl::Status Land(std::span<const Segment> segments, Report& report);
 
  private:
@@ -44,7 +44,7 @@ class FileSink final : public Sink {
   Holes holes_;
 };
 
-// For measuring without a disk: copies every reply into the same buffer, as if to a page cache.
+// For measuring without a disk: copies everything into the same buffer, as if to a page cache.
 class MemorySink final : public Sink {
  public:
   MemorySink(size_t read_size, Holes holes) : buffer_(read_size), holes_(holes) {}

@@ -15,3 +15,25 @@ nfsxdr_cc_library(
     ]),
     deps = ["//nfsxdr"],
 )
+
+# The client's side of a session, and sparse reading and writing.
+nfsxdr_cc_library(
+    name = "client",
+    srcs = glob([
+        "**/client_*.cc",
+        "**/sparse_*.cc",
+    ]),
+    hdrs = glob([
+        "**/client_*.h",
+        "**/sparse_*.h",
+    ]),
+    deps = [
+        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/nfs4:compound",
+        "//nfsxdr/nfs4:read",
+        "//nfsxdr/nfs4:zero_scan",
+        "//nfsxdr/proto",
+        "//nfsxdr/rpc",
+        "//nfsxdr/xdr",
+    ],
+)

@@ -1,4 +1,4 @@
-load("//bazel:defs.bzl", "nfsxdr_cc_test")
+load("//bazel:defs.bzl", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library", "nfsxdr_cc_test")
 
 nfsxdr_cc_test(
     name = "scripted_test",
@@ -11,11 +11,53 @@ nfsxdr_cc_test(
     deps = [
         "//nfsxdr",
         "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/remote",
         "//tests/support:example_output",
         "//tests/support:files",
         "//tests/support:shapes",
         "//tests/support:subprocess",
         "//tests/support:wire",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "simulation",
+    testonly = True,
+    srcs = [
+        "parser_check.cc",
+        "simulated_server.cc",
+        "simulation.cc",
+    ],
+    hdrs = [
+        "parser_check.h",
+        "simulated_server.h",
+        "simulation.h",
+    ],
+    deps = [
+        "//nfsxdr",
+        "//nfsxdr/c",
+        "//nfsxdr/session:client",
+        "//nfsxdr/session:server",
+        "//nfsxdr/testing:entropy",
+    ],
+)
+
+nfsxdr_cc_test(
+    name = "simulation_test",
+    srcs = ["simulation_test.cc"],
+    deps = [
+        ":simulation",
+        "//tests/support:allocations",
+    ],
+)
+
+nfsxdr_cc_fuzzer(
+    name = "client_fuzzer",
+    srcs = ["client_fuzzer.cc"],
+    deps = [
+        ":simulation",
+        "//tests/fuzz:support",
+        "//tests/support:require",
     ],
 )
 

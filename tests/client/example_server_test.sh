@@ -10,12 +10,14 @@ start_server "$WORK/export" --writable
 url=nfs://127.0.0.1:$SERVER_PORT
 check_client "$url" "$WORK/export" READ_PLUS
 diff -r "$WORK/export/shapes" "$WORK/export/uploads"
+check_packed_writes "$url" "$WORK/export"
+check_sparse_transfer "$url" "$WORK/export" READ_PLUS
 
 # A tebibyte goes there and back in a few calls.
 printf first >"$WORK/huge"
 printf last | dd of="$WORK/huge" bs=1 seek=$((2 ** 40 - 4)) status=none
-client put --json "$WORK/huge" "$url/huge" >"$WORK/report"
-expect_member calls 2
+client put --json --pack-writes "$WORK/huge" "$url/huge" >"$WORK/report"
+expect_member calls 1
 client get --json --requests=1 "$url/huge" "$WORK/copy" >"$WORK/report"
 expect_member calls 2
 expect_member file_bytes $((2 ** 40))

@@ -61,10 +61,13 @@ std::string LoopbackSocket::Url(const std::string& path) const {
 void MockServer::Start() {
   listen(listener_.fd(), 1);
   thread_ = std::thread([this] {
-    const int connection = accept4(listener_.fd(), nullptr, nullptr, SOCK_CLOEXEC);
-    if (connection < 0) return;
-    Serve(connection);
-    close(connection);
+    for (int left = connections; left != 0; --left) {
+      const int connection = accept4(listener_.fd(), nullptr, nullptr, SOCK_CLOEXEC);
+      if (connection < 0) return;
+      if (left == 1) shutdown(listener_.fd(), SHUT_RDWR);
+      Serve(connection);
+      close(connection);
+    }
   });
 }
 
@@ -113,7 +116,8 @@ void MockServer::Answer(const NfsArgop4& op, CompoundServer& compound) {
   if (const auto* sequence = op.if_sequence()) return AnswerSequence(*sequence, compound);
   if (const auto* read = op.if_read_plus()) return AnswerReadPlus(*read, compound);
   if (const auto* readdir = op.if_readdir()) return AnswerReaddir(*readdir, compound);
-  if (op.if_seek() != nullptr) return compound.Fail(Nfsstat4::kNotsupp);
+  if (op.if_seek() != nullptr || op.if_deallocate() != nullptr)
+    return compound.Fail(Nfsstat4::kNotsupp);
 
   // An operation that is not named below has no body in its result.
   Encoder& out = compound.BeginResult();
@@ -125,6 +129,7 @@ void MockServer::Answer(const NfsArgop4& op, CompoundServer& compound) {
   if (op.if_exchange_id() != nullptr) {
     out.Put(ExchangeId4Resok{.clientid = 1});
   } else if (const auto* create = op.if_create_session()) {
+    last_in_slot_.clear();
     ChannelAttrs4 channel = create->fore_chan_attrs;
     channel.maxrequests = slots = std::min(slots, channel.maxrequests);
     out.Put(CreateSession4Resok{.fore_chan_attrs = channel});
@@ -138,7 +143,7 @@ void MockServer::Answer(const NfsArgop4& op, CompoundServer& compound) {
     enter(lookup->objname);
   } else if (const auto* open = op.if_open()) {
     if (open->openhow.opentype() == Opentype4::kCreate) files[Copy(*open->claim.if_file())];
-    enter(*open->claim.if_file());
+    if (const auto* name = open->claim.if_file()) enter(*name);
     out.Put(Open4Resok{});
   } else if (op.if_close() != nullptr) {
     out.Put(Stateid4{});
@@ -151,7 +156,7 @@ void MockServer::Answer(const NfsArgop4& op, CompoundServer& compound) {
   } else if (const auto* setattr = op.if_setattr()) {
     Attributes attributes;
     if (!DecodeAttributes(setattr->obj_attributes, attributes).ok()) std::abort();
-    files[current_].resize(*attributes.if_size());
+    if (const auto* size = attributes.if_size()) files[current_].resize(*size);
     out.Put(attributes.mask());
   } else if (const auto* read = op.if_read()) {
     const Bytes file = files[current_];
@@ -211,7 +216,13 @@ void MockServer::AnswerReaddir(const Readdir4Args& args, CompoundServer& compoun
   NfsCookie4 cookie = std::max(args.cookie, kFirstCookie);
   auto file = std::next(files.begin(), static_cast<int>(cookie - kFirstCookie));
   for (int count = 0; count < 2 && file != files.end(); ++count, ++file) {
-    builder.Add(++cookie, file->first, AttributesOf(NfsFtype4::kReg, file->second.size(), max_io));
+    Attributes attributes;
+    if (file->first == unreadable) {
+      attributes.set_rdattr_error(Nfsstat4::kAccess);
+    } else {
+      attributes = AttributesOf(NfsFtype4::kReg, file->second.size(), max_io);
+    }
+    builder.Add(++cookie, file->first, attributes);
   }
   compound.EndResult(builder.Finish(file == files.end()));
 }

@@ -35,7 +35,7 @@ class MockServer {
  public:
   ~MockServer() { Stop(); }
 
-  // Serves one connection on a thread of its own.
+  // Serves `connections`, one after another, on a thread of its own. Any more are refused.
   void Start();
   void Stop();
   std::string Url(const std::string& path) const { return listener_.Url(path); }
@@ -51,6 +51,9 @@ class MockServer {
   size_t reads_to_gather = 0;
   // Closes the connection once a reply whose last operation is this has been sent.
   NfsOpnum4 hang_up_after = NfsOpnum4::kIllegal;
+  int connections = 1;
+  // READDIR gives an error in place of this file's attributes.
+  std::string unreadable;
   uint32_t max_minor_version = 2;
   uint32_t slots = 64;
   uint32_t max_io = 1 << 20;

@@ -1,5 +1,6 @@
 // The client against servers that are busy, limited, broken or absent.
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -8,10 +9,13 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "gtest/gtest.h"
 #include "nfsxdr/nfsxdr.h"
+#include "nfsxdr/remote/c.h"
+#include "nfsxdr/remote/remote_client.h"
 #include "tests/client/mock_server.h"
 #include "tests/support/example_output.h"
 #include "tests/support/files.h"
@@ -167,10 +171,17 @@ TEST_F(Client, FallsBackToReadWhenReadPlusCannotBeRight) {
   const std::string no_progress = Words({0, 0});
   for (const std::string& body : {empty_file, no_progress}) {
     AnswerWith(Op::kReadPlus, body);
-    EXPECT_EQ(Reported(GetAndCompare(), "op"), "READ");
-    EXPECT_EQ(server->seen[Op::kReadPlus], 8);
+    const ProgramResult result = GetAndCompare();
+    EXPECT_EQ(Reported(result, "op"), "READ");
+    EXPECT_EQ(ReportedNumber(result, "read_plus_calls"), 8);
+    EXPECT_EQ(ReportedNumber(result, "read_calls"), kChunks);
     Reset();
   }
+  AnswerWith(Op::kReadPlus, empty_file);
+  const std::string text = Run({"get", server->Url("file"), dst}).out;
+  EXPECT_NE(text.find(" in 8 READ_PLUS and 21 READ calls"), text.npos) << text;
+  EXPECT_NE(text.find("\nfell back to READ: the server's READ_PLUS returns no bytes\n"), text.npos);
+  Reset();
   // Nothing of a reply with the wrong eof is used.
   for (const bool eof : {true, false}) {
     On(Op::kReadPlus, [&](const NfsArgop4& op, CompoundServer& compound) {
@@ -294,7 +305,17 @@ TEST_F(Client, RejectsBadMessages) {
   ExpectGetToFail("the reply is that of another request");
   TamperWith(Op::kReadPlus, [](std::string& record) { record.resize(200); });
   server->hang_up_after = Op::kReadPlus;
-  ExpectGetToFail("the server closed the connection");
+  ExpectGetToFail("gave up after 1s: the connection was lost: cannot connect", {"--timeout=1"});
+}
+
+TEST_F(Client, GoesOnOverANewConnection) {
+  server->connections = 2;
+  TamperWith(Op::kReadPlus, [&](std::string& record) {
+    const bool cut = server->seen[Op::kReadPlus] == 3;
+    server->hang_up_after = cut ? Op::kReadPlus : Op::kIllegal;
+    if (cut) record.resize(200);
+  });
+  GetAndCompare();
 }
 
 TEST_F(Client, JoinsTheFragmentsOfARecord) {
@@ -394,6 +415,23 @@ TEST_F(Client, ListsADirectoryInSeveralReplies) {
   EXPECT_TRUE(FailedWith(Run({"ls", server->Url("")}), "READDIR: the server makes no progress"));
 }
 
+TEST_F(Client, ListsWhatItCanWhenAnEntryHasAnError) {
+  const std::string unknown = "??????????             ?             ?                ? ";
+  const std::string known = "-rw-r-----             0             0 1970-01-02 00:00 ";
+  server->files = {{"a", ""}, {"b", ""}, {"c", ""}};
+  server->unreadable = "b";
+  ProgramResult result = Run({"ls", server->Url("")});
+  EXPECT_EQ(result.out, known + "a\n" + unknown + "b\n" + known + "c\n");
+  EXPECT_TRUE(result.err.ends_with("/: b: NFS4ERR_ACCESS\n")) << result.err;
+  Reset();
+  // This server fails the whole of a page instead.
+  server->files = {{"a", ""}, {"b", ""}, {"c", ""}};
+  FailOn(Op::kReaddir, Nfsstat4::kIo, 1);
+  result = Run({"ls", server->Url("")});
+  EXPECT_EQ(result.out, unknown + "a\n" + unknown + "b\n" + known + "c\n");
+  EXPECT_TRUE(result.err.ends_with("/: a: READDIR: NFS4ERR_IO\n")) << result.err;
+}
+
 TEST_F(Client, MapsByReadingIfThereIsNoSeek) {
   const ProgramResult result = Run({"map", "--json", server->Url("file")});
   EXPECT_EQ(Reported(result, "op"), "READ_PLUS");
@@ -415,11 +453,82 @@ TEST_F(Client, ExplainsABadCommandLine) {
   EXPECT_TRUE(FailedWith(list("nfs://127.0.0.1:/"), "expected a port"));
   const std::string url = server->Url("file");
   EXPECT_TRUE(FailedWith(list((url + "%2").c_str()), "% needs two hex digits"));
+  EXPECT_TRUE(FailedWith(list((url + "%2f").c_str()), "a name cannot hold a slash"));
   EXPECT_TRUE(FailedWith(RunProgram({kProgram}), "expected get, put, ls or map"));
   EXPECT_TRUE(FailedWith(RunProgram({kProgram, "get", url}), "DST is missing"));
   EXPECT_TRUE(FailedWith(RunProgram({kProgram, "get", "--discard", url, dst}), "extra operand"));
   EXPECT_TRUE(FailedWith(RunProgram({kProgram, "ls", "--op=read", url}), "unknown flag --op"));
   EXPECT_TRUE(FailedWith(RunProgram({kProgram, "put", dst, url}), "No such file or directory"));
+}
+
+TEST_F(Client, LibraryWritesButDoesNotReadDuringAWalk) {
+  server->Start();
+  {
+    auto from = RemoteFile::Open(server->Url("file"));
+    ASSERT_TRUE(from.ok()) << from.error().message;
+    auto to = from->client().Open("../copy", {.create = OpenMode::Create::kExclusive});
+    ASSERT_TRUE(to.ok()) << to.error().message;
+    std::byte byte[1];
+    const ClientError error = from->ForEachRun([&](const Segment& run) {
+      EXPECT_EQ(from->Read(0, byte).error().kind, ClientError::Kind::kMisuse);
+      return run.is_hole || to->Write(run.offset, run.data).ok();
+    });
+    EXPECT_EQ(error.message, "");
+    EXPECT_EQ(from->ForEachRun([](const Segment&) { return false; }).kind,
+              ClientError::Kind::kCancelled);
+    EXPECT_TRUE(from->Read(0, byte).ok());
+  }
+  server->Stop();
+  EXPECT_TRUE(server->files["copy"] == contents);
+  EXPECT_EQ(server->seen[Op::kClose], 2);
+  EXPECT_EQ(server->seen[Op::kDestroyClientid], 1);
+}
+
+TEST_F(Client, LibraryHasACForm) {
+  server->Start();
+  nfsxdr_remote_error error = {};
+  EXPECT_EQ(nfsxdr_remote_connect("nfs:/", nullptr, &error), nullptr);
+  EXPECT_EQ(error.number, EINVAL);
+  nfsxdr_remote* const client = nfsxdr_remote_connect(server->Url("").c_str(), nullptr, &error);
+  ASSERT_NE(client, nullptr) << error.text;
+  EXPECT_EQ(nfsxdr_remote_open(client, "none", O_RDONLY, 0, &error), nullptr);
+  EXPECT_EQ(error.number, ENOENT);
+  EXPECT_STREQ(error.text, "OPEN: NFS4ERR_NOENT");
+  std::string seen;
+  const auto add_name = [](void* to, const char* name, const nfsxdr_remote_info* info) {
+    *static_cast<std::string*>(to) += name + std::to_string(info->size);
+    return true;
+  };
+  EXPECT_TRUE(nfsxdr_remote_list(client, "", add_name, &seen, &error));
+  EXPECT_EQ(std::exchange(seen, ""), "file328681");
+
+  nfsxdr_remote_file* const reader = nfsxdr_remote_open(client, "file", O_RDONLY, 0, &error);
+  const auto add_run = [](void* to, uint64_t, size_t length, const void* data) {
+    auto& text = *static_cast<std::string*>(to);
+    data != nullptr ? text.append(static_cast<const char*>(data), length)
+                    : text.append(length, '\0');
+    return true;
+  };
+  EXPECT_TRUE(nfsxdr_remote_walk(reader, 0, UINT64_MAX, add_run, &seen, &error));
+  EXPECT_TRUE(seen == contents);
+
+  // A read follows the end of the file, wherever another open has moved it.
+  nfsxdr_remote_file* const writer =
+      nfsxdr_remote_open(client, "file", O_RDWR | O_TRUNC, 0, &error);
+  for (const uint64_t offset : {0, 3}) {
+    EXPECT_TRUE(nfsxdr_remote_write(writer, offset, "abc", 3, &error));
+    char memory[9] = {};
+    size_t count = 0;
+    EXPECT_TRUE(nfsxdr_remote_read(reader, 1, memory, 8, &count, &error)) << error.text;
+    EXPECT_EQ(std::string(memory, count), offset == 0 ? "bc" : "bcabc");
+  }
+  EXPECT_EQ(nfsxdr_remote_size(writer), 6);
+  nfsxdr_remote_info info = {};
+  EXPECT_TRUE(nfsxdr_remote_stat(client, "/file", &info, &error));
+  EXPECT_EQ(info.size, 6);
+  nfsxdr_remote_disconnect(client);
+  nfsxdr_remote_close(reader);
+  nfsxdr_remote_close(writer);
 }
 
 }  // namespace

@@ -10,6 +10,11 @@ expect_member() {
   grep -qE "\"$1\":\"?$2\"?[,}]" "$WORK/report" || fail "$1 is not $2 in $(<"$WORK/report")"
 }
 
+# member NAME: prints a number from that report.
+member() {
+  grep -oP "\"$1\":\K[0-9.]+" "$WORK/report"
+}
+
 # expect_error WORDS ARGUMENT...: the client fails, with one line that holds WORDS.
 expect_error() {
   ! client "${@:2}" 2>"$WORK/error" || fail "client ${*:2} succeeded"
@@ -17,26 +22,31 @@ expect_error() {
 }
 
 # make_client_files DIR: the shapes, at a size that is no multiple of 4; an empty file; a directory
-# that takes several READDIRs; and an empty one for uploads.
+# that takes several READDIRs; an empty one for uploads; and a large file with little data.
 make_client_files() {
   mkdir -p "$1"/{shapes,many,uploads}
   local size_and_shapes=(16777219)
   if ((SHORT)); then size_and_shapes=(1200001 data hole mixed-16d mixed-32h); fi
   "$BIN/tests/support/make_shapes" "$1/shapes" "${size_and_shapes[@]}"
   touch "$1/shapes/empty" "$1/many/$(printf '%0200d' 0) "{100..399}
+  make_scattered_file "$1/scattered"
 }
 
-# check_client URL DIR OP: the server at URL holds what make_client_files put in DIR, and `get`
-# ends up reading with OP. Afterwards its uploads/ should equal its shapes/.
+# check_client URL DIR OP: the server at URL holds what make_client_files put in DIR, and
+# `get --op=read_plus` ends up reading with OP.
+# Afterwards its uploads/ should equal its shapes/.
 check_client() {
   local url=$1 files=$2 file name data_bytes
   for file in "$files"/shapes/*; do
     name=${file##*/}
-    client get --json "$url/shapes/$name" "$WORK/copy" >"$WORK/report"
+    client get --json --op=read_plus "$url/shapes/$name" "$WORK/copy" >"$WORK/report"
     cmp "$file" "$WORK/copy"
     [[ ! -s $file ]] || expect_member op "$3"
     data_bytes=$(tr -d '\0' <"$file" | wc -c)
     expect_member data_bytes "$data_bytes"
+
+    client get "$url/shapes/$name" "$WORK/copy" >/dev/null
+    cmp "$file" "$WORK/copy"
 
     client put "$file" "$url/uploads/$name" >/dev/null
     # The server's own SEEK shows that the upload kept its holes.
@@ -58,4 +68,85 @@ check_client() {
   expect_error NFS4ERR_ISDIR get "$url/shapes" "$WORK/copy"
   expect_error "is a directory" put "$files/shapes/data" "$url/uploads"
   [[ ! -e $WORK/copy ]] || fail "a get that failed left a file"
+}
+
+# make_scattered_file PATH: 256 MiB, with 30 runs of 100 KB at places that are the same each time.
+make_scattered_file() {
+  python3 - "$1" <<'END'
+import random, sys
+choices = random.Random(1)
+with open(sys.argv[1], "wb") as file:
+    file.truncate(256 << 20)
+    for _ in range(30):
+        file.seek(choices.randrange((256 << 20) - 100_000))
+        file.write(choices.randbytes(100_000))
+END
+}
+
+# check_sparse_transfer URL DIR METHOD: as check_client, for what crosses the wire.
+check_sparse_transfer() {
+  local url=$1 files=$2
+  client get --json "$url/scattered" "$WORK/copy" >"$WORK/report"
+  cmp "$files/scattered" "$WORK/copy"
+  expect_member method "$3"
+  echo "get of 3 MB in 256 MiB: $(member wire_bytes) bytes in $(member calls) calls, by $3"
+  (($(member wire_bytes) < 16 << 20)) || fail "holes crossed the wire"
+
+  head -c 64M /dev/zero >"$WORK/zeros"
+  client put --json "$WORK/zeros" "$url/zeros" >"$WORK/report"
+  echo "put of 64 MiB of written zeros: $(member wire_bytes) bytes"
+  (($(member wire_bytes) < 1 << 20)) || fail "zeros crossed the wire"
+  client get "$url/zeros" "$WORK/copy" >/dev/null
+  cmp "$WORK/zeros" "$WORK/copy"
+
+  # The server's own SEEK shows that the holes were punched.
+  local sparse=$files/shapes/mixed-32h
+  client put "$files/shapes/data" "$url/overwritten" >/dev/null
+  client put --in-place "$sparse" "$url/overwritten" >/dev/null
+  client get --op=read "$url/overwritten" "$WORK/copy" >/dev/null
+  cmp "$sparse" "$WORK/copy"
+  client map --json "$url/overwritten" >"$WORK/report"
+  expect_member op SEEK
+  expect_member data_bytes "$(tr -d '\0' <"$sparse" | wc -c)"
+  rm "$WORK"/{copy,zeros}
+}
+
+# check_packed_writes URL DIR: for a server that exports DIR itself.
+check_packed_writes() {
+  client put --json --pack-writes "$2/shapes/mixed-16d" "$1/packed" >"$WORK/report"
+  cmp "$2/shapes/mixed-16d" "$2/packed"
+  (($(member calls) * 8 < $(member data_segments))) || fail "not packed: $(<"$WORK/report")"
+}
+
+# stop_midway ARGUMENT...: starts the client, and suspends it once it has read 256 KiB. Its id is $!.
+stop_midway() {
+  in_background "$BIN/examples/client" "$@"
+  local bytes=0
+  while ((bytes < 256 << 10)); do
+    read -r _ bytes <"/proc/$!/io" || fail "client $* ended early"
+  done
+  kill -STOP $!
+}
+
+# check_restart URL DIR SIZE COMMAND...: a `get` and a `put`, in calls of SIZE, outlast COMMAND,
+# which restarts the server.
+check_restart() {
+  local url=$1 file=$2/shapes/data get put name
+  stop_midway get --json --rsize="$3" "$url/shapes/data" "$WORK/copy" >"$WORK/get"
+  get=$!
+  stop_midway put --json --wsize="$3" "$file" "$url/restarted" >"$WORK/put"
+  put=$!
+  "${@:4}" || { kill -CONT "$get" "$put" && fail "the server did not restart"; }
+  kill -CONT "$get" "$put"
+  wait "$get" || fail "get did not outlast the restart"
+  wait "$put" || fail "put did not outlast the restart"
+  for name in get put; do
+    stop "${!name}"
+    mv "$WORK/$name" "$WORK/report"
+    expect_member sessions 2
+  done
+  cmp "$file" "$WORK/copy"
+  client get "$url/restarted" "$WORK/copy" >/dev/null
+  cmp "$file" "$WORK/copy"
+  rm "$WORK/copy"
 }

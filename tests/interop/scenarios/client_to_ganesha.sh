@@ -6,5 +6,18 @@ source tests/interop/client_checks.sh
 
 make_client_files "$WORK/export"
 start_ganesha "$WORK/export"
-check_client "nfs://127.0.0.1:$GANESHA_PORT" "$WORK/export" READ
+ganesha=$!
+url=nfs://127.0.0.1:$GANESHA_PORT
+check_client "$url" "$WORK/export" READ
 diff -r "$WORK/export/shapes" "$WORK/export/uploads"
+check_packed_writes "$url" "$WORK/export"
+check_sparse_transfer "$url" "$WORK/export" "SEEK and READ"
+
+crash_and_start() {
+  kill -KILL "$ganesha"
+  stop "$ganesha"
+  # shellcheck disable=SC2317  # start_ganesha calls it.
+  free_port() { echo "$GANESHA_PORT"; }
+  start_ganesha "$WORK/export"
+}
+check_restart "$url" "$WORK/export" $((SHORT ? 256 : 4096)) crash_and_start

@@ -10,7 +10,11 @@ mount -t ext4 /dev/vda /export
 serve /export
 GUEST
 
-check_client "nfs://127.0.0.1:$GUEST_PORT" "$WORK/files" READ_PLUS
+url=nfs://127.0.0.1:$GUEST_PORT
+check_client "$url" "$WORK/files" READ_PLUS
+check_sparse_transfer "$url" "$WORK/files" "SEEK and READ"
+restart() { in_guest <<<'stop-serving; serve /export'; }
+((SHORT)) || check_restart "$url" "$WORK/files" 16K restart
 in_guest <<'GUEST'
 diff -r /export/shapes /export/uploads
 # The client left no session or open file behind.

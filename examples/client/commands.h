@@ -1,0 +1,37 @@
+// The work of the client's commands.
+#ifndef EXAMPLES_CLIENT_COMMANDS_H_
+#define EXAMPLES_CLIENT_COMMANDS_H_
+
+#include "absl/status/statusor.h"
+#include "examples/common/input_file.h"
+#include "examples/common/remote.h"
+#include "examples/common/report.h"
+#include "examples/common/sink.h"
+#include "nfsxdr/posix/file_source.h"
+
+namespace nfsxdr::examples {
+
+// These two fail if the file changes meanwhile.
+absl::Status Download(RemoteFile& file, const SparseReadOptions& how, Sink& sink, Report& report);
+// False, with the report untouched, if the server has no SEEK.
+absl::StatusOr<bool> MapBySeeking(RemoteFile& file, Report& report);
+
+struct UploadOptions {
+  FileOptions reading;
+  bool in_place = false;
+  bool pack_writes = false;
+};
+
+// To the file that the client's URL names. Unless `in_place`, it gets that name, and replaces any
+// other of that name, only once all of it is on disk.
+absl::Status Upload(const InputFile& source, const UploadOptions& options, RemoteClient& client,
+                    Report& report);
+
+// A line for each entry of the directory that the client's URL names, or for that file: type and
+// permissions, size, space used, modification time in UTC, and name. If some entries have no
+// attributes it prints all the same, and then fails.
+absl::Status PrintListing(RemoteClient& client);
+
+}  // namespace nfsxdr::examples
+
+#endif  // EXAMPLES_CLIENT_COMMANDS_H_

@@ -1,0 +1,190 @@
+#include "nfsxdr/remote/internal/link.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <chrono>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include "nfsxdr/session/internal/client_setup.h"
+
+namespace nfsxdr::internal {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using std::chrono::milliseconds;
+
+// A program that is interrupted still cleans up on the server, but does not wait long for that.
+constexpr milliseconds kTimeoutOnceInterrupted(1000);
+
+// The result borrows `storage`.
+ClientOptions WithOwnIdentity(ClientOptions options, CredentialStorage&& storage = {}) {
+  utsname machine = {};
+  uname(&machine);
+  if (options.owner.empty()) {
+    // Each is a client of its own, so that none ends another's state.
+    static std::atomic<uint32_t> made = 0;
+    options.incarnation = std::chrono::system_clock::now().time_since_epoch().count();
+    options.owner = std::string("nfsxdr ") + machine.nodename + " " + std::to_string(getpid()) +
+                    " " + std::to_string(options.incarnation) + " " + std::to_string(++made);
+  }
+  if (options.credential.flavor == AuthFlavor::kNone) {
+    constexpr size_t kMaxGroups = 16;
+    std::vector<uint32_t> groups(std::max(getgroups(0, nullptr), 0));
+    const int count = getgroups(static_cast<int>(groups.size()), groups.data());
+    groups.resize(std::min({static_cast<size_t>(std::max(count, 0)), groups.size(), kMaxGroups}));
+    const AuthsysParms user = {.machinename = std::string_view(machine.nodename),
+                               .uid = geteuid(),
+                               .gid = getegid(),
+                               .gids = groups};
+    static_cast<void>(MakeCredential(user, storage, options.credential));  // all is within bounds
+  }
+  return options;
+}
+
+ClientError SocketFailure(const char* doing) {
+  return {ClientError::Kind::kConnection, doing + std::generic_category().message(errno)};
+}
+
+}  // namespace
+
+RemoteLink::RemoteLink(NfsUrl server, const RemoteOptions& options)
+    : url(std::move(server)),
+      session(WithOwnIdentity(options.session)),
+      reader(session),
+      writer(session),
+      options_(options) {}
+
+RemoteLink::~RemoteLink() {
+  if (!connected()) return;
+  // The server forgets the session anyway, when its lease runs out.
+  options_.timeout = std::min(options_.timeout, 5 * kTimeoutOnceInterrupted);
+  session.Close();
+  DriveUntil([&] { return session.idle(); });
+}
+
+ClientOr<Bytes> RemoteLink::Exchange(ClientCall::Effect effect,
+                                     const RemoteClient::Encode& encode) {
+  struct Call final : ClientCall {
+    Call(const RemoteClient::Encode& encode, std::vector<std::byte>& body)
+        : encode(encode), body(body) {}
+    void Encode(CompoundClient& compound, Encoder& encoder) override { encode(compound, encoder); }
+    void OnReply(ClientReply& reply) override {
+      body.resize(reply.body.size());
+      reply.body.CopyTo(body);
+      outcome.emplace();
+    }
+    void OnFailure(const ClientError& error) override { outcome = error; }
+
+    const RemoteClient::Encode& encode;
+    std::vector<std::byte>& body;
+    std::optional<ClientError> outcome;
+  } call(encode, reply_);
+  session.Submit(call, effect);
+  DriveUntil([&] { return call.outcome.has_value(); });
+  if (!call.outcome->ok()) return *call.outcome;
+  return Bytes(reply_);
+}
+
+// A call that went into a connection that had ended long ago would count as one that may have run.
+void RemoteLink::Begin() {
+  if (socket_.is_open() && !session.awaits_reply()) Receive();
+  active_at_ = Clock::now();
+  if (lost_at_) lost_at_ = active_at_;
+}
+
+void RemoteLink::Send() {
+  for (has_output_ = false; !has_output_;) {
+    if (session.broken()) {
+      socket_.Close();
+      session.Disconnected();
+    }
+    const ClientTime now = Clock::now();
+    const Bytes output = session.Output(now);
+    if (output.empty()) return;
+    const ssize_t count = socket_.is_open() ? socket_.Send(output) : 0;
+    if (count > 0) {
+      session.Sent(count);
+      active_at_ = now;
+    } else if (count < 0 && errno != EAGAIN && errno != EINTR) {
+      Lose(SocketFailure("cannot send: "));
+    } else {
+      has_output_ = true;
+    }
+  }
+}
+
+// Returns whether anything happened.
+bool RemoteLink::Receive() {
+  const ssize_t count = socket_.Receive(session.InputBuffers());
+  if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
+  if (count > 0) {
+    active_at_ = Clock::now();
+    session.Received(count, active_at_);
+    if (session.replies_received() != replies_when_lost_) lost_at_.reset();
+  } else {
+    Lose(count < 0
+             ? SocketFailure("no reply: ")
+             : ClientError{ClientError::Kind::kConnection, "the server closed the connection"});
+  }
+  return true;
+}
+
+void RemoteLink::Wait() {
+  if (socket_.is_open() && Receive()) return;
+  const ClientTime now = Clock::now();
+  const bool expects_traffic = has_output_ || session.awaits_reply();
+  if (interrupted() &&
+      (lost_at_ || !expects_traffic || now - active_at_ >= kTimeoutOnceInterrupted)) {
+    return GiveUp(Interruption());
+  }
+  if (!socket_.is_open() && has_output_) return Connect(now);
+  if (expects_traffic && now - active_at_ >= options_.timeout) {
+    return GiveUp({ClientError::Kind::kConnection,
+                   (has_output_ ? "cannot send: timed out after " : "no reply: timed out after ") +
+                       DurationText(options_.timeout)});
+  }
+  const ClientTime until = expects_traffic ? active_at_ + options_.timeout : ClientTime::max();
+  socket_.Wait(has_output_, (has_output_ ? until : std::min(until, session.wake_time())) - now);
+}
+
+void RemoteLink::Connect(ClientTime now) {
+  if (lost_at_ && now - *lost_at_ >= options_.timeout) {
+    return GiveUp(why_lost_.Within("gave up after " + DurationText(options_.timeout)));
+  }
+  if (lost_at_ && now < next_try_) {
+    socket_.Wait(/*to_write=*/false, next_try_ - now);
+    return;
+  }
+  const ClientError error = socket_.Connect(url, options_.timeout, [&] { return interrupted(); });
+  active_at_ = Clock::now();
+  if (!lost_at_) {
+    if (!error.ok()) GiveUp(interrupted() ? Interruption() : error);
+    return;
+  }
+  if (!error.ok()) why_lost_ = error.Within("the connection was lost");
+  next_try_ = active_at_ + std::clamp<Clock::duration>((active_at_ - *lost_at_) / 2,
+                                                       milliseconds(10), milliseconds(1000));
+}
+
+void RemoteLink::Lose(ClientError why) {
+  socket_.Close();
+  session.Disconnected();
+  // What has never answered is no NFS server, or does not want this client.
+  if (session.replies_received() == 0) return GiveUp(why);
+  why_lost_ = std::move(why);
+  replies_when_lost_ = session.replies_received();
+  if (!lost_at_) next_try_ = *(lost_at_ = Clock::now());
+}
+
+void RemoteLink::GiveUp(const ClientError& why) {
+  lost_at_.reset();
+  session.Abort(why);
+}
+
+}  // namespace nfsxdr::internal

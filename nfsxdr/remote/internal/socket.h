@@ -1,0 +1,44 @@
+// ClientSocket: a TCP connection that never blocks, but in Wait().
+#ifndef NFSXDR_REMOTE_INTERNAL_SOCKET_H_
+#define NFSXDR_REMOTE_INTERNAL_SOCKET_H_
+
+#include <sys/types.h>
+#include <sys/uio.h>
+
+#include <chrono>
+#include <functional>
+#include <span>
+
+#include "nfsxdr/remote/internal/url.h"
+#include "nfsxdr/xdr/bytes.h"
+
+namespace nfsxdr::internal {
+
+class ClientSocket {
+ public:
+  ClientSocket() = default;
+  ClientSocket(const ClientSocket&) = delete;
+  ClientSocket& operator=(const ClientSocket&) = delete;
+  ~ClientSocket() { Close(); }
+
+  // Tries each address of the host for up to `timeout`, while `give_up` is false.
+  ClientError Connect(const NfsUrl& url, std::chrono::milliseconds timeout,
+                      const std::function<bool()>& give_up);
+  void Close();
+  bool is_open() const { return fd_ >= 0; }
+
+  // As sendmsg(2) and readv(2).
+  ssize_t Send(const Bytes& bytes) const;
+  ssize_t Receive(std::span<const iovec> buffers) const;
+
+  // Until it can be read, or written if asked; a signal comes; or a fifth of a second or `limit`
+  // passes. Returns whether it is ready. A socket that is not open just sleeps.
+  bool Wait(bool to_write, std::chrono::steady_clock::duration limit) const;
+
+ private:
+  int fd_ = -1;
+};
+
+}  // namespace nfsxdr::internal
+
+#endif  // NFSXDR_REMOTE_INTERNAL_SOCKET_H_

@@ -1,0 +1,27 @@
+// nfs://HOST[:PORT]/PATH
+#ifndef NFSXDR_REMOTE_INTERNAL_URL_H_
+#define NFSXDR_REMOTE_INTERNAL_URL_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "nfsxdr/session/client_error.h"
+
+namespace nfsxdr::internal {
+
+struct NfsUrl {
+  std::string host;
+  uint16_t port = 2049;
+  std::string path;  // as ResolvePath() gives it, with %XX decoded
+};
+
+ClientOr<NfsUrl> ParseNfsUrl(std::string_view text);
+
+// Where `path` leads from `base`, which is itself a result: "/a/b", or "" for the root. A `path`
+// that starts with a slash starts at the root. "." and ".." are resolved in the text.
+std::string ResolvePath(std::string base, std::string_view path);
+
+}  // namespace nfsxdr::internal
+
+#endif  // NFSXDR_REMOTE_INTERNAL_URL_H_

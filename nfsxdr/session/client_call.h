@@ -1,0 +1,68 @@
+// ClientCall: one COMPOUND that a ClientSession is to run.
+#ifndef NFSXDR_SESSION_CLIENT_CALL_H_
+#define NFSXDR_SESSION_CLIENT_CALL_H_
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "nfsxdr/nfs4/compound_client.h"
+#include "nfsxdr/nfs4/compound_reply.h"
+#include "nfsxdr/session/client_error.h"
+
+namespace nfsxdr {
+
+namespace internal {
+class ResultStream;
+}  // namespace internal
+
+// From any clock that does not go back. The library never reads one.
+using ClientTime = std::chrono::steady_clock::time_point;
+
+// It borrows the session's memory, as does all that is decoded from it, until OnReply() returns.
+struct ClientReply {
+  Bytes body;  // all that follows the RPC header
+  Decoder& decoder;
+  CompoundReply& results;  // reads `decoder`; the result of SEQUENCE has been taken
+};
+
+// Each submission ends in one OnReply() or one OnFailure(). Either may submit calls, this one too.
+class ClientCall {
+ public:
+  // Says what the session may do when it cannot tell whether the call has run.
+  enum class Effect : uint8_t {
+    kNone,        // it changes nothing: its reply is not cached, and it is sent again at will
+    kRepeatable,  // it runs once in a session, and again in the next if the server restarts
+    kOnce,        // it fails with kUncertain if the session is lost while it is under way
+  };
+
+  // kNone for an operation that only reads, and kOnce for any other.
+  static Effect EffectOf(NfsOpnum4 operation);
+
+  ClientCall() = default;
+  ClientCall(const ClientCall&) = delete;
+  ClientCall& operator=(const ClientCall&) = delete;
+  virtual ~ClientCall() = default;
+
+  // Adds the operations that follow SEQUENCE. It is called anew for each try, so take stateids from
+  // their ClientFile here. Payloads are borrowed until the call ends.
+  virtual void Encode(CompoundClient& compound, Encoder& encoder) = 0;
+
+  // Operations may have failed. The status is DELAY or GRACE only if an operation before the one
+  // that failed had an effect, so that the whole could not be tried again.
+  virtual void OnReply(ClientReply& reply) = 0;
+  virtual void OnFailure(const ClientError& error) = 0;
+
+ private:
+  friend class ClientSession;
+
+  virtual internal::ResultStream* stream() { return nullptr; }
+
+  ClientCall* next_ = nullptr;  // in the session's queue
+  Effect effect_ = Effect::kOnce;
+  std::optional<ClientTime> put_off_since_;
+};
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_SESSION_CLIENT_CALL_H_

@@ -1,0 +1,191 @@
+// The client's side of the session layer against the server's side, with no socket between them.
+
+#include "tests/client/simulation.h"
+
+#include <optional>
+#include <string>
+
+#include "gtest/gtest.h"
+#include "tests/client/parser_check.h"
+#include "tests/support/allocations.h"
+
+namespace nfsxdr::testing {
+namespace {
+
+using enum ServerHabits::ReadPlus;
+
+constexpr uint32_t kIo = 16 << 10;
+constexpr FileRange kWhole = {0, UINT64_MAX};
+constexpr SparseReadOptions kScaled = {.min_seek_hole = kIo / 2};
+
+// `count` times: data, then zeros.
+std::string Stripes(size_t data, size_t zeros, int count) {
+  std::string contents;
+  while (count-- != 0)
+    contents.append(data, static_cast<char>('a' + count % 26)).append(zeros, '\0');
+  return contents;
+}
+
+class Sessions : public ::testing::Test {
+ protected:
+  void Begin(const std::string& contents, const ServerHabits& habits = {}) {
+    run.emplace(entropy, habits, ClientOptions{.io_size = kIo});
+    run->server.cached = run->server.durable = contents;
+    ASSERT_EQ(run->Open(), "");
+  }
+
+  uint64_t WireBytes() const { return run->session.bytes_sent() + run->session.bytes_received(); }
+
+  Entropy entropy{1};
+  std::optional<Simulation> run;
+};
+
+TEST(Simulation, RunsNothingTwiceAndLosesNoCommittedByte) {
+  SimulationTally tally;
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    Entropy entropy(seed);
+    ASSERT_EQ(CheckSimulation(entropy, tally), "") << "seed " << seed;
+  }
+  for (const uint64_t count :
+       {tally.mishaps.cuts, tally.mishaps.drops, tally.mishaps.late_calls, tally.mishaps.restarts,
+        tally.mishaps.expiries, tally.rewrites, tally.uncertain_calls}) {
+    EXPECT_GE(count, 3);
+  }
+}
+
+TEST(ReadParser, AgreesWithLandingHoweverTheResultIsCut) {
+  int valid_results = 0;
+  for (uint64_t seed = 0; seed < 5000; ++seed) {
+    Entropy entropy(seed);
+    bool valid = false;
+    ASSERT_EQ(CheckParser(entropy, &valid), "") << "seed " << seed;
+    valid_results += valid ? 1 : 0;
+  }
+  EXPECT_GT(valid_results, 2000);
+  EXPECT_LT(valid_results, 4500);
+}
+
+TEST_F(Sessions, KeepsLongHolesOffTheWireInTheBestWayThatTheServerHas) {
+  const struct {
+    ServerHabits habits;
+    ReadMethod method;
+    const char* reason;
+  } cases[] = {
+      {{}, ReadMethod::kReadPlus, ""},
+      {{kOnlyData}, ReadMethod::kSeekAndRead, "the server's READ_PLUS sends holes as data"},
+      {{kEmpty}, ReadMethod::kSeekAndRead, "the server's READ_PLUS returns no bytes"},
+      {{kNotSupported}, ReadMethod::kSeekAndRead, "the server does not support READ_PLUS"},
+      {{kNotSupported, false}, ReadMethod::kRead, "the server does not support READ_PLUS"},
+  };
+  const std::string contents = Stripes(2 * kIo, 30 * kIo, 4);
+  for (const auto& [habits, method, reason] : cases) {
+    Begin(contents, habits);
+    EXPECT_EQ(run->Walk(kWhole, kScaled), "");
+    EXPECT_EQ(run->reader.stats().method, method);
+    EXPECT_EQ(run->reader.stats().reason, reason);
+    EXPECT_EQ(WireBytes() < contents.size() / 8, habits.seek) << WireBytes();
+    // What it has learnt saves the trial.
+    EXPECT_EQ(run->Read({0, contents.size()}, kScaled), "");
+    const ReadStats& again = run->reader.stats();
+    EXPECT_EQ(method == ReadMethod::kReadPlus ? again.seek_calls : again.read_plus_calls, 0);
+  }
+}
+
+TEST_F(Sessions, SeeksRarelyAmongSmallHolesAndNeverInADenseFile) {
+  Begin(Stripes(4096, 4096, 256), {kOnlyData});
+  EXPECT_EQ(run->Walk(kWhole, kScaled), "");
+  const ReadStats& stats = run->reader.stats();
+  EXPECT_LE(stats.seek_calls, 13);
+  EXPECT_LE(stats.read_plus_calls + stats.read_calls, 128);
+  Begin(Stripes(kIo, 0, 32), {kOnlyData});
+  EXPECT_EQ(run->Walk(kWhole, kScaled), "");
+  EXPECT_EQ(run->reader.stats().seek_calls, 0);
+}
+
+TEST_F(Sessions, TakesNoTruncatedFileForAHole) {
+  for (const ServerHabits& habits : {ServerHabits{}, {kOnlyData}, {kEmpty}}) {
+    Begin(Stripes(2 * kIo, 30 * kIo, 2), habits);
+    run->server.cached.resize(3 * kIo);
+    EXPECT_NE(run->Walk(kWhole, kScaled), "");
+    EXPECT_EQ(run->reader.error().kind, ClientError::Kind::kChanged);
+  }
+}
+
+TEST_F(Sessions, LeavesOutPunchesOrWritesZeros) {
+  const std::string sparse = Stripes(4096, 8 * kIo, 8);
+  const std::string dense(sparse.size() + 1, 'x');
+  const struct {
+    std::string before;
+    bool can_deallocate;
+    uint64_t deallocates;
+    bool is_cheap;
+  } cases[] = {{"", true, 0, true}, {dense, true, 8, true}, {dense, false, 0, false}};
+  for (const auto& [before, can_deallocate, deallocates, is_cheap] : cases) {
+    Begin(before, {.deallocate = can_deallocate});
+    EXPECT_EQ(run->Copy(sparse, {.pack_writes = true}), "");
+    EXPECT_TRUE(run->server.durable == sparse);
+    EXPECT_EQ(run->writer.stats().deallocates, deallocates);
+    EXPECT_EQ(WireBytes() < 10 * 4096, is_cheap) << WireBytes();
+    if (is_cheap) {
+      EXPECT_LE(run->writer.stats().calls, 3);
+    }
+  }
+}
+
+// Linux 6.12 stores wrong bytes for the second.
+TEST_F(Sessions, SendsOneLargeWriteToACallUnlessToldOtherwise) {
+  Begin(std::string(16 * 4096, 'x'));
+  EXPECT_EQ(run->Copy(Stripes(4096, 4096, 8)), "");
+  EXPECT_EQ(run->writer.stats().writes, 8);
+  EXPECT_EQ(run->writer.stats().deallocates, 8);
+  EXPECT_EQ(run->writer.stats().calls, 8);
+}
+
+TEST_F(Sessions, ZeroesWhatAnotherClientHasAppended) {
+  Begin("");
+  run->server.cached.assign(kIo, 'x');
+  const std::string zeros(2 * kIo, '\0');
+  EXPECT_EQ(run->Write(0, zeros), "");
+  EXPECT_TRUE(run->server.durable == zeros);
+}
+
+TEST_F(Sessions, RenewsItsLeaseWhileIdle) {
+  Begin("contents");
+  const ClientTime until = run->now + 10 * SimulatedServer::kLease;
+  ASSERT_TRUE(run->RunUntil([&] {
+    run->server.ExpireLeases(run->now);
+    return run->now > until;
+  }));
+  EXPECT_EQ(run->Read({0, 8}), "");
+  EXPECT_EQ(run->session.sessions_made(), 1);
+  run->Stall();
+  EXPECT_EQ(run->Read({0, 8}), "");
+  EXPECT_EQ(run->session.sessions_made(), 2);
+}
+
+TEST_F(Sessions, WorksAgainAfterAnAbort) {
+  Begin(Stripes(kIo, 0, 20));
+  ASSERT_TRUE(run->reader.Start(run->file, kWhole));
+  EXPECT_FALSE(run->reader.Start(run->file, kWhole));
+  ASSERT_TRUE(run->RunUntil([&] { return run->reader.Next().has_value(); }));
+  run->session.Abort({ClientError::Kind::kConnection, "timed out"});
+  EXPECT_FALSE(run->reader.busy());
+  EXPECT_EQ(run->reader.error().kind, ClientError::Kind::kConnection);
+  EXPECT_EQ(run->Walk(kWhole), "");
+}
+
+TEST_F(Sessions, AllocatesNothingToReadOrWrite) {
+  const std::string contents = Stripes(kIo + 4096, 5 * kIo, 4);
+  for (const ServerHabits& habits : {ServerHabits{}, {kOnlyData}}) {
+    Begin(contents, habits);
+    run->count_allocations = AllocationsMade;
+    EXPECT_EQ(run->Walk(kWhole, kScaled), "");
+    EXPECT_EQ(run->Read({5, contents.size()}, kScaled), "");
+    EXPECT_EQ(run->Write(7, contents), "");
+    EXPECT_EQ(run->Copy(contents), "");
+    EXPECT_EQ(run->client_allocations, 0);
+  }
+}
+
+}  // namespace
+}  // namespace nfsxdr::testing
