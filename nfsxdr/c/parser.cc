@@ -5,14 +5,16 @@
 #include <span>
 
 #include "nfsxdr/c/internal/bridge.h"
+#include "nfsxdr/nfs4/landing.h"
 #include "nfsxdr/nfs4/read_parser.h"
 
 namespace nfsxdr::internal {
 namespace {
 
 struct ParserState {
-  ParserState(ReadParser (*make)(FileRange), const nfsxdr_landing& given)
-      : parser(make({given.offset, given.count})),
+  ParserState(bool plus, const nfsxdr_landing& given)
+      : parser((plus ? ReadParser::ForReadPlus : ReadParser::ForRead)({given.offset, given.count})),
+        is_read_plus(plus),
         landing(given),
         rest(CursorOf(BytesOf(given.destination, given.destination_count))),
         fits(rest.size() >= given.count) {}
@@ -30,6 +32,7 @@ struct ParserState {
   }
 
   ReadParser parser;
+  bool is_read_plus;
   nfsxdr_landing landing;
   Cursor rest;  // of the destination
   bool fits;
@@ -44,11 +47,11 @@ using nfsxdr::internal::Held;
 using nfsxdr::internal::ParserState;
 
 void nfsxdr_parser_init_read_plus(nfsxdr_parser* parser, const nfsxdr_landing* landing) {
-  nfsxdr::internal::Emplace<ParserState>(parser, nfsxdr::ReadParser::ForReadPlus, *landing);
+  nfsxdr::internal::Emplace<ParserState>(parser, /*plus=*/true, *landing);
 }
 
 void nfsxdr_parser_init_read(nfsxdr_parser* parser, const nfsxdr_landing* landing) {
-  nfsxdr::internal::Emplace<ParserState>(parser, nfsxdr::ReadParser::ForRead, *landing);
+  nfsxdr::internal::Emplace<ParserState>(parser, /*plus=*/false, *landing);
 }
 
 size_t nfsxdr_parser_wanted(const nfsxdr_parser* parser) {
@@ -93,7 +96,11 @@ nfsxdr_code nfsxdr_parser_finish(const nfsxdr_parser* parser, nfsxdr_landed* lan
   }
   if (!outcome.ok()) return Report(outcome.error, error);
   landed->bytes = outcome.bytes;
-  landed->eof = outcome.eof;
+  const nfsxdr_landing& asked = state.landing;
+  landed->use_read =
+      state.is_read_plus &&
+      !nfsxdr::internal::IsBelievable(outcome, {asked.offset, asked.count}, asked.file_size);
+  landed->eof = outcome.eof && !landed->use_read;
   landed->next_offset = outcome.next_offset;
   landed->hole_count = state.hole_count;
   landed->end = state.consumed;

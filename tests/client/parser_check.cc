@@ -46,6 +46,7 @@ struct Landed {
         fragments{{memory.data(), size / 2}, {memory.data() + size / 2, size - size / 2}} {
     landing.offset = offset;
     landing.count = count;
+    landing.file_size = 50;
     landing.destination = fragments;
     landing.destination_count = 2;
     landing.holes = holes;
@@ -53,9 +54,9 @@ struct Landed {
   }
 
   auto Summary() const {
-    return std::tie(memory, outcome.bytes, outcome.eof, outcome.next_offset, outcome.hole_count,
-                    outcome.end, holes[0].offset, holes[0].length, holes[1].offset,
-                    holes[1].length);
+    return std::tie(memory, outcome.bytes, outcome.eof, outcome.use_read, outcome.next_offset,
+                    outcome.hole_count, outcome.end, holes[0].offset, holes[0].length,
+                    holes[1].offset, holes[1].length);
   }
 
   std::vector<char> memory;
