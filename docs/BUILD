@@ -1,4 +1,4 @@
-load("//bazel:defs.bzl", "nfsxdr_cc_library")
+load("//bazel:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
 load(":pages.bzl", "compiled_pages_test")
 
 # Each page is one translation unit, so its blocks are whole declarations with their includes.
@@ -50,5 +50,27 @@ nfsxdr_cc_library(
         "//nfsxdr/c",
         "//nfsxdr/c:oracle",
         "//nfsxdr/remote",
+    ],
+)
+
+# For Linux to mount. scripts/consumers builds and runs all the tutorial's programs.
+genrule(
+    name = "tutorial_server_source",
+    srcs = [
+        "extract_cpp.sh",
+        "tutorial.md",
+    ],
+    outs = ["tutorial_server.cc"],
+    cmd = "bash $(location extract_cpp.sh) $(location tutorial.md) 'cpp server.cc' >$@",
+)
+
+nfsxdr_cc_binary(
+    name = "tutorial_server",
+    testonly = True,
+    srcs = ["tutorial_server.cc"],
+    deps = [
+        "//nfsxdr",
+        "//nfsxdr/posix",
+        "//nfsxdr/session:server",
     ],
 )
