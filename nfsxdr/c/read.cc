@@ -74,7 +74,11 @@ using nfsxdr::internal::ReadState;
 
 nfsxdr_status nfsxdr_read_plus_from_fd(nfsxdr_buffer* buffer, uint64_t offset, uint32_t count,
                                        int fd, const nfsxdr_policy* policy) {
-  FileSource file(fd);
+  const uint32_t flags = policy != nullptr ? policy->flags : 0;
+  nfsxdr::FileOptions options;
+  if ((flags & NFSXDR_POLICY_TRUST_SEEKS) != 0) options.trust_seeks = true;
+  if ((flags & NFSXDR_POLICY_DISTRUST_SEEKS) != 0) options.trust_seeks = false;
+  FileSource file(fd, options);
   return CStatus(EncodeReadPlus(EncoderOf(buffer), {.offset = offset, .count = count}, file,
                                 PolicyOf(policy)));
 }

@@ -19,7 +19,12 @@ enum {
   // Does not look for zeros in what was read.
   NFSXDR_POLICY_NO_ZERO_SCAN = 2,
   // Ends every hole with the request, as a pNFS data server must.
-  NFSXDR_POLICY_CLIP_HOLES = 4
+  NFSXDR_POLICY_CLIP_HOLES = 4,
+  // Whether nfsxdr_read_plus_from_fd() believes a hole that SEEK_DATA reports. With neither, it
+  // does
+  // on file systems that are known to be right; with both, it does not.
+  NFSXDR_POLICY_TRUST_SEEKS = 8,
+  NFSXDR_POLICY_DISTRUST_SEEKS = 16
 };
 
 // A function that takes one accepts NULL for the defaults.

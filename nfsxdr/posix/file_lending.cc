@@ -102,11 +102,7 @@ std::optional<ReadSource::Loan> FileSource::Lend(FileRange range, std::span<File
 // On a slow link any zeros are worth a scan, and on a fast one only a range that has little else.
 bool FileSource::ScanPays(FileRange range, std::span<const FileRange> holes, bool left_some) const {
   if (!options_.slow_link) return !AnySampleIs(/*zeros=*/false, fd_, range, holes, 4);
-  if (left_some) return true;
-  // One read from the disk, and not one for each sample.
-  posix_fadvise(fd_, static_cast<off_t>(range.offset), static_cast<off_t>(range.length),
-                POSIX_FADV_WILLNEED);
-  return AnySampleIs(/*zeros=*/true, fd_, range, holes, 16);
+  return left_some || AnySampleIs(/*zeros=*/true, fd_, range, holes, 16);
 }
 
 }  // namespace nfsxdr

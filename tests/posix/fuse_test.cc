@@ -10,6 +10,7 @@
 #include <string>
 
 #include "gtest/gtest.h"
+#include "nfsxdr/c/nfsxdr.h"
 #include "nfsxdr/nfsxdr.h"
 #include "nfsxdr/posix/file_source.h"
 #include "tests/nfs4/memory_source.h"
@@ -112,6 +113,35 @@ TEST_P(OnFuse, ASourceThatIsToldToTrustSeeksAsksAgainForEachReply) {
   DirtyABlock();
   fsync(fd_);
   EXPECT_EQ(Answer(source), "data 1048576+4096 hole 1052672+3141632 more");
+}
+
+TEST_P(OnFuse, CallersInCAndOnTheCommandLineCanOverrule) {
+  // With no pages, a hole can be sent only on the word of a seek.
+  const auto status_with = [&](uint32_t flags) {
+    std::byte scratch[64];
+    iovec fragments[4];
+    nfsxdr_memory memory = {};
+    memory.scratch = scratch;
+    memory.scratch_size = sizeof scratch;
+    memory.fragments = fragments;
+    memory.fragment_capacity = std::size(fragments);
+    nfsxdr_buffer buffer;
+    nfsxdr_buffer_init(&buffer, &memory);
+    nfsxdr_policy policy = {};
+    policy.flags = flags;
+    return static_cast<Nfsstat4>(nfsxdr_read_plus_from_fd(&buffer, 0, kMiB, fd_, &policy));
+  };
+  EXPECT_EQ(status_with(0), Nfsstat4::kRepTooBig);
+  EXPECT_EQ(status_with(NFSXDR_POLICY_TRUST_SEEKS), Nfsstat4::kOk);
+  EXPECT_EQ(status_with(NFSXDR_POLICY_TRUST_SEEKS | NFSXDR_POLICY_DISTRUST_SEEKS),
+            Nfsstat4::kRepTooBig);
+
+  const TempDirectory target;
+  const auto report_with = [&](const char* flag) {
+    return RunProgram({"examples/sparse_copy", flag, mount_.file(), target / "copy"}).out;
+  };
+  EXPECT_NE(report_with("--seeks=auto").find(" in 4 READ_PLUS"), std::string::npos);
+  EXPECT_NE(report_with("--seeks=trust").find(" in 1 READ_PLUS"), std::string::npos);
 }
 
 TEST_P(OnFuse, AnOverlayIsTrustedOnlyAsFarAsTheLayerThatHoldsTheFile) {

@@ -286,6 +286,7 @@ TEST_F(ZeroCopy, AHandlerLendsOnlyForTheLastOperation) {
 TEST_F(ZeroCopy, TakesAPacedSocketForASlowLink) {
   EXPECT_FALSE(IsSlowLink(socket_));
   const int tcp = socket(AF_INET, SOCK_STREAM, 0);
+  EXPECT_FALSE(IsSlowLink(tcp));
   const uint32_t gigabit = 125'000'000;
   ASSERT_EQ(setsockopt(tcp, SOL_SOCKET, SO_MAX_PACING_RATE, &gigabit, sizeof gigabit), 0);
   EXPECT_TRUE(IsSlowLink(tcp));
