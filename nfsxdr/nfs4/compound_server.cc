@@ -240,7 +240,8 @@ template <class Program>
 void BasicCompoundServer<Program>::CancelResult() {
   if (stage_ == Stage::kDiscarding) EndDiscarding();
   if (stage_ != Stage::kBuilding) return;
-  if (CurrentProblem()) out_.ClearNote();
+  // A mistake is still worth knowing, and the caller may yet send the SERVERFAULT that it caused.
+  if (const Problem noted = CurrentProblem(); noted && !noted.is_mistake()) out_.ClearNote();
   DropResult();
 }
 

@@ -6,6 +6,7 @@ nfsxdr_cc_test(
     deps = [
         "//nfsxdr",
         "//nfsxdr/c",
+        "//nfsxdr/nfs4:server_call",
         "//nfsxdr/pnfs",
         "//tests/nfs4:memory_source",
         "//tests/support:wire",

@@ -8,6 +8,7 @@
 #include "gtest/gtest.h"
 #include "nfsxdr/c/internal/bridge.h"
 #include "nfsxdr/c/nfsxdr.h"
+#include "nfsxdr/nfs4/server_call.h"
 #include "nfsxdr/nfsxdr.h"
 #include "nfsxdr/pnfs/device_info.h"
 #include "nfsxdr/pnfs/layout_builder.h"
@@ -422,6 +423,30 @@ TEST(Builders, AWriteNeedsItsOpcode) {
   CompoundClient(message.encoder()).Add(Getfh4Args{});
   EXPECT_EQ(WriteInPages(message).Finish(), Nfsstat4::kServerfault);
   EXPECT_EQ(message.Send(), "");
+}
+
+TEST(Builders, AServerCallExplainsOnlyItsLatestReply) {
+  struct Forgetful {
+    Step On(const ReadPlus4Args& args, Answer<ReadPlus4Res>& answer) const {
+      if (!forgets) return answer.From(args, kSize, kData);
+      SegmentWriter(answer.Begin(), args, kSize).AppendData(kData);
+      return answer.End(Nfsstat4::kOk);
+    }
+    static Sequence4Res On(const Sequence4Args& /*args*/) { return Sequence4Res::Ok({}); }
+    bool forgets = true;
+  } handler;
+  const std::string request =
+      Encoded(CallHeader{.prog = kNfs4Program, .vers = kNfsV4, .proc = kNfsproc4Compound}) +
+      Words({0, 2, 2}) +
+      Encoded(Op::kSequence, Sequence4Args{}, Op::kReadPlus, ReadPlus4Args{.count = kSize});
+  InlineXdrBuf<512> reply;
+  ServerCall call(reply);
+  ASSERT_EQ(call.Serve(request, handler), Served::kReply);
+  EXPECT_EQ(ToString(call.problem()),
+            "READ_PLUS (operation 1) failed: its builder got no Commit() or Finish()");
+  handler.forgets = false;
+  ASSERT_EQ(call.Serve(request, handler), Served::kReply);
+  EXPECT_FALSE(call.problem());
 }
 
 TEST(Builders, InputAfterTheResultWasDroppedGoesNowhere) {

@@ -70,38 +70,41 @@ class Blunders {
 
   // The operation may succeed only if it was ended so, with no body or with its own builder's.
   bool MaySucceed(NfsOpnum4 opcode) {
-    for (uint64_t left = 1 + choices_.UpTo(7); left != 0; --left) Step(opcode);
+    // The right calls, with some left out and others put between them.
+    for (const Call call : {Call::kBegin, Call::kOpen, Call::kFinish, Call::kEnd}) {
+      while (steps_ < 12 && choices_.UpTo(2) == 2)
+        Step(static_cast<Call>(choices_.UpTo(static_cast<uint64_t>(Call::kAdd))), opcode);
+      if (!choices_.OneIn(6)) Step(call, opcode);
+    }
     return ended_ok_ && (built_ || !internal::AnyOperation<Program>::HasResultBody(opcode));
   }
 
  private:
   using Program = internal::Nfs4Program;
+  enum class Call : uint8_t { kBegin, kOpen, kFinish, kEnd, kGiveUp, kAdd };
   static constexpr char kFile[] =
       "This file is long enough for its bytes to be borrowed by a reply, and not copied into it.";
   static constexpr uint32_t kSize = sizeof kFile - 1;
 
-  void Step(NfsOpnum4 opcode) {
-    switch (choices_.UpTo(9)) {
-      case 0:
-      case 1:
+  void Step(Call call, NfsOpnum4 opcode) {
+    ++steps_;
+    switch (call) {
+      case Call::kBegin:
         server_.BeginResult();
         return;
-      case 2:
-      case 3:
+      case Call::kOpen:
         return Open(choices_.OneIn(4) ? choices_.Pick(kBuilt) : opcode);
-      case 4:
-      case 5:
+      case Call::kFinish:
         if (finish_) status_ = finish_();
         built_ = built_ || (status_ == Nfsstat4::kOk && open_for_ == opcode);
         return;
-      case 6:
-      case 7:
+      case Call::kEnd:
         if (choices_.OneIn(2)) status_ = Nfsstat4::kOk;
         ended_ok_ = ended_ok_ || status_ == Nfsstat4::kOk;
         return server_.EndResult(status_);
-      case 8:
+      case Call::kGiveUp:
         return choices_.OneIn(2) ? server_.CancelResult() : server_.Fail(choices_.Pick(kFailures));
-      default:
+      case Call::kAdd:
         if (add_) add_();
         // What is written by hand is the caller's own, unless a builder is open.
         if (internal::WriterOf(encoder_).held()) NFSXDR_REQUIRE(!encoder_.Put(uint32_t{1}));
@@ -163,6 +166,7 @@ class Blunders {
   std::function<Nfsstat4()> finish_;
   NfsOpnum4 open_for_ = NfsOpnum4::kIllegal;
   Nfsstat4 status_ = Nfsstat4::kOk;
+  int steps_ = 0;
   bool built_ = false;
   bool ended_ok_ = false;
 };

@@ -331,6 +331,12 @@ TEST(CompoundServer, TurnsTheCallersMistakesIntoServerFaultAndNamesThem) {
        "it was to succeed, but nothing was written or appended"},
       {[](CompoundServer& c) { c.Reply(Getfh4Res::Ok({std::string_view(Pattern(129))})); },
        "a value cannot be encoded: object"},
+      {[](CompoundServer& c) {
+         const Nfsstat4 status = EncodeRead(c.BeginResult(), {.count = 1}, 1, "a");
+         c.CancelResult();
+         c.Fail(status);
+       },
+       "it was given a result or a builder that is not its own"},
       {[](CompoundServer& c) { c.Replay("abcd"); },
        "only the first operation can be replayed, and only from a stored reply"},
   };
