@@ -85,13 +85,10 @@ Step Handler::On(const Getdeviceinfo4Args& args, Answer<Getdeviceinfo4Res>& answ
   const Nfsstat4 status = CheckLayoutType(args.layout_type);
   if (status != Nfsstat4::kOk) return answer.Fail(status);
   if (args.device_id != DeviceIdOf(service_)) return answer.Fail(Nfsstat4::kNoent);
-  InlineXdrBuf<8192> body;
-  Encoder encoder(body);
   DeviceInfoDetails details;
   const Nfsstat4 made =
-      EncodeDeviceInfo(encoder, args, Stripes(service_.options).device(), {}, details);
+      EncodeDeviceInfo(answer.Begin(), args, Stripes(service_.options).device(), {}, details);
   if (made == Nfsstat4::kToosmall) return answer.Reply(Getdeviceinfo4Res::Toosmall(details.needed));
-  if (encoder.Finish()) answer.Begin().PutFixedOpaque(body.bytes());
   return answer.End(made);
 }
 
