@@ -1,11 +1,10 @@
-// READ and READ_PLUS behind one interface: either result becomes a list of segments.
+// The choice between READ and READ_PLUS, and what each puts on the wire.
 #ifndef EXAMPLES_COMMON_READ_OP_H_
 #define EXAMPLES_COMMON_READ_OP_H_
 
 #include <cstdint>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "examples/common/report.h"
 #include "nfsxdr/nfsxdr.h"
 
@@ -17,19 +16,6 @@ inline constexpr uint32_t kDefaultReadSize = 1 << 20;
 inline constexpr uint32_t kMaxReadSize = 8 << 20;
 
 inline const char* NameOf(ReadOp op) { return op == ReadOp::kRead ? "READ" : "READ_PLUS"; }
-
-// A read that has been sent.
-struct PendingRead {
-  ReadOp op = ReadOp::kRead;
-  FileRange range;
-  uint32_t index = 0;  // in its COMPOUND
-};
-
-PendingRead AddRead(CompoundClient& compound, ReadOp op, const Stateid4& stateid, FileRange range);
-
-// Replaces `segments` with those of the result, which borrow the reply. `reply` reads `decoder`.
-absl::StatusOr<ReadOutcome> TakeRead(const PendingRead& read, CompoundReply& reply,
-                                     Decoder& decoder, std::vector<Segment>& segments);
 
 void CountSegments(const std::vector<Segment>& segments, Traffic& traffic);
 
