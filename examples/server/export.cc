@@ -53,7 +53,11 @@ class Export::Search {
     for (Visit(tree_.root_); found_ == nullptr && !pending_.empty();) {
       const auto [parent, name] = std::move(pending_.back());
       pending_.pop_back();
-      if (NodePtr child; Succeeded(tree_.Lookup(*parent, name, child))) Visit(child);
+      NodePtr child;
+      const Nfsstat4 status = tree_.Lookup(*parent, name, child);
+      // A directory that was here a moment ago may have moved, with the file in it.
+      if (status == Nfsstat4::kNoent) changed_ = may_exist_ = true;
+      if (Succeeded(status)) Visit(child);
     }
   }
 
