@@ -16,6 +16,14 @@ config_setting(
     visibility = ["//visibility:public"],
 )
 
+# See _sources in defs.bzl.
+config_setting(
+    name = "joined",
+    define_values = {"nfsxdr_joined": "true"},
+    values = {"compilation_mode": "fastbuild"},
+    visibility = ["//visibility:public"],
+)
+
 # No platform has this value, so a target that asks for it is skipped.
 # Debian's Bazel lacks @platforms//:incompatible.
 constraint_setting(name = "impossible")

@@ -6,17 +6,17 @@ nfsxdr does not read its .bazelrc. A target whose sources are .c files is compil
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
-_SANITIZED = str(Label("//bazel:sanitized"))
+_JOINED = str(Label("//bazel:joined"))
 
 def _copts(srcs, copts):
     is_c = type(srcs) == "list" and any([src.endswith(".c") for src in srcs])
     return ["-std=c99" if is_c else "-std=c++20", "-Wall", "-Wextra"] + copts
 
 def _sources(name, srcs, deps, apart):
-    """Returns `srcs` and `deps`. Under a sanitizer, a target's .cc files are compiled as one.
+    """Returns `srcs` and `deps`. In our unoptimised builds, a target's .cc files are compiled as one.
 
-    Most of their cost is in parsing the same headers. The other configurations show that each file
-    stands alone. `apart` is for a target whose files reuse a local name.
+    Most of their cost is in parsing the same headers. `-c opt` and `--config=apart` show that each
+    file stands alone. `apart` is for a target whose files reuse a local name.
     """
     units = [src for src in srcs if src.endswith(".cc")]
     if apart or len(units) < 2 or [unit for unit in units if ":" in unit]:
@@ -31,8 +31,8 @@ def _sources(name, srcs, deps, apart):
     cc_library(name = name + "_parts", textual_hdrs = units, visibility = ["//visibility:private"])
     joined = [src for src in srcs if src not in units] + [name + "_joined.cc"]
     return {
-        "srcs": select({_SANITIZED: joined, "//conditions:default": srcs}),
-        "deps": deps + select({_SANITIZED: [name + "_parts"], "//conditions:default": []}),
+        "srcs": select({_JOINED: joined, "//conditions:default": srcs}),
+        "deps": deps + select({_JOINED: [name + "_parts"], "//conditions:default": []}),
     }
 
 def nfsxdr_cc_library(name, srcs = [], copts = [], deps = [], apart = False, **kwargs):

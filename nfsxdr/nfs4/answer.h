@@ -121,7 +121,7 @@ class PendingAnswer {
 // The way to answer one operation, whose result is a Res such as Read4Res. It lives until the
 // handler returns. The first answer stands, and later ones are ignored.
 template <class Res>
-class Answer {
+class Answer {  // NOLINT(bugprone-tagged-union-member-count): is_flat() selects the member
  public:
   Answer(const Answer&) = delete;
   Answer& operator=(const Answer&) = delete;
