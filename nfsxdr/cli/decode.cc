@@ -26,7 +26,7 @@ class Report {
 
   void Add(const Input& input, const internal::WalkResult& result) {
     Flush();
-    for (const internal::Problem& warning : result.warnings) {
+    for (const internal::WalkFault& warning : result.warnings) {
       Complain(input.name + ": warning: " + warning.ToString() + "; shown as bytes");
     }
     if (!result.error) return;

@@ -80,7 +80,7 @@ WalkResult PrintMessage(ByteSpan message, bool from_server, std::optional<Proced
                         Visitor& visitor) {
   WalkResult head = WalkPrefix(*FindType("rpc_msg"), "rpc_msg", message, 0, visitor);
   // A verifier has its credential's flavour but not its form: under RPCSEC_GSS it is a checksum.
-  std::erase_if(head.warnings, [](const internal::Problem& warning) {
+  std::erase_if(head.warnings, [](const internal::WalkFault& warning) {
     return warning.path.find("verf.body") != std::string::npos;
   });
   RpcMsg header;
@@ -118,7 +118,7 @@ WalkResult PrintRecord(const Record& record, std::string_view name,
     cause += std::to_string(record.offset);
   }
   if (result.error) result.error->offset = record.StreamOffset(result.error->offset);
-  for (internal::Problem& warning : result.warnings) {
+  for (internal::WalkFault& warning : result.warnings) {
     warning.offset = record.StreamOffset(warning.offset);
   }
   return result;

@@ -121,7 +121,7 @@ class PendingAnswer {
 // The way to answer one operation, whose result is a Res such as Read4Res. It lives until the
 // handler returns. The first answer stands, and later ones are ignored.
 template <class Res>
-class Answer {  // NOLINT(bugprone-tagged-union-member-count): is_flat() selects the member
+class Answer {
  public:
   Answer(const Answer&) = delete;
   Answer& operator=(const Answer&) = delete;
@@ -314,10 +314,8 @@ class Answer {  // NOLINT(bugprone-tagged-union-member-count): is_flat() selects
     return FromFlatOrBuilder(args, file_size, data);
   }
 
-  union {
-    internal::CallState* call_;  // while it is flat
-    Server* server_;
-  };
+  internal::CallState* call_ = nullptr;  // while it is flat
+  Server* server_ = nullptr;
   const std::byte* in_ = nullptr;
   internal::OutWindow out_;
   Opcode opcode_{};

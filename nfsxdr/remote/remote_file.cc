@@ -99,7 +99,7 @@ ClientOr<uint64_t> RemoteFile::Seek(uint64_t offset, DataContent4 what) {
   if (!reply.ok()) return reply.error();
   Decoder decoder(*reply);
   CompoundReply results(decoder);
-  const ClientOr<uint64_t> found =
+  ClientOr<uint64_t> found =
       internal::SeekAnswer(results.Get(OpHandle<Seek4Args>{2}), offset, info().size);
   if (!found.ok()) return found.error().Within("SEEK from offset " + std::to_string(offset));
   return found;

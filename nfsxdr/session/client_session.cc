@@ -94,7 +94,8 @@ void ClientSession::Close() {
 }
 
 void ClientSession::Abort(const ClientError& why) {
-  const ClientError error = why;  // a handler may overwrite the original
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a handler may overwrite `why`
+  const ClientError error = why;
   broken_ = true;
   input_.Reset();
   setup_->Abandon();

@@ -361,7 +361,7 @@ std::string CheckSimulation(Entropy& entropy, SimulationTally& tally) {
     fault = CheckJob(simulation, entropy, job, expected, tally);
     if (fault.empty() && server.durable != expected) fault = "a committed byte is not on the disk";
     if (fault.empty() && server.cached != expected) fault = "the file holds other bytes";
-    if (!fault.empty()) fault = "job " + std::to_string(job) + ": " + fault;
+    if (!fault.empty()) fault.insert(0, "job " + std::to_string(job) + ": ");
   }
   if (fault.empty()) {
     simulation.file.Close();

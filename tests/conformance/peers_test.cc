@@ -231,7 +231,7 @@ size_t CheckCaptured(std::string_view name, ByteSpan bytes) {
   PaddingFinder padding;
   const internal::WalkResult walked = WalkPrefix(*FindType(name), {}, bytes, 0, padding);
   EXPECT_EQ(walked.end, result.consumed) << name;
-  for (const internal::Problem& warning : walked.warnings) ADD_FAILURE() << warning.ToString();
+  for (const internal::WalkFault& warning : walked.warnings) ADD_FAILURE() << warning.ToString();
 
   ByteVector expected(bytes.begin(), bytes.begin() + result.consumed);
   for (const std::byte* byte : padding.found) {

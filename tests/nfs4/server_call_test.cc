@@ -31,10 +31,7 @@ std::string ReplyOf(Nfsstat4 status, const std::vector<NfsResop4>& results) {
       Encoded(ReplyHeader{.xid = 9}, Compound4Res{.status = status, .resarray = results}));
 }
 
-const NfsResop4& Sequenced() {
-  static const auto kResult = NfsResop4::Sequence(Sequence4Res::Ok({.sequenceid = 5}));
-  return kResult;
-}
+NfsResop4 Sequenced() { return NfsResop4::Sequence(Sequence4Res::Ok({.sequenceid = 5})); }
 
 // Serves one operation in each form, and writes down what it is asked.
 struct OneFileServer {

@@ -216,7 +216,7 @@ class Walker {
     return false;
   }
   bool Warn(std::string cause) { return Warn({offset_, path_.ToString(), std::move(cause)}); }
-  bool Warn(Problem problem) {
+  bool Warn(WalkFault problem) {
     if (result_.warnings.size() < WalkResult::kMaxWarnings) {
       result_.warnings.push_back(std::move(problem));
     }
@@ -234,7 +234,7 @@ class Walker {
 
 }  // namespace
 
-std::string Problem::ToString() const {
+std::string WalkFault::ToString() const {
   std::string text = std::string("offset ").append(std::to_string(offset));
   if (!path.empty()) text.append(", ").append(path);
   return text.append(": ").append(cause);

@@ -39,7 +39,7 @@ class Visitor {
   virtual void Bitmap(std::string_view /*name*/, ByteSpan /*words*/) {}
 };
 
-struct Problem {
+struct WalkFault {
   size_t offset = 0;
   std::string path;
   std::string cause;
@@ -52,9 +52,9 @@ struct WalkResult {
   static constexpr size_t kMaxWarnings = 20;
 
   size_t end = 0;  // Where the value ends, or the walk stopped.
-  std::optional<Problem> error;
+  std::optional<WalkFault> error;
   // The first few bodies that were shown as bytes because they did not decode.
-  std::vector<Problem> warnings;
+  std::vector<WalkFault> warnings;
 };
 
 // Walks the value that begins at `start`. More bytes may follow it.
