@@ -40,10 +40,10 @@ void CheckWhole(ReadTrial& trial, const TrialSetup& setup, const Verdict& verdic
   if (trial.scenario().disturbed()) return;
   // Whatever falls short is explained, and nothing else is.
   const bool whole = verdict.status == 0 && verdict.bytes == trial.available();
-  const WalkFault problem = ProblemOf(trial.encoder());
-  NFSXDR_EXPECT(trial, whole == (problem.effect <= WalkFault::Effect::kLessSparse));
-  NFSXDR_EXPECT(trial, (verdict.status != 0) == (problem.effect == WalkFault::Effect::kFailed));
-  NFSXDR_EXPECT(trial, problem.cause <= WalkFault::Cause::kMaxSegments && (whole || problem));
+  const Problem problem = ProblemOf(trial.encoder());
+  NFSXDR_EXPECT(trial, whole == (problem.effect <= Problem::Effect::kLessSparse));
+  NFSXDR_EXPECT(trial, (verdict.status != 0) == (problem.effect == Problem::Effect::kFailed));
+  NFSXDR_EXPECT(trial, problem.cause <= Problem::Cause::kMaxSegments && (whole || problem));
   if (!setup.ample) return;
   NFSXDR_EXPECT(trial, verdict.status == 0 && verdict.bytes == trial.available());
 }
