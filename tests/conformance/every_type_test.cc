@@ -129,11 +129,9 @@ TEST(EveryType, AgreesWithRpcgenBothWays) {
     ASSERT_EQ(by_reference(ours), ours) << sample.Label();
     ASSERT_EQ(Recode(sample.codec, theirs).bytes, theirs) << sample.Label();
   }
-  // Parts of rpc_msg, which is compared whole, and the credential that libtirpc keeps to itself.
-  const std::set<std::string_view> rpc_parts = {
-      "accepted_reply", "accepted_reply_data", "call_body",
-      "rejected_reply", "reply_body",          "rpc_gss_cred_t",
-      "rpc_msg_body",   "version_range",       "rpc_gss_cred_vers_1_t"};
+  // Parts of rpc_msg, which is compared whole.
+  const std::set<std::string_view> rpc_parts = {"accepted_reply", "accepted_reply_data", "call_body",
+      "rejected_reply", "reply_body", "rpc_msg_body",   "version_range"};
   EXPECT_EQ(not_compared, rpc_parts);
 }
 

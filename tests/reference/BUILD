@@ -7,10 +7,10 @@ package(
     default_visibility = ["//visibility:public"],
 )
 
-# spec/rpc.x is left out, because libtirpc has those types itself.
 genrule(
     name = "rpcgen",
     srcs = [
+        "//spec:rpc",
         "//spec:nfs4",
         "//spec:layouts",
         "//spec:optional",
