@@ -10,6 +10,7 @@
 #include "benchmarks/support/comparison.h"
 #include "nfsxdr/proto/nfs3.h"
 #include "nfsxdr/rpc/rpc.h"
+#include "nfsxdr/rpc/whole_message.h"
 #include "tests/reference/reference.h"
 
 namespace nfsxdr::bench {
@@ -47,6 +48,8 @@ struct Workspace {
   uint64_t sum = 0;
 };
 
+inline Flat AfterMark(Flat record) { return record.subspan(kRecordMarkSize); }
+
 inline uint64_t Glance(const void* start, size_t size) {
   return size + *static_cast<const uint8_t*>(start);
 }
@@ -68,10 +71,7 @@ struct Ours {
   template <class Header, class Body>
   static void Send(const Header& header, const Body& body, Workspace& space) {
     XdrBuf buf({.scratch = space.scratch, .fragments = space.fragments});
-    Encoder encoder(buf);
-    encoder.Put(header);
-    encoder.Put(body);
-    if (encoder.Finish()) space.sent = buf.fragments();
+    if (EncodeRecord(buf, header, body).ok()) space.sent = buf.fragments();
   }
 
   static void Call(Scene& scene, Workspace& space) {
@@ -113,12 +113,9 @@ struct Ours {
     Send(reply, result, space);
   }
 
-  static void ReadReply(Flat message, Workspace& space) {
-    Decoder decoder(message);
-    ReplyHeader reply;
+  static void ReadReply(const Scene& scene, Flat message, Workspace& space) {
     std::conditional_t<kWrites, Write3Res, Read3Res> result;
-    if (!decoder.Get(reply) || !reply.ok() || !decoder.Get(result) || result.if_resok() == nullptr)
-      return;
+    if (!DecodeResult(message, scene.xid, result).ok() || result.if_resok() == nullptr) return;
     const auto& ok = *result.if_resok();
     if constexpr (kWrites) {
       space.sum += SumOfTimes(ok.file_wcc.before.value()) + SumOfAll(ok.file_wcc.after.value()) +
@@ -126,7 +123,7 @@ struct Ours {
     } else {
       space.sum += SumOfAll(ok.file_attributes.value()) + (ok.eof ? 1 : 0) + Glance(ok.data);
     }
-    space.sum += reply.xid + ok.count;
+    space.sum += scene.xid + ok.count;
   }
 };
 
@@ -142,7 +139,9 @@ struct Tirpc {
     return stream;
   }
   static void Sent(XDR& stream, Workspace& space) {
-    space.fragments[0] = {space.scratch, xdr_getpos(&stream)};
+    const uint32_t mark = htonl(0x80000000 | xdr_getpos(&stream));
+    std::memcpy(space.scratch, &mark, sizeof mark);
+    space.fragments[0] = {space.scratch, sizeof mark + xdr_getpos(&stream)};
     space.sent = {space.fragments, 1};
   }
   static bool Code(XDR& stream, READ3args& args) { return xdr_READ3args(&stream, &args) != 0; }
@@ -173,7 +172,7 @@ struct Tirpc {
     args.offset = scene.offset;
     args.count = scene.payload.size();
     if constexpr (kWrites) args.data = {args.count, scene.payload.data()};
-    XDR out = Stream(space.scratch, XDR_ENCODE);
+    XDR out = Stream(AfterMark(space.scratch), XDR_ENCODE);
     if (xdr_callmsg(&out, &call) != 0 && Code(out, args)) Sent(out, space);
   }
 
@@ -202,11 +201,11 @@ struct Tirpc {
     }
     rpc_msg reply = ReplyAround(result);
     reply.rm_xid = call.rm_xid;
-    XDR out = Stream(space.scratch, XDR_ENCODE);
+    XDR out = Stream(AfterMark(space.scratch), XDR_ENCODE);
     if (xdr_replymsg(&out, &reply) != 0) Sent(out, space);
   }
 
-  static void ReadReply(Flat message, Workspace& space) {
+  static void ReadReply(const Scene& scene, Flat message, Workspace& space) {
     wcc_attr before;
     fattr3 after;
     Res result;
@@ -217,7 +216,8 @@ struct Tirpc {
     }
     rpc_msg reply = ReplyAround(result);
     XDR in = Stream(message, XDR_DECODE);
-    if (xdr_replymsg(&in, &reply) == 0 || result.status != NFS3_OK) return;
+    if (xdr_replymsg(&in, &reply) == 0 || reply.rm_xid != scene.xid || result.status != NFS3_OK)
+      return;
     space.sum += reply.rm_xid + SumOfAll(after);
     if constexpr (kWrites) {
       const WRITE3resok& ok = result.WRITE3res_u.resok;
@@ -241,7 +241,7 @@ struct Exchange {
   explicit Exchange(Scene& scene) : scene(scene) {
     Legs::Call(scene, space);
     call = CopyOfSent(space);
-    Legs::Serve(scene, call, space);
+    Legs::Serve(scene, AfterMark(call), space);
     reply = CopyOfSent(space);
   }
 
@@ -249,9 +249,9 @@ struct Exchange {
     space.sum = 0;
     Legs::Call(scene, space);
     benchmark::ClobberMemory();
-    Legs::Serve(scene, call, space);
+    Legs::Serve(scene, AfterMark(call), space);
     benchmark::ClobberMemory();
-    Legs::ReadReply(reply, space);
+    Legs::ReadReply(scene, AfterMark(reply), space);
     return space.sum;
   }
 

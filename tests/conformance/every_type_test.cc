@@ -130,8 +130,9 @@ TEST(EveryType, AgreesWithRpcgenBothWays) {
     ASSERT_EQ(Recode(sample.codec, theirs).bytes, theirs) << sample.Label();
   }
   // Parts of rpc_msg, which is compared whole.
-  const std::set<std::string_view> rpc_parts = {"accepted_reply", "accepted_reply_data", "call_body",
-      "rejected_reply", "reply_body", "rpc_msg_body",   "version_range"};
+  const std::set<std::string_view> rpc_parts = {
+      "accepted_reply", "accepted_reply_data", "call_body",    "rejected_reply",
+      "reply_body",     "rpc_msg_body",        "version_range"};
   EXPECT_EQ(not_compared, rpc_parts);
 }
 

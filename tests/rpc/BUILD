@@ -13,7 +13,10 @@ nfsxdr_cc_test(
 
 nfsxdr_cc_test(
     name = "record_test",
-    srcs = ["record_test.cc"],
+    srcs = [
+        "record_test.cc",
+        "whole_message_test.cc",
+    ],
     deps = [
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
