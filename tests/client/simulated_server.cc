@@ -8,7 +8,6 @@
 #include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::testing {
-namespace {
 
 struct RunMemory {
   explicit RunMemory(const SessionServerOptions& options) : sessions(options) {}
@@ -16,8 +15,6 @@ struct RunMemory {
   SessionServer sessions;
   InlineXdrBuf<16 << 10, 256> reply;
 };
-
-}  // namespace
 
 class SimulatedServer::Run final : public RunMemory, public SessionCall<Run> {
  public:
