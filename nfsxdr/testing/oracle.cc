@@ -27,6 +27,14 @@ enum Opcode : uint32_t {
 };
 constexpr size_t kSequenceBodySize = 36;
 
+// The numbers of RFC 7863 and RFC 8276.
+bool IsNfsStatus(uint32_t status) {
+  constexpr uint32_t kLow[] = {0,  1,  2,  5,  6,  13, 17, 18, 20, 21,
+                               22, 27, 28, 30, 31, 63, 66, 69, 70};
+  if (status > 10000) return status <= 10096 && status != 10002 && status != 10073;
+  return std::binary_search(std::begin(kLow), std::end(kLow), status);
+}
+
 // The run that holds `offset`: stored bytes, or zeros if `bytes` is null.
 struct Run {
   const std::byte* bytes;
@@ -108,7 +116,7 @@ class Judge {
 
   bool Result(Opcode opcode) {
     const size_t start = read_;
-    if (!Word(verdict_.status)) return false;
+    if (!Status(verdict_.status)) return false;
     if (verdict_.status != 0) {
       return facts_.allow_error || verdict_.status == kNotSupported || Break(Rule::kNeedlessError);
     }
@@ -134,7 +142,7 @@ class Judge {
   bool Compound(ByteSpan tag) {
     uint32_t overall = 0;
     uint32_t count = 0;
-    if (!Word(overall) || !Tag(tag) || !Word(count)) return false;
+    if (!Status(overall) || !Tag(tag) || !Word(count)) return false;
     uint32_t status = 0;
     bool has_read = false;
     for (uint32_t i = 0; i < count; ++i) {
@@ -200,6 +208,10 @@ class Judge {
     });
   }
 
+  bool Status(uint32_t& status) {
+    return Word(status) && (IsNfsStatus(status) || Break(Rule::kUnknownStatus));
+  }
+
   bool PaddingAfter(uint32_t length) {
     return Take((4 - length % 4) % 4, [&](ByteSpan piece) {
       return CommonPrefix(piece.data(), nullptr, piece.size()) == piece.size() ||
@@ -231,13 +243,13 @@ class Judge {
       case kPutfh:
       case kPutpubfh:
       case kPutrootfh:
-        return Word(status);
+        return Status(status);
       case kSequence:
-        return Word(status) && (status != 0 || Skip(kSequenceBodySize));
+        return Status(status) && (status != 0 || Skip(kSequenceBodySize));
       case kGetfh:
-        return Word(status) && (status != 0 || Opaque());
+        return Status(status) && (status != 0 || Opaque());
       case kGetattr:
-        return Word(status) &&
+        return Status(status) &&
                (status != 0 || (Word(words) && Skip(uint64_t{words} * 4) && Opaque()));
       default:
         return Break(Rule::kWrongCompound);
@@ -272,8 +284,11 @@ class Judge {
     ++(is_hole ? verdict_.hole_segments : verdict_.data_segments);
 
     item_ = start;
-    // The RFC gives a reply of no bytes a length of zero, and says nothing of its offset.
-    if (length == 0 && count == 1) return true;
+    if (length == 0 && count == 1) {
+      // Where there is nothing to read, the RFC asks for a length of zero and names no offset.
+      const bool nothing_to_read = verdict_.eof || facts_.count == 0;
+      return offset == at_ || nothing_to_read || Break(Rule::kWrongStart);
+    }
     if (length == 0 && !facts_.allow_empty) return Break(Rule::kNoProgress);
     if (length > UINT64_MAX - offset) return Break(Rule::kOverflow);
     if (offset > at_) return Break(index == 0 ? Rule::kWrongStart : Rule::kGap);
@@ -378,6 +393,8 @@ const char* Explain(Rule rule) {
     case Rule::kWrongLanding:
       return "a client must deliver the reply's part of the requested range, with zeros for holes "
              "(RFC 7862 §15.10.3)";
+    case Rule::kUnknownStatus:
+      return "a status must be one that NFSv4 defines (RFC 4506 §4.3, RFC 7863 §2)";
   }
   return "an unknown rule";
 }

@@ -26,7 +26,8 @@ struct FileImage {
   std::span<const FileExtent> extents{};  // ascending, and disjoint
 };
 
-// What the server was asked, and what it had. By default all that the RFCs allow is accepted.
+// What the server was asked, and what it had. By default all that the RFCs allow is accepted, which
+// includes any error and a reply of no bytes. To test an encoder, set both `allow_` members false.
 struct ReadFacts {
   FileImage file{};
   uint64_t offset = 0;
@@ -70,6 +71,7 @@ enum class Rule : uint8_t {
   kWrongTag,
   kWrongCompound,
   kWrongLanding,
+  kUnknownStatus,
 };
 
 // The rule in words, with its RFC section. A static string.

@@ -75,6 +75,26 @@ TEST(Oracle, NamesTheRule) {
   EXPECT_EQ(RuleOf({0, 0, 1, 1, 0, 1, 0, 7}, Facts(1, 7)), Rule::kMissingEof);
 }
 
+TEST(Oracle, RefusesAnEmptySegmentAtAnotherOffset) {
+  const ReadFacts facts = {.file = {.size = 1 << 20}, .offset = 32768, .count = 32768};
+  EXPECT_EQ(RuleOf({0, 0, 1, 0, 0, 0, 0}, facts), Rule::kWrongStart);
+  EXPECT_EQ(RuleOf({0, 0, 1, 1, 0, 0, 0, 0}, facts), Rule::kWrongStart);
+  EXPECT_EQ(RuleOf({0, 0, 1, 0, 0, 32769, 0}, facts), Rule::kWrongStart);
+  EXPECT_EQ(RuleOf({0, 1, 1, 0, 0, 0, 0}, facts), Rule::kEarlyEof);
+  EXPECT_EQ(RuleOf({0, 0, 1, 0, 0, 32768, 0}, facts), Rule::kNone);
+}
+
+TEST(Oracle, KnowsJustTheStatusesOfTheProtocol) {
+  for (uint32_t status = 1; status < 12400; ++status) {
+    const Encoding bytes = FromWords({status});
+    const bool declared = !schema::EnumeratorName(schema::TypeOf<Nfsstat4>(), status).empty();
+    ASSERT_EQ(JudgeReadPlus({bytes.data(), 4}, {}).rule,
+              declared ? Rule::kNone : Rule::kUnknownStatus)
+        << status;
+    ASSERT_EQ(JudgeRead({bytes.data(), 4}, {}).ok(), declared) << status;
+  }
+}
+
 TEST(Oracle, HeedsTheOtherFacts) {
   ReadFacts facts = Facts(1, 2);
   facts.allow_error = facts.allow_empty = false;
@@ -105,6 +125,8 @@ TEST(Oracle, JudgesTheCompoundAroundTheRead) {
   EXPECT_EQ(rule_of({0, 1, kA, 1, 68, 5}), Rule::kWrongCompound);
   EXPECT_EQ(rule_of({5, 1, kA, 2, 22, 5, 68, 5}), Rule::kWrongCompound);
   EXPECT_EQ(rule_of({0, 1, kA, 1, 22, 0}), Rule::kWrongCompound);
+  EXPECT_EQ(rule_of({12345, 1, kA, 0}), Rule::kUnknownStatus);
+  EXPECT_EQ(rule_of({5, 1, kA, 1, 22, 12345}), Rule::kUnknownStatus);
 }
 
 template <class Matcher>
