@@ -18,6 +18,7 @@
 #include "nfsxdr/nfs4/zero_scan.h"
 #include "nfsxdr/posix/file_source.h"
 #include "nfsxdr/posix/internal/extent_gaps.h"
+#include "nfsxdr/posix/internal/read_ahead.h"
 
 namespace nfsxdr {
 namespace {
@@ -79,7 +80,7 @@ FileSource::LongHoles FileSource::FindLongHoles(FileRange range, std::span<FileR
     if (from < range.end()) found.left_some = true;
   }
   while (from < range.end() && found.count < holes.size()) {
-    const std::optional<FileRange> hole = FindHole({from, range.end() - from});
+    const std::optional<FileRange> hole = ProbeForHole({from, range.end() - from});
     if (!hole) break;
     holes[found.count++] = *hole;
     from = hole->end();
@@ -91,10 +92,13 @@ std::optional<ReadSource::Loan> FileSource::Lend(FileRange range, std::span<File
   if (!options_.zero_copy || range.length < kMinLent || !SuitsSendfile(fd_)) return std::nullopt;
   if (holes.empty()) return Loan{.handle = fd_};
 
+  std::optional<internal::ReadAhead> read_ahead;
+  if (!fully_allocated()) read_ahead.emplace(fd_, range);
   const LongHoles found = FindLongHoles(range, holes);
   holes = holes.first(found.count);
   const bool all_hole =
       !holes.empty() && holes.front().offset == range.offset && holes.front().end() >= range.end();
+  if (read_ahead && !holes.empty() && !all_hole) read_ahead->Start();
   if (!all_hole && ScanPays(range, holes, found.left_some)) return std::nullopt;
   return Loan{.handle = fd_, .hole_count = found.count};
 }

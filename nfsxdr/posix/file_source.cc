@@ -14,8 +14,11 @@
 #include <climits>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <utility>
 
 #include "nfsxdr/posix/errno_status.h"
+#include "nfsxdr/posix/internal/read_ahead.h"
 
 namespace nfsxdr {
 namespace {
@@ -43,6 +46,7 @@ Nfsstat4 FileSource::Look(Snapshot& snapshot) const {
 
 ReadSource::Size FileSource::GetSize() {
   seen_ = {};
+  searched_end_ = 0;
   const Nfsstat4 status = Look(seen_);
   return {status, seen_.size};
 }
@@ -93,6 +97,16 @@ Seek4Res FileSource::Seek(const Seek4Args& args) {
 }
 
 std::optional<FileRange> FileSource::FindHole(FileRange within) {
+  // A caller asks again for what follows each hole.
+  const bool asked_again = std::exchange(searched_end_, within.end()) == within.end();
+  if (asked_again || fully_allocated()) return ProbeForHole(within);
+  const internal::ReadAhead read_ahead(fd_, within);
+  const std::optional<FileRange> hole = ProbeForHole(within);
+  if (hole && (hole->offset > within.offset || hole->end() < within.end())) read_ahead.Start();
+  return hole;
+}
+
+std::optional<FileRange> FileSource::ProbeForHole(FileRange within) {
   const uint64_t end = std::min(within.end(), seen_.size);
   // A file with all its blocks has holes only where it was preallocated, and those are long.
   const uint64_t stride = fully_allocated() ? within.length : kProbeStride;

@@ -28,7 +28,8 @@ struct FileOptions {
 };
 
 // Seeks past long holes, and leaves short ones to the zero scan, which finds them for less. It
-// remembers no hole, so it reports none that a writer has filled since.
+// remembers no hole, so it reports none that a writer has filled since. Where it skips holes of a
+// file that is not cached, it has the kernel read the data between them ahead.
 //
 // Making one costs nothing, and many may share a descriptor; each is for one thread at a time.
 class FileSource final : public ReadSource {
@@ -67,12 +68,14 @@ class FileSource final : public ReadSource {
   Nfsstat4 Look(Snapshot& snapshot) const;
   bool TrustsSeeks();
   uint64_t HoleEnd(uint64_t offset, uint64_t min_length);
+  std::optional<FileRange> ProbeForHole(FileRange within);
   LongHoles FindLongHoles(FileRange range, std::span<FileRange> holes);
   bool ScanPays(FileRange range, std::span<const FileRange> holes, bool left_some) const;
 
   int fd_;
   FileOptions options_;
   Snapshot seen_;
+  uint64_t searched_end_ = 0;  // of the last range given to FindHole()
 };
 
 }  // namespace nfsxdr

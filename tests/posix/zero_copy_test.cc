@@ -156,6 +156,33 @@ TEST_F(ZeroCopy, SendsDirtyPagesOverUnwrittenExtentsAsData) {
   EXPECT_EQ(reply.find("WRONG"), std::string::npos) << reply;
 }
 
+TEST_F(ZeroCopy, ReadsAheadOverHolesOnlyForAReaderThatGoesInOrder) {
+  if (!MapsHoles()) GTEST_SKIP() << "this file system does not map holes";
+  // The kernel counts a read when it starts it.
+  const auto kib_from_disk = [] {
+    rusage usage = {};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_inblock / 2;
+  };
+  constexpr uint32_t kRequest = 256 * kKiB;
+  for (const bool zero_copy : {true, false}) {
+    Make(Times(32, "hddd"), kRequest / 4);
+    Encode({.count = kRequest}, {.zero_copy = zero_copy});  // loads the code and the extents
+    posix_fadvise(fd_, 0, 0, POSIX_FADV_DONTNEED);
+    const auto kib_read_for = [&](uint32_t index) {
+      const auto before = kib_from_disk();
+      Encode({.offset = index * kRequest, .count = kRequest}, {.zero_copy = zero_copy});
+      return kib_from_disk() - before;
+    };
+    const auto after_a_jump = kib_read_for(16);
+    if (after_a_jump == 0) GTEST_SKIP() << "reads from the disk are not counted here";
+    EXPECT_GE(after_a_jump, 192) << zero_copy;
+    EXPECT_LT(after_a_jump, 2 * 192) << zero_copy;
+    EXPECT_GE(kib_read_for(17), 5 * 192) << zero_copy;
+    EXPECT_TRUE(Deliver().ends_with("hole 4456448+65536 data 4521984+196608 more")) << zero_copy;
+  }
+}
+
 TEST_F(ZeroCopy, KeepsToThePolicyAndTheRoom) {
   if (!MapsHoles()) GTEST_SKIP() << "this file system does not map holes";
   Make("dhdhhd", size_t{32} * kKiB);
