@@ -29,6 +29,16 @@ LayoutError CheckExtentsCover(const Layout4& segment, BlockGeometry geometry, ui
   return {};
 }
 
+// Linux's server has held the minimum against the length of its one extent, though that starts
+// before the request. Such a layout need only hold the first byte: plans call the rest unmapped.
+bool CountsMinimumFromItsOwnStart(const Layoutget4Args& request, const Layoutget4Resok& result) {
+  if (!internal::HasExtents(request.layout_type) || result.layout.size() != 1) return false;
+  const Layout4 segment = *result.layout.begin();
+  return segment.offset < request.offset && segment.length >= request.minlength &&
+         FileRange{segment.offset, segment.length}.end() <
+             FileRange{request.offset, request.minlength}.end();
+}
+
 ExtentState StateOf(const PnfsBlockExtent4& entry) { return entry.state; }
 ExtentState StateOf(const PnfsScsiRange4&) { return ExtentState::kReadWriteData; }
 
@@ -65,12 +75,14 @@ LayoutError CheckEmpty(const LayoutContent4& content) {
 
 LayoutError CheckLayoutGetResult(const Layoutget4Args& request, const Layoutget4Resok& result,
                                  uint64_t file_size, BlockGeometry geometry) {
-  internal::SegmentSequence segments(request);
+  Layoutget4Args least = request;
+  if (CountsMinimumFromItsOwnStart(request, result)) least.minlength = 0;
+  internal::SegmentSequence segments(least);
   for (const Layout4& segment : result.layout) {
     LayoutError error = segments.Add(segment);
     if (error.ok() && internal::HasExtents(request.layout_type)) {
       error = CheckExtentsCover(segment, geometry, request.offset,
-                                internal::RequiredEnd(request, segment.iomode, file_size));
+                                internal::RequiredEnd(least, segment.iomode, file_size));
     }
     if (!error.ok()) return error;
   }

@@ -296,6 +296,44 @@ TEST_F(BuilderTest, AClientChecksTheResultAgainstItsRequest) {
   EXPECT_EQ(rule_of({first}), R::kWrongType);
 }
 
+TEST_F(BuilderTest, AClientTakesTheExtentsThatLinuxGrants) {
+  for (const Layouttype4 type : {kBlock, Layouttype4::kScsi}) {
+    // It answers a request for 16 KiB at 12 KiB with one extent, and gives the layout its range.
+    const auto plan_under = [&](const BlockExtent& extent) {
+      Layoutget4Args request = Request(type, Layoutiomode4::kRead, 16 * kK);
+      request.offset = 12 * kK;
+      Layout4 segments[] = {Extents({extent}, Layoutiomode4::kRead, type)};
+      segments[0].offset = extent.file_offset;
+      segments[0].length = extent.length;
+      const LayoutError error = CheckLayoutGetResult(request, {.layout = segments}, UINT64_MAX);
+      if (!error.ok()) return std::pair(error.rule, StepKind::kUnmapped);
+      const Device devices[] = {Volumes({Leaf()}, type)};
+      const LayoutOr<BlockMap> map = BlockMap::Create(segments[0], devices, {});
+      if (!map.ok()) return std::pair(map.error().rule, StepKind::kUnmapped);
+      return std::pair(R::kOk, map->PlanRead({24 * kK, 4 * kK}).begin()->kind);
+    };
+    EXPECT_EQ(plan_under(Extent(kReadOnly, 0, 28 * kK)), std::pair(R::kOk, StepKind::kRead));
+    EXPECT_EQ(plan_under(Extent(kNone, 12 * kK, (uint64_t{1} << 63) - 12 * kK)),
+              std::pair(R::kOk, StepKind::kZero));
+    EXPECT_EQ(plan_under(Extent(kReadOnly, 0, 16 * kK)), std::pair(R::kOk, StepKind::kUnmapped));
+    EXPECT_EQ(plan_under(Extent(kReadOnly, 4 * kK, 12 * kK)).first, R::kShorterThanMinimum);
+    EXPECT_EQ(plan_under(Extent(kReadOnly, 12 * kK, 12 * kK)).first, R::kShorterThanMinimum);
+  }
+}
+
+TEST_F(BuilderTest, AServerTakesTheCommitsOfLinuxAndFreeBsd) {
+  // Linux names no range when it has no last write, though its list may still have entries.
+  const Bytes list = Extents({Extent(kReadWrite, 8 * kK, 4 * kK)}).content.body;
+  EXPECT_EQ(CheckLayoutCommit({.layoutupdate = {kBlock, list}}).rule, R::kOk);
+  // FreeBSD names the rest of the file by its length, and not by all ones.
+  EXPECT_EQ(CheckLayoutCommit({.offset = 4 * kK,
+                               .length = UINT64_MAX - 4 * kK,
+                               .last_write_offset = Newoffset4::Offset(4 * kK),
+                               .layoutupdate = {Layouttype4::kFlexFiles, {}}})
+                .rule,
+            R::kOk);
+}
+
 TEST_F(BuilderTest, AnAbsentLastWriteOffsetIsNotUsed) {
   Layoutcommit4Args request{
       .offset = 4096, .length = 4096, .layoutupdate = {kBlock, Keep(Words({0}))}};
