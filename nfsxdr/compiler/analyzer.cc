@@ -69,14 +69,17 @@ class Analyzer {
   Analyzer(Model& model, Diagnostics& diagnostics) : model_(model), diagnostics_(diagnostics) {}
 
   void Run() {
-    for (Definition& type : model_.definitions) DetachLink(type);
-    // By index, and only these, because heads of lists are appended on the way.
+    // By index, because the backs of nodes and the heads of lists are appended on the way.
+    for (size_t i = 0, count = model_.definitions.size(); i < count; ++i) {
+      DetachLink(model_.definitions[i]);
+    }
     for (size_t i = 0, count = model_.definitions.size(); i < count; ++i) {
       UseChains(model_.definitions[i]);
     }
     for (Definition& type : model_.definitions) Visit(type, type.location);
     // An inline codec gains nothing if its parts are calls.
     for (auto type = model_.types.rbegin(); type != model_.types.rend(); ++type) {
+      if ((*type)->back != nullptr) (*type)->back->hot = (*type)->hot;
       for (const Declaration* part : (*type)->Declarations()) {
         if (part->type != nullptr) part->type->hot |= (*type)->hot;
       }
@@ -84,16 +87,31 @@ class Analyzer {
   }
 
  private:
-  static void DetachLink(Definition& type) {
+  void DetachLink(Definition& type) {
     const auto is_link = [&](const Declaration& member) {
       return Underlying(member).is_optional() && ElementType(Underlying(member)) == &type;
     };
-    if (type.kind != Definition::kStruct || type.members.empty()) return;
-    type.link_is_first = !is_link(type.members.back()) && is_link(type.members.front());
-    const auto link = type.link_is_first ? type.members.begin() : type.members.end() - 1;
-    if (!is_link(*link)) return;
+    std::vector<Declaration>& members = type.members;
+    auto link = std::find_if(members.begin(), members.end(), is_link);
+    if (link == members.end()) return;
     type.link = std::move(*link);
-    type.members.erase(link);
+    link = members.erase(link);
+    if (link == members.end()) return;
+    type.link_is_first = link == members.begin();
+    if (type.link_is_first) return;
+    // The wire keeps a node's two halves apart, so each is a type.
+    type.back = &AddStruct(type, "_back");
+    type.back->members.assign(link, members.end());
+    members.erase(link, members.end());
+  }
+
+  Definition& AddStruct(const Definition& node, const std::string& suffix) {
+    Definition& added = model_.definitions.emplace_back();
+    added.name = node.name + suffix;
+    while (!model_.types_by_name.emplace(added.name, &added).second) added.name += suffix;
+    added.location = node.location;
+    added.module = node.module;
+    return added;
   }
 
   void UseChains(Definition& type) {
@@ -102,7 +120,7 @@ class Analyzer {
       if (node == nullptr || !node->link) continue;
       if (declaration->is_optional()) {
         declaration->shape = Shape::kChain;
-        declaration->is_reversed = node->link_is_first;
+        declaration->node = node;
       } else if (type.kind != Definition::kTypedef || declaration->shape != Shape::kSingle) {
         declaration->type = &HeadOf(*node, node->link->name);
       }
@@ -113,11 +131,7 @@ class Analyzer {
   Definition& HeadOf(Definition& node, const std::string& link_name) {
     Definition*& head = heads_[&node];
     if (head != nullptr) return *head;
-    head = &model_.definitions.emplace_back();
-    head->name = node.name + "_head";
-    while (!model_.types_by_name.emplace(head->name, head).second) head->name += "_head";
-    head->location = node.location;
-    head->module = node.module;
+    head = &AddStruct(node, "_head");
     Declaration member;
     member.name = "first";
     member.location = node.location;
@@ -126,8 +140,13 @@ class Analyzer {
     head->members = {member, member};
     head->members[1].name = link_name;
     head->members[1].shape = Shape::kChain;
-    head->members[1].is_reversed = node.link_is_first;
+    head->members[1].node = &node;
     if (node.link_is_first) std::swap(head->members[0], head->members[1]);
+    if (node.back != nullptr) {
+      member.name = "first_back";
+      member.type = node.back;
+      head->members.push_back(member);
+    }
     return *head;
   }
 
@@ -136,11 +155,17 @@ class Analyzer {
     if (visiting_.contains(&type)) {
       diagnostics_.Error(use, "'", type.name,
                          "' contains itself; the only recursion supported is a linked list, "
-                         "whose first or last member points to the next node");
+                         "of whose members one points to the next node");
       return;
     }
     visiting_.insert(&type);
     size_t height = 1;
+    // What uses a node uses its back too.
+    if (type.back != nullptr) {
+      Visit(*type.back, use);
+      if (!diagnostics_.ok()) return;
+      height = heights_[type.back];
+    }
     for (const Declaration* part : type.Declarations()) {
       if (part->type == nullptr || visiting_.size() > kMaxNesting) continue;
       Visit(*part->type, part->type_location);
@@ -156,8 +181,8 @@ class Analyzer {
     type.layout = LayoutOfType(type);
     CheckSizes(type);
     if (type.kind == Definition::kUnion) CheckUnion(type);
-    if (type.link_is_first && !model_.schema_output.empty()) {
-      diagnostics_.Error(type.location, "a schema cannot describe a list whose link comes first");
+    if (type.has_members_after_link() && !model_.schema_output.empty()) {
+      diagnostics_.Error(type.location, "a schema cannot describe a list whose link is not last");
     }
     model_.types.push_back(&type);
   }
@@ -242,6 +267,9 @@ Layout LayoutOf(const Declaration& declaration) {
   layout.min = 4;
   layout.max = declaration.shape == Shape::kChain ? kUnbounded : Capped(4 + layout.max);
   layout.any_bits_valid = false;
+  if (declaration.node != nullptr && declaration.node->back != nullptr) {
+    layout.has_payload |= declaration.node->back->layout.has_payload;
+  }
   layout.comparable &= declaration.is_optional() || declaration.storage == Storage::kBitmap;
   return layout;
 }

@@ -88,7 +88,7 @@ Strings IncludesOf(const Model& model, size_t module) {
   }
   includes.push_back(Quoted("nfsxdr/version.h"));
   if (std::any_of(model.types.begin(), model.types.end(),
-                  [](const Definition* type) { return type->link_is_first; })) {
+                  [](const Definition* type) { return type->has_members_after_link(); })) {
     includes.push_back(Quoted("nfsxdr/xdr/reversed_chain.h"));
   }
   includes.push_back(Quoted("nfsxdr/xdr/xdr.h"));

@@ -179,8 +179,11 @@ std::string Speller::Type(const Declaration& declaration) const {
                                                                : ScalarName(declaration.base);
   if (declaration.shape == Shape::kSingle) return element;
   if (declaration.shape == Shape::kFixed) return "std::array<" + element + ", " + bound + ">";
-  if (declaration.is_reversed) return Runtime("ReversedChain<" + element + ">");
-  if (declaration.shape == Shape::kChain) return Runtime("Chain<" + element + ">");
+  if (const Definition* node = declaration.node) {
+    if (node->back != nullptr)
+      return Runtime("SplitChain<" + element + ", " + Type(*node->back) + ">");
+    return Runtime((node->link_is_first ? "ReversedChain<" : "Chain<") + element + ">");
+  }
   if (declaration.is_optional()) return "std::optional<" + element + ">";
   if (declaration.storage == Storage::kBitmap) return Runtime("Bitmap");
   if (declaration.storage == Storage::kPayload) return Runtime("Payload");

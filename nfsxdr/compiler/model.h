@@ -103,7 +103,7 @@ struct Declaration {
   Definition* type = nullptr;
   uint32_t bound = kNoBound;
   const Constant* bound_constant = nullptr;
-  bool is_reversed = false;  // A chain whose link is the first member of its node.
+  const Definition* node = nullptr;  // Of a chain: `type`, seen through typedefs.
   Storage storage = Storage::kUsual;
   std::optional<Body> body;
   std::string cpp_name;
@@ -153,10 +153,12 @@ struct Definition {
 
   std::optional<Declaration> link;  // Taken from the members of a linked list's node.
   bool link_is_first = false;
+  Definition* back = nullptr;  // The members after a link that is in the middle.
   Layout layout;
   std::string cpp_name;
   std::string subject_storage;
 
+  bool has_members_after_link() const { return link_is_first || back != nullptr; }
   const Arm* default_arm() const {
     return !arms.empty() && arms.back().is_default() ? &arms.back() : nullptr;
   }

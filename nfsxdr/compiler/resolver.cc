@@ -43,6 +43,7 @@ constexpr std::pair<std::string_view, std::string_view> kCTypes[] = {
     {"authsys_parms",
      "struct authsys_parms { unsigned stamp; string machinename<255>; unsigned uid; unsigned gid;"
      " unsigned gids<16>; };"},
+    {"authunix_parms", "typedef authsys_parms authunix_parms;"},
 };
 constexpr std::pair<std::string_view, int> kCConstants[] = {
     {"FALSE", 0},    {"TRUE", 1},       {"AUTH_NONE", 0},       {"AUTH_NULL", 0},
@@ -116,10 +117,13 @@ class Resolver {
     diagnostics_.Error(again, "'", name, "' is already defined at ", first.ToString());
   }
 
-  // Versions of a program may share a procedure's name, even under different numbers.
+  // Versions of a program may share a procedure's name, even under different numbers. Enums
+  // may share an enumerator of one value, as two of RFC 7861 do.
   void SettleRepeat(Constant& repeat) {
     const Constant& first = *model_.constants_by_name.at(repeat.name);
-    if (repeat.value && repeat.value == first.value && repeat.enumeration == nullptr) return;
+    const bool in_one_enum =
+        repeat.enumeration != nullptr && repeat.enumeration == first.enumeration;
+    if (repeat.value && repeat.value == first.value && !in_one_enum) return;
     if (!repeat.version.empty()) {
       const std::string name = repeat.version + "_" + repeat.name;
       if (model_.constants_by_name.emplace(name, &repeat).second) {

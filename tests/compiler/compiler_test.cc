@@ -187,9 +187,15 @@ TEST(Meaning, FilesForOtherCompilersAreTaken) {
       {"pragma header nfs4;\npragma pages s b;\ntypedef int pragma;", "using Pragma ="},
       {"typedef opaque t<4>; typedef opaque t<4>;", "using T ="},
       {"struct n { n *next; int v; }; typedef n *l;", "using L = ::nfsxdr::ReversedChain<N>;"},
+      {"struct n { int u; n *next; int v; }; typedef n *l; typedef int n_back;",
+       "using L = ::nfsxdr::SplitChain<N, NBackBack>;"},
+      {"typedef authunix_parms t;", "using AuthunixParms = AuthsysParms;"},
+      {"enum e { A = 1 }; enum f { A = 1 }; union u switch (f x) { case A: void; };", "F::kA"},
   });
   ExpectErrors({
       {"typedef int t<4>; typedef int t<5>;", "a.x:1:31: 't' is already defined at a.x:1:13"},
+      {"enum e { A = 1 }; enum f { A = 2 };", "a.x:1:28: 'A' is already defined at a.x:1:10"},
+      {"enum e { A = 1, A = 1 };", "a.x:1:17: 'A' is already defined at a.x:1:10"},
       {"pragma public t\nstruct t { int x; };", "a.x:2:1: expected ';', found 'struct'"},
   });
 }
@@ -212,7 +218,8 @@ TEST(Meaning, OnlyLinkedListsMayRecur) {
   });
   for (const char* text : {
            "struct s { s x; };",
-           "struct s { int u; s *next; int v; };",
+           "struct s { int u; s *next; s *other; int v; };",
+           "struct s { int u; s *next; s v; };",
            "struct s { s *left; s *right; };",
            "struct s { s children<>; };",
            "struct s { t *x; }; struct t { s *x; };",

@@ -100,6 +100,16 @@ struct backward_lists {
   backward_node never_empty;
 };
 
+struct split_node {
+  int key;
+  split_node *next;
+  opaque data<>;
+};
+struct split_lists {
+  split_node *possibly_empty;
+  split_node never_empty;
+};
+
 enum extensible { KNOWN = 1 };
 struct annotated {
   extensible kind;

@@ -140,6 +140,21 @@ TEST(Dialect, LinkedListsWhoseLinkComesFirst) {
                  Words({1, 1, 0, 4, kLast, 0, 1, 1, 0, 4, kLast, 0, 0}));
 }
 
+TEST(Dialect, LinkedListsWhoseLinkIsInTheMiddle) {
+  const std::array<dialect::SplitNode, 2> fronts = {{{5}, {6}}};
+  const std::array<dialect::SplitNodeBack, 2> backs = {{{"last"}, {""}}};
+  constexpr uint32_t kLast = 0x6c617374;
+  static_assert(internal::Codec<dialect::SplitLists>::kFlags == internal::kHasPayload);
+  ExpectWireForm(dialect::SplitLists{.possibly_empty = {fronts, backs},
+                                     .never_empty = {{4}, {fronts, backs}, {"last"}}},
+                 Words({1, 5, 1, 6, 0, 4, kLast, 0, 4, 1, 5, 1, 6, 0, 4, kLast, 0, 4, kLast}));
+  ExpectWireForm(dialect::SplitLists{}, Words({0, 0, 0, 0}));
+
+  DirtyMessage message;
+  EXPECT_FALSE(message.encoder.Put(dialect::SplitLists{.possibly_empty = {.fronts = fronts}}));
+  EXPECT_EQ(message.encoder.error().code(), ErrorCode::kBadValue);
+}
+
 TEST(Dialect, Annotations) {
   using dialect::Annotated;
   static_assert(std::is_same_v<decltype(Annotated::data), Payload>);
