@@ -88,11 +88,11 @@ if(NFSXDR_COMMAND)
   if(NOT TARGET nlohmann_json::nlohmann_json)
     find_package(nlohmann_json REQUIRED)
   endif()
-  nfsxdr_files(cli nfsxdr/cli)
+  nfsxdr_files(cli nfsxdr/cli nfsxdr/cli/traffic)
   set_source_files_properties(${json} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   nfsxdr_program(command nfsxdr FILES ${cli} ${json}
                  TARGETS nfsxdr::print nlohmann_json::nlohmann_json absl::statusor
-                         absl::str_format absl::strings)
+                         absl::str_format absl::strings absl::time)
 endif()
 
 if(NFSXDR_COMPILER)

@@ -15,21 +15,16 @@ nfsxdr_cc_library(
 )
 
 nfsxdr_cc_library(
-    name = "conversation",
-    srcs = ["conversation.cc"],
-    hdrs = ["conversation.h"],
-    deps = ["//nfsxdr/print:wire"],
-)
-
-nfsxdr_cc_library(
     name = "rpc_printer",
     srcs = ["rpc_printer.cc"],
     hdrs = ["rpc_printer.h"],
     deps = [
-        ":conversation",
+        "//nfsxdr/cli/traffic:exchange",
         "//nfsxdr/print:walker",
         "//nfsxdr/proto",
         "//nfsxdr/schema",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/time",
     ],
 )
 
@@ -76,6 +71,7 @@ nfsxdr_cc_binary(
         ":input",
         ":rpc_printer",
         "//nfsxdr:version",
+        "//nfsxdr/cli/traffic",
         "//nfsxdr/pnfs",
         "//nfsxdr/print:escape",
         "//nfsxdr/print:json",

@@ -5,6 +5,7 @@
 #include "nfsxdr/cli/command.h"
 #include "nfsxdr/cli/input.h"
 #include "nfsxdr/cli/rpc_printer.h"
+#include "nfsxdr/cli/traffic/traffic.h"
 #include "nfsxdr/cli/type_option.h"
 #include "nfsxdr/print/internal/json_writer.h"
 #include "nfsxdr/print/internal/text_writer.h"
@@ -22,17 +23,25 @@ class Report {
     return json_ ? static_cast<internal::Visitor&>(json_writer_) : text_writer_;
   }
 
-  void Flush() { Write(std::exchange(pending_, {})); }
+  void Flush() {
+    Write(pending_);
+    pending_.clear();
+  }
 
-  void Add(const Input& input, const internal::WalkResult& result) {
+  void FlushIfLarge() {
+    constexpr size_t kLarge = 64 << 10;
+    if (pending_.size() >= kLarge) Flush();
+  }
+
+  // `where` goes before each complaint.
+  void Add(const std::string& where, const internal::WalkResult& result) {
     Flush();
     for (const internal::WalkFault& warning : result.warnings) {
-      Complain(input.name + ": warning: " + warning.ToString() + "; shown as bytes");
+      Complain(where + ": warning: " + warning.ToString() + "; shown as bytes");
     }
     if (!result.error) return;
-    Complain(input.name + ": " + result.error->ToString());
-    if (std::exchange(failed_, true)) return;
-    if (const std::string_view hint = HintAbout(input.bytes); !hint.empty()) Complain(hint);
+    Complain(where + ": " + result.error->ToString());
+    failed_ = true;
   }
 
   int exit_code() const { return failed_ ? kExitBadInput : kExitOk; }
@@ -45,25 +54,53 @@ class Report {
   internal::JsonWriter json_writer_{pending_};
 };
 
-int DecodeStreams(const std::vector<std::string>& files, InputFormat format, bool json) {
+class TrafficReport final : public TrafficSink {
+ public:
+  explicit TrafficReport(bool json) : json_(json), report_(json) {}
+
+  void OnExchange(const Exchange& exchange) override {
+    Begin();
+    PrintExchange(exchange, report_.visitor(),
+                  [&](const Place& place, const internal::WalkResult& result) {
+                    if (result.error || !result.warnings.empty()) report_.Add(place.Name(), result);
+                  });
+    report_.FlushIfLarge();
+  }
+
+  void OnGap(const Gap& gap) override {
+    report_.Add(gap.place.Name(), {.error = {{gap.place.offset, "", gap.Text()}}, .warnings = {}});
+  }
+
+  void OnWait() override { report_.Flush(); }
+
+  int Finish(const absl::Status& status) {
+    const bool is_empty = !has_begun_;
+    // JSON is printed for any input that could be read.
+    if (!absl::IsUnavailable(status)) Begin();
+    if (has_begun_ && json_) report_.visitor().EndArray();
+    report_.Flush();
+    if (!status.ok()) return BadInput(status);
+    if (is_empty) Complain("warning: the input is empty");
+    return report_.exit_code();
+  }
+
+ private:
+  void Begin() {
+    if (!std::exchange(has_begun_, true) && json_) report_.visitor().BeginArray({});
+  }
+
+  bool json_;
+  bool has_begun_ = false;
+  Report report_;
+};
+
+int DecodeTraffic(const std::vector<std::string>& files, InputFormat format, bool json) {
   if (files.empty() || files.size() > 2) {
-    return UsageError("decode --rpc takes CALLS, and perhaps REPLIES");
+    return UsageError("decode --rpc takes CALLS and perhaps REPLIES, or a CAPTURE");
   }
-  if (files == std::vector<std::string>{"-", "-"}) return UsageError("only one file may be \"-\"");
-  Input streams[2];
-  for (size_t i = 0; i < files.size(); ++i) {
-    absl::StatusOr<Input> input = ReadInput(files[i], format);
-    if (!input.ok()) return BadInput(input.status());
-    streams[i] = *std::move(input);
-  }
-  Report report(json);
-  if (json) report.visitor().BeginArray({});
-  PrintConversation(
-      streams[0].bytes, streams[1].bytes, report.visitor(),
-      [&](int stream, const internal::WalkResult& result) { report.Add(streams[stream], result); });
-  if (json) report.visitor().EndArray();
-  report.Flush();
-  return report.exit_code();
+  TrafficReport report(json);
+  const absl::Status status = ReadTraffic(files, format, report);
+  return absl::IsInvalidArgument(status) ? UsageError(status) : report.Finish(status);
 }
 
 }  // namespace
@@ -76,7 +113,7 @@ int Decode(CommandLine& line) {
   const std::vector<std::string> files = line.Operands();
   if (const absl::Status usage = line.Finish(); !usage.ok()) return UsageError(usage);
   if (rpc && type_name) return UsageError("give --type or --rpc, not both");
-  if (rpc) return DecodeStreams(files, format, json);
+  if (rpc) return DecodeTraffic(files, format, json);
 
   const schema::Type* type = TypeOption(type_name);
   if (type == nullptr) return kExitUsage;
@@ -84,7 +121,9 @@ int Decode(CommandLine& line) {
   const absl::StatusOr<Input> input = ReadInput(files[0], format);
   if (!input.ok()) return BadInput(input.status());
   Report report(json);
-  report.Add(*input, WalkAll(*type, {}, input->bytes, 0, report.visitor()));
+  report.Add(input->name, WalkAll(*type, {}, input->bytes, 0, report.visitor()));
+  const std::string_view hint = HintAbout(input->bytes);
+  if (report.exit_code() != kExitOk && !hint.empty()) Complain(hint);
   return report.exit_code();
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "nfsxdr/cli/conversation.h"
+#include "absl/time/time.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/proto/rpc.h"
 #include "nfsxdr/schema/internal/procedures.h"
@@ -78,7 +78,8 @@ WalkResult PrintBody(const Type* type, bool has_checksum, ByteSpan message, size
 // A call sets `procedure`, for its reply to use.
 WalkResult PrintMessage(ByteSpan message, bool from_server, std::optional<Procedure>& procedure,
                         Visitor& visitor) {
-  WalkResult head = WalkPrefix(*FindType("rpc_msg"), "rpc_msg", message, 0, visitor);
+  static const Type& header_type = *FindType("rpc_msg");
+  WalkResult head = WalkPrefix(header_type, "rpc_msg", message, 0, visitor);
   // A verifier has its credential's flavour but not its form: under RPCSEC_GSS it is a checksum.
   std::erase_if(head.warnings, [](const internal::WalkFault& warning) {
     return warning.path.find("verf.body") != std::string::npos;
@@ -102,43 +103,82 @@ WalkResult PrintMessage(ByteSpan message, bool from_server, std::optional<Proced
   return body;
 }
 
-WalkResult PrintRecord(const Record& record, std::string_view name,
+void PrintText(std::string_view name, std::string_view text, Visitor& visitor) {
+  visitor.Opaque(name, true, internal::AsBytes(text), {});
+}
+
+// As RFC 3339 has it, in UTC.
+std::string TimeText(PacketTime time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%E9SZ",
+                          absl::FromUnixNanos(time.time_since_epoch().count()),
+                          absl::UTCTimeZone());
+}
+
+void PrintPlace(const Place& place, Visitor& visitor) {
+  static const Type& small = *FindType("count4");
+  static const Type& large = *FindType("offset4");
+  visitor.Number("stream", small, place.stream + 1);
+  visitor.Number("offset", large, place.offset);
+  const Connection& connection = *place.connection;
+  if (connection.kind == Connection::Kind::kSaved) return;
+  visitor.Number("packet", small, place.packet);
+  PrintText("time", TimeText(place.time), visitor);
+  visitor.BeginObject("connection", false);
+  visitor.Number("number", small, connection.number);
+  PrintText("transport", connection.kind == Connection::Kind::kTcp ? "tcp" : "udp", visitor);
+  PrintText("client", connection.ends[0], visitor);
+  PrintText("server", connection.ends[1], visitor);
+  visitor.EndObject();
+}
+
+// The walk blames the message for what is the fault of its damage.
+void BlameDamage(const Message& message, WalkResult& result) {
+  if (message.damage == Damage::kNone || (message.damage == Damage::kDoubtful && !result.error)) {
+    return;
+  }
+  if (!result.error || message.damage == Damage::kOverlapped) {
+    result.error = {message.bytes().size(), "", ""};
+  }
+  std::string& cause = result.error->cause;
+  if (message.damage != Damage::kStreamEnds && message.damage != Damage::kDoubtful) cause.clear();
+  cause.append(cause.empty() ? "" : "; ").append(message.DamageText());
+}
+
+WalkResult PrintRecord(const Message& message, std::string_view name,
                        std::optional<Procedure>& procedure, Visitor& visitor) {
-  const std::vector<std::byte> message = record.Message();
   visitor.BeginObject(name, false);
-  visitor.Number("stream", *FindType("count4"), record.stream + 1);
-  visitor.Number("offset", *FindType("offset4"), record.offset);
-  WalkResult result = PrintMessage(message, record.stream == 1, procedure, visitor);
+  PrintPlace(message.place, visitor);
+  if (message.repeats && message.place.packet != 0) {
+    visitor.Number("retransmitted", {.kind = schema::Kind::kBool}, 1);
+  }
+  if (message.damage != Damage::kNone) PrintText("damage", message.DamageText(), visitor);
+  WalkResult result = PrintMessage(message.bytes(), message.place.stream == 1, procedure, visitor);
   visitor.EndObject();
 
-  if (!record.complete) {
-    if (!result.error) result.error = {message.size(), "", ""};
-    std::string& cause = result.error->cause;
-    cause.append(cause.empty() ? "" : "; ").append("the stream ends inside the record at offset ");
-    cause += std::to_string(record.offset);
-  }
-  if (result.error) result.error->offset = record.StreamOffset(result.error->offset);
+  BlameDamage(message, result);
+  if (result.error) result.error->offset = message.StreamOffset(result.error->offset);
   for (internal::WalkFault& warning : result.warnings) {
-    warning.offset = record.StreamOffset(warning.offset);
+    warning.offset = message.StreamOffset(warning.offset);
   }
   return result;
 }
 
 }  // namespace
 
-void PrintConversation(ByteSpan from_client, ByteSpan from_server, Visitor& visitor,
-                       const std::function<void(int, const WalkResult&)>& report) {
-  for (const Exchange& exchange : PairRecords(from_client, from_server)) {
-    std::optional<Procedure> procedure;
-    visitor.BeginObject({}, true);
-    if (exchange.call) {
-      report(exchange.call->stream, PrintRecord(*exchange.call, "call", procedure, visitor));
-    }
-    if (exchange.reply) {
-      report(exchange.reply->stream, PrintRecord(*exchange.reply, "reply", procedure, visitor));
-    }
-    visitor.EndObject();
+void PrintExchange(const Exchange& exchange, Visitor& visitor,
+                   absl::FunctionRef<void(const Place&, const WalkResult&)> report) {
+  std::optional<Procedure> procedure;
+  visitor.BeginObject({}, true);
+  if (exchange.call) {
+    report(exchange.call->place, PrintRecord(*exchange.call, "call", procedure, visitor));
   }
+  if (exchange.reply) {
+    if (RpcMsg header; Decoder(exchange.earlier_call).Get(header) && header.body.if_cbody()) {
+      procedure = ProcedureOf(*header.body.if_cbody(), exchange.reply->place.stream == 0);
+    }
+    report(exchange.reply->place, PrintRecord(*exchange.reply, "reply", procedure, visitor));
+  }
+  visitor.EndObject();
 }
 
 }  // namespace nfsxdr::cli

@@ -1,21 +1,18 @@
-// Prints the messages of record-marked streams.
+// Prints RPC messages.
 
 #ifndef NFSXDR_CLI_RPC_PRINTER_H_
 #define NFSXDR_CLI_RPC_PRINTER_H_
 
-#include <cstddef>
-#include <functional>
-#include <span>
-
+#include "absl/functional/function_ref.h"
+#include "nfsxdr/cli/traffic/exchange.h"
 #include "nfsxdr/print/internal/walker.h"
 
 namespace nfsxdr::cli {
 
-// Shows `visitor` one object for each call and its reply. After each message, gives `report` its
-// stream (0 or 1) and its problems, with offsets in that stream. A bad message stops nothing.
-void PrintConversation(std::span<const std::byte> from_client,
-                       std::span<const std::byte> from_server, internal::Visitor& visitor,
-                       const std::function<void(int, const internal::WalkResult&)>& report);
+// Shows `visitor` one object with the call and its reply. After each message, gives `report` its
+// place and its problems, with offsets in its stream.
+void PrintExchange(const Exchange& exchange, internal::Visitor& visitor,
+                   absl::FunctionRef<void(const Place&, const internal::WalkResult&)> report);
 
 }  // namespace nfsxdr::cli
 

@@ -325,6 +325,57 @@ TEST(Rpc, GoesOnAfterABadMessageAndGivesOffsetsInTheFile) {
                     {"offset 60: the stream ends inside the record at offset 0"}));
 }
 
+// Twenty WRITE calls of 2 KB, with xids from 1. The third ends with `planted`, at `from_end`.
+std::string Writes(const std::string& planted, size_t from_end, char filler) {
+  std::string stream;
+  for (int xid = 1; xid <= 20; ++xid) {
+    std::string data(2048, filler);
+    if (xid == 3) data.replace(data.size() - from_end - planted.size(), planted.size(), planted);
+    stream += Record(Call(xid, "00000000 00000002 00000001 00000026" + std::string(56, '0') +
+                                   "00000800" + absl::BytesToHexString(data)));
+  }
+  return stream;
+}
+
+TEST(Rpc, NamesALossAndGoesOnAtTheNextRealMessage) {
+  constexpr size_t kSize = 2140;
+  const struct {
+    size_t start, end;  // Of the loss.
+    int first, last;    // The calls that it takes away.
+    const char* complaint;
+  } losses[] = {
+      {2 * kSize + 100, 2 * kSize + 1548, 0, 0, "the record at offset 4280 has lost 1448 bytes"},
+      {3 * kSize - 14, 3 * kSize, 0, 0, "the record at offset 4280 has lost 14 bytes"},
+      {3 * kSize - 16, 3 * kSize, 0, 0, "the record at offset 4280 has lost 16 bytes"},
+      {0, 2 * kSize + 100, 1, 3,
+       "offset 0: the stream starts inside a message; skipped 2040 bytes"},
+      {2 * kSize, 2 * kSize + 100, 3, 3, "offset 4280: no record starts here, so bytes were lost"},
+      {2 * kSize - 50, 2 * kSize + 98, 3, 3, "no record follows the record at offset 2140"},
+      {18 * kSize + 99, 20 * kSize - 2200, 0, 0, "the record at offset 38520 has lost 1981 bytes"},
+  };
+  const std::string records = Record(Call(0x7001, kSavefhCall)) + Record(Call(0x7002, kSavefhCall));
+  const std::string streams[] = {Writes("", 0, 'x'), Writes("", 0, '\0'), Writes(records, 100, 'x'),
+                                 Writes(records, 0, '\0'), Writes(records.substr(0, 120), 0, 'x')};
+  for (const std::string& stream : streams) {
+    for (const auto& [start, end, first, last, complaint] : losses) {
+      SCOPED_TRACE(absl::StrFormat("stream %d, %s", &stream - streams, complaint));
+      const ProgramResult result =
+          Nfsxdr({"decode", "--rpc", "-"}, stream.substr(0, start) + stream.substr(end));
+      std::vector<int> expected;
+      for (int xid = 1; xid <= 20; ++xid) {
+        if (xid < first || xid > last) expected.push_back(xid);
+      }
+      std::vector<int> found;
+      for (size_t at = 0; (at = result.out.find("xid: ", at)) != std::string::npos; ++at) {
+        found.push_back(std::stoi(result.out.substr(at + 5, 12), nullptr, 16));
+      }
+      EXPECT_EQ(found, expected);
+      EXPECT_TRUE(Holds(result.err + result.out, {complaint}));
+      EXPECT_EQ(result.exit_code, 1);
+    }
+  }
+}
+
 TEST(Rpc, PrintsNfs3) {
   // GETATTR has the procedure number of COMPOUND.
   const ProgramResult result = DecodeRpc(Record(Call(1, "00000002 f00d0000", "000186a3 00000003")),

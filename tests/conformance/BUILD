@@ -40,7 +40,7 @@ nfsxdr_cc_test(
     data = ["//tests/captures"],
     deps = [
         ":codecs",
-        "//nfsxdr/cli:conversation",
+        "//nfsxdr/cli/traffic:streams",
         "//nfsxdr/print",
         "//nfsxdr/print:walker",
         "//nfsxdr/testing:arbitrary",

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "nfsxdr/cli/conversation.h"
+#include "nfsxdr/cli/traffic/streams.h"
 #include "nfsxdr/print/internal/walker.h"
 #include "nfsxdr/print/print.h"
 #include "nfsxdr/schema/internal/procedures.h"
@@ -248,19 +248,19 @@ void CheckCapture(const std::string& name, size_t least_calls) {
   const auto replies = ReadWholeFile(path + ".replies");
   ASSERT_TRUE(calls && replies) << path;
 
-  const auto exchanges = cli::PairRecords(internal::AsBytes(*calls), internal::AsBytes(*replies));
+  const auto exchanges = cli::ListExchanges(internal::AsBytes(*calls), internal::AsBytes(*replies));
   EXPECT_GE(exchanges.size(), least_calls);
   for (const cli::Exchange& exchange : exchanges) {
     ASSERT_TRUE(exchange.call && exchange.reply);
     constexpr size_t kProcedureOffset = 20;
-    const bool is_null = WordAt(exchange.call->Message(), kProcedureOffset) == 0;
-    const std::string prefix = exchange.call->stream == 1 ? "CB_COMPOUND4" : "COMPOUND4";
+    const bool is_null = WordAt(exchange.call->bytes(), kProcedureOffset) == 0;
+    const std::string prefix = exchange.call->place.stream == 1 ? "CB_COMPOUND4" : "COMPOUND4";
     for (const auto& [record, suffix] :
          {std::pair(*exchange.call, "args"), {*exchange.reply, "res"}}) {
-      SCOPED_TRACE(std::string(suffix) + " at offset " + std::to_string(record.offset));
-      ASSERT_TRUE(record.complete);
-      const ByteVector message = record.Message();
-      const ByteSpan body = ByteSpan(message).subspan(CheckCaptured("rpc_msg", message));
+      SCOPED_TRACE(std::string(suffix) + " at offset " + std::to_string(record.place.offset));
+      ASSERT_EQ(record.damage, cli::Damage::kNone);
+      const ByteSpan message = record.bytes();
+      const ByteSpan body = message.subspan(CheckCaptured("rpc_msg", message));
       EXPECT_EQ(is_null ? 0 : CheckCaptured(prefix + suffix, body), body.size());
     }
   }

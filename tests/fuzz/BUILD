@@ -114,6 +114,7 @@ nfsxdr_cc_fuzzer(
         ":entry_points",
         "//nfsxdr/cli:input",
         "//nfsxdr/cli:rpc_printer",
+        "//nfsxdr/cli/traffic:streams",
         "//nfsxdr/print:escape",
         "//nfsxdr/print:json",
         "//nfsxdr/print:walker",

@@ -7,6 +7,7 @@
 #include "nfsxdr/cli/hex.h"
 #include "nfsxdr/cli/rpc_printer.h"
 #include "nfsxdr/cli/text_encoding.h"
+#include "nfsxdr/cli/traffic/streams.h"
 #include "nfsxdr/print/internal/escape.h"
 #include "nfsxdr/print/internal/json_to_xdr.h"
 #include "nfsxdr/print/internal/json_writer.h"
@@ -147,12 +148,14 @@ void RunStreams(const EntryPoint&, Encoding& input, Entropy&) {
                               ToVector(Bytes(input).Slice(4).Slice(edge))};
   std::string text;
   internal::TextWriter writer(text);
-  cli::PrintConversation(streams[0], streams[1], writer,
-                         [&](int stream, const internal::WalkResult& result) {
-                           if (!result.error) return;
-                           NFSXDR_REQUIRE(result.error->offset <= streams[stream].size());
-                           text.append(result.error->ToString());
-                         });
+  for (const cli::Exchange& exchange : cli::ListExchanges(streams[0], streams[1])) {
+    cli::PrintExchange(exchange, writer,
+                       [&](const cli::Place& place, const internal::WalkResult& result) {
+                         if (!result.error) return;
+                         NFSXDR_REQUIRE(result.error->offset <= streams[place.stream].size());
+                         text.append(result.error->ToString());
+                       });
+  }
   NFSXDR_REQUIRE(internal::IsUtf8(text));
 }
 

@@ -19,7 +19,7 @@ nfsxdr_cc_library(
     hdrs = ["tshark.h"],
     deps = [
         ":subprocess",
-        "//nfsxdr/cli:conversation",
+        "//nfsxdr/cli/traffic:streams",
         "//nfsxdr/print:wire",
         "@abseil-cpp//absl/strings",
     ],

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "absl/strings/str_split.h"
-#include "nfsxdr/cli/conversation.h"
+#include "nfsxdr/cli/traffic/streams.h"
 #include "nfsxdr/print/internal/wire.h"
 #include "tests/support/subprocess.h"
 
@@ -21,11 +21,11 @@ class Pcap {
   }
 
   // Returns the index of the record's last packet, which is where tshark shows it.
-  size_t Add(const cli::Record& record) {
+  size_t Add(const cli::Message& record) {
     constexpr size_t kSegmentSize = 60000;
-    for (internal::ByteSpan rest = record.marked; !rest.empty();) {
+    for (internal::ByteSpan rest = record.wire(); !rest.empty();) {
       const size_t size = std::min(rest.size(), kSegmentSize);
-      AddPacket(record.stream, rest.first(size));
+      AddPacket(record.place.stream, rest.first(size));
       rest = rest.subspan(size);
     }
     return packets_ - 1;
@@ -67,9 +67,9 @@ Dissection Dissect(std::span<const std::byte> from_client, std::span<const std::
   Dissection result;
   Pcap pcap;
   std::vector<size_t> last_packets;
-  for (const cli::Exchange& exchange : cli::PairRecords(from_client, from_server)) {
+  for (const cli::Exchange& exchange : cli::ListExchanges(from_client, from_server)) {
     for (const bool is_reply : {false, true}) {
-      const std::optional<cli::Record>& record = is_reply ? exchange.reply : exchange.call;
+      const std::optional<cli::Message>& record = is_reply ? exchange.reply : exchange.call;
       if (!record) continue;
       last_packets.push_back(pcap.Add(*record));
       result.messages.emplace_back().is_reply = is_reply;

@@ -1,0 +1,56 @@
+# Finds the RPC messages in packet captures and saved streams, for the nfsxdr command.
+
+load("//bazel:defs.bzl", "nfsxdr_cc_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+nfsxdr_cc_library(
+    name = "exchange",
+    srcs = [
+        "exchange.cc",
+        "marks.cc",
+    ],
+    hdrs = [
+        "exchange.h",
+        "marks.h",
+    ],
+    deps = [
+        "//nfsxdr/print:wire",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "streams",
+    srcs = [
+        "pairing.cc",
+        "search.cc",
+        "splitter.cc",
+        "streams.cc",
+    ],
+    hdrs = [
+        "pairing.h",
+        "search.h",
+        "splitter.h",
+        "streams.h",
+    ],
+    deps = [
+        ":exchange",
+        "//nfsxdr/cli:input",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "traffic",
+    srcs = ["traffic.cc"],
+    hdrs = ["traffic.h"],
+    deps = [
+        ":exchange",
+        ":streams",
+        "//nfsxdr/cli:input",
+        "@abseil-cpp//absl/status",
+    ],
+)

@@ -1,0 +1,24 @@
+// Reads the RPC traffic in the files that a command line names.
+
+#ifndef NFSXDR_CLI_TRAFFIC_TRAFFIC_H_
+#define NFSXDR_CLI_TRAFFIC_TRAFFIC_H_
+
+#include <span>
+#include <string>
+
+#include "absl/status/status.h"
+#include "nfsxdr/cli/input.h"
+#include "nfsxdr/cli/traffic/exchange.h"
+
+namespace nfsxdr::cli {
+
+// `files` is a capture, one saved stream, or the client's and the server's. One may be "-".
+//
+// kInvalidArgument means a wrong command line. Any other error starts with a file's name: it cannot
+// be opened (kUnavailable), it is cut off or corrupt, or it is not empty and holds no RPC message.
+// `sink` has then been given all that came before the fault.
+absl::Status ReadTraffic(std::span<const std::string> files, InputFormat format, TrafficSink& sink);
+
+}  // namespace nfsxdr::cli
+
+#endif  // NFSXDR_CLI_TRAFFIC_TRAFFIC_H_
