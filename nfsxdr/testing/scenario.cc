@@ -42,8 +42,8 @@ std::string ToString(const Verdict& verdict) {
 ScenarioPlan ArbitraryPlan(Entropy& entropy, const ScenarioOptions& options) {
   ScenarioPlan plan;
   plan.unit = entropy.Pick(kUnits);
-  const uint64_t base =
-      entropy.OneIn(4) ? entropy.Pick(kEdges) - entropy.UpTo(uint64_t{plan.unit} * 8) : 0;
+  uint64_t base = entropy.OneIn(4) ? entropy.Pick(kEdges) : 0;
+  if (base != 0) base -= entropy.UpTo(uint64_t{plan.unit} * 8);
   plan.file.AppendHole(base);
   const bool many = plan.unit <= 100 && entropy.OneIn(8);
   AppendArbitraryRuns(plan.file, entropy, entropy.UpTo(many ? 48 : 8), plan.unit);

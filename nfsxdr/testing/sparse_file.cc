@@ -1,6 +1,7 @@
 #include "nfsxdr/testing/sparse_file.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -16,7 +17,8 @@ constexpr RunKind kRunKinds[] = {RunKind::kData,        RunKind::kHole, RunKind:
 void FillWithNoise(std::span<std::byte> bytes, uint64_t seed) {
   Entropy noise(seed);
   for (size_t done = 0; done < bytes.size(); done += 8) {
-    const uint64_t word = noise.Bits(64) | 0x0101010101010101;
+    uint64_t word = noise.Bits(64) | 0x0101010101010101;
+    if constexpr (std::endian::native == std::endian::big) word = __builtin_bswap64(word);
     std::memcpy(&bytes[done], &word, std::min<size_t>(8, bytes.size() - done));
   }
 }
