@@ -41,7 +41,7 @@ nfsxdr_cc_binary(
     srcs = ["example_benchmark.cc"],
     deps = [
         "//nfsxdr/testing:segment_benchmark",
-        "@google_benchmark//:benchmark_main",
+        "@google_benchmark//:benchmark",
         "@libtirpc",
     ],
 )

@@ -3,6 +3,7 @@
 #include <rpc/types.h>
 #include <rpc/xdr.h>
 
+#include <span>
 #include <vector>
 
 #include "nfsxdr/testing/segment_benchmark.h"
@@ -38,4 +39,19 @@ BENCHMARK_DEFINE_F(SegmentBenchmark, Tirpc)(benchmark::State& state) {
 }
 BENCHMARK_REGISTER_F(SegmentBenchmark, Tirpc)->Apply(SegmentBenchmark::UsualShapes);
 
+// A control: the floor itself, entered as any encoder is. Its x_floor shows the noise around 1.
+BENCHMARK_DEFINE_F(SegmentBenchmark, Floor)(benchmark::State& state) {
+  const auto segments = static_cast<size_t>(state.range(0));
+  std::vector<std::byte> headers(8 + 20 * segments);
+  std::vector<iovec> fragments(1 + 2 * segments);
+  Compare(state, [&](const SegmentJob& job) {
+    const size_t count = nfsxdr::testing::FloorEncodeSegments(job.offset, job.segments, job.eof,
+                                                              headers.data(), fragments.data());
+    return nfsxdr::Bytes(std::span(fragments).first(count));
+  });
+}
+BENCHMARK_REGISTER_F(SegmentBenchmark, Floor)->Apply(SegmentBenchmark::UsualShapes);
+
 }  // namespace
+
+BENCHMARK_MAIN();

@@ -17,7 +17,8 @@ constexpr int64_t kMaxBytes = int64_t{1} << 30;
 constexpr int kRounds = 25;
 constexpr double kBatchNanoseconds = 2e5;
 
-// A job, and the memory in which the two rivals encode it.
+// A job, and the memory in which the two rivals encode it. They make their Bytes as a user's
+// encoder must, by adding up the fragments, so that the same code has the same time in any row.
 class Workload {
  public:
   Workload(size_t count, uint32_t length)
@@ -44,22 +45,16 @@ class Workload {
                               : writer.AppendHole(segment.length);
     }
     if (writer.Finish() != Nfsstat4::kOk || !encoder.Finish()) return {};
-    return View(buf_.size());
+    return buf_.bytes();
   }
 
   Bytes EncodeUnchecked() {
     const size_t count = FloorEncodeSegments(job_.offset, job_.segments, job_.eof, scratch_.data(),
                                              fragments_.data());
-    return job_.encoded_size != 0 ? View(job_.encoded_size)
-                                  : Bytes(std::span(fragments_).first(count));
+    return std::span(fragments_).first(count);
   }
 
  private:
-  // Adding up the fragments' lengths would be timed too.
-  Bytes View(size_t size) const {
-    return Bytes(internal::Cursor{.next = fragments_.data(), .beyond = size});
-  }
-
   std::vector<std::byte> data_;
   std::vector<std::byte> scratch_;
   std::vector<iovec> fragments_;
@@ -132,6 +127,9 @@ void SegmentBenchmark::Compare(benchmark::State& state, const Encode& encode) {
     benchmark::ClobberMemory();
   }
   ReportSideBySide(state, encoders, job);
+#ifndef __OPTIMIZE__
+  state.SetLabel("nfsxdr was built without optimisation");
+#endif
 }
 
 }  // namespace nfsxdr::testing
