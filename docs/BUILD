@@ -22,6 +22,7 @@ compiled_pages_test(
         "//nfsxdr/session:client",
         "//nfsxdr/session:server",
         "//nfsxdr/testing:mutator",
+        "//nfsxdr/testing:round_trip",
         "//nfsxdr/testing:scenario",
         "//nfsxdr/xdr",
         "@abseil-cpp//absl/status:statusor",

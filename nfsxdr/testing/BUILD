@@ -9,19 +9,41 @@ nfsxdr_cc_library(
     hdrs = ["entropy.h"],
 )
 
+# All that makes or changes values by their schema.
 nfsxdr_cc_library(
     name = "arbitrary",
-    srcs = ["arbitrary.cc"],
-    hdrs = ["arbitrary.h"],
+    srcs = [
+        "arbitrary.cc",
+        "mutator.cc",
+        "round_trip.cc",
+    ] + glob(["internal/*.cc"]),
+    hdrs = [
+        "arbitrary.h",
+        "mutator.h",
+        "round_trip.h",
+    ] + glob(["internal/*.h"]),
     deps = [
         ":entropy",
+        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/print",
+        "//nfsxdr/print:escape",
         "//nfsxdr/print:selectors",
+        "//nfsxdr/print:walker",
         "//nfsxdr/print:wire",
+        "//nfsxdr/proto",
         "//nfsxdr/schema",
         "//nfsxdr/schema:type_of",
         "//nfsxdr/xdr",
     ],
 )
+
+[alias(
+    name = name,
+    actual = ":arbitrary",
+) for name in [
+    "mutator",
+    "round_trip",
+]]
 
 nfsxdr_cc_library(
     name = "segment_floor",
@@ -62,19 +84,6 @@ nfsxdr_cc_library(
         "//nfsxdr/nfs4:read",
         "//nfsxdr/print:wire",
         "//nfsxdr/proto",
-    ],
-)
-
-nfsxdr_cc_library(
-    name = "mutator",
-    srcs = ["mutator.cc"],
-    hdrs = ["mutator.h"],
-    deps = [
-        ":arbitrary",
-        "//nfsxdr/print:selectors",
-        "//nfsxdr/print:wire",
-        "//nfsxdr/schema",
-        "//nfsxdr/schema:type_of",
     ],
 )
 

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "nfsxdr/print/internal/selectors.h"
 #include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/testing/internal/arms.h"
+#include "nfsxdr/testing/internal/runnable.h"
 #include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::testing {
@@ -21,25 +24,12 @@ using schema::Kind;
 using schema::Type;
 
 constexpr uint32_t kLargestBoundToFill = 1024;
+// Nested lists multiply, so generous options could otherwise use up all memory.
+constexpr size_t kLargestToGrow = size_t{16} << 20;
 
 [[noreturn]] void Die(const std::string& message) {
   std::fprintf(stderr, "nfsxdr::testing::Arbitrary: %s\n", message.c_str());
   std::abort();
-}
-
-// A typedef is a copy of its union, with the same arms.
-bool IsSameUnion(const Type& a, const Type& b) {
-  return a.kind == Kind::kUnion && a.arms.data() == b.arms.data();
-}
-
-bool Holds(const Type* type, const Type& target) {
-  if (type == nullptr) return false;
-  return IsSameUnion(*type, target) || Holds(type->element, target) ||
-         (type->default_arm != nullptr && Holds(type->default_arm->type, target)) ||
-         std::any_of(type->fields.begin(), type->fields.end(),
-                     [&](const Field& field) { return Holds(field.type, target); }) ||
-         std::any_of(type->arms.begin(), type->arms.end(),
-                     [&](const schema::Arm& arm) { return Holds(arm.field.type, target); });
 }
 
 // The body, among a struct's members, whose bitmap is `field`.
@@ -54,15 +44,21 @@ const schema::Body* BodySelectedBy(const Type& type, const Field& field) {
 class Generator {
  public:
   Generator(Entropy& entropy, const ArbitraryOptions& options)
-      : entropy_(&entropy), options_(options), unmet_(options.arms) {}
+      : entropy_(&entropy), options_(options) {
+    for (const ForcedArm& arm : options.arms) {
+      if (!arm.excluded) unmet_.push_back(arm.type);
+    }
+  }
 
   std::vector<std::byte> Run(const Type& type) {
-    Value(type);
+    const Type* operations = internal::OperationsToRun(type, options_);
+    operations != nullptr ? RunnableCompound(type, *operations) : Value(type);
     return std::move(out_);
   }
 
  private:
   void Value(const Type& type) {
+    if (out_.size() >= kLargestToGrow) entropy_ = &none_;
     switch (type.kind) {
       case Kind::kInt32:
       case Kind::kUint32:
@@ -93,19 +89,27 @@ class Generator {
       case Kind::kArray:
         return Repeat(*type.element, Count(type, type.bound, options_.max_elements));
       case Kind::kChain:
-        for (uint64_t left = entropy_->UpTo(options_.max_elements); left != 0; --left) {
-          AppendWord(out_, 1);
-          Value(*type.element);
-        }
-        return AppendWord(out_, 0);
+        return Chain(*type.element);
       case Kind::kStruct:
         return Members(type);
-      case Kind::kUnion: {
-        const uint32_t discriminant = Discriminant(type);
-        AppendWord(out_, discriminant);
-        if (const Type* arm = schema::FindArm(type, discriminant)->type) Value(*arm);
-      }
+      case Kind::kUnion:
+        return Arm(type, Discriminant(type));
     }
+  }
+
+  void Chain(const Type& element) {
+    uint64_t left = entropy_->UpTo(options_.max_elements);
+    if (left == 0 && LeadsToUnmetArm(&element)) left = 1;
+    for (; left != 0; --left) {
+      AppendWord(out_, 1);
+      Value(element);
+    }
+    AppendWord(out_, 0);
+  }
+
+  void Arm(const Type& type, uint32_t discriminant) {
+    AppendWord(out_, discriminant);
+    if (const Type* arm = schema::FindArm(type, discriminant)->type) Member({.type = arm});
   }
 
   uint32_t Word(const Type& type) {
@@ -147,9 +151,13 @@ class Generator {
       } else if (field.body != nullptr) {
         Body(field);
       } else {
-        Value(*field.type);
+        Member(field);
       }
     }
+  }
+
+  void Member(const Field& field) {
+    if (!operation_ || !operation_->AppendSensible(field, *entropy_, out_)) Value(*field.type);
   }
 
   void KnownBits(const schema::Body& body) {
@@ -160,6 +168,7 @@ class Generator {
     for (uint64_t left = entropy_->UpTo(6); left != 0; --left) {
       bitmap.Set(entropy_->Pick(body.cases).value);
     }
+    if (operation_ && body.selector == "attrmask") bitmap = operation_->Sensible(bitmap, *entropy_);
     if (entropy_->OneIn(4)) bitmap.set_min_width(entropy_->UpTo(Bitmap::kWords));
     AppendWord(out_, bitmap.width());
     for (uint32_t i = 0; i < bitmap.width(); ++i) AppendWord(out_, bitmap.word(i));
@@ -172,10 +181,8 @@ class Generator {
     const size_t start = out_.size();
     for (const schema::BodyCase* value : contents.cases) Value(*value->type);
     if (out_.size() - start > field.type->bound) {
-      // With no entropy, every choice is the smallest.
       out_.resize(start);
-      Entropy none(nullptr, 0);
-      Entropy* const entropy = std::exchange(entropy_, &none);
+      Entropy* const entropy = std::exchange(entropy_, &none_);
       for (const schema::BodyCase* value : contents.cases) Value(*value->type);
       entropy_ = entropy;
     }
@@ -183,30 +190,86 @@ class Generator {
   }
 
   uint32_t Discriminant(const Type& type) {
-    const auto is_for_this = [&](const ForcedArm& arm) { return IsSameUnion(type, *arm.type); };
-    const auto forced = std::find_if(options_.arms.begin(), options_.arms.end(), is_for_this);
-    if (forced != options_.arms.end()) {
-      std::erase_if(unmet_, is_for_this);
-      return forced->discriminant;
-    }
-    std::vector<uint32_t> leads;
-    for (const schema::Arm& arm : type.arms) {
-      if (LeadsToUnmetArm(arm.field.type)) leads.push_back(arm.value);
-    }
-    if (!leads.empty()) return entropy_->Pick(leads);
+    std::optional<uint32_t> minor_version;
+    if (operation_) minor_version = operation_->minor_version;
+    const std::vector<uint32_t> choices = ArmsToChooseFrom(type, minor_version);
     // Any value of the discriminant mostly selects the default arm, which is seldom of interest.
-    if (type.default_arm != nullptr && entropy_->OneIn(4)) return Word(*type.fields[0].type);
-    return entropy_->Pick(type.arms).value;
+    if (type.default_arm != nullptr && !internal::HasForcedArm(type, options_) &&
+        !LeadsToUnmetArm(&type) && entropy_->OneIn(4)) {
+      const uint32_t any = Word(*type.fields[0].type);
+      if (!internal::IsExcluded(type, any, options_)) return any;
+    }
+    if (choices.size() == 1 && internal::HasForcedArm(type, options_)) return choices[0];
+    return entropy_->Pick(choices);
+  }
+
+  // Of those that are allowed, the ones that lead on to a forced arm, if any do.
+  std::vector<uint32_t> ArmsToChooseFrom(const Type& type, std::optional<uint32_t> minor_version) {
+    std::erase_if(unmet_, [&](const Type* other) { return internal::IsSameUnion(type, *other); });
+    const std::vector<uint32_t> allowed = internal::AllowedArms(type, options_, minor_version);
+    std::vector<uint32_t> leads;
+    for (const uint32_t arm : allowed) {
+      if (LeadsToUnmetArm(schema::FindArm(type, arm)->type)) leads.push_back(arm);
+    }
+    return leads.empty() ? allowed : leads;
   }
 
   bool LeadsToUnmetArm(const Type* type) const {
-    return std::any_of(unmet_.begin(), unmet_.end(),
-                       [&](const ForcedArm& arm) { return Holds(type, *arm.type); });
+    return !unmet_.empty() && internal::AnyUnionIn(type, [&](const Type& inner) {
+      return std::any_of(unmet_.begin(), unmet_.end(),
+                         [&](const Type* other) { return internal::IsSameUnion(inner, *other); });
+    });
+  }
+
+  void RunnableCompound(const Type& type, const Type& operations) {
+    const internal::CompoundPlan plan = internal::PlanCompound(
+        operations, ArmsToChooseFrom(operations, options_.minor_version), options_, *entropy_);
+    const bool is_reply = type.fields[0].name == "status";
+    for (const Field& field : type.fields.first(type.fields.size() - 1)) {
+      field.name == "minorversion" ? AppendWord(out_, plan.minor_version) : Value(*field.type);
+    }
+    const size_t count_at = out_.size();
+    AppendWord(out_, 0);
+    uint32_t count = 0;
+    uint32_t status = 0;
+    while (count < plan.opcodes.size() && status == 0) {
+      const uint32_t opcode = plan.opcodes[count++];
+      operation_ = internal::OperationInCompound::Of(operations, opcode, plan.minor_version);
+      AppendWord(out_, opcode);
+      const size_t start = out_.size();
+      const Type* arm = schema::FindArm(operations, opcode)->type;
+      if (is_reply && (count < plan.opcodes.size() || entropy_->OneIn(2))) {
+        Success(*arm);
+      } else if (arm != nullptr) {
+        Value(*arm);
+      }
+      if (is_reply) status = internal::WordAt(out_, start);
+    }
+    internal::SetWordAt(out_, count_at, count);
+    if (is_reply) internal::SetWordAt(out_, 0, status);
+  }
+
+  // An operation's result with NFS4_OK, unless the options have a say in its arm.
+  void Success(const Type& result) {
+    const size_t start = out_.size();
+    if (result.kind == Kind::kStruct) {
+      Value(result);
+      if (result.name != "ILLEGAL4res" && result.name != "CB_ILLEGAL4res") {
+        internal::SetWordAt(out_, start, 0);
+      }
+    } else if (internal::HasForcedArm(result, options_) || LeadsToUnmetArm(&result) ||
+               internal::IsExcluded(result, 0, options_)) {
+      Value(result);
+    } else {
+      Arm(result, 0);
+    }
   }
 
   Entropy* entropy_;
+  Entropy none_{nullptr, 0};  // With it, every choice is the smallest.
   const ArbitraryOptions& options_;
-  std::vector<ForcedArm> unmet_;
+  std::vector<const Type*> unmet_;  // unions with a forced arm
+  std::optional<internal::OperationInCompound> operation_;
   Selectors selectors_;
   std::vector<std::byte> out_;
 };
@@ -215,11 +278,7 @@ class Generator {
 
 std::vector<std::byte> ArbitraryEncoding(const Type& type, Entropy& entropy,
                                          const ArbitraryOptions& options) {
-  for (const ForcedArm& arm : options.arms) {
-    if (arm.type == nullptr || schema::FindArm(*arm.type, arm.discriminant) == nullptr) {
-      Die(std::string("the union has no arm to force for ") + std::to_string(arm.discriminant));
-    }
-  }
+  if (const std::string fault = internal::FaultOfOptions(type, options); !fault.empty()) Die(fault);
   return Generator(entropy, options).Run(type);
 }
 

@@ -50,9 +50,12 @@ nfsxdr_cc_test(
         ":faulty_codecs",
         ":read_properties",
         "//examples/fuzz_encoder:harness",
+        "//nfsxdr/nfs4:compound",
         "//nfsxdr/print:wire",
         "//nfsxdr/testing:matchers",
         "//nfsxdr/testing:mutator",
+        "//nfsxdr/testing:round_trip",
         "//nfsxdr/testing:segment_benchmark",
     ],
 )
+

@@ -25,6 +25,7 @@ nfsxdr_cc_test(
     deps = [
         ":test_client",
         "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/testing:arbitrary",
         "//tests/support:files",
         "//tests/support:subprocess",
     ],

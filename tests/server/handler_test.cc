@@ -16,9 +16,11 @@
 #include <set>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "gtest/gtest.h"
 #include "nfsxdr/nfs4/attributes.h"
+#include "nfsxdr/testing/arbitrary.h"
 #include "tests/server/test_client.h"
 #include "tests/support/files.h"
 #include "tests/support/subprocess.h"
@@ -693,6 +695,47 @@ TEST_F(HandlerTest, AListingResumesAcrossRestarts) {
     eof = page->reply.eof;
   }
   EXPECT_EQ(listed, expected);
+}
+
+// The kit makes up the session and the filehandles, so the test puts in its own and uses the root.
+TEST_F(HandlerTest, RunsTheCompoundsThatTheKitMakes) {
+  const std::set<Nfsstat4> refusals = {
+      kBadxdr,    kOpIllegal, kMinorVersMismatch, kSequencePos, kOpNotInSession, kNofilehandle,
+      kRestorefh, kBadslot,   kBadHighSlot,       kNotOnlyOp,   kBadname,        kBadchar};
+  const testing::ArbitraryOptions options = {
+      .arms = {testing::ExcludeArm<NfsArgop4>(NfsOpnum4::kPutfh),
+               // These could lock the test out of its folder, or fill the disk.
+               testing::ExcludeArm<NfsArgop4>(NfsOpnum4::kSetattr),
+               testing::ExcludeArm<Openflag4>(Opentype4::kCreate),
+               testing::ExcludeArm<NfsArgop4>(NfsOpnum4::kCreate)}};
+  testing::Entropy entropy(1);
+  int succeeded = 0;
+  for (int i = 0; i < 500; ++i) {
+    const testing::Arbitrary<Compound4Args> made(entropy, options);
+    std::vector<NfsArgop4> operations(made->argarray.begin(), made->argarray.end());
+    if (operations[0].argop() == NfsOpnum4::kSequence) {
+      Sequence4Args sequence = *operations[0].if_sequence();
+      sequence.sessionid = client().sequence.sessionid;
+      sequence.sequenceid = ++client().sequence.sequenceid;
+      operations[0] = NfsArgop4::Sequence(sequence);
+    }
+    InlineXdrBuf<16 << 10> request;
+    Encoder encoder(request);
+    const auto mark = BeginRecord(encoder);
+    encoder.Put(CallHeader{.prog = kNfs4Program, .vers = kNfsV4, .proc = kNfsproc4Compound});
+    encoder.Put(Compound4Args{made->tag, made->minorversion, operations});
+    ASSERT_TRUE(FinishRecord(encoder, mark));
+    instance_->transport.Send(request.bytes());
+
+    Decoder reply(instance_->transport.Receive());
+    ReplyHeader header;
+    Compound4Res results;
+    ASSERT_TRUE(reply.Get(header) && reply.Get(results) && reply.Finish());
+    ASSERT_FALSE(refusals.contains(results.status)) << Name(results.status) << " for call " << i;
+    ASSERT_GE(results.resarray.size(), std::min<size_t>(operations.size(), 2)) << i;
+    succeeded += results.status == kOk ? 1 : 0;
+  }
+  EXPECT_GT(succeeded, 10);
 }
 
 }  // namespace
