@@ -31,11 +31,11 @@ endif()
 # The core needs only the standard library.
 nfsxdr_files(core nfsxdr nfsxdr/xdr nfsxdr/proto nfsxdr/rpc nfsxdr/nfs4 nfsxdr/pnfs
              nfsxdr/posix nfsxdr/c)
-nfsxdr_split(core "/c/oracle\\." c_oracle)
+nfsxdr_split(core "/c/(oracle|testing)\\." c_kit)
 nfsxdr_split(core "/proto/nfs3\\." nfs3)
 nfsxdr_split(core "/proto/rdma\\." rdma_header)
 nfsxdr_library(nfsxdr FILES ${core} DESCRIPTION "${PROJECT_DESCRIPTION}")
-nfsxdr_shared_c_library()
+nfsxdr_shared_c_library(c OF nfsxdr DESCRIPTION "nfsxdr's C API, as a shared library")
 
 nfsxdr_files(session nfsxdr/session)
 nfsxdr_library(session FILES ${session} PARTS nfsxdr
@@ -66,9 +66,11 @@ endif()
 # The matchers are templates, so only their users need GoogleTest.
 nfsxdr_files(testing nfsxdr/testing)
 nfsxdr_split(testing "benchmark" benchmark)
-if(NFSXDR_TESTING OR NFSXDR_BENCHMARK)
-  nfsxdr_library(testing FILES ${testing} ${c_oracle} PARTS print
+if(needs_printer)
+  nfsxdr_library(testing FILES ${testing} ${c_kit} PARTS print
                  DESCRIPTION "Tests and fuzzes NFSv4.2 encoders and decoders")
+  nfsxdr_shared_c_library(testing-c OF nfsxdr-testing TARGETS nfsxdr::print
+                          DESCRIPTION "The C API of nfsxdr's test kit, as a shared library")
 endif()
 if(NFSXDR_BENCHMARK)
   if(NOT TARGET benchmark::benchmark)
@@ -91,7 +93,7 @@ if(NFSXDR_COMMAND)
   nfsxdr_files(cli nfsxdr/cli nfsxdr/cli/traffic)
   set_source_files_properties(${json} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   nfsxdr_program(command nfsxdr FILES ${cli} ${json}
-                 TARGETS nfsxdr::print nlohmann_json::nlohmann_json absl::statusor
+                 TARGETS nfsxdr::testing nlohmann_json::nlohmann_json absl::statusor
                          absl::str_format absl::strings absl::time)
 endif()
 

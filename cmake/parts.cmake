@@ -86,26 +86,30 @@ function(nfsxdr_library part)
   nfsxdr_install_pkg_config(${name} "${arg_DESCRIPTION}" "${arg_PARTS};${arg_PACKAGES}" "${libs}")
 endfunction()
 
-# The C API alone, which unlike the C++ one has a stable ABI.
-function(nfsxdr_shared_c_library)
+# The C functions OF a static library, which unlike its C++ has a stable ABI. What it takes from
+# other TARGETS stays hidden.
+function(nfsxdr_shared_c_library part)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OF;DESCRIPTION" TARGETS)
+  set(name nfsxdr-${part})
   set(exports "${PROJECT_SOURCE_DIR}/cmake/c_exports.map")
-  add_library(nfsxdr-c SHARED $<TARGET_OBJECTS:nfsxdr>)
-  add_library(nfsxdr::c ALIAS nfsxdr-c)
-  nfsxdr_add_include_root(nfsxdr-c)
-  target_link_options(nfsxdr-c PRIVATE "LINKER:--version-script=${exports}" LINKER:--gc-sections
-                                       LINKER:--as-needed)
+  add_library(${name} SHARED $<TARGET_OBJECTS:${arg_OF}>)
+  add_library(nfsxdr::${part} ALIAS ${name})
+  nfsxdr_add_include_root(${name})
+  target_link_options(${name} PRIVATE "LINKER:--version-script=${exports}" LINKER:--gc-sections
+                                      LINKER:--as-needed LINKER:--exclude-libs=ALL)
+  target_link_libraries(${name} PRIVATE ${arg_TARGETS})
   # So that it needs only libc, it keeps a private copy of the little that it uses of the C++ runtime.
   check_linker_flag(CXX -static-libstdc++ NFSXDR_HAS_STATIC_RUNTIME)
   if(NFSXDR_HAS_STATIC_RUNTIME)
-    target_link_options(nfsxdr-c PRIVATE -static-libstdc++ -static-libgcc)
+    target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc)
   endif()
-  set_target_properties(nfsxdr-c PROPERTIES
+  set_target_properties(${name} PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE CXX LINK_DEPENDS "${exports}")
-  nfsxdr_export(c nfsxdr-c)
+  nfsxdr_export(${part} ${name})
   if(NFSXDR_INSTALL)
-    nfsxdr_install_pkg_config(nfsxdr-c "nfsxdr's C API, as a shared library" "" -lnfsxdr-c)
+    nfsxdr_install_pkg_config(${name} "${arg_DESCRIPTION}" "" -l${name})
   else()
-    set_target_properties(nfsxdr-c PROPERTIES EXCLUDE_FROM_ALL ON)
+    set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
 endfunction()
 

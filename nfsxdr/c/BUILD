@@ -8,11 +8,17 @@ nfsxdr_cc_library(
     name = "c",
     srcs = glob(
         ["**/*.cc"],
-        exclude = ["oracle.cc"],
+        exclude = [
+            "oracle.cc",
+            "testing.cc",
+        ],
     ),
     hdrs = glob(
         ["**/*.h"],
-        exclude = ["oracle.h"],
+        exclude = [
+            "oracle.h",
+            "testing.h",
+        ],
     ),
     deps = [
         "//nfsxdr:version",
@@ -32,5 +38,17 @@ nfsxdr_cc_library(
     deps = [
         ":c",
         "//nfsxdr/testing:oracle",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "testing",
+    srcs = ["testing.cc"],
+    hdrs = ["testing.h"],
+    deps = [
+        ":c",
+        ":oracle",
+        "//nfsxdr/testing:arbitrary",
+        "//nfsxdr/testing:scenario",
     ],
 )

@@ -13,8 +13,12 @@ FileImage ImageOf(const nfsxdr_file_image& file, FileExtent& storage) {
   return {.size = file.size, .extents = {&storage, file.length != 0 ? size_t{1} : 0}};
 }
 
-bool JudgeWith(Verdict (*judge)(const Wire&, const ReadFacts&), std::span<const iovec> result,
-               const nfsxdr_facts& given, nfsxdr_verdict* to) {
+std::span<const std::byte> SpanOf(const void* bytes, size_t size) {
+  return {static_cast<const std::byte*>(bytes), size};
+}
+
+bool JudgeWith(auto judge, std::span<const iovec> result, const nfsxdr_facts& given,
+               nfsxdr_verdict* to) {
   FileExtent extent;
   FileExtent changed_extent;
   ReadFacts facts = {.file = ImageOf(given.file, extent),
@@ -25,6 +29,10 @@ bool JudgeWith(Verdict (*judge)(const Wire&, const ReadFacts&), std::span<const 
   if (given.budget != 0) facts.budget = given.budget;
   if (given.changed_file != nullptr) {
     facts.changed_file = ImageOf(*given.changed_file, changed_extent);
+  }
+  if (const auto* files = static_cast<const ReadFacts*>(given.scenario_files)) {
+    facts.file = files->file;
+    facts.changed_file = files->changed_file;
   }
   const Verdict verdict = judge(result, facts);
   if (to != nullptr) {
@@ -54,4 +62,24 @@ bool nfsxdr_judge_read(const iovec* result, size_t result_count, const nfsxdr_fa
                        nfsxdr_verdict* verdict) {
   return nfsxdr::testing::JudgeWith(nfsxdr::testing::JudgeRead, {result, result_count}, *facts,
                                     verdict);
+}
+
+bool nfsxdr_judge_compound(const iovec* reply, size_t reply_count, const void* tag, size_t tag_size,
+                           const nfsxdr_facts* facts, nfsxdr_verdict* verdict) {
+  namespace kit = nfsxdr::testing;
+  const auto judge = [&](const kit::Wire& wire, const kit::ReadFacts& all) {
+    return kit::JudgeCompound(wire, kit::SpanOf(tag, tag_size), all);
+  };
+  return kit::JudgeWith(judge, {reply, reply_count}, *facts, verdict);
+}
+
+bool nfsxdr_judge_landing(const iovec* result, size_t result_count, const void* landed,
+                          size_t landed_size, bool eof, const nfsxdr_facts* facts,
+                          nfsxdr_verdict* verdict) {
+  namespace kit = nfsxdr::testing;
+  const auto judge = [&](const kit::Wire& wire, kit::ReadFacts all) {
+    all.budget = SIZE_MAX;  // It binds the server alone.
+    return kit::JudgeLanding(wire, all, kit::SpanOf(landed, landed_size), eof);
+  };
+  return kit::JudgeWith(judge, {result, result_count}, *facts, verdict);
 }

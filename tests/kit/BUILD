@@ -37,6 +37,7 @@ nfsxdr_cc_library(
         "-w",
         "-D_DEFAULT_SOURCE",
     ],
+    visibility = ["//tests/check:__pkg__"],
     deps = [
         "//examples/fuzz_encoder:my_codec",
         "@libtirpc",
@@ -50,6 +51,7 @@ nfsxdr_cc_test(
         ":faulty_codecs",
         ":read_properties",
         "//examples/fuzz_encoder:harness",
+        "//nfsxdr/c:testing",
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/print:wire",
         "//nfsxdr/testing:matchers",
