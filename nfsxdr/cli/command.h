@@ -30,6 +30,7 @@ int UsageError(const absl::Status& status);
 // The subcommands. Each returns an exit code.
 int Decode(CommandLine& line);
 int Encode(CommandLine& line);
+int Generate(CommandLine& line);
 int Map(CommandLine& line);
 
 }  // namespace nfsxdr::cli

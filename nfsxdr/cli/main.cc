@@ -18,6 +18,12 @@ constexpr std::string_view kHelp = R"(Usage:
       Prints the record-marked streams of a connection, each call with its reply.
   nfsxdr encode --type=NAME [--hex] FILE
       Turns the JSON that decode prints back into the same bytes.
+  nfsxdr generate --type=NAME [--seed=N] [--count=N] [--damaged] [--corpus=FOLDER]
+      Prints test vectors, one JSON object a line, or writes them as a fuzzer's seeds. To choose
+      them: --every-arm, --only=ARM,..., --exclude=ARM,..., --max-elements=N, --max-bytes=N, and
+      for COMPOUNDs --minor-version=N or --any-compound.
+  nfsxdr generate --scenarios [--seed=N] [--count=N]
+      Prints sparse files, each with a READ_PLUS, a valid result, and the bytes that it stands for.
   nfsxdr map --layout=FILE --device=FILE[,FILE...] [--block-size=N] [--hex] [--json]
              --read=OFFSET:LENGTH | --write=OFFSET:LENGTH
       Prints the I/O plan for a pNFS layout4 and the device_addr4 of each device that it names.
@@ -42,6 +48,7 @@ int Run(CommandLine line) {
   const std::string subcommand = line.Operand("a subcommand");
   if (subcommand == "decode") return Decode(line);
   if (subcommand == "encode") return Encode(line);
+  if (subcommand == "generate") return Generate(line);
   if (subcommand == "map") return Map(line);
   if (subcommand == "help") return print(kHelp);
   if (subcommand.empty()) return UsageError(line.Finish());

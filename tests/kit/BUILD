@@ -61,3 +61,9 @@ nfsxdr_cc_test(
     ],
 )
 
+sh_test(
+    name = "generate_test",
+    size = "small",
+    srcs = ["generate_test.py"],
+    data = ["//nfsxdr/cli:nfsxdr"],
+)
