@@ -10,15 +10,19 @@
 
 namespace nfsxdr::testing {
 
-// The same seed or bytes give the same choices on every platform.
+// A source of random choices. The same seed or bytes give the same choices on every platform. Make
+// only one choice in a statement: compilers differ in the order in which they evaluate arguments
+// and operands. A copy goes on from the same place.
 class Entropy {
  public:
+  // Makes its choices from a seed, and never runs out.
   explicit Entropy(uint64_t seed) : seeded_(true), state_(seed) {}
 
-  // Borrows a fuzzer's input. A choice takes as few bytes as it can, and is 0 once they run out.
+  // Makes its choices from a fuzzer's input, which it borrows and which may be empty. A choice
+  // takes as few bytes as it can, and is 0 once they run out.
   Entropy(const uint8_t* data, size_t size) : input_(data, size) {}
 
-  // The low `count` bits, at most 64, are arbitrary.
+  // Returns `count` arbitrary bits, at most 64, as the low bits of a number.
   uint64_t Bits(int count) {
     uint64_t bits = 0;
     if (seeded_) {
@@ -35,22 +39,23 @@ class Entropy {
     return count < 64 ? bits & ((uint64_t{1} << count) - 1) : bits;
   }
 
-  // From 0 to `most`, both included.
+  // Returns a number from 0 to `most`, both included.
   uint64_t UpTo(uint64_t most) {
     const uint64_t bits = Bits(seeded_ ? 64 : (static_cast<int>(std::bit_width(most)) + 7) / 8 * 8);
     return most == UINT64_MAX ? bits : bits % (most + 1);
   }
 
-  // False once a fuzzer's bytes have run out, so that loops end. `n` is at least 1.
+  // Returns true one time in `n`, which is at least 1. For `n` above 1 it is false once a fuzzer's
+  // bytes have run out, so that loops end.
   bool OneIn(uint64_t n) { return UpTo(n - 1) == n - 1; }
 
-  // One of a range's elements. There must be some.
+  // Returns a reference to one element of a contiguous range, which must not be empty.
   template <class Range>
   const auto& Pick(const Range& range) {
     return std::data(range)[UpTo(std::size(range) - 1)];
   }
 
-  // A number of `width` bits, 32 or 64, that is often small or next to a power of two.
+  // Returns a number of `width` bits, 32 or 64, that is often small or next to a power of two.
   uint64_t Number(int width) {
     const uint64_t style = UpTo(3);
     if (style == 0) return UpTo(16);
@@ -60,6 +65,7 @@ class Entropy {
     return (power + UpTo(2) - 1) & (UINT64_MAX >> (64 - width));
   }
 
+  // Whether a fuzzer's bytes have run out. Never true with a seed.
   bool exhausted() const { return !seeded_ && input_.empty(); }
 
  private:

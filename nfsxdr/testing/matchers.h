@@ -58,19 +58,21 @@ inline auto OracleMatcher(std::string description, auto judge, const testing::Re
 
 namespace nfsxdr::testing {
 
-// What `facts` borrows must outlive these.
+// Matches a READ_PLUS4res that JudgeReadPlus() accepts. What `facts` borrows must outlive it.
 inline auto IsValidReadPlus(const ReadFacts& facts) {
   return internal::OracleMatcher("a valid READ_PLUS4res", JudgeReadPlus, facts, Rule::kNone);
 }
+// Matches a READ4res that JudgeRead() accepts. What `facts` borrows must outlive it.
 inline auto IsValidRead(const ReadFacts& facts) {
   return internal::OracleMatcher("a valid READ4res", JudgeRead, facts, Rule::kNone);
 }
+// Matches a READ_PLUS4res whose first fault is `rule`. What `facts` borrows must outlive it.
 inline auto IsReadPlusThatBreaks(Rule rule, const ReadFacts& facts) {
   return internal::OracleMatcher(std::string("a READ_PLUS4res against: ").append(Explain(rule)),
                                  JudgeReadPlus, facts, rule);
 }
 
-// One whole value, with zeros for padding.
+// Matches the encoding of one whole T, with zeros for padding and nothing after it.
 template <schema::Described T>
 auto IsValidXdr() {
   return internal::BytesMatcher(std::string("a valid ").append(schema::TypeOf<T>().name),
@@ -82,7 +84,8 @@ auto IsValidXdr() {
                                 });
 }
 
-// Byte for byte. A mismatch is shown field by field.
+// Matches exactly the bytes that `value` encodes to, and shows a mismatch field by field. It does
+// not borrow `value`. If that cannot be encoded, nothing matches.
 template <schema::Described T>
 auto IsEncodingOf(const T& value) {
   std::vector<std::byte> expected;

@@ -14,10 +14,10 @@
 
 namespace nfsxdr::testing {
 
-// Segments follow one another with no gap.
+// One segment to encode. It starts where the one before it ends.
 struct PlainSegment {
-  const std::byte* data = nullptr;  // null for a hole
-  uint32_t length = 0;
+  const std::byte* data = nullptr;  // Its bytes, borrowed; null for a hole.
+  uint32_t length = 0;              // Its length in the file.
 };
 
 // Encodes a read_plus_res4, and returns how many of `fragments` describe it. It needs 8 bytes of
