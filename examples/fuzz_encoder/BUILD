@@ -21,7 +21,7 @@ nfsxdr_cc_library(
 nfsxdr_cc_library(
     name = "harness",
     hdrs = ["harness.h"],
-    visibility = ["//tests/kit:__pkg__"],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         ":my_codec",
         "//nfsxdr/testing:geometry",

@@ -1,6 +1,6 @@
-// Fuzzes a READ_PLUS codec that is written in C on libtirpc. Run it with `scripts/fuzz example`.
+// Fuzzes a READ_PLUS codec that is written in C on libtirpc. libFuzzer supplies main().
 
-#include "examples/fuzz_encoder/harness.h"
+#include "harness.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   nfsxdr::testing::Entropy entropy(data, size);

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "examples/fuzz_encoder/my_codec.h"
+#include "my_codec.h"
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/testing/oracle.h"
 #include "nfsxdr/testing/scenario.h"

@@ -1,4 +1,4 @@
-#include "examples/fuzz_encoder/my_codec.h"
+#include "my_codec.h"
 
 #include <rpc/types.h>
 #include <rpc/xdr.h>

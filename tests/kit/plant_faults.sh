@@ -5,7 +5,7 @@
 # Usage: plant_faults.sh my_codec.c
 set -euo pipefail
 shopt -u patsub_replacement 2>/dev/null || true
-source=$(<"$1")
+source=$(sed 's|"my_codec.h"|"examples/fuzz_encoder/my_codec.h"|' "$1")
 
 # plant NAME RIGHT WRONG [RIGHT WRONG]...
 plant() {
