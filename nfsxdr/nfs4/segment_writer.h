@@ -22,8 +22,8 @@ class SegmentWriter {
   NFSXDR_INLINE SegmentWriter(Encoder& encoder, const ReadPlus4Args& request, uint64_t file_size)
       : hold_(encoder, kOperation, internal::Hold::InLane{}),
         window_({request.offset, request.count}, file_size),
+        left_(window_.size()),
         header_(out().pos()),
-        left_(static_cast<uint32_t>(window_.size())),
         end_(window_.end) {
     if (NFSXDR_LIKELY(out().window() >= internal::kReadHeaderSize && hold_.TryBeginInLane())) {
       OpenLane();
@@ -75,10 +75,11 @@ class SegmentWriter {
   // Fills in the count and eof. A reply that gets the client nowhere is never kOk: it is kRepTooBig
   // if there was no room, and kServerfault if nothing was appended. A failure leaves no byte.
   [[nodiscard]] NFSXDR_INLINE Nfsstat4 Finish() {
-    if (NFSXDR_UNLIKELY(count_ == 0 || !hold_.TryEndInLane(lane_)))
-      return OnCopy<&SegmentWriter::FinishAny>();
+    if (NFSXDR_UNLIKELY(count_ == 0 || !LaneIsOpen())) return OnCopy<&SegmentWriter::FinishAny>();
     internal::StoreReadHeader(header_, window_.IsEof(offset()), count_);
+    hold_.EndInLane(lane_);
     Stop();
+    count_ = 0;
     return Nfsstat4::kOk;
   }
 
@@ -112,9 +113,16 @@ class SegmentWriter {
   NFSXDR_INLINE void OpenLane() {
     const size_t room = out().room();
     size_t size = out().window();
-    if (NFSXDR_UNLIKELY(left_ > room - size)) size = room - internal::Min(room, left_);
+    if (NFSXDR_UNLIKELY(left_ > room - size)) {
+      internal::Rarely();
+      size = room - internal::Min(room, left_);
+    }
     lane_ = out().OpenLane();
     hold_.Leave(reinterpret_cast<uintptr_t>(lane_.pos) + size - (kShortSegment - 1));
+  }
+  // Whether any byte fits, which shows that nothing has happened to the Encoder meanwhile.
+  NFSXDR_INLINE bool LaneIsOpen() const {
+    return reinterpret_cast<uintptr_t>(lane_.pos) - (kShortSegment - 1) < out().held_end();
   }
   // Whether a short segment fits, and `more` bytes.
   NFSXDR_INLINE bool LaneHolds(uint64_t more) const {
@@ -143,7 +151,7 @@ class SegmentWriter {
   }
 
   NFSXDR_INLINE void Advance(size_t size) {
-    left_ -= static_cast<uint32_t>(size);
+    left_ -= size;
     ++count_;
   }
   NFSXDR_INLINE void Stop() {
@@ -164,11 +172,11 @@ class SegmentWriter {
 
   internal::Hold hold_;
   internal::ReadWindow window_;
+  // Those that change lie apart, or g++ would keep two of them in one vector register.
+  size_t left_;
   std::byte* header_;
-  // Their sizes alternate, or g++ would keep two of them in one vector register.
-  uint32_t left_;
   uint64_t end_;        // of the request, or else of the reply once that is complete
-  uint32_t count_ = 0;  // zero once the writer has failed
+  uint32_t count_ = 0;  // zero once the writer has failed or finished
   internal::Lane lane_{};
 };
 

@@ -461,6 +461,20 @@ TEST(Builders, InputAfterTheResultWasDroppedGoesNowhere) {
     const std::string before = message.Send();
     EXPECT_FALSE(add(*builder));
     EXPECT_EQ(message.Send(), before);
+
+    // Nor does it go into the result that has taken its place.
+    const auto replace = [&](bool feeds_dropped) {
+      Message again;
+      const Mark begin = again.encoder().mark();
+      const auto dropped = open(again);
+      again.encoder().Truncate(begin);
+      SegmentWriter next(again.encoder(), {.count = 999}, 999);
+      for (int index = 0; index < 9; ++index) next.AppendHole(7);
+      EXPECT_FALSE(feeds_dropped && add(*dropped));
+      EXPECT_EQ(next.Finish(), Nfsstat4::kOk);
+      return again.Send();
+    };
+    EXPECT_EQ(replace(true), replace(false));
   };
   check(
       [](Message& to) {

@@ -104,7 +104,7 @@ bool Hold::Enter() {
   if (status_ != Nfsstat4::kOk || !holds()) return false;
   Lift();
   if (status_ == Nfsstat4::kOk) return true;
-  Leave();
+  Leave(0);
   return false;
 }
 
@@ -119,6 +119,7 @@ void Hold::Fail(Nfsstat4 status, Cause cause, const char* field) {
   if (status_ != Nfsstat4::kOk) return;
   status_ = status;
   cause_ = cause;
+  if (!inside_ && holds()) Leave(0);  // a builder that has failed takes no more, even inline
   if (cause != Cause::kNone) {
     Record(Effect::kFailed, cause, field);
   } else if (effect_ != Effect::kNone) {
@@ -144,6 +145,7 @@ Nfsstat4 Hold::End() {
   inside_ = false;
   if (!out().error().ok()) FailFor(out().error());
   if (status_ == Nfsstat4::kOk) {
+    out().LiftHold();
     Succeed();
   } else {
     encoder_->Truncate(encoder_->hold_start_);

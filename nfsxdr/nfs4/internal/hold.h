@@ -114,12 +114,10 @@ class Hold {
     *this = copy;
     encoder_ = encoder;
   }
-  // End(), if it would succeed. The builder must not have failed.
-  NFSXDR_INLINE bool TryEndInLane(const Lane& lane) {
-    if (NFSXDR_UNLIKELY(!holds() || !out().error().ok())) return false;
-    out().CloseLane(lane);
+  // End(), for a builder that has not failed, and whose held_end() is still open.
+  NFSXDR_INLINE void EndInLane(const Lane& lane) {
+    out().EndHoldInLane(lane);
     Succeed();
-    return true;
   }
 
  private:
@@ -130,7 +128,6 @@ class Hold {
     return task.operation == 0 || (task.operation == operation_ && task.begin == out().size());
   }
   NFSXDR_INLINE void Succeed() {
-    out().LiftHold();
     out().task().end = static_cast<uint32_t>(out().size());
     ticket_ = kNoTicket;
   }

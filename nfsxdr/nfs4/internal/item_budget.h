@@ -20,37 +20,37 @@ class ItemBudget {
   ItemBudget(Encoder& encoder, NfsOpnum4 opcode, uint32_t maxcount, Write write_head)
       : hold_(encoder, ResultFor(opcode)) {
     if (maxcount < kHeadSize + kTailSize) hold_.Fail(Nfsstat4::kToosmall);
-    hold_.Run([&] {
-      write_head();
-      left_ = maxcount - kHeadSize - kTailSize;
-      return true;
-    });
+    if (!hold_.Enter()) return;
+    write_head();
+    items_end_ = uint64_t{encoder.size()} + maxcount - kHeadSize - kTailSize;
+    Leave();
   }
 
   NFSXDR_INLINE Encoder& encoder() const { return hold_.encoder(); }
   uint32_t count() const { return count_; }
   bool has_refused() const { return refused_; }
 
-  // Runs `write(FlatWriter&)` in a window that spares the tail. False refuses nothing.
+  // Runs `write(FlatWriter&)` in the window that Leave() set. False refuses nothing.
   template <class Write>
   NFSXDR_INLINE bool TryFlat(Write write) {
     CarefulWriter& writer = hold_.out();
-    if (NFSXDR_UNLIKELY(!hold_.holds())) return false;
     std::byte* const start = writer.pos();
-    const size_t window = writer.held_end() - reinterpret_cast<uintptr_t>(start);
-    if (NFSXDR_UNLIKELY(window < kTailSize)) return false;
-    FlatWriter flat(start, start + Min(window - kTailSize, left_));
+    const auto address = reinterpret_cast<uintptr_t>(start);
+    if (NFSXDR_UNLIKELY(!hold_.holds() || writer.held_end() < address)) return false;
+    FlatWriter flat(start, start + (writer.held_end() - address));
     if (NFSXDR_UNLIKELY(!write(flat))) return false;
     writer.AdvanceHeldTo(flat.pos());
-    Spend(static_cast<size_t>(flat.pos() - start));
+    ++count_;
     return true;
   }
 
   // Runs `write()`, which uses the encoder, and takes it back unless it and the tail fit.
   template <class Write>
   bool Add(Write write) {
-    refused_ = refused_ || !hold_.Run([&] { return AddEntered(write); });
-    if (refused_) left_ = 0;
+    if (refused_) return false;
+    const bool entered = hold_.Enter();
+    refused_ = !entered || !AddEntered(write);
+    if (entered) Leave();
     return !refused_;
   }
 
@@ -67,12 +67,12 @@ class ItemBudget {
     Encoder& out = encoder();
     const Mark start = out.mark();
     const size_t limit = out.limit();
-    const bool maxcount_binds = uint64_t{left_} + kTailSize <= out.room();
-    if (maxcount_binds) out.SetLimit(start.offset() + left_);
+    const bool maxcount_binds = left() + kTailSize <= out.room();
+    if (maxcount_binds) out.SetLimit(static_cast<size_t>(items_end_));
     write();
     out.SetLimit(limit);
     if (hold_.out().HasRoomFor(kTailSize)) {
-      Spend(out.size() - start.offset());
+      ++count_;
       return true;
     }
     if (maxcount_binds && out.error().code() == ErrorCode::kOverLimit) {
@@ -88,13 +88,18 @@ class ItemBudget {
     return false;
   }
 
-  NFSXDR_INLINE void Spend(size_t size) {
-    left_ -= static_cast<uint32_t>(size);
-    ++count_;
+  uint64_t left() const { return items_end_ - encoder().size(); }
+
+  // Keeps a window for items that is within maxcount, and spares the tail.
+  void Leave() {
+    const Output& out = hold_.out();
+    const size_t window = refused_ ? 0 : out.window() - Min<size_t>(out.window(), kTailSize);
+    hold_.Leave(reinterpret_cast<uintptr_t>(out.pos()) +
+                static_cast<size_t>(Min<uint64_t>(window, left())));
   }
 
   Hold hold_;
-  uint32_t left_ = 0;  // for items
+  uint64_t items_end_ = 0;  // the size of the message when maxcount is used up, less the tail
   uint32_t count_ = 0;
   bool refused_ = false;
 };

@@ -84,6 +84,7 @@ class Output {
   void Restore(const OutputState& state) {
     state_ = state;
     error_.Clear();
+    if (holder_ != 0) dropped_hold_ = true;
     holder_ = 0;
     held_end_ = 0;
     if (size() < task_.begin) task_ = {};
@@ -95,6 +96,7 @@ class Output {
   NFSXDR_COLD bool Fail(ErrorCode code, uint64_t value) {
     if (error_.ok()) error_.Set(code, size(), value);
     end_ = state_.pos;
+    held_end_ = 0;
     return false;
   }
 
@@ -105,7 +107,7 @@ class Output {
   NFSXDR_INLINE bool IsHeldBy(uint16_t ticket) const { return holder_ == ticket; }
   NFSXDR_INLINE void Hold(uint16_t ticket, uintptr_t held_end) {
     holder_ = ticket;
-    held_end_ = held_end;
+    held_end_ = dropped_hold_ ? 0 : held_end;
     end_ = state_.pos;
   }
   NFSXDR_INLINE void LiftHold() {
@@ -113,13 +115,21 @@ class Output {
     UpdateWindow();
   }
 
-  // The holder's own window, for its common case. It closes if the hold is taken away.
+  // The holder's own window, for its common case. It is zero after an error or a new limit. Once a
+  // hold has been taken away it stays so, or that builder would take the next one's for its own.
   NFSXDR_INLINE uintptr_t held_end() const { return held_end_; }
   NFSXDR_INLINE void AdvanceHeldTo(std::byte* pos) { state_.pos = end_ = pos; }
 
   // Nothing else may change the output until the lane is closed.
   NFSXDR_INLINE Lane OpenLane() const {
-    return {state_.pos, state_.run, fragments_ + state_.fragments, fragments_ + capacity_, 0};
+    return {state_.pos, state_.run, fragments_ + state_.fragments, fragments_ + capacity_, 0, end_};
+  }
+  // CloseLane() and LiftHold(), while held_end() is still open.
+  NFSXDR_INLINE void EndHoldInLane(const Lane& lane) {
+    holder_ = 0;
+    end_ = lane.window_end;
+    CloseLane(lane);
+    if (lane.borrowed != 0) UpdateWindow();
   }
   // It leaves the window to LiftHold().
   NFSXDR_INLINE void CloseLane(const Lane& lane) {
@@ -352,6 +362,13 @@ class Output {
   // Shows the message in the XdrBuf. The run stays open, so encoding can go on.
   NFSXDR_INLINE void Publish() {
     uint32_t count = state_.fragments;
+    if (count == 0 && NFSXDR_LIKELY(state_.pos != state_.run)) {
+      const auto length = static_cast<size_t>(state_.pos - state_.run);
+      XdrBuf& buf = *buf_;
+      fragments_[0] = {state_.run, length};
+      buf.message_ = {.size = length, .fragments = 1, .pages_begin = 1, .pages_end = 1};
+      return;
+    }
     if (state_.pos != state_.run) {
       fragments_[count++] = {state_.run, static_cast<size_t>(state_.pos - state_.run)};
     }
@@ -374,7 +391,7 @@ class Output {
       end_ = state_.pos + Min(chunk_room(), room());
     } else {
       end_ = state_.pos;
-      held_end_ = reinterpret_cast<uintptr_t>(end_);
+      held_end_ = 0;
     }
   }
 
@@ -445,6 +462,7 @@ class Output {
   uint16_t last_ticket_ = 0;
   Task task_;
   bool has_note_ = false;
+  bool dropped_hold_ = false;
   Error error_;
   // Unwritten until there is a hold, or a note.
   uintptr_t held_end_;

@@ -54,6 +54,7 @@ struct Lane {
   iovec* next;
   iovec* descriptors_end;
   size_t borrowed;
+  std::byte* window_end;  // the Output's, when the lane was opened
 
   // A payload takes two descriptors, and must leave one.
   NFSXDR_INLINE bool CanBorrow() const {
