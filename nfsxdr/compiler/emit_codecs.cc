@@ -31,9 +31,10 @@ std::string LayoutBase(const Layout& layout) {
                       ">");
 }
 
-std::string Parameters(const Definition& type, const Speller& spell, const Direction& direction) {
+std::string Parameters(const Definition& type, const Speller& spell, const Direction& direction,
+                       const char* reference = "&") {
   const bool uses_them = type.kind == Definition::kUnion || !type.members.empty();
-  return absl::StrCat(direction.function, "(", direction.stream_type, "&",
+  return absl::StrCat(direction.function, "(", direction.stream_type, reference,
                       uses_them ? absl::StrCat(" ", direction.stream) : "", ", ",
                       direction.reads ? "" : "const ", spell.Type(type), uses_them ? "& v)" : "&)");
 }
@@ -89,7 +90,9 @@ void EmitUnionBody(const Definition& type, const Speller& spell, const Direction
 void EmitFunction(const std::string& head, const Definition& type, const Speller& spell,
                   const Direction& direction, CppWriter& out) {
   out.Line("template <class ", direction.stream_type, ">");
-  out.Open(head, Parameters(type, spell, direction), " {");
+  // Out of line, the compiler must be told that no store to the value or the message changes the
+  // stream, or it reloads the stream's position after each.
+  out.Open(head, Parameters(type, spell, direction, type.hot ? "&" : "& __restrict"), " {");
   if (type.kind == Definition::kUnion) {
     EmitUnionBody(type, spell, direction, out);
   } else {

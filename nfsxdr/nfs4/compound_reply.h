@@ -114,7 +114,7 @@ class BasicCompoundReply {
 
   // Gives a READ_PLUS result to a ReadPlusLanding or a ReadPlusWalk, in one pass.
   template <internal::IsResultReader Reader>
-  [[nodiscard]] OpStatus Get(OpHandle<typename Reader::Args> handle, Reader& reader) {
+  [[nodiscard]] NFSXDR_INLINE OpStatus Get(OpHandle<typename Reader::Args> handle, Reader& reader) {
     OpStatus outcome = Enter(handle);
     if (outcome.ok()) outcome = Entered(internal::ReaderAccess::Read(reader, decoder_));
     if (!outcome.ok())

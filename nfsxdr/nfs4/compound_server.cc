@@ -121,7 +121,8 @@ template <class Program>
 Nfsstat4 BasicCompoundServer<Program>::Admit() {
   stage_ = Stage::kRunning;
   const Opcode opcode = PeekOpcode();
-  if (in_.remaining() >= 4 && minor_version_ < Rules::Facts(opcode).minor_version) {
+  const internal::OpFacts& facts = Rules::Facts(opcode);
+  if (in_.remaining() >= 4 && minor_version_ < facts.minor_version) {
     op_ = ArgOp(Opcode::kIllegal);
     return Nfsstat4::kOpIllegal;
   }
@@ -130,11 +131,12 @@ Nfsstat4 BasicCompoundServer<Program>::Admit() {
     op_ = ArgOp(opcode);
     return Nfsstat4::kBadxdr;
   }
-  if (const Nfsstat4 status = Rules::Screen(op_, position()); status != Nfsstat4::kOk)
+  if (const Nfsstat4 status = Rules::Screen(op_, facts, position()); status != Nfsstat4::kOk)
     return status;
-  const size_t needed =
-      Rules::RoomToRun(opcode, answered_ + 1 < count_ ? PeekOpcode() : Opcode::kIllegal);
-  return needed == 0 || HasRoomFor(needed) ? Nfsstat4::kOk : NoRoomFor(needed);
+  if (facts.room_to_run == 0) return Nfsstat4::kOk;
+  const size_t needed = internal::RoomToRun(
+      facts, answered_ + 1 < count_ && static_cast<NfsOpnum4>(PeekOpcode()) == NfsOpnum4::kGetfh);
+  return HasRoomFor(needed) ? Nfsstat4::kOk : NoRoomFor(needed);
 }
 
 template <class Program>

@@ -4,24 +4,24 @@
 
 namespace nfsxdr::internal {
 
-bool ReplyAccess::Open(Decoder& decoder, uint32_t xid, ReplyOutcome& outcome) {
+CompoundReply ReplyAccess::Open(Decoder& decoder, uint32_t xid, ReplyOutcome& outcome) {
   ReplyHeader header;
   ReaderOf(decoder).options().keep_unknown_enums = true;
-  if (!decoder.Get(header)) {
+  if (NFSXDR_UNLIKELY(!decoder.Get(header))) {
+    outcome.status_ = Nfsstat4::kBadxdr;
     outcome.error_ = decoder.error();
-  } else if (header.xid != xid) {
+  } else if (NFSXDR_UNLIKELY(header.xid != xid)) {
+    outcome.status_ = Nfsstat4::kBadxdr;
     outcome.error_ = Error(ErrorCode::kBadValue, 0, header.xid);
     outcome.error_.Within("xid");
-  } else if (header.ok()) {
-    return true;
-  } else {
+  } else if (NFSXDR_UNLIKELY(!header.ok())) {
+    outcome.status_ = Nfsstat4::kServerfault;
     outcome.refusal_ = header;
   }
-  outcome.status_ = outcome.refusal_ ? Nfsstat4::kServerfault : Nfsstat4::kBadxdr;
-  return false;
+  return CompoundReply(decoder);
 }
 
-void ReplyAccess::Note(const OpStatus& status, ReplyOutcome& outcome) {
+void ReplyAccess::Note(OpStatus status, ReplyOutcome& outcome) {
   if (status.ok()) {
     ++outcome.successes_;
   } else {

@@ -95,28 +95,34 @@ struct ReplyAccess {
            LoadWord<uint32_t>(header + 32) >= sizeof...(Results) && TryFlatResults(in, results...);
   }
 
-  // Reads the RPC header. False, with the reason in `outcome`, if no results follow.
-  static bool Open(Decoder& decoder, uint32_t xid, ReplyOutcome& outcome);
-  static void Note(const OpStatus& status, ReplyOutcome& outcome);
+  // Reads the headers. If no results follow, `outcome` has the reason.
+  static CompoundReply Open(Decoder& decoder, uint32_t xid, ReplyOutcome& outcome);
+  static void Note(OpStatus status, ReplyOutcome& outcome);
 
   template <class Result>
-  static void GetNext(CompoundReply& reply, uint32_t index, Result& result, ReplyOutcome& outcome) {
+  NFSXDR_NOINLINE static OpStatus GetValue(CompoundReply& reply, uint32_t index, Result& result) {
+    return reply.GetCarefully(index, &ResultTraits<Result>::Answers, result);
+  }
+
+  template <class Result>
+  NFSXDR_INLINE static OpStatus Get(CompoundReply& reply, uint32_t index, Result& result) {
     if constexpr (IsResultReader<Result>) {
-      Note(reply.Get({index}, result), outcome);
+      return reply.Get({index}, result);
     } else {
-      Note(reply.GetCarefully(index, &ResultTraits<Result>::Answers, result), outcome);
+      return OnCopy(result, [&](Result& apart) { return GetValue(reply, index, apart); });
     }
   }
 
+  // Inline, and showing no result to code that is not: the results, and whatever a reader's visitor
+  // adds to, can then live in registers.
   template <class... Results>
-  NFSXDR_NOINLINE static ReplyOutcome DecodeCarefully(const Bytes& message, uint32_t xid,
-                                                      Results&... results) {
+  NFSXDR_INLINE static ReplyOutcome DecodeCarefully(const Bytes& message, uint32_t xid,
+                                                    Results&... results) {
     ReplyOutcome outcome(0);
     Decoder decoder(message);
-    if (!Open(decoder, xid, outcome)) return outcome;
-    CompoundReply reply(decoder);
+    CompoundReply reply = Open(decoder, xid, outcome);
     uint32_t index = 0;
-    (..., (outcome.ok() ? GetNext(reply, index++, results, outcome) : void()));
+    (..., (outcome.ok() ? Note(Get(reply, index++, results), outcome) : void()));
     return outcome;
   }
 };
@@ -142,7 +148,7 @@ template <class... Results>
     // Many segments or entries are no rare case, and must not be compiled for size.
     if constexpr (!(... || internal::IsResultReader<std::remove_reference_t<Results>>))
       internal::Rarely();
-    return internal::ReplyAccess::DecodeCarefully(internal::Detached(message), xid, results...);
+    return internal::ReplyAccess::DecodeCarefully(message, xid, results...);
   }
 }
 

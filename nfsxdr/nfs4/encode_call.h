@@ -80,8 +80,10 @@ template <class... Args>
                 "EncodeCall() takes the arguments of operations, such as Putfh4Args{handle}");
   if constexpr (kAreArguments) {
     if (NFSXDR_LIKELY(internal::TryFlatCall(buf, options, operations...))) return {};
-    return internal::EncodeCallCarefully(buf, internal::Detached(options),
-                                         internal::Detached(operations)...);
+    return internal::FlatRecord::OnStandIn(buf, [&](XdrBuf& apart) NFSXDR_INLINE_LAMBDA {
+      return internal::EncodeCallCarefully(apart, internal::Detached(options),
+                                           internal::Detached(operations)...);
+    });
   }
 }
 

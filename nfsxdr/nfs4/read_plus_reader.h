@@ -55,9 +55,9 @@ class ReadPlusReader {
         count != 1) {
       return false;
     }
-    internal::Cursor rest = {in.pos(), in.pos() + in.unclaimed()};
+    internal::SegmentInput rest({in.pos(), in.pos() + in.unclaimed()});
     if (!internal::TryPlainSegment(rest, at.offset, at.left, keep)) return false;
-    in = {rest.pos, rest.end};
+    in = {rest.pos, rest.pos + rest.window};
     return true;
   }
 
@@ -119,7 +119,7 @@ class ReadPlusLanding : public ReadPlusReader {
     internal::Destination(memory_).Take(SegmentOf(found));
     Took(found);
   }
-  Nfsstat4 Read(Decoder& decoder) {
+  NFSXDR_INLINE Nfsstat4 Read(Decoder& decoder) {
     return Took(internal::LandAtOnce(decoder, request(), memory_));
   }
 
@@ -142,7 +142,9 @@ class ReadPlusWalk : public ReadPlusReader {
     visit_(segment);
     Took(found);
   }
-  Nfsstat4 Read(Decoder& decoder) { return Took(WalkReadPlus<Visit&>(decoder, request(), visit_)); }
+  NFSXDR_INLINE Nfsstat4 Read(Decoder& decoder) {
+    return Took(WalkReadPlus<Visit&>(decoder, request(), visit_));
+  }
 
   Visit visit_;
 };

@@ -74,57 +74,69 @@ CheckedSegment CheckSegment(const ReadPlusContent& content, size_t index, size_t
 bool ReadSegment(CarefulReader& in, size_t index, size_t count, SegmentPosition& at,
                  Segment& segment);
 
-// Steps over the window and `count` more bytes, which must exist.
-NFSXDR_INLINE void SkipBeyond(Cursor& in, size_t count) {
-  while (NFSXDR_UNLIKELY(in.next->iov_len < count)) {
-    count -= in.next->iov_len;
-    in.beyond -= in.next++->iov_len;
+// A Cursor that keeps its window's size, which is what each segment asks about.
+struct SegmentInput {
+  NFSXDR_INLINE explicit SegmentInput(const Cursor& from)
+      : pos(from.pos), window(from.window()), next(from.next), beyond(from.beyond) {}
+  NFSXDR_INLINE Cursor cursor() const { return {pos, pos + window, next, beyond}; }
+
+  NFSXDR_INLINE void Advance(size_t count) {
+    pos += count;
+    window -= count;
   }
-  const auto* start = static_cast<const std::byte*>(in.next->iov_base);
-  const size_t length = Min(in.next++->iov_len, in.beyond);
-  in.pos = start + count;
-  in.end = start + length;
-  in.beyond -= length;
-}
+  // Steps over the window and `count` more bytes, which must exist.
+  NFSXDR_INLINE void SkipBeyond(size_t count) {
+    while (NFSXDR_UNLIKELY(next->iov_len < count)) {
+      count -= next->iov_len;
+      beyond -= next++->iov_len;
+    }
+    pos = static_cast<const std::byte*>(next->iov_base);
+    window = Min(next++->iov_len, beyond);
+    beyond -= window;
+    Advance(count);
+  }
+
+  const std::byte* pos;
+  size_t window;
+  const iovec* next;
+  size_t beyond;
+};
 
 // Takes the usual segment, whose header is in one fragment and which needs no clipping. False for
 // any other.
 template <class Visit>
-NFSXDR_INLINE bool TryPlainSegment(Cursor& in, uint64_t& offset, size_t& left, Visit& visit) {
+NFSXDR_INLINE bool TryPlainSegment(SegmentInput& in, uint64_t& offset, size_t& left, Visit& visit) {
   // A hole is this long, and so is the shortest data.
-  if (NFSXDR_UNLIKELY(in.window() < kHoleSize)) return false;
+  if (NFSXDR_UNLIKELY(in.window < kHoleSize)) return false;
   const std::byte* header = in.pos;
   if (NFSXDR_UNLIKELY(LoadWord<uint64_t>(header + 4) != offset)) return false;
-  const auto content = static_cast<DataContent4>(LoadWord<uint32_t>(header));
-  size_t length = 0;
-  if (content == DataContent4::kData) {
-    length = LoadWord<uint32_t>(header + 12);
-    if (NFSXDR_UNLIKELY(length - 1 >= left)) return false;
-    const std::byte* body = header + kDataHeaderSize;
-    const auto here = static_cast<size_t>(in.end - body);
-    if (Padded(length) <= here) {
-      in.pos = body + Padded(length);
-      const Segment segment = {offset, length, false, Bytes(body, length)};
-      visit(segment);
-    } else {
-      // It runs on into other fragments, as it nearly always does in pages.
-      if (NFSXDR_UNLIKELY(length <= here || Padded(length) - here > in.beyond)) return false;
-      const Segment segment = {offset, length, false,
-                               Bytes(Cursor{body, in.end, in.next, length - here})};
-      SkipBeyond(in, static_cast<size_t>(Padded(length) - here));
-      visit(segment);
-    }
-  } else {
-    const auto hole = LoadWord<uint64_t>(header + 12);
-    if (NFSXDR_UNLIKELY(content != DataContent4::kHole || hole - 1 >= left)) return false;
-    in.pos += kHoleSize;
-    length = static_cast<size_t>(hole);
-    const Segment segment = {offset, length, true, Bytes()};
+  const auto take = [&](size_t length, bool is_hole, const Bytes& data) NFSXDR_INLINE_LAMBDA {
+    const Segment segment = {offset, length, is_hole, data};
+    offset += length;
+    left -= length;
     visit(segment);
+    return true;
+  };
+  if (!HasWord(header, DataContent4::kData)) {
+    const auto length = LoadWord<uint64_t>(header + 12);
+    if (NFSXDR_UNLIKELY(!HasWord(header, DataContent4::kHole) || length - 1 >= left)) return false;
+    in.Advance(kHoleSize);
+    return take(static_cast<size_t>(length), true, Bytes());
   }
-  offset += length;
-  left -= length;
-  return true;
+  const size_t length = LoadWord<uint32_t>(header + 12);
+  if (NFSXDR_UNLIKELY(length - 1 >= left)) return false;
+  const std::byte* body = header + kDataHeaderSize;
+  const uint64_t size = Padded(uint64_t{length} + kDataHeaderSize);
+  if (size <= in.window) {
+    in.Advance(static_cast<size_t>(size));
+    return take(length, false, Bytes(body, length));
+  }
+  // It runs on into other fragments, as it nearly always does in pages.
+  const size_t here = in.window - kDataHeaderSize;
+  if (NFSXDR_UNLIKELY(length <= here || size - in.window > in.beyond)) return false;
+  const Bytes data(Cursor{body, body + here, in.next, length - here});
+  in.SkipBeyond(static_cast<size_t>(size - in.window));
+  return take(length, false, data);
 }
 
 template <class Visit>
@@ -132,10 +144,10 @@ NFSXDR_INLINE bool WalkSegments(CarefulReader& in, size_t count, SegmentPosition
                                 Visit& visit) {
   for (size_t to_go = count; to_go != 0; --to_go) {
     if (NFSXDR_LIKELY(!in.options().strict_padding)) {
-      Cursor rest = in.cursor();
+      SegmentInput rest(in.cursor());
       while (NFSXDR_LIKELY(TryPlainSegment(rest, at.offset, at.left, visit)) && --to_go != 0) {
       }
-      in.AdvanceTo(rest);
+      in.AdvanceTo(rest.cursor());
       if (to_go == 0) break;
     }
     // Through a copy, so that `at` can live in registers.

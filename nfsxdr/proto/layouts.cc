@@ -89,19 +89,19 @@ std::string_view Name(FfCbRecallAnyMask value) {
 namespace nfsxdr::internal {
 
 template <class In>
-bool Codec<Nfsv41FileLayoutDsAddr4>::Read(In& in, Nfsv41FileLayoutDsAddr4& v) {
+bool Codec<Nfsv41FileLayoutDsAddr4>::Read(In& __restrict in, Nfsv41FileLayoutDsAddr4& v) {
   return in.Get("nflda_stripe_indices", v.stripe_indices) &&
          in.Get("nflda_multipath_ds_list", v.multipath_ds_list);
 }
 template <class Out>
-bool Codec<Nfsv41FileLayoutDsAddr4>::Write(Out& out, const Nfsv41FileLayoutDsAddr4& v) {
+bool Codec<Nfsv41FileLayoutDsAddr4>::Write(Out& __restrict out, const Nfsv41FileLayoutDsAddr4& v) {
   return out.Put("nflda_stripe_indices", v.stripe_indices) &&
          out.Put("nflda_multipath_ds_list", v.multipath_ds_list);
 }
 NFSXDR_INSTANTIATE_CODEC(Nfsv41FileLayoutDsAddr4);
 
 template <class In>
-bool Codec<Nfsv41FileLayout4>::Read(In& in, Nfsv41FileLayout4& v) {
+bool Codec<Nfsv41FileLayout4>::Read(In& __restrict in, Nfsv41FileLayout4& v) {
   return in.Get("nfl_deviceid", v.deviceid) &&
          in.Get("nfl_util", v.util) &&
          in.Get("nfl_first_stripe_index", v.first_stripe_index) &&
@@ -109,7 +109,7 @@ bool Codec<Nfsv41FileLayout4>::Read(In& in, Nfsv41FileLayout4& v) {
          in.Get("nfl_fh_list", v.fh_list);
 }
 template <class Out>
-bool Codec<Nfsv41FileLayout4>::Write(Out& out, const Nfsv41FileLayout4& v) {
+bool Codec<Nfsv41FileLayout4>::Write(Out& __restrict out, const Nfsv41FileLayout4& v) {
   return out.Put("nfl_deviceid", v.deviceid) &&
          out.Put("nfl_util", v.util) &&
          out.Put("nfl_first_stripe_index", v.first_stripe_index) &&
@@ -119,13 +119,13 @@ bool Codec<Nfsv41FileLayout4>::Write(Out& out, const Nfsv41FileLayout4& v) {
 NFSXDR_INSTANTIATE_CODEC(Nfsv41FileLayout4);
 
 template <class In>
-bool Codec<Nfsv41FileLayouthint4>::Read(In& in, Nfsv41FileLayouthint4& v) {
+bool Codec<Nfsv41FileLayouthint4>::Read(In& __restrict in, Nfsv41FileLayouthint4& v) {
   return in.Get("nflh_care", v.care) &&
          in.Get("nflh_util", v.util) &&
          in.Get("nflh_stripe_count", v.stripe_count);
 }
 template <class Out>
-bool Codec<Nfsv41FileLayouthint4>::Write(Out& out, const Nfsv41FileLayouthint4& v) {
+bool Codec<Nfsv41FileLayouthint4>::Write(Out& __restrict out, const Nfsv41FileLayouthint4& v) {
   return out.Put("nflh_care", v.care) &&
          out.Put("nflh_util", v.util) &&
          out.Put("nflh_stripe_count", v.stripe_count);
@@ -133,33 +133,35 @@ bool Codec<Nfsv41FileLayouthint4>::Write(Out& out, const Nfsv41FileLayouthint4& 
 NFSXDR_INSTANTIATE_CODEC(Nfsv41FileLayouthint4);
 
 template <class In>
-bool Codec<PnfsBlockSigComponent4>::Read(In& in, PnfsBlockSigComponent4& v) {
+bool Codec<PnfsBlockSigComponent4>::Read(In& __restrict in, PnfsBlockSigComponent4& v) {
   return in.Get("bsc_sig_offset", v.sig_offset) && in.Get("bsc_contents", v.contents);
 }
 template <class Out>
-bool Codec<PnfsBlockSigComponent4>::Write(Out& out, const PnfsBlockSigComponent4& v) {
+bool Codec<PnfsBlockSigComponent4>::Write(Out& __restrict out, const PnfsBlockSigComponent4& v) {
   return out.Put("bsc_sig_offset", v.sig_offset) && out.Put("bsc_contents", v.contents);
 }
 NFSXDR_INSTANTIATE_CODEC(PnfsBlockSigComponent4);
 
 template <class In>
-bool Codec<PnfsBlockSimpleVolumeInfo4>::Read(In& in, PnfsBlockSimpleVolumeInfo4& v) {
+bool Codec<PnfsBlockSimpleVolumeInfo4>::Read(In& __restrict in, PnfsBlockSimpleVolumeInfo4& v) {
   return in.Get("bsv_ds", v.ds);
 }
 template <class Out>
-bool Codec<PnfsBlockSimpleVolumeInfo4>::Write(Out& out, const PnfsBlockSimpleVolumeInfo4& v) {
+bool Codec<PnfsBlockSimpleVolumeInfo4>::Write(Out& __restrict out,
+    const PnfsBlockSimpleVolumeInfo4& v) {
   return out.Put("bsv_ds", v.ds);
 }
 NFSXDR_INSTANTIATE_CODEC(PnfsBlockSimpleVolumeInfo4);
 
 template <class In>
-bool Codec<PnfsBlockSliceVolumeInfo4>::Read(In& in, PnfsBlockSliceVolumeInfo4& v) {
+bool Codec<PnfsBlockSliceVolumeInfo4>::Read(In& __restrict in, PnfsBlockSliceVolumeInfo4& v) {
   return in.Get("bsv_start", v.start) &&
          in.Get("bsv_length", v.length) &&
          in.Get("bsv_volume", v.volume);
 }
 template <class Out>
-bool Codec<PnfsBlockSliceVolumeInfo4>::Write(Out& out, const PnfsBlockSliceVolumeInfo4& v) {
+bool Codec<PnfsBlockSliceVolumeInfo4>::Write(Out& __restrict out,
+    const PnfsBlockSliceVolumeInfo4& v) {
   return out.Put("bsv_start", v.start) &&
          out.Put("bsv_length", v.length) &&
          out.Put("bsv_volume", v.volume);
@@ -167,27 +169,29 @@ bool Codec<PnfsBlockSliceVolumeInfo4>::Write(Out& out, const PnfsBlockSliceVolum
 NFSXDR_INSTANTIATE_CODEC(PnfsBlockSliceVolumeInfo4);
 
 template <class In>
-bool Codec<PnfsBlockConcatVolumeInfo4>::Read(In& in, PnfsBlockConcatVolumeInfo4& v) {
+bool Codec<PnfsBlockConcatVolumeInfo4>::Read(In& __restrict in, PnfsBlockConcatVolumeInfo4& v) {
   return in.Get("bcv_volumes", v.volumes);
 }
 template <class Out>
-bool Codec<PnfsBlockConcatVolumeInfo4>::Write(Out& out, const PnfsBlockConcatVolumeInfo4& v) {
+bool Codec<PnfsBlockConcatVolumeInfo4>::Write(Out& __restrict out,
+    const PnfsBlockConcatVolumeInfo4& v) {
   return out.Put("bcv_volumes", v.volumes);
 }
 NFSXDR_INSTANTIATE_CODEC(PnfsBlockConcatVolumeInfo4);
 
 template <class In>
-bool Codec<PnfsBlockStripeVolumeInfo4>::Read(In& in, PnfsBlockStripeVolumeInfo4& v) {
+bool Codec<PnfsBlockStripeVolumeInfo4>::Read(In& __restrict in, PnfsBlockStripeVolumeInfo4& v) {
   return in.Get("bsv_stripe_unit", v.stripe_unit) && in.Get("bsv_volumes", v.volumes);
 }
 template <class Out>
-bool Codec<PnfsBlockStripeVolumeInfo4>::Write(Out& out, const PnfsBlockStripeVolumeInfo4& v) {
+bool Codec<PnfsBlockStripeVolumeInfo4>::Write(Out& __restrict out,
+    const PnfsBlockStripeVolumeInfo4& v) {
   return out.Put("bsv_stripe_unit", v.stripe_unit) && out.Put("bsv_volumes", v.volumes);
 }
 NFSXDR_INSTANTIATE_CODEC(PnfsBlockStripeVolumeInfo4);
 
 template <class In>
-bool Codec<PnfsBlockVolume4>::Read(In& in, PnfsBlockVolume4& v) {
+bool Codec<PnfsBlockVolume4>::Read(In& __restrict in, PnfsBlockVolume4& v) {
   PnfsBlockVolumeType4 which{};
   if (!in.Get("type", which)) return false;
   switch (which) {
@@ -204,7 +208,7 @@ bool Codec<PnfsBlockVolume4>::Read(In& in, PnfsBlockVolume4& v) {
   }
 }
 template <class Out>
-bool Codec<PnfsBlockVolume4>::Write(Out& out, const PnfsBlockVolume4& v) {
+bool Codec<PnfsBlockVolume4>::Write(Out& __restrict out, const PnfsBlockVolume4& v) {
   const PnfsBlockVolumeType4 which = v.type_;
   if (!out.Put("type", which)) return false;
   switch (which) {
@@ -223,34 +227,34 @@ bool Codec<PnfsBlockVolume4>::Write(Out& out, const PnfsBlockVolume4& v) {
 NFSXDR_INSTANTIATE_CODEC(PnfsBlockVolume4);
 
 template <class In>
-bool Codec<PnfsBlockDeviceaddr4>::Read(In& in, PnfsBlockDeviceaddr4& v) {
+bool Codec<PnfsBlockDeviceaddr4>::Read(In& __restrict in, PnfsBlockDeviceaddr4& v) {
   return in.Get("bda_volumes", v.volumes);
 }
 template <class Out>
-bool Codec<PnfsBlockDeviceaddr4>::Write(Out& out, const PnfsBlockDeviceaddr4& v) {
+bool Codec<PnfsBlockDeviceaddr4>::Write(Out& __restrict out, const PnfsBlockDeviceaddr4& v) {
   return out.Put("bda_volumes", v.volumes);
 }
 NFSXDR_INSTANTIATE_CODEC(PnfsBlockDeviceaddr4);
 
 template <class In>
-bool Codec<PnfsBlockLayouthint4>::Read(In& in, PnfsBlockLayouthint4& v) {
+bool Codec<PnfsBlockLayouthint4>::Read(In& __restrict in, PnfsBlockLayouthint4& v) {
   return in.Get("blh_maximum_io_time", v.maximum_io_time);
 }
 template <class Out>
-bool Codec<PnfsBlockLayouthint4>::Write(Out& out, const PnfsBlockLayouthint4& v) {
+bool Codec<PnfsBlockLayouthint4>::Write(Out& __restrict out, const PnfsBlockLayouthint4& v) {
   return out.Put("blh_maximum_io_time", v.maximum_io_time);
 }
 NFSXDR_INSTANTIATE_CODEC(PnfsBlockLayouthint4);
 
 template <class In>
-bool Codec<PnfsScsiBaseVolumeInfo4>::Read(In& in, PnfsScsiBaseVolumeInfo4& v) {
+bool Codec<PnfsScsiBaseVolumeInfo4>::Read(In& __restrict in, PnfsScsiBaseVolumeInfo4& v) {
   return in.Get("sbv_code_set", v.code_set) &&
          in.Get("sbv_designator_type", v.designator_type) &&
          in.Get("sbv_designator", v.designator) &&
          in.Get("sbv_pr_key", v.pr_key);
 }
 template <class Out>
-bool Codec<PnfsScsiBaseVolumeInfo4>::Write(Out& out, const PnfsScsiBaseVolumeInfo4& v) {
+bool Codec<PnfsScsiBaseVolumeInfo4>::Write(Out& __restrict out, const PnfsScsiBaseVolumeInfo4& v) {
   return out.Put("sbv_code_set", v.code_set) &&
          out.Put("sbv_designator_type", v.designator_type) &&
          out.Put("sbv_designator", v.designator) &&
@@ -259,13 +263,14 @@ bool Codec<PnfsScsiBaseVolumeInfo4>::Write(Out& out, const PnfsScsiBaseVolumeInf
 NFSXDR_INSTANTIATE_CODEC(PnfsScsiBaseVolumeInfo4);
 
 template <class In>
-bool Codec<PnfsScsiSliceVolumeInfo4>::Read(In& in, PnfsScsiSliceVolumeInfo4& v) {
+bool Codec<PnfsScsiSliceVolumeInfo4>::Read(In& __restrict in, PnfsScsiSliceVolumeInfo4& v) {
   return in.Get("ssv_start", v.start) &&
          in.Get("ssv_length", v.length) &&
          in.Get("ssv_volume", v.volume);
 }
 template <class Out>
-bool Codec<PnfsScsiSliceVolumeInfo4>::Write(Out& out, const PnfsScsiSliceVolumeInfo4& v) {
+bool Codec<PnfsScsiSliceVolumeInfo4>::Write(Out& __restrict out,
+    const PnfsScsiSliceVolumeInfo4& v) {
   return out.Put("ssv_start", v.start) &&
          out.Put("ssv_length", v.length) &&
          out.Put("ssv_volume", v.volume);
@@ -273,27 +278,29 @@ bool Codec<PnfsScsiSliceVolumeInfo4>::Write(Out& out, const PnfsScsiSliceVolumeI
 NFSXDR_INSTANTIATE_CODEC(PnfsScsiSliceVolumeInfo4);
 
 template <class In>
-bool Codec<PnfsScsiConcatVolumeInfo4>::Read(In& in, PnfsScsiConcatVolumeInfo4& v) {
+bool Codec<PnfsScsiConcatVolumeInfo4>::Read(In& __restrict in, PnfsScsiConcatVolumeInfo4& v) {
   return in.Get("scv_volumes", v.volumes);
 }
 template <class Out>
-bool Codec<PnfsScsiConcatVolumeInfo4>::Write(Out& out, const PnfsScsiConcatVolumeInfo4& v) {
+bool Codec<PnfsScsiConcatVolumeInfo4>::Write(Out& __restrict out,
+    const PnfsScsiConcatVolumeInfo4& v) {
   return out.Put("scv_volumes", v.volumes);
 }
 NFSXDR_INSTANTIATE_CODEC(PnfsScsiConcatVolumeInfo4);
 
 template <class In>
-bool Codec<PnfsScsiStripeVolumeInfo4>::Read(In& in, PnfsScsiStripeVolumeInfo4& v) {
+bool Codec<PnfsScsiStripeVolumeInfo4>::Read(In& __restrict in, PnfsScsiStripeVolumeInfo4& v) {
   return in.Get("ssv_stripe_unit", v.stripe_unit) && in.Get("ssv_volumes", v.volumes);
 }
 template <class Out>
-bool Codec<PnfsScsiStripeVolumeInfo4>::Write(Out& out, const PnfsScsiStripeVolumeInfo4& v) {
+bool Codec<PnfsScsiStripeVolumeInfo4>::Write(Out& __restrict out,
+    const PnfsScsiStripeVolumeInfo4& v) {
   return out.Put("ssv_stripe_unit", v.stripe_unit) && out.Put("ssv_volumes", v.volumes);
 }
 NFSXDR_INSTANTIATE_CODEC(PnfsScsiStripeVolumeInfo4);
 
 template <class In>
-bool Codec<PnfsScsiVolume4>::Read(In& in, PnfsScsiVolume4& v) {
+bool Codec<PnfsScsiVolume4>::Read(In& __restrict in, PnfsScsiVolume4& v) {
   PnfsScsiVolumeType4 which{};
   if (!in.Get("type", which)) return false;
   switch (which) {
@@ -310,7 +317,7 @@ bool Codec<PnfsScsiVolume4>::Read(In& in, PnfsScsiVolume4& v) {
   }
 }
 template <class Out>
-bool Codec<PnfsScsiVolume4>::Write(Out& out, const PnfsScsiVolume4& v) {
+bool Codec<PnfsScsiVolume4>::Write(Out& __restrict out, const PnfsScsiVolume4& v) {
   const PnfsScsiVolumeType4 which = v.type_;
   if (!out.Put("type", which)) return false;
   switch (which) {
@@ -329,17 +336,17 @@ bool Codec<PnfsScsiVolume4>::Write(Out& out, const PnfsScsiVolume4& v) {
 NFSXDR_INSTANTIATE_CODEC(PnfsScsiVolume4);
 
 template <class In>
-bool Codec<PnfsScsiDeviceaddr4>::Read(In& in, PnfsScsiDeviceaddr4& v) {
+bool Codec<PnfsScsiDeviceaddr4>::Read(In& __restrict in, PnfsScsiDeviceaddr4& v) {
   return in.Get("sda_volumes", v.volumes);
 }
 template <class Out>
-bool Codec<PnfsScsiDeviceaddr4>::Write(Out& out, const PnfsScsiDeviceaddr4& v) {
+bool Codec<PnfsScsiDeviceaddr4>::Write(Out& __restrict out, const PnfsScsiDeviceaddr4& v) {
   return out.Put("sda_volumes", v.volumes);
 }
 NFSXDR_INSTANTIATE_CODEC(PnfsScsiDeviceaddr4);
 
 template <class In>
-bool Codec<FfDeviceVersions4>::Read(In& in, FfDeviceVersions4& v) {
+bool Codec<FfDeviceVersions4>::Read(In& __restrict in, FfDeviceVersions4& v) {
   return in.Get("ffdv_version", v.version) &&
          in.Get("ffdv_minorversion", v.minorversion) &&
          in.Get("ffdv_rsize", v.rsize) &&
@@ -347,7 +354,7 @@ bool Codec<FfDeviceVersions4>::Read(In& in, FfDeviceVersions4& v) {
          in.Get("ffdv_tightly_coupled", v.tightly_coupled);
 }
 template <class Out>
-bool Codec<FfDeviceVersions4>::Write(Out& out, const FfDeviceVersions4& v) {
+bool Codec<FfDeviceVersions4>::Write(Out& __restrict out, const FfDeviceVersions4& v) {
   return out.Put("ffdv_version", v.version) &&
          out.Put("ffdv_minorversion", v.minorversion) &&
          out.Put("ffdv_rsize", v.rsize) &&
@@ -357,17 +364,17 @@ bool Codec<FfDeviceVersions4>::Write(Out& out, const FfDeviceVersions4& v) {
 NFSXDR_INSTANTIATE_CODEC(FfDeviceVersions4);
 
 template <class In>
-bool Codec<FfDeviceAddr4>::Read(In& in, FfDeviceAddr4& v) {
+bool Codec<FfDeviceAddr4>::Read(In& __restrict in, FfDeviceAddr4& v) {
   return in.Get("ffda_netaddrs", v.netaddrs) && in.Get("ffda_versions", v.versions);
 }
 template <class Out>
-bool Codec<FfDeviceAddr4>::Write(Out& out, const FfDeviceAddr4& v) {
+bool Codec<FfDeviceAddr4>::Write(Out& __restrict out, const FfDeviceAddr4& v) {
   return out.Put("ffda_netaddrs", v.netaddrs) && out.Put("ffda_versions", v.versions);
 }
 NFSXDR_INSTANTIATE_CODEC(FfDeviceAddr4);
 
 template <class In>
-bool Codec<FfDataServer4>::Read(In& in, FfDataServer4& v) {
+bool Codec<FfDataServer4>::Read(In& __restrict in, FfDataServer4& v) {
   return in.Get("ffds_deviceid", v.deviceid) &&
          in.Get("ffds_efficiency", v.efficiency) &&
          in.Get("ffds_stateid", v.stateid) &&
@@ -376,7 +383,7 @@ bool Codec<FfDataServer4>::Read(In& in, FfDataServer4& v) {
          in.Get("ffds_group", v.group);
 }
 template <class Out>
-bool Codec<FfDataServer4>::Write(Out& out, const FfDataServer4& v) {
+bool Codec<FfDataServer4>::Write(Out& __restrict out, const FfDataServer4& v) {
   return out.Put("ffds_deviceid", v.deviceid) &&
          out.Put("ffds_efficiency", v.efficiency) &&
          out.Put("ffds_stateid", v.stateid) &&
@@ -387,24 +394,24 @@ bool Codec<FfDataServer4>::Write(Out& out, const FfDataServer4& v) {
 NFSXDR_INSTANTIATE_CODEC(FfDataServer4);
 
 template <class In>
-bool Codec<FfMirror4>::Read(In& in, FfMirror4& v) {
+bool Codec<FfMirror4>::Read(In& __restrict in, FfMirror4& v) {
   return in.Get("ffm_data_servers", v.data_servers);
 }
 template <class Out>
-bool Codec<FfMirror4>::Write(Out& out, const FfMirror4& v) {
+bool Codec<FfMirror4>::Write(Out& __restrict out, const FfMirror4& v) {
   return out.Put("ffm_data_servers", v.data_servers);
 }
 NFSXDR_INSTANTIATE_CODEC(FfMirror4);
 
 template <class In>
-bool Codec<FfLayout4>::Read(In& in, FfLayout4& v) {
+bool Codec<FfLayout4>::Read(In& __restrict in, FfLayout4& v) {
   return in.Get("ffl_stripe_unit", v.stripe_unit) &&
          in.Get("ffl_mirrors", v.mirrors) &&
          in.Get("ffl_flags", v.flags) &&
          in.Get("ffl_stats_collect_hint", v.stats_collect_hint);
 }
 template <class Out>
-bool Codec<FfLayout4>::Write(Out& out, const FfLayout4& v) {
+bool Codec<FfLayout4>::Write(Out& __restrict out, const FfLayout4& v) {
   return out.Put("ffl_stripe_unit", v.stripe_unit) &&
          out.Put("ffl_mirrors", v.mirrors) &&
          out.Put("ffl_flags", v.flags) &&
@@ -413,7 +420,7 @@ bool Codec<FfLayout4>::Write(Out& out, const FfLayout4& v) {
 NFSXDR_INSTANTIATE_CODEC(FfLayout4);
 
 template <class In>
-bool Codec<FfIoLatency4>::Read(In& in, FfIoLatency4& v) {
+bool Codec<FfIoLatency4>::Read(In& __restrict in, FfIoLatency4& v) {
   return in.Get("ffil_ops_requested", v.ops_requested) &&
          in.Get("ffil_bytes_requested", v.bytes_requested) &&
          in.Get("ffil_ops_completed", v.ops_completed) &&
@@ -423,7 +430,7 @@ bool Codec<FfIoLatency4>::Read(In& in, FfIoLatency4& v) {
          in.Get("ffil_aggregate_completion_time", v.aggregate_completion_time);
 }
 template <class Out>
-bool Codec<FfIoLatency4>::Write(Out& out, const FfIoLatency4& v) {
+bool Codec<FfIoLatency4>::Write(Out& __restrict out, const FfIoLatency4& v) {
   return out.Put("ffil_ops_requested", v.ops_requested) &&
          out.Put("ffil_bytes_requested", v.bytes_requested) &&
          out.Put("ffil_ops_completed", v.ops_completed) &&
@@ -435,7 +442,7 @@ bool Codec<FfIoLatency4>::Write(Out& out, const FfIoLatency4& v) {
 NFSXDR_INSTANTIATE_CODEC(FfIoLatency4);
 
 template <class In>
-bool Codec<FfLayoutupdate4>::Read(In& in, FfLayoutupdate4& v) {
+bool Codec<FfLayoutupdate4>::Read(In& __restrict in, FfLayoutupdate4& v) {
   return in.Get("ffl_addr", v.addr) &&
          in.Get("ffl_fhandle", v.fhandle) &&
          in.Get("ffl_read", v.read) &&
@@ -444,7 +451,7 @@ bool Codec<FfLayoutupdate4>::Read(In& in, FfLayoutupdate4& v) {
          in.Get("ffl_local", v.local);
 }
 template <class Out>
-bool Codec<FfLayoutupdate4>::Write(Out& out, const FfLayoutupdate4& v) {
+bool Codec<FfLayoutupdate4>::Write(Out& __restrict out, const FfLayoutupdate4& v) {
   return out.Put("ffl_addr", v.addr) &&
          out.Put("ffl_fhandle", v.fhandle) &&
          out.Put("ffl_read", v.read) &&
@@ -455,14 +462,14 @@ bool Codec<FfLayoutupdate4>::Write(Out& out, const FfLayoutupdate4& v) {
 NFSXDR_INSTANTIATE_CODEC(FfLayoutupdate4);
 
 template <class In>
-bool Codec<FfIoerr4>::Read(In& in, FfIoerr4& v) {
+bool Codec<FfIoerr4>::Read(In& __restrict in, FfIoerr4& v) {
   return in.Get("ffie_offset", v.offset) &&
          in.Get("ffie_length", v.length) &&
          in.Get("ffie_stateid", v.stateid) &&
          in.Get("ffie_errors", v.errors);
 }
 template <class Out>
-bool Codec<FfIoerr4>::Write(Out& out, const FfIoerr4& v) {
+bool Codec<FfIoerr4>::Write(Out& __restrict out, const FfIoerr4& v) {
   return out.Put("ffie_offset", v.offset) &&
          out.Put("ffie_length", v.length) &&
          out.Put("ffie_stateid", v.stateid) &&
@@ -471,7 +478,7 @@ bool Codec<FfIoerr4>::Write(Out& out, const FfIoerr4& v) {
 NFSXDR_INSTANTIATE_CODEC(FfIoerr4);
 
 template <class In>
-bool Codec<FfIostats4>::Read(In& in, FfIostats4& v) {
+bool Codec<FfIostats4>::Read(In& __restrict in, FfIostats4& v) {
   return in.Get("ffis_offset", v.offset) &&
          in.Get("ffis_length", v.length) &&
          in.Get("ffis_stateid", v.stateid) &&
@@ -481,7 +488,7 @@ bool Codec<FfIostats4>::Read(In& in, FfIostats4& v) {
          in.Get("ffis_layoutupdate", v.layoutupdate);
 }
 template <class Out>
-bool Codec<FfIostats4>::Write(Out& out, const FfIostats4& v) {
+bool Codec<FfIostats4>::Write(Out& __restrict out, const FfIostats4& v) {
   return out.Put("ffis_offset", v.offset) &&
          out.Put("ffis_length", v.length) &&
          out.Put("ffis_stateid", v.stateid) &&
@@ -493,26 +500,26 @@ bool Codec<FfIostats4>::Write(Out& out, const FfIostats4& v) {
 NFSXDR_INSTANTIATE_CODEC(FfIostats4);
 
 template <class In>
-bool Codec<FfLayoutreturn4>::Read(In& in, FfLayoutreturn4& v) {
+bool Codec<FfLayoutreturn4>::Read(In& __restrict in, FfLayoutreturn4& v) {
   return in.Get("fflr_ioerr_report", v.ioerr_report) &&
          in.Get("fflr_iostats_report", v.iostats_report);
 }
 template <class Out>
-bool Codec<FfLayoutreturn4>::Write(Out& out, const FfLayoutreturn4& v) {
+bool Codec<FfLayoutreturn4>::Write(Out& __restrict out, const FfLayoutreturn4& v) {
   return out.Put("fflr_ioerr_report", v.ioerr_report) &&
          out.Put("fflr_iostats_report", v.iostats_report);
 }
 NFSXDR_INSTANTIATE_CODEC(FfLayoutreturn4);
 
 template <class In>
-bool Codec<FfDataServerWcc4>::Read(In& in, FfDataServerWcc4& v) {
+bool Codec<FfDataServerWcc4>::Read(In& __restrict in, FfDataServerWcc4& v) {
   return in.Get("ffdsw_deviceid", v.deviceid) &&
          in.Get("ffdsw_stateid", v.stateid) &&
          in.Get("ffdsw_fh_vers", v.fh_vers) &&
          in.Get("ffdsw_attributes", v.attributes);
 }
 template <class Out>
-bool Codec<FfDataServerWcc4>::Write(Out& out, const FfDataServerWcc4& v) {
+bool Codec<FfDataServerWcc4>::Write(Out& __restrict out, const FfDataServerWcc4& v) {
   return out.Put("ffdsw_deviceid", v.deviceid) &&
          out.Put("ffdsw_stateid", v.stateid) &&
          out.Put("ffdsw_fh_vers", v.fh_vers) &&
@@ -521,27 +528,27 @@ bool Codec<FfDataServerWcc4>::Write(Out& out, const FfDataServerWcc4& v) {
 NFSXDR_INSTANTIATE_CODEC(FfDataServerWcc4);
 
 template <class In>
-bool Codec<FfMirrorWcc4>::Read(In& in, FfMirrorWcc4& v) {
+bool Codec<FfMirrorWcc4>::Read(In& __restrict in, FfMirrorWcc4& v) {
   return in.Get("ffmw_data_servers", v.data_servers);
 }
 template <class Out>
-bool Codec<FfMirrorWcc4>::Write(Out& out, const FfMirrorWcc4& v) {
+bool Codec<FfMirrorWcc4>::Write(Out& __restrict out, const FfMirrorWcc4& v) {
   return out.Put("ffmw_data_servers", v.data_servers);
 }
 NFSXDR_INSTANTIATE_CODEC(FfMirrorWcc4);
 
 template <class In>
-bool Codec<FfLayoutWcc4>::Read(In& in, FfLayoutWcc4& v) {
+bool Codec<FfLayoutWcc4>::Read(In& __restrict in, FfLayoutWcc4& v) {
   return in.Get("fflw_mirrors", v.mirrors);
 }
 template <class Out>
-bool Codec<FfLayoutWcc4>::Write(Out& out, const FfLayoutWcc4& v) {
+bool Codec<FfLayoutWcc4>::Write(Out& __restrict out, const FfLayoutWcc4& v) {
   return out.Put("fflw_mirrors", v.mirrors);
 }
 NFSXDR_INSTANTIATE_CODEC(FfLayoutWcc4);
 
 template <class In>
-bool Codec<FfMirrorsHint>::Read(In& in, FfMirrorsHint& v) {
+bool Codec<FfMirrorsHint>::Read(In& __restrict in, FfMirrorsHint& v) {
   bool which{};
   if (!in.Get("ffmc_valid", which)) return false;
   switch (int{which}) {
@@ -555,7 +562,7 @@ bool Codec<FfMirrorsHint>::Read(In& in, FfMirrorsHint& v) {
   }
 }
 template <class Out>
-bool Codec<FfMirrorsHint>::Write(Out& out, const FfMirrorsHint& v) {
+bool Codec<FfMirrorsHint>::Write(Out& __restrict out, const FfMirrorsHint& v) {
   const bool which = v.valid_;
   if (!out.Put("ffmc_valid", which)) return false;
   switch (int{which}) {
@@ -570,11 +577,11 @@ bool Codec<FfMirrorsHint>::Write(Out& out, const FfMirrorsHint& v) {
 NFSXDR_INSTANTIATE_CODEC(FfMirrorsHint);
 
 template <class In>
-bool Codec<FfLayouthint4>::Read(In& in, FfLayouthint4& v) {
+bool Codec<FfLayouthint4>::Read(In& __restrict in, FfLayouthint4& v) {
   return in.Get("fflh_mirrors_hint", v.mirrors_hint);
 }
 template <class Out>
-bool Codec<FfLayouthint4>::Write(Out& out, const FfLayouthint4& v) {
+bool Codec<FfLayouthint4>::Write(Out& __restrict out, const FfLayouthint4& v) {
   return out.Put("fflh_mirrors_hint", v.mirrors_hint);
 }
 NFSXDR_INSTANTIATE_CODEC(FfLayouthint4);

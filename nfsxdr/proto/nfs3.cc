@@ -102,7 +102,7 @@ std::string_view Name(Mountstat3 value) {
 namespace nfsxdr::internal {
 
 template <class In>
-bool Codec<SetTime3>::Read(In& in, SetTime3& v) {
+bool Codec<SetTime3>::Read(In& __restrict in, SetTime3& v) {
   TimeHow which{};
   if (!in.Get("set_it", which)) return false;
   switch (which) {
@@ -114,7 +114,7 @@ bool Codec<SetTime3>::Read(In& in, SetTime3& v) {
   }
 }
 template <class Out>
-bool Codec<SetTime3>::Write(Out& out, const SetTime3& v) {
+bool Codec<SetTime3>::Write(Out& __restrict out, const SetTime3& v) {
   const TimeHow which = v.set_it_;
   if (!out.Put("set_it", which)) return false;
   switch (which) {
@@ -127,7 +127,7 @@ bool Codec<SetTime3>::Write(Out& out, const SetTime3& v) {
 NFSXDR_INSTANTIATE_CODEC(SetTime3);
 
 template <class In>
-bool Codec<Sattr3>::Read(In& in, Sattr3& v) {
+bool Codec<Sattr3>::Read(In& __restrict in, Sattr3& v) {
   return in.Get("mode", v.mode) &&
          in.Get("uid", v.uid) &&
          in.Get("gid", v.gid) &&
@@ -136,7 +136,7 @@ bool Codec<Sattr3>::Read(In& in, Sattr3& v) {
          in.Get("mtime", v.mtime);
 }
 template <class Out>
-bool Codec<Sattr3>::Write(Out& out, const Sattr3& v) {
+bool Codec<Sattr3>::Write(Out& __restrict out, const Sattr3& v) {
   return out.Put("mode", v.mode) &&
          out.Put("uid", v.uid) &&
          out.Put("gid", v.gid) &&
@@ -147,13 +147,13 @@ bool Codec<Sattr3>::Write(Out& out, const Sattr3& v) {
 NFSXDR_INSTANTIATE_CODEC(Sattr3);
 
 template <class In>
-bool Codec<Setattr3Args>::Read(In& in, Setattr3Args& v) {
+bool Codec<Setattr3Args>::Read(In& __restrict in, Setattr3Args& v) {
   return in.Get("object", v.object) &&
          in.Get("new_attributes", v.new_attributes) &&
          in.Get("guard", v.guard);
 }
 template <class Out>
-bool Codec<Setattr3Args>::Write(Out& out, const Setattr3Args& v) {
+bool Codec<Setattr3Args>::Write(Out& __restrict out, const Setattr3Args& v) {
   return out.Put("object", v.object) &&
          out.Put("new_attributes", v.new_attributes) &&
          out.Put("guard", v.guard);
@@ -161,37 +161,37 @@ bool Codec<Setattr3Args>::Write(Out& out, const Setattr3Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Setattr3Args);
 
 template <class In>
-bool Codec<Setattr3Res>::Read(In& in, Setattr3Res& v) {
+bool Codec<Setattr3Res>::Read(In& __restrict in, Setattr3Res& v) {
   return in.Get("status", v.status) && in.Get("obj_wcc", v.obj_wcc);
 }
 template <class Out>
-bool Codec<Setattr3Res>::Write(Out& out, const Setattr3Res& v) {
+bool Codec<Setattr3Res>::Write(Out& __restrict out, const Setattr3Res& v) {
   return out.Put("status", v.status) && out.Put("obj_wcc", v.obj_wcc);
 }
 NFSXDR_INSTANTIATE_CODEC(Setattr3Res);
 
 template <class In>
-bool Codec<Access3Args>::Read(In& in, Access3Args& v) {
+bool Codec<Access3Args>::Read(In& __restrict in, Access3Args& v) {
   return in.Get("object", v.object) && in.Get("access", v.access);
 }
 template <class Out>
-bool Codec<Access3Args>::Write(Out& out, const Access3Args& v) {
+bool Codec<Access3Args>::Write(Out& __restrict out, const Access3Args& v) {
   return out.Put("object", v.object) && out.Put("access", v.access);
 }
 NFSXDR_INSTANTIATE_CODEC(Access3Args);
 
 template <class In>
-bool Codec<Access3Resok>::Read(In& in, Access3Resok& v) {
+bool Codec<Access3Resok>::Read(In& __restrict in, Access3Resok& v) {
   return in.Get("obj_attributes", v.obj_attributes) && in.Get("access", v.access);
 }
 template <class Out>
-bool Codec<Access3Resok>::Write(Out& out, const Access3Resok& v) {
+bool Codec<Access3Resok>::Write(Out& __restrict out, const Access3Resok& v) {
   return out.Put("obj_attributes", v.obj_attributes) && out.Put("access", v.access);
 }
 NFSXDR_INSTANTIATE_CODEC(Access3Resok);
 
 template <class In>
-bool Codec<Access3Res>::Read(In& in, Access3Res& v) {
+bool Codec<Access3Res>::Read(In& __restrict in, Access3Res& v) {
   Nfsstat3 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -204,7 +204,7 @@ bool Codec<Access3Res>::Read(In& in, Access3Res& v) {
   }
 }
 template <class Out>
-bool Codec<Access3Res>::Write(Out& out, const Access3Res& v) {
+bool Codec<Access3Res>::Write(Out& __restrict out, const Access3Res& v) {
   const Nfsstat3 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -217,33 +217,33 @@ bool Codec<Access3Res>::Write(Out& out, const Access3Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Access3Res);
 
 template <class In>
-bool Codec<Diropargs3>::Read(In& in, Diropargs3& v) {
+bool Codec<Diropargs3>::Read(In& __restrict in, Diropargs3& v) {
   return in.Get("dir", v.dir) && in.Get("name", v.name);
 }
 template <class Out>
-bool Codec<Diropargs3>::Write(Out& out, const Diropargs3& v) {
+bool Codec<Diropargs3>::Write(Out& __restrict out, const Diropargs3& v) {
   return out.Put("dir", v.dir) && out.Put("name", v.name);
 }
 NFSXDR_INSTANTIATE_CODEC(Diropargs3);
 
 template <class In>
-bool Codec<Lookup3Args>::Read(In& in, Lookup3Args& v) {
+bool Codec<Lookup3Args>::Read(In& __restrict in, Lookup3Args& v) {
   return in.Get("what", v.what);
 }
 template <class Out>
-bool Codec<Lookup3Args>::Write(Out& out, const Lookup3Args& v) {
+bool Codec<Lookup3Args>::Write(Out& __restrict out, const Lookup3Args& v) {
   return out.Put("what", v.what);
 }
 NFSXDR_INSTANTIATE_CODEC(Lookup3Args);
 
 template <class In>
-bool Codec<Lookup3Resok>::Read(In& in, Lookup3Resok& v) {
+bool Codec<Lookup3Resok>::Read(In& __restrict in, Lookup3Resok& v) {
   return in.Get("object", v.object) &&
          in.Get("obj_attributes", v.obj_attributes) &&
          in.Get("dir_attributes", v.dir_attributes);
 }
 template <class Out>
-bool Codec<Lookup3Resok>::Write(Out& out, const Lookup3Resok& v) {
+bool Codec<Lookup3Resok>::Write(Out& __restrict out, const Lookup3Resok& v) {
   return out.Put("object", v.object) &&
          out.Put("obj_attributes", v.obj_attributes) &&
          out.Put("dir_attributes", v.dir_attributes);
@@ -251,7 +251,7 @@ bool Codec<Lookup3Resok>::Write(Out& out, const Lookup3Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(Lookup3Resok);
 
 template <class In>
-bool Codec<Lookup3Res>::Read(In& in, Lookup3Res& v) {
+bool Codec<Lookup3Res>::Read(In& __restrict in, Lookup3Res& v) {
   Nfsstat3 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -264,7 +264,7 @@ bool Codec<Lookup3Res>::Read(In& in, Lookup3Res& v) {
   }
 }
 template <class Out>
-bool Codec<Lookup3Res>::Write(Out& out, const Lookup3Res& v) {
+bool Codec<Lookup3Res>::Write(Out& __restrict out, const Lookup3Res& v) {
   const Nfsstat3 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -277,27 +277,27 @@ bool Codec<Lookup3Res>::Write(Out& out, const Lookup3Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Lookup3Res);
 
 template <class In>
-bool Codec<Readlink3Args>::Read(In& in, Readlink3Args& v) {
+bool Codec<Readlink3Args>::Read(In& __restrict in, Readlink3Args& v) {
   return in.Get("symlink", v.symlink);
 }
 template <class Out>
-bool Codec<Readlink3Args>::Write(Out& out, const Readlink3Args& v) {
+bool Codec<Readlink3Args>::Write(Out& __restrict out, const Readlink3Args& v) {
   return out.Put("symlink", v.symlink);
 }
 NFSXDR_INSTANTIATE_CODEC(Readlink3Args);
 
 template <class In>
-bool Codec<Readlink3Resok>::Read(In& in, Readlink3Resok& v) {
+bool Codec<Readlink3Resok>::Read(In& __restrict in, Readlink3Resok& v) {
   return in.Get("symlink_attributes", v.symlink_attributes) && in.Get("data", v.data);
 }
 template <class Out>
-bool Codec<Readlink3Resok>::Write(Out& out, const Readlink3Resok& v) {
+bool Codec<Readlink3Resok>::Write(Out& __restrict out, const Readlink3Resok& v) {
   return out.Put("symlink_attributes", v.symlink_attributes) && out.Put("data", v.data);
 }
 NFSXDR_INSTANTIATE_CODEC(Readlink3Resok);
 
 template <class In>
-bool Codec<Readlink3Res>::Read(In& in, Readlink3Res& v) {
+bool Codec<Readlink3Res>::Read(In& __restrict in, Readlink3Res& v) {
   Nfsstat3 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -310,7 +310,7 @@ bool Codec<Readlink3Res>::Read(In& in, Readlink3Res& v) {
   }
 }
 template <class Out>
-bool Codec<Readlink3Res>::Write(Out& out, const Readlink3Res& v) {
+bool Codec<Readlink3Res>::Write(Out& __restrict out, const Readlink3Res& v) {
   const Nfsstat3 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -323,7 +323,7 @@ bool Codec<Readlink3Res>::Write(Out& out, const Readlink3Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Readlink3Res);
 
 template <class In>
-bool Codec<Createhow3>::Read(In& in, Createhow3& v) {
+bool Codec<Createhow3>::Read(In& __restrict in, Createhow3& v) {
   Createmode3 which{};
   if (!in.Get("mode", which)) return false;
   switch (which) {
@@ -339,7 +339,7 @@ bool Codec<Createhow3>::Read(In& in, Createhow3& v) {
   }
 }
 template <class Out>
-bool Codec<Createhow3>::Write(Out& out, const Createhow3& v) {
+bool Codec<Createhow3>::Write(Out& __restrict out, const Createhow3& v) {
   const Createmode3 which = v.mode_;
   if (!out.Put("mode", which)) return false;
   switch (which) {
@@ -355,23 +355,23 @@ bool Codec<Createhow3>::Write(Out& out, const Createhow3& v) {
 NFSXDR_INSTANTIATE_CODEC(Createhow3);
 
 template <class In>
-bool Codec<Create3Args>::Read(In& in, Create3Args& v) {
+bool Codec<Create3Args>::Read(In& __restrict in, Create3Args& v) {
   return in.Get("where", v.where) && in.Get("how", v.how);
 }
 template <class Out>
-bool Codec<Create3Args>::Write(Out& out, const Create3Args& v) {
+bool Codec<Create3Args>::Write(Out& __restrict out, const Create3Args& v) {
   return out.Put("where", v.where) && out.Put("how", v.how);
 }
 NFSXDR_INSTANTIATE_CODEC(Create3Args);
 
 template <class In>
-bool Codec<Create3Resok>::Read(In& in, Create3Resok& v) {
+bool Codec<Create3Resok>::Read(In& __restrict in, Create3Resok& v) {
   return in.Get("obj", v.obj) &&
          in.Get("obj_attributes", v.obj_attributes) &&
          in.Get("dir_wcc", v.dir_wcc);
 }
 template <class Out>
-bool Codec<Create3Resok>::Write(Out& out, const Create3Resok& v) {
+bool Codec<Create3Resok>::Write(Out& __restrict out, const Create3Resok& v) {
   return out.Put("obj", v.obj) &&
          out.Put("obj_attributes", v.obj_attributes) &&
          out.Put("dir_wcc", v.dir_wcc);
@@ -379,7 +379,7 @@ bool Codec<Create3Resok>::Write(Out& out, const Create3Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(Create3Resok);
 
 template <class In>
-bool Codec<Create3Res>::Read(In& in, Create3Res& v) {
+bool Codec<Create3Res>::Read(In& __restrict in, Create3Res& v) {
   Nfsstat3 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -392,7 +392,7 @@ bool Codec<Create3Res>::Read(In& in, Create3Res& v) {
   }
 }
 template <class Out>
-bool Codec<Create3Res>::Write(Out& out, const Create3Res& v) {
+bool Codec<Create3Res>::Write(Out& __restrict out, const Create3Res& v) {
   const Nfsstat3 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -405,23 +405,23 @@ bool Codec<Create3Res>::Write(Out& out, const Create3Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Create3Res);
 
 template <class In>
-bool Codec<Mkdir3Args>::Read(In& in, Mkdir3Args& v) {
+bool Codec<Mkdir3Args>::Read(In& __restrict in, Mkdir3Args& v) {
   return in.Get("where", v.where) && in.Get("attributes", v.attributes);
 }
 template <class Out>
-bool Codec<Mkdir3Args>::Write(Out& out, const Mkdir3Args& v) {
+bool Codec<Mkdir3Args>::Write(Out& __restrict out, const Mkdir3Args& v) {
   return out.Put("where", v.where) && out.Put("attributes", v.attributes);
 }
 NFSXDR_INSTANTIATE_CODEC(Mkdir3Args);
 
 template <class In>
-bool Codec<Symlink3Args>::Read(In& in, Symlink3Args& v) {
+bool Codec<Symlink3Args>::Read(In& __restrict in, Symlink3Args& v) {
   return in.Get("where", v.where) &&
          in.Get("symlink_attributes", v.symlink_attributes) &&
          in.Get("symlink_data", v.symlink_data);
 }
 template <class Out>
-bool Codec<Symlink3Args>::Write(Out& out, const Symlink3Args& v) {
+bool Codec<Symlink3Args>::Write(Out& __restrict out, const Symlink3Args& v) {
   return out.Put("where", v.where) &&
          out.Put("symlink_attributes", v.symlink_attributes) &&
          out.Put("symlink_data", v.symlink_data);
@@ -429,17 +429,17 @@ bool Codec<Symlink3Args>::Write(Out& out, const Symlink3Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Symlink3Args);
 
 template <class In>
-bool Codec<Devicedata3>::Read(In& in, Devicedata3& v) {
+bool Codec<Devicedata3>::Read(In& __restrict in, Devicedata3& v) {
   return in.Get("dev_attributes", v.dev_attributes) && in.Get("spec", v.spec);
 }
 template <class Out>
-bool Codec<Devicedata3>::Write(Out& out, const Devicedata3& v) {
+bool Codec<Devicedata3>::Write(Out& __restrict out, const Devicedata3& v) {
   return out.Put("dev_attributes", v.dev_attributes) && out.Put("spec", v.spec);
 }
 NFSXDR_INSTANTIATE_CODEC(Devicedata3);
 
 template <class In>
-bool Codec<Mknoddata3>::Read(In& in, Mknoddata3& v) {
+bool Codec<Mknoddata3>::Read(In& __restrict in, Mknoddata3& v) {
   Ftype3 which{};
   if (!in.Get("type", which)) return false;
   switch (which) {
@@ -459,7 +459,7 @@ bool Codec<Mknoddata3>::Read(In& in, Mknoddata3& v) {
   }
 }
 template <class Out>
-bool Codec<Mknoddata3>::Write(Out& out, const Mknoddata3& v) {
+bool Codec<Mknoddata3>::Write(Out& __restrict out, const Mknoddata3& v) {
   const Ftype3 which = v.type_;
   if (!out.Put("type", which)) return false;
   switch (which) {
@@ -476,53 +476,53 @@ bool Codec<Mknoddata3>::Write(Out& out, const Mknoddata3& v) {
 NFSXDR_INSTANTIATE_CODEC(Mknoddata3);
 
 template <class In>
-bool Codec<Mknod3Args>::Read(In& in, Mknod3Args& v) {
+bool Codec<Mknod3Args>::Read(In& __restrict in, Mknod3Args& v) {
   return in.Get("where", v.where) && in.Get("what", v.what);
 }
 template <class Out>
-bool Codec<Mknod3Args>::Write(Out& out, const Mknod3Args& v) {
+bool Codec<Mknod3Args>::Write(Out& __restrict out, const Mknod3Args& v) {
   return out.Put("where", v.where) && out.Put("what", v.what);
 }
 NFSXDR_INSTANTIATE_CODEC(Mknod3Args);
 
 template <class In>
-bool Codec<Remove3Args>::Read(In& in, Remove3Args& v) {
+bool Codec<Remove3Args>::Read(In& __restrict in, Remove3Args& v) {
   return in.Get("object", v.object);
 }
 template <class Out>
-bool Codec<Remove3Args>::Write(Out& out, const Remove3Args& v) {
+bool Codec<Remove3Args>::Write(Out& __restrict out, const Remove3Args& v) {
   return out.Put("object", v.object);
 }
 NFSXDR_INSTANTIATE_CODEC(Remove3Args);
 
 template <class In>
-bool Codec<Remove3Res>::Read(In& in, Remove3Res& v) {
+bool Codec<Remove3Res>::Read(In& __restrict in, Remove3Res& v) {
   return in.Get("status", v.status) && in.Get("dir_wcc", v.dir_wcc);
 }
 template <class Out>
-bool Codec<Remove3Res>::Write(Out& out, const Remove3Res& v) {
+bool Codec<Remove3Res>::Write(Out& __restrict out, const Remove3Res& v) {
   return out.Put("status", v.status) && out.Put("dir_wcc", v.dir_wcc);
 }
 NFSXDR_INSTANTIATE_CODEC(Remove3Res);
 
 template <class In>
-bool Codec<Rename3Args>::Read(In& in, Rename3Args& v) {
+bool Codec<Rename3Args>::Read(In& __restrict in, Rename3Args& v) {
   return in.Get("from", v.from) && in.Get("to", v.to);
 }
 template <class Out>
-bool Codec<Rename3Args>::Write(Out& out, const Rename3Args& v) {
+bool Codec<Rename3Args>::Write(Out& __restrict out, const Rename3Args& v) {
   return out.Put("from", v.from) && out.Put("to", v.to);
 }
 NFSXDR_INSTANTIATE_CODEC(Rename3Args);
 
 template <class In>
-bool Codec<Rename3Res>::Read(In& in, Rename3Res& v) {
+bool Codec<Rename3Res>::Read(In& __restrict in, Rename3Res& v) {
   return in.Get("status", v.status) &&
          in.Get("fromdir_wcc", v.fromdir_wcc) &&
          in.Get("todir_wcc", v.todir_wcc);
 }
 template <class Out>
-bool Codec<Rename3Res>::Write(Out& out, const Rename3Res& v) {
+bool Codec<Rename3Res>::Write(Out& __restrict out, const Rename3Res& v) {
   return out.Put("status", v.status) &&
          out.Put("fromdir_wcc", v.fromdir_wcc) &&
          out.Put("todir_wcc", v.todir_wcc);
@@ -530,23 +530,23 @@ bool Codec<Rename3Res>::Write(Out& out, const Rename3Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Rename3Res);
 
 template <class In>
-bool Codec<Link3Args>::Read(In& in, Link3Args& v) {
+bool Codec<Link3Args>::Read(In& __restrict in, Link3Args& v) {
   return in.Get("file", v.file) && in.Get("link", v.link);
 }
 template <class Out>
-bool Codec<Link3Args>::Write(Out& out, const Link3Args& v) {
+bool Codec<Link3Args>::Write(Out& __restrict out, const Link3Args& v) {
   return out.Put("file", v.file) && out.Put("link", v.link);
 }
 NFSXDR_INSTANTIATE_CODEC(Link3Args);
 
 template <class In>
-bool Codec<Link3Res>::Read(In& in, Link3Res& v) {
+bool Codec<Link3Res>::Read(In& __restrict in, Link3Res& v) {
   return in.Get("status", v.status) &&
          in.Get("file_attributes", v.file_attributes) &&
          in.Get("linkdir_wcc", v.linkdir_wcc);
 }
 template <class Out>
-bool Codec<Link3Res>::Write(Out& out, const Link3Res& v) {
+bool Codec<Link3Res>::Write(Out& __restrict out, const Link3Res& v) {
   return out.Put("status", v.status) &&
          out.Put("file_attributes", v.file_attributes) &&
          out.Put("linkdir_wcc", v.linkdir_wcc);
@@ -554,14 +554,14 @@ bool Codec<Link3Res>::Write(Out& out, const Link3Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Link3Res);
 
 template <class In>
-bool Codec<Readdir3Args>::Read(In& in, Readdir3Args& v) {
+bool Codec<Readdir3Args>::Read(In& __restrict in, Readdir3Args& v) {
   return in.Get("dir", v.dir) &&
          in.Get("cookie", v.cookie) &&
          in.Get("cookieverf", v.cookieverf) &&
          in.Get("count", v.count);
 }
 template <class Out>
-bool Codec<Readdir3Args>::Write(Out& out, const Readdir3Args& v) {
+bool Codec<Readdir3Args>::Write(Out& __restrict out, const Readdir3Args& v) {
   return out.Put("dir", v.dir) &&
          out.Put("cookie", v.cookie) &&
          out.Put("cookieverf", v.cookieverf) &&
@@ -570,24 +570,24 @@ bool Codec<Readdir3Args>::Write(Out& out, const Readdir3Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Readdir3Args);
 
 template <class In>
-bool Codec<Entry3>::Read(In& in, Entry3& v) {
+bool Codec<Entry3>::Read(In& __restrict in, Entry3& v) {
   return in.Get("fileid", v.fileid) && in.Get("name", v.name) && in.Get("cookie", v.cookie);
 }
 template <class Out>
-bool Codec<Entry3>::Write(Out& out, const Entry3& v) {
+bool Codec<Entry3>::Write(Out& __restrict out, const Entry3& v) {
   return out.Put("fileid", v.fileid) && out.Put("name", v.name) && out.Put("cookie", v.cookie);
 }
 NFSXDR_INSTANTIATE_CODEC(Entry3);
 
 template <class In>
-bool Codec<Readdir3Resok>::Read(In& in, Readdir3Resok& v) {
+bool Codec<Readdir3Resok>::Read(In& __restrict in, Readdir3Resok& v) {
   return in.Get("dir_attributes", v.dir_attributes) &&
          in.Get("cookieverf", v.cookieverf) &&
          in.Get("entries", v.entries) &&
          in.Get("eof", v.eof);
 }
 template <class Out>
-bool Codec<Readdir3Resok>::Write(Out& out, const Readdir3Resok& v) {
+bool Codec<Readdir3Resok>::Write(Out& __restrict out, const Readdir3Resok& v) {
   return out.Put("dir_attributes", v.dir_attributes) &&
          out.Put("cookieverf", v.cookieverf) &&
          out.Put("entries", v.entries) &&
@@ -596,7 +596,7 @@ bool Codec<Readdir3Resok>::Write(Out& out, const Readdir3Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(Readdir3Resok);
 
 template <class In>
-bool Codec<Readdir3Res>::Read(In& in, Readdir3Res& v) {
+bool Codec<Readdir3Res>::Read(In& __restrict in, Readdir3Res& v) {
   Nfsstat3 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -609,7 +609,7 @@ bool Codec<Readdir3Res>::Read(In& in, Readdir3Res& v) {
   }
 }
 template <class Out>
-bool Codec<Readdir3Res>::Write(Out& out, const Readdir3Res& v) {
+bool Codec<Readdir3Res>::Write(Out& __restrict out, const Readdir3Res& v) {
   const Nfsstat3 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -622,7 +622,7 @@ bool Codec<Readdir3Res>::Write(Out& out, const Readdir3Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Readdir3Res);
 
 template <class In>
-bool Codec<Readdirplus3Args>::Read(In& in, Readdirplus3Args& v) {
+bool Codec<Readdirplus3Args>::Read(In& __restrict in, Readdirplus3Args& v) {
   return in.Get("dir", v.dir) &&
          in.Get("cookie", v.cookie) &&
          in.Get("cookieverf", v.cookieverf) &&
@@ -630,7 +630,7 @@ bool Codec<Readdirplus3Args>::Read(In& in, Readdirplus3Args& v) {
          in.Get("maxcount", v.maxcount);
 }
 template <class Out>
-bool Codec<Readdirplus3Args>::Write(Out& out, const Readdirplus3Args& v) {
+bool Codec<Readdirplus3Args>::Write(Out& __restrict out, const Readdirplus3Args& v) {
   return out.Put("dir", v.dir) &&
          out.Put("cookie", v.cookie) &&
          out.Put("cookieverf", v.cookieverf) &&
@@ -640,7 +640,7 @@ bool Codec<Readdirplus3Args>::Write(Out& out, const Readdirplus3Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Readdirplus3Args);
 
 template <class In>
-bool Codec<Entryplus3>::Read(In& in, Entryplus3& v) {
+bool Codec<Entryplus3>::Read(In& __restrict in, Entryplus3& v) {
   return in.Get("fileid", v.fileid) &&
          in.Get("name", v.name) &&
          in.Get("cookie", v.cookie) &&
@@ -648,7 +648,7 @@ bool Codec<Entryplus3>::Read(In& in, Entryplus3& v) {
          in.Get("name_handle", v.name_handle);
 }
 template <class Out>
-bool Codec<Entryplus3>::Write(Out& out, const Entryplus3& v) {
+bool Codec<Entryplus3>::Write(Out& __restrict out, const Entryplus3& v) {
   return out.Put("fileid", v.fileid) &&
          out.Put("name", v.name) &&
          out.Put("cookie", v.cookie) &&
@@ -658,14 +658,14 @@ bool Codec<Entryplus3>::Write(Out& out, const Entryplus3& v) {
 NFSXDR_INSTANTIATE_CODEC(Entryplus3);
 
 template <class In>
-bool Codec<Readdirplus3Resok>::Read(In& in, Readdirplus3Resok& v) {
+bool Codec<Readdirplus3Resok>::Read(In& __restrict in, Readdirplus3Resok& v) {
   return in.Get("dir_attributes", v.dir_attributes) &&
          in.Get("cookieverf", v.cookieverf) &&
          in.Get("entries", v.entries) &&
          in.Get("eof", v.eof);
 }
 template <class Out>
-bool Codec<Readdirplus3Resok>::Write(Out& out, const Readdirplus3Resok& v) {
+bool Codec<Readdirplus3Resok>::Write(Out& __restrict out, const Readdirplus3Resok& v) {
   return out.Put("dir_attributes", v.dir_attributes) &&
          out.Put("cookieverf", v.cookieverf) &&
          out.Put("entries", v.entries) &&
@@ -674,7 +674,7 @@ bool Codec<Readdirplus3Resok>::Write(Out& out, const Readdirplus3Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(Readdirplus3Resok);
 
 template <class In>
-bool Codec<Readdirplus3Res>::Read(In& in, Readdirplus3Res& v) {
+bool Codec<Readdirplus3Res>::Read(In& __restrict in, Readdirplus3Res& v) {
   Nfsstat3 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -687,7 +687,7 @@ bool Codec<Readdirplus3Res>::Read(In& in, Readdirplus3Res& v) {
   }
 }
 template <class Out>
-bool Codec<Readdirplus3Res>::Write(Out& out, const Readdirplus3Res& v) {
+bool Codec<Readdirplus3Res>::Write(Out& __restrict out, const Readdirplus3Res& v) {
   const Nfsstat3 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -700,17 +700,17 @@ bool Codec<Readdirplus3Res>::Write(Out& out, const Readdirplus3Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Readdirplus3Res);
 
 template <class In>
-bool Codec<Fsstat3Args>::Read(In& in, Fsstat3Args& v) {
+bool Codec<Fsstat3Args>::Read(In& __restrict in, Fsstat3Args& v) {
   return in.Get("fsroot", v.fsroot);
 }
 template <class Out>
-bool Codec<Fsstat3Args>::Write(Out& out, const Fsstat3Args& v) {
+bool Codec<Fsstat3Args>::Write(Out& __restrict out, const Fsstat3Args& v) {
   return out.Put("fsroot", v.fsroot);
 }
 NFSXDR_INSTANTIATE_CODEC(Fsstat3Args);
 
 template <class In>
-bool Codec<Fsstat3Resok>::Read(In& in, Fsstat3Resok& v) {
+bool Codec<Fsstat3Resok>::Read(In& __restrict in, Fsstat3Resok& v) {
   return in.Get("obj_attributes", v.obj_attributes) &&
          in.Get("tbytes", v.tbytes) &&
          in.Get("fbytes", v.fbytes) &&
@@ -721,7 +721,7 @@ bool Codec<Fsstat3Resok>::Read(In& in, Fsstat3Resok& v) {
          in.Get("invarsec", v.invarsec);
 }
 template <class Out>
-bool Codec<Fsstat3Resok>::Write(Out& out, const Fsstat3Resok& v) {
+bool Codec<Fsstat3Resok>::Write(Out& __restrict out, const Fsstat3Resok& v) {
   return out.Put("obj_attributes", v.obj_attributes) &&
          out.Put("tbytes", v.tbytes) &&
          out.Put("fbytes", v.fbytes) &&
@@ -734,7 +734,7 @@ bool Codec<Fsstat3Resok>::Write(Out& out, const Fsstat3Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(Fsstat3Resok);
 
 template <class In>
-bool Codec<Fsstat3Res>::Read(In& in, Fsstat3Res& v) {
+bool Codec<Fsstat3Res>::Read(In& __restrict in, Fsstat3Res& v) {
   Nfsstat3 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -747,7 +747,7 @@ bool Codec<Fsstat3Res>::Read(In& in, Fsstat3Res& v) {
   }
 }
 template <class Out>
-bool Codec<Fsstat3Res>::Write(Out& out, const Fsstat3Res& v) {
+bool Codec<Fsstat3Res>::Write(Out& __restrict out, const Fsstat3Res& v) {
   const Nfsstat3 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -760,7 +760,7 @@ bool Codec<Fsstat3Res>::Write(Out& out, const Fsstat3Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Fsstat3Res);
 
 template <class In>
-bool Codec<Fsinfo3Resok>::Read(In& in, Fsinfo3Resok& v) {
+bool Codec<Fsinfo3Resok>::Read(In& __restrict in, Fsinfo3Resok& v) {
   return in.Get("obj_attributes", v.obj_attributes) &&
          in.Get("rtmax", v.rtmax) &&
          in.Get("rtpref", v.rtpref) &&
@@ -774,7 +774,7 @@ bool Codec<Fsinfo3Resok>::Read(In& in, Fsinfo3Resok& v) {
          in.Get("properties", v.properties);
 }
 template <class Out>
-bool Codec<Fsinfo3Resok>::Write(Out& out, const Fsinfo3Resok& v) {
+bool Codec<Fsinfo3Resok>::Write(Out& __restrict out, const Fsinfo3Resok& v) {
   return out.Put("obj_attributes", v.obj_attributes) &&
          out.Put("rtmax", v.rtmax) &&
          out.Put("rtpref", v.rtpref) &&
@@ -790,7 +790,7 @@ bool Codec<Fsinfo3Resok>::Write(Out& out, const Fsinfo3Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(Fsinfo3Resok);
 
 template <class In>
-bool Codec<Fsinfo3Res>::Read(In& in, Fsinfo3Res& v) {
+bool Codec<Fsinfo3Res>::Read(In& __restrict in, Fsinfo3Res& v) {
   Nfsstat3 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -803,7 +803,7 @@ bool Codec<Fsinfo3Res>::Read(In& in, Fsinfo3Res& v) {
   }
 }
 template <class Out>
-bool Codec<Fsinfo3Res>::Write(Out& out, const Fsinfo3Res& v) {
+bool Codec<Fsinfo3Res>::Write(Out& __restrict out, const Fsinfo3Res& v) {
   const Nfsstat3 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -816,7 +816,7 @@ bool Codec<Fsinfo3Res>::Write(Out& out, const Fsinfo3Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Fsinfo3Res);
 
 template <class In>
-bool Codec<Pathconf3Resok>::Read(In& in, Pathconf3Resok& v) {
+bool Codec<Pathconf3Resok>::Read(In& __restrict in, Pathconf3Resok& v) {
   return in.Get("obj_attributes", v.obj_attributes) &&
          in.Get("linkmax", v.linkmax) &&
          in.Get("name_max", v.name_max) &&
@@ -826,7 +826,7 @@ bool Codec<Pathconf3Resok>::Read(In& in, Pathconf3Resok& v) {
          in.Get("case_preserving", v.case_preserving);
 }
 template <class Out>
-bool Codec<Pathconf3Resok>::Write(Out& out, const Pathconf3Resok& v) {
+bool Codec<Pathconf3Resok>::Write(Out& __restrict out, const Pathconf3Resok& v) {
   return out.Put("obj_attributes", v.obj_attributes) &&
          out.Put("linkmax", v.linkmax) &&
          out.Put("name_max", v.name_max) &&
@@ -838,7 +838,7 @@ bool Codec<Pathconf3Resok>::Write(Out& out, const Pathconf3Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(Pathconf3Resok);
 
 template <class In>
-bool Codec<Pathconf3Res>::Read(In& in, Pathconf3Res& v) {
+bool Codec<Pathconf3Res>::Read(In& __restrict in, Pathconf3Res& v) {
   Nfsstat3 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -851,7 +851,7 @@ bool Codec<Pathconf3Res>::Read(In& in, Pathconf3Res& v) {
   }
 }
 template <class Out>
-bool Codec<Pathconf3Res>::Write(Out& out, const Pathconf3Res& v) {
+bool Codec<Pathconf3Res>::Write(Out& __restrict out, const Pathconf3Res& v) {
   const Nfsstat3 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -864,17 +864,17 @@ bool Codec<Pathconf3Res>::Write(Out& out, const Pathconf3Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Pathconf3Res);
 
 template <class In>
-bool Codec<Mountres3Ok>::Read(In& in, Mountres3Ok& v) {
+bool Codec<Mountres3Ok>::Read(In& __restrict in, Mountres3Ok& v) {
   return in.Get("fhandle", v.fhandle) && in.Get("auth_flavors", v.auth_flavors);
 }
 template <class Out>
-bool Codec<Mountres3Ok>::Write(Out& out, const Mountres3Ok& v) {
+bool Codec<Mountres3Ok>::Write(Out& __restrict out, const Mountres3Ok& v) {
   return out.Put("fhandle", v.fhandle) && out.Put("auth_flavors", v.auth_flavors);
 }
 NFSXDR_INSTANTIATE_CODEC(Mountres3Ok);
 
 template <class In>
-bool Codec<Mountres3>::Read(In& in, Mountres3& v) {
+bool Codec<Mountres3>::Read(In& __restrict in, Mountres3& v) {
   Mountstat3 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -886,7 +886,7 @@ bool Codec<Mountres3>::Read(In& in, Mountres3& v) {
   }
 }
 template <class Out>
-bool Codec<Mountres3>::Write(Out& out, const Mountres3& v) {
+bool Codec<Mountres3>::Write(Out& __restrict out, const Mountres3& v) {
   const Mountstat3 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -899,31 +899,31 @@ bool Codec<Mountres3>::Write(Out& out, const Mountres3& v) {
 NFSXDR_INSTANTIATE_CODEC(Mountres3);
 
 template <class In>
-bool Codec<Mountbody3>::Read(In& in, Mountbody3& v) {
+bool Codec<Mountbody3>::Read(In& __restrict in, Mountbody3& v) {
   return in.Get("hostname", v.hostname) && in.Get("directory", v.directory);
 }
 template <class Out>
-bool Codec<Mountbody3>::Write(Out& out, const Mountbody3& v) {
+bool Codec<Mountbody3>::Write(Out& __restrict out, const Mountbody3& v) {
   return out.Put("hostname", v.hostname) && out.Put("directory", v.directory);
 }
 NFSXDR_INSTANTIATE_CODEC(Mountbody3);
 
 template <class In>
-bool Codec<Groupnode3>::Read(In& in, Groupnode3& v) {
+bool Codec<Groupnode3>::Read(In& __restrict in, Groupnode3& v) {
   return in.Get("name", v.name);
 }
 template <class Out>
-bool Codec<Groupnode3>::Write(Out& out, const Groupnode3& v) {
+bool Codec<Groupnode3>::Write(Out& __restrict out, const Groupnode3& v) {
   return out.Put("name", v.name);
 }
 NFSXDR_INSTANTIATE_CODEC(Groupnode3);
 
 template <class In>
-bool Codec<Exportnode3>::Read(In& in, Exportnode3& v) {
+bool Codec<Exportnode3>::Read(In& __restrict in, Exportnode3& v) {
   return in.Get("directory", v.directory) && in.Get("groups", v.groups);
 }
 template <class Out>
-bool Codec<Exportnode3>::Write(Out& out, const Exportnode3& v) {
+bool Codec<Exportnode3>::Write(Out& __restrict out, const Exportnode3& v) {
   return out.Put("directory", v.directory) && out.Put("groups", v.groups);
 }
 NFSXDR_INSTANTIATE_CODEC(Exportnode3);

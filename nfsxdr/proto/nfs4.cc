@@ -585,64 +585,64 @@ std::string_view Name(NotifyDeviceidType4 value) {
 namespace nfsxdr::internal {
 
 template <class In>
-bool Codec<Netaddr4>::Read(In& in, Netaddr4& v) {
+bool Codec<Netaddr4>::Read(In& __restrict in, Netaddr4& v) {
   return in.Get("na_r_netid", v.r_netid) && in.Get("na_r_addr", v.r_addr);
 }
 template <class Out>
-bool Codec<Netaddr4>::Write(Out& out, const Netaddr4& v) {
+bool Codec<Netaddr4>::Write(Out& __restrict out, const Netaddr4& v) {
   return out.Put("na_r_netid", v.r_netid) && out.Put("na_r_addr", v.r_addr);
 }
 NFSXDR_INSTANTIATE_CODEC(Netaddr4);
 
 template <class In>
-bool Codec<LayoutContent4>::Read(In& in, LayoutContent4& v) {
+bool Codec<LayoutContent4>::Read(In& __restrict in, LayoutContent4& v) {
   return in.Get("loc_type", v.type) && in.Get("loc_body", v.body);
 }
 template <class Out>
-bool Codec<LayoutContent4>::Write(Out& out, const LayoutContent4& v) {
+bool Codec<LayoutContent4>::Write(Out& __restrict out, const LayoutContent4& v) {
   return out.Put("loc_type", v.type) && out.Put("loc_body", v.body);
 }
 NFSXDR_INSTANTIATE_CODEC(LayoutContent4);
 
 template <class In>
-bool Codec<Layouthint4>::Read(In& in, Layouthint4& v) {
+bool Codec<Layouthint4>::Read(In& __restrict in, Layouthint4& v) {
   return in.Get("loh_type", v.type) && in.Get("loh_body", v.body);
 }
 template <class Out>
-bool Codec<Layouthint4>::Write(Out& out, const Layouthint4& v) {
+bool Codec<Layouthint4>::Write(Out& __restrict out, const Layouthint4& v) {
   return out.Put("loh_type", v.type) && out.Put("loh_body", v.body);
 }
 NFSXDR_INSTANTIATE_CODEC(Layouthint4);
 
 template <class In>
-bool Codec<Layoutupdate4>::Read(In& in, Layoutupdate4& v) {
+bool Codec<Layoutupdate4>::Read(In& __restrict in, Layoutupdate4& v) {
   return in.Get("lou_type", v.type) && in.Get("lou_body", v.body);
 }
 template <class Out>
-bool Codec<Layoutupdate4>::Write(Out& out, const Layoutupdate4& v) {
+bool Codec<Layoutupdate4>::Write(Out& __restrict out, const Layoutupdate4& v) {
   return out.Put("lou_type", v.type) && out.Put("lou_body", v.body);
 }
 NFSXDR_INSTANTIATE_CODEC(Layoutupdate4);
 
 template <class In>
-bool Codec<DeviceAddr4>::Read(In& in, DeviceAddr4& v) {
+bool Codec<DeviceAddr4>::Read(In& __restrict in, DeviceAddr4& v) {
   return in.Get("da_layout_type", v.layout_type) && in.Get("da_addr_body", v.addr_body);
 }
 template <class Out>
-bool Codec<DeviceAddr4>::Write(Out& out, const DeviceAddr4& v) {
+bool Codec<DeviceAddr4>::Write(Out& __restrict out, const DeviceAddr4& v) {
   return out.Put("da_layout_type", v.layout_type) && out.Put("da_addr_body", v.addr_body);
 }
 NFSXDR_INSTANTIATE_CODEC(DeviceAddr4);
 
 template <class In>
-bool Codec<Layout4>::Read(In& in, Layout4& v) {
+bool Codec<Layout4>::Read(In& __restrict in, Layout4& v) {
   return in.Get("lo_offset", v.offset) &&
          in.Get("lo_length", v.length) &&
          in.Get("lo_iomode", v.iomode) &&
          in.Get("lo_content", v.content);
 }
 template <class Out>
-bool Codec<Layout4>::Write(Out& out, const Layout4& v) {
+bool Codec<Layout4>::Write(Out& __restrict out, const Layout4& v) {
   return out.Put("lo_offset", v.offset) &&
          out.Put("lo_length", v.length) &&
          out.Put("lo_iomode", v.iomode) &&
@@ -651,77 +651,77 @@ bool Codec<Layout4>::Write(Out& out, const Layout4& v) {
 NFSXDR_INSTANTIATE_CODEC(Layout4);
 
 template <class In>
-bool Codec<ModeMasked4>::Read(In& in, ModeMasked4& v) {
+bool Codec<ModeMasked4>::Read(In& __restrict in, ModeMasked4& v) {
   return in.Get("mm_value_to_set", v.value_to_set) && in.Get("mm_mask_bits", v.mask_bits);
 }
 template <class Out>
-bool Codec<ModeMasked4>::Write(Out& out, const ModeMasked4& v) {
+bool Codec<ModeMasked4>::Write(Out& __restrict out, const ModeMasked4& v) {
   return out.Put("mm_value_to_set", v.value_to_set) && out.Put("mm_mask_bits", v.mask_bits);
 }
 NFSXDR_INSTANTIATE_CODEC(ModeMasked4);
 
 template <class In>
-bool Codec<Nfsacl41>::Read(In& in, Nfsacl41& v) {
+bool Codec<Nfsacl41>::Read(In& __restrict in, Nfsacl41& v) {
   return in.Get("na41_flag", v.flag) && in.Get("na41_aces", v.aces);
 }
 template <class Out>
-bool Codec<Nfsacl41>::Write(Out& out, const Nfsacl41& v) {
+bool Codec<Nfsacl41>::Write(Out& __restrict out, const Nfsacl41& v) {
   return out.Put("na41_flag", v.flag) && out.Put("na41_aces", v.aces);
 }
 NFSXDR_INSTANTIATE_CODEC(Nfsacl41);
 
 template <class In>
-bool Codec<LabelformatSpec4>::Read(In& in, LabelformatSpec4& v) {
+bool Codec<LabelformatSpec4>::Read(In& __restrict in, LabelformatSpec4& v) {
   return in.Get("lfs_lfs", v.lfs) && in.Get("lfs_pi", v.pi);
 }
 template <class Out>
-bool Codec<LabelformatSpec4>::Write(Out& out, const LabelformatSpec4& v) {
+bool Codec<LabelformatSpec4>::Write(Out& __restrict out, const LabelformatSpec4& v) {
   return out.Put("lfs_lfs", v.lfs) && out.Put("lfs_pi", v.pi);
 }
 NFSXDR_INSTANTIATE_CODEC(LabelformatSpec4);
 
 template <class In>
-bool Codec<SecLabel4>::Read(In& in, SecLabel4& v) {
+bool Codec<SecLabel4>::Read(In& __restrict in, SecLabel4& v) {
   return in.Get("slai_lfs", v.lfs) && in.Get("slai_data", v.data);
 }
 template <class Out>
-bool Codec<SecLabel4>::Write(Out& out, const SecLabel4& v) {
+bool Codec<SecLabel4>::Write(Out& __restrict out, const SecLabel4& v) {
   return out.Put("slai_lfs", v.lfs) && out.Put("slai_data", v.data);
 }
 NFSXDR_INSTANTIATE_CODEC(SecLabel4);
 
 template <class In>
-bool Codec<ChangePolicy4>::Read(In& in, ChangePolicy4& v) {
+bool Codec<ChangePolicy4>::Read(In& __restrict in, ChangePolicy4& v) {
   return in.Get("cp_major", v.major) && in.Get("cp_minor", v.minor);
 }
 template <class Out>
-bool Codec<ChangePolicy4>::Write(Out& out, const ChangePolicy4& v) {
+bool Codec<ChangePolicy4>::Write(Out& __restrict out, const ChangePolicy4& v) {
   return out.Put("cp_major", v.major) && out.Put("cp_minor", v.minor);
 }
 NFSXDR_INSTANTIATE_CODEC(ChangePolicy4);
 
 template <class In>
-bool Codec<RetentionGet4>::Read(In& in, RetentionGet4& v) {
+bool Codec<RetentionGet4>::Read(In& __restrict in, RetentionGet4& v) {
   return in.Get("rg_duration", v.duration) && in.Get("rg_begin_time", v.begin_time);
 }
 template <class Out>
-bool Codec<RetentionGet4>::Write(Out& out, const RetentionGet4& v) {
+bool Codec<RetentionGet4>::Write(Out& __restrict out, const RetentionGet4& v) {
   return out.Put("rg_duration", v.duration) && out.Put("rg_begin_time", v.begin_time);
 }
 NFSXDR_INSTANTIATE_CODEC(RetentionGet4);
 
 template <class In>
-bool Codec<RetentionSet4>::Read(In& in, RetentionSet4& v) {
+bool Codec<RetentionSet4>::Read(In& __restrict in, RetentionSet4& v) {
   return in.Get("rs_enable", v.enable) && in.Get("rs_duration", v.duration);
 }
 template <class Out>
-bool Codec<RetentionSet4>::Write(Out& out, const RetentionSet4& v) {
+bool Codec<RetentionSet4>::Write(Out& __restrict out, const RetentionSet4& v) {
   return out.Put("rs_enable", v.enable) && out.Put("rs_duration", v.duration);
 }
 NFSXDR_INSTANTIATE_CODEC(RetentionSet4);
 
 template <class In>
-bool Codec<Fs4Status>::Read(In& in, Fs4Status& v) {
+bool Codec<Fs4Status>::Read(In& __restrict in, Fs4Status& v) {
   return in.Get("fss_absent", v.absent) &&
          in.Get("fss_type", v.type) &&
          in.Get("fss_source", v.source) &&
@@ -730,7 +730,7 @@ bool Codec<Fs4Status>::Read(In& in, Fs4Status& v) {
          in.Get("fss_version", v.version);
 }
 template <class Out>
-bool Codec<Fs4Status>::Write(Out& out, const Fs4Status& v) {
+bool Codec<Fs4Status>::Write(Out& __restrict out, const Fs4Status& v) {
   return out.Put("fss_absent", v.absent) &&
          out.Put("fss_type", v.type) &&
          out.Put("fss_source", v.source) &&
@@ -741,33 +741,33 @@ bool Codec<Fs4Status>::Write(Out& out, const Fs4Status& v) {
 NFSXDR_INSTANTIATE_CODEC(Fs4Status);
 
 template <class In>
-bool Codec<FsLocation4>::Read(In& in, FsLocation4& v) {
+bool Codec<FsLocation4>::Read(In& __restrict in, FsLocation4& v) {
   return in.Get("server", v.server) && in.Get("rootpath", v.rootpath);
 }
 template <class Out>
-bool Codec<FsLocation4>::Write(Out& out, const FsLocation4& v) {
+bool Codec<FsLocation4>::Write(Out& __restrict out, const FsLocation4& v) {
   return out.Put("server", v.server) && out.Put("rootpath", v.rootpath);
 }
 NFSXDR_INSTANTIATE_CODEC(FsLocation4);
 
 template <class In>
-bool Codec<FsLocations4>::Read(In& in, FsLocations4& v) {
+bool Codec<FsLocations4>::Read(In& __restrict in, FsLocations4& v) {
   return in.Get("fs_root", v.fs_root) && in.Get("locations", v.locations);
 }
 template <class Out>
-bool Codec<FsLocations4>::Write(Out& out, const FsLocations4& v) {
+bool Codec<FsLocations4>::Write(Out& __restrict out, const FsLocations4& v) {
   return out.Put("fs_root", v.fs_root) && out.Put("locations", v.locations);
 }
 NFSXDR_INSTANTIATE_CODEC(FsLocations4);
 
 template <class In>
-bool Codec<FsLocationsServer4>::Read(In& in, FsLocationsServer4& v) {
+bool Codec<FsLocationsServer4>::Read(In& __restrict in, FsLocationsServer4& v) {
   return in.Get("fls_currency", v.currency) &&
          in.Get("fls_info", v.info) &&
          in.Get("fls_server", v.server);
 }
 template <class Out>
-bool Codec<FsLocationsServer4>::Write(Out& out, const FsLocationsServer4& v) {
+bool Codec<FsLocationsServer4>::Write(Out& __restrict out, const FsLocationsServer4& v) {
   return out.Put("fls_currency", v.currency) &&
          out.Put("fls_info", v.info) &&
          out.Put("fls_server", v.server);
@@ -775,24 +775,24 @@ bool Codec<FsLocationsServer4>::Write(Out& out, const FsLocationsServer4& v) {
 NFSXDR_INSTANTIATE_CODEC(FsLocationsServer4);
 
 template <class In>
-bool Codec<FsLocationsItem4>::Read(In& in, FsLocationsItem4& v) {
+bool Codec<FsLocationsItem4>::Read(In& __restrict in, FsLocationsItem4& v) {
   return in.Get("fli_entries", v.entries) && in.Get("fli_rootpath", v.rootpath);
 }
 template <class Out>
-bool Codec<FsLocationsItem4>::Write(Out& out, const FsLocationsItem4& v) {
+bool Codec<FsLocationsItem4>::Write(Out& __restrict out, const FsLocationsItem4& v) {
   return out.Put("fli_entries", v.entries) && out.Put("fli_rootpath", v.rootpath);
 }
 NFSXDR_INSTANTIATE_CODEC(FsLocationsItem4);
 
 template <class In>
-bool Codec<FsLocationsInfo4>::Read(In& in, FsLocationsInfo4& v) {
+bool Codec<FsLocationsInfo4>::Read(In& __restrict in, FsLocationsInfo4& v) {
   return in.Get("fli_flags", v.flags) &&
          in.Get("fli_valid_for", v.valid_for) &&
          in.Get("fli_fs_root", v.fs_root) &&
          in.Get("fli_items", v.items);
 }
 template <class Out>
-bool Codec<FsLocationsInfo4>::Write(Out& out, const FsLocationsInfo4& v) {
+bool Codec<FsLocationsInfo4>::Write(Out& __restrict out, const FsLocationsInfo4& v) {
   return out.Put("fli_flags", v.flags) &&
          out.Put("fli_valid_for", v.valid_for) &&
          out.Put("fli_fs_root", v.fs_root) &&
@@ -801,13 +801,13 @@ bool Codec<FsLocationsInfo4>::Write(Out& out, const FsLocationsInfo4& v) {
 NFSXDR_INSTANTIATE_CODEC(FsLocationsInfo4);
 
 template <class In>
-bool Codec<ThresholdItem4>::Read(In& in, ThresholdItem4& v) {
+bool Codec<ThresholdItem4>::Read(In& __restrict in, ThresholdItem4& v) {
   return in.Get("thi_layout_type", v.layout_type) &&
          in.Get("thi_hintset", v.hintset) &&
          in.Get("thi_hintlist", v.hintlist);
 }
 template <class Out>
-bool Codec<ThresholdItem4>::Write(Out& out, const ThresholdItem4& v) {
+bool Codec<ThresholdItem4>::Write(Out& __restrict out, const ThresholdItem4& v) {
   return out.Put("thi_layout_type", v.layout_type) &&
          out.Put("thi_hintset", v.hintset) &&
          out.Put("thi_hintlist", v.hintlist);
@@ -815,27 +815,27 @@ bool Codec<ThresholdItem4>::Write(Out& out, const ThresholdItem4& v) {
 NFSXDR_INSTANTIATE_CODEC(ThresholdItem4);
 
 template <class In>
-bool Codec<Mdsthreshold4>::Read(In& in, Mdsthreshold4& v) {
+bool Codec<Mdsthreshold4>::Read(In& __restrict in, Mdsthreshold4& v) {
   return in.Get("mth_hints", v.hints);
 }
 template <class Out>
-bool Codec<Mdsthreshold4>::Write(Out& out, const Mdsthreshold4& v) {
+bool Codec<Mdsthreshold4>::Write(Out& __restrict out, const Mdsthreshold4& v) {
   return out.Put("mth_hints", v.hints);
 }
 NFSXDR_INSTANTIATE_CODEC(Mdsthreshold4);
 
 template <class In>
-bool Codec<ModeUmask4>::Read(In& in, ModeUmask4& v) {
+bool Codec<ModeUmask4>::Read(In& __restrict in, ModeUmask4& v) {
   return in.Get("mu_mode", v.mode) && in.Get("mu_umask", v.umask);
 }
 template <class Out>
-bool Codec<ModeUmask4>::Write(Out& out, const ModeUmask4& v) {
+bool Codec<ModeUmask4>::Write(Out& __restrict out, const ModeUmask4& v) {
   return out.Put("mu_mode", v.mode) && out.Put("mu_umask", v.umask);
 }
 NFSXDR_INSTANTIATE_CODEC(ModeUmask4);
 
 template <class In>
-bool Codec<OpenArguments4>::Read(In& in, OpenArguments4& v) {
+bool Codec<OpenArguments4>::Read(In& __restrict in, OpenArguments4& v) {
   return in.Get("oa_share_access", v.share_access) &&
          in.Get("oa_share_deny", v.share_deny) &&
          in.Get("oa_share_access_want", v.share_access_want) &&
@@ -843,7 +843,7 @@ bool Codec<OpenArguments4>::Read(In& in, OpenArguments4& v) {
          in.Get("oa_create_mode", v.create_mode);
 }
 template <class Out>
-bool Codec<OpenArguments4>::Write(Out& out, const OpenArguments4& v) {
+bool Codec<OpenArguments4>::Write(Out& __restrict out, const OpenArguments4& v) {
   return out.Put("oa_share_access", v.share_access) &&
          out.Put("oa_share_deny", v.share_deny) &&
          out.Put("oa_share_access_want", v.share_access_want) &&
@@ -853,87 +853,87 @@ bool Codec<OpenArguments4>::Write(Out& out, const OpenArguments4& v) {
 NFSXDR_INSTANTIATE_CODEC(OpenArguments4);
 
 template <class In>
-bool Codec<Putpubfh4Res>::Read(In& in, Putpubfh4Res& v) {
+bool Codec<Putpubfh4Res>::Read(In& __restrict in, Putpubfh4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Putpubfh4Res>::Write(Out& out, const Putpubfh4Res& v) {
+bool Codec<Putpubfh4Res>::Write(Out& __restrict out, const Putpubfh4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Putpubfh4Res);
 
 template <class In>
-bool Codec<Putrootfh4Res>::Read(In& in, Putrootfh4Res& v) {
+bool Codec<Putrootfh4Res>::Read(In& __restrict in, Putrootfh4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Putrootfh4Res>::Write(Out& out, const Putrootfh4Res& v) {
+bool Codec<Putrootfh4Res>::Write(Out& __restrict out, const Putrootfh4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Putrootfh4Res);
 
 template <class In>
-bool Codec<Savefh4Res>::Read(In& in, Savefh4Res& v) {
+bool Codec<Savefh4Res>::Read(In& __restrict in, Savefh4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Savefh4Res>::Write(Out& out, const Savefh4Res& v) {
+bool Codec<Savefh4Res>::Write(Out& __restrict out, const Savefh4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Savefh4Res);
 
 template <class In>
-bool Codec<Restorefh4Res>::Read(In& in, Restorefh4Res& v) {
+bool Codec<Restorefh4Res>::Read(In& __restrict in, Restorefh4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Restorefh4Res>::Write(Out& out, const Restorefh4Res& v) {
+bool Codec<Restorefh4Res>::Write(Out& __restrict out, const Restorefh4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Restorefh4Res);
 
 template <class In>
-bool Codec<Lookup4Args>::Read(In& in, Lookup4Args& v) {
+bool Codec<Lookup4Args>::Read(In& __restrict in, Lookup4Args& v) {
   return in.Get("objname", v.objname);
 }
 template <class Out>
-bool Codec<Lookup4Args>::Write(Out& out, const Lookup4Args& v) {
+bool Codec<Lookup4Args>::Write(Out& __restrict out, const Lookup4Args& v) {
   return out.Put("objname", v.objname);
 }
 NFSXDR_INSTANTIATE_CODEC(Lookup4Args);
 
 template <class In>
-bool Codec<Lookup4Res>::Read(In& in, Lookup4Res& v) {
+bool Codec<Lookup4Res>::Read(In& __restrict in, Lookup4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Lookup4Res>::Write(Out& out, const Lookup4Res& v) {
+bool Codec<Lookup4Res>::Write(Out& __restrict out, const Lookup4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Lookup4Res);
 
 template <class In>
-bool Codec<Lookupp4Res>::Read(In& in, Lookupp4Res& v) {
+bool Codec<Lookupp4Res>::Read(In& __restrict in, Lookupp4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Lookupp4Res>::Write(Out& out, const Lookupp4Res& v) {
+bool Codec<Lookupp4Res>::Write(Out& __restrict out, const Lookupp4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Lookupp4Res);
 
 template <class In>
-bool Codec<Readlink4Resok>::Read(In& in, Readlink4Resok& v) {
+bool Codec<Readlink4Resok>::Read(In& __restrict in, Readlink4Resok& v) {
   return in.Get("link", v.link);
 }
 template <class Out>
-bool Codec<Readlink4Resok>::Write(Out& out, const Readlink4Resok& v) {
+bool Codec<Readlink4Resok>::Write(Out& __restrict out, const Readlink4Resok& v) {
   return out.Put("link", v.link);
 }
 NFSXDR_INSTANTIATE_CODEC(Readlink4Resok);
 
 template <class In>
-bool Codec<Readlink4Res>::Read(In& in, Readlink4Res& v) {
+bool Codec<Readlink4Res>::Read(In& __restrict in, Readlink4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -945,7 +945,7 @@ bool Codec<Readlink4Res>::Read(In& in, Readlink4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Readlink4Res>::Write(Out& out, const Readlink4Res& v) {
+bool Codec<Readlink4Res>::Write(Out& __restrict out, const Readlink4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -958,27 +958,27 @@ bool Codec<Readlink4Res>::Write(Out& out, const Readlink4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Readlink4Res);
 
 template <class In>
-bool Codec<Openattr4Args>::Read(In& in, Openattr4Args& v) {
+bool Codec<Openattr4Args>::Read(In& __restrict in, Openattr4Args& v) {
   return in.Get("createdir", v.createdir);
 }
 template <class Out>
-bool Codec<Openattr4Args>::Write(Out& out, const Openattr4Args& v) {
+bool Codec<Openattr4Args>::Write(Out& __restrict out, const Openattr4Args& v) {
   return out.Put("createdir", v.createdir);
 }
 NFSXDR_INSTANTIATE_CODEC(Openattr4Args);
 
 template <class In>
-bool Codec<Openattr4Res>::Read(In& in, Openattr4Res& v) {
+bool Codec<Openattr4Res>::Read(In& __restrict in, Openattr4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Openattr4Res>::Write(Out& out, const Openattr4Res& v) {
+bool Codec<Openattr4Res>::Write(Out& __restrict out, const Openattr4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Openattr4Res);
 
 template <class In>
-bool Codec<Createtype4>::Read(In& in, Createtype4& v) {
+bool Codec<Createtype4>::Read(In& __restrict in, Createtype4& v) {
   NfsFtype4 which{};
   if (!in.Get("type", which)) return false;
   switch (which) {
@@ -1000,7 +1000,7 @@ bool Codec<Createtype4>::Read(In& in, Createtype4& v) {
   }
 }
 template <class Out>
-bool Codec<Createtype4>::Write(Out& out, const Createtype4& v) {
+bool Codec<Createtype4>::Write(Out& __restrict out, const Createtype4& v) {
   const NfsFtype4 which = v.type_;
   if (!out.Put("type", which)) return false;
   switch (which) {
@@ -1020,13 +1020,13 @@ bool Codec<Createtype4>::Write(Out& out, const Createtype4& v) {
 NFSXDR_INSTANTIATE_CODEC(Createtype4);
 
 template <class In>
-bool Codec<Create4Args>::Read(In& in, Create4Args& v) {
+bool Codec<Create4Args>::Read(In& __restrict in, Create4Args& v) {
   return in.Get("objtype", v.objtype) &&
          in.Get("objname", v.objname) &&
          in.Get("createattrs", v.createattrs);
 }
 template <class Out>
-bool Codec<Create4Args>::Write(Out& out, const Create4Args& v) {
+bool Codec<Create4Args>::Write(Out& __restrict out, const Create4Args& v) {
   return out.Put("objtype", v.objtype) &&
          out.Put("objname", v.objname) &&
          out.Put("createattrs", v.createattrs);
@@ -1034,17 +1034,17 @@ bool Codec<Create4Args>::Write(Out& out, const Create4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Create4Args);
 
 template <class In>
-bool Codec<Create4Resok>::Read(In& in, Create4Resok& v) {
+bool Codec<Create4Resok>::Read(In& __restrict in, Create4Resok& v) {
   return in.Get("cinfo", v.cinfo) && in.Get("attrset", v.attrset);
 }
 template <class Out>
-bool Codec<Create4Resok>::Write(Out& out, const Create4Resok& v) {
+bool Codec<Create4Resok>::Write(Out& __restrict out, const Create4Resok& v) {
   return out.Put("cinfo", v.cinfo) && out.Put("attrset", v.attrset);
 }
 NFSXDR_INSTANTIATE_CODEC(Create4Resok);
 
 template <class In>
-bool Codec<Create4Res>::Read(In& in, Create4Res& v) {
+bool Codec<Create4Res>::Read(In& __restrict in, Create4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -1056,7 +1056,7 @@ bool Codec<Create4Res>::Read(In& in, Create4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Create4Res>::Write(Out& out, const Create4Res& v) {
+bool Codec<Create4Res>::Write(Out& __restrict out, const Create4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -1069,27 +1069,27 @@ bool Codec<Create4Res>::Write(Out& out, const Create4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Create4Res);
 
 template <class In>
-bool Codec<Link4Args>::Read(In& in, Link4Args& v) {
+bool Codec<Link4Args>::Read(In& __restrict in, Link4Args& v) {
   return in.Get("newname", v.newname);
 }
 template <class Out>
-bool Codec<Link4Args>::Write(Out& out, const Link4Args& v) {
+bool Codec<Link4Args>::Write(Out& __restrict out, const Link4Args& v) {
   return out.Put("newname", v.newname);
 }
 NFSXDR_INSTANTIATE_CODEC(Link4Args);
 
 template <class In>
-bool Codec<Link4Resok>::Read(In& in, Link4Resok& v) {
+bool Codec<Link4Resok>::Read(In& __restrict in, Link4Resok& v) {
   return in.Get("cinfo", v.cinfo);
 }
 template <class Out>
-bool Codec<Link4Resok>::Write(Out& out, const Link4Resok& v) {
+bool Codec<Link4Resok>::Write(Out& __restrict out, const Link4Resok& v) {
   return out.Put("cinfo", v.cinfo);
 }
 NFSXDR_INSTANTIATE_CODEC(Link4Resok);
 
 template <class In>
-bool Codec<Link4Res>::Read(In& in, Link4Res& v) {
+bool Codec<Link4Res>::Read(In& __restrict in, Link4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -1101,7 +1101,7 @@ bool Codec<Link4Res>::Read(In& in, Link4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Link4Res>::Write(Out& out, const Link4Res& v) {
+bool Codec<Link4Res>::Write(Out& __restrict out, const Link4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -1114,27 +1114,27 @@ bool Codec<Link4Res>::Write(Out& out, const Link4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Link4Res);
 
 template <class In>
-bool Codec<Remove4Args>::Read(In& in, Remove4Args& v) {
+bool Codec<Remove4Args>::Read(In& __restrict in, Remove4Args& v) {
   return in.Get("target", v.target);
 }
 template <class Out>
-bool Codec<Remove4Args>::Write(Out& out, const Remove4Args& v) {
+bool Codec<Remove4Args>::Write(Out& __restrict out, const Remove4Args& v) {
   return out.Put("target", v.target);
 }
 NFSXDR_INSTANTIATE_CODEC(Remove4Args);
 
 template <class In>
-bool Codec<Remove4Resok>::Read(In& in, Remove4Resok& v) {
+bool Codec<Remove4Resok>::Read(In& __restrict in, Remove4Resok& v) {
   return in.Get("cinfo", v.cinfo);
 }
 template <class Out>
-bool Codec<Remove4Resok>::Write(Out& out, const Remove4Resok& v) {
+bool Codec<Remove4Resok>::Write(Out& __restrict out, const Remove4Resok& v) {
   return out.Put("cinfo", v.cinfo);
 }
 NFSXDR_INSTANTIATE_CODEC(Remove4Resok);
 
 template <class In>
-bool Codec<Remove4Res>::Read(In& in, Remove4Res& v) {
+bool Codec<Remove4Res>::Read(In& __restrict in, Remove4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -1146,7 +1146,7 @@ bool Codec<Remove4Res>::Read(In& in, Remove4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Remove4Res>::Write(Out& out, const Remove4Res& v) {
+bool Codec<Remove4Res>::Write(Out& __restrict out, const Remove4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -1159,27 +1159,27 @@ bool Codec<Remove4Res>::Write(Out& out, const Remove4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Remove4Res);
 
 template <class In>
-bool Codec<Rename4Args>::Read(In& in, Rename4Args& v) {
+bool Codec<Rename4Args>::Read(In& __restrict in, Rename4Args& v) {
   return in.Get("oldname", v.oldname) && in.Get("newname", v.newname);
 }
 template <class Out>
-bool Codec<Rename4Args>::Write(Out& out, const Rename4Args& v) {
+bool Codec<Rename4Args>::Write(Out& __restrict out, const Rename4Args& v) {
   return out.Put("oldname", v.oldname) && out.Put("newname", v.newname);
 }
 NFSXDR_INSTANTIATE_CODEC(Rename4Args);
 
 template <class In>
-bool Codec<Rename4Resok>::Read(In& in, Rename4Resok& v) {
+bool Codec<Rename4Resok>::Read(In& __restrict in, Rename4Resok& v) {
   return in.Get("source_cinfo", v.source_cinfo) && in.Get("target_cinfo", v.target_cinfo);
 }
 template <class Out>
-bool Codec<Rename4Resok>::Write(Out& out, const Rename4Resok& v) {
+bool Codec<Rename4Resok>::Write(Out& __restrict out, const Rename4Resok& v) {
   return out.Put("source_cinfo", v.source_cinfo) && out.Put("target_cinfo", v.target_cinfo);
 }
 NFSXDR_INSTANTIATE_CODEC(Rename4Resok);
 
 template <class In>
-bool Codec<Rename4Res>::Read(In& in, Rename4Res& v) {
+bool Codec<Rename4Res>::Read(In& __restrict in, Rename4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -1191,7 +1191,7 @@ bool Codec<Rename4Res>::Read(In& in, Rename4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Rename4Res>::Write(Out& out, const Rename4Res& v) {
+bool Codec<Rename4Res>::Write(Out& __restrict out, const Rename4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -1204,77 +1204,77 @@ bool Codec<Rename4Res>::Write(Out& out, const Rename4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Rename4Res);
 
 template <class In>
-bool Codec<Setattr4Args>::Read(In& in, Setattr4Args& v) {
+bool Codec<Setattr4Args>::Read(In& __restrict in, Setattr4Args& v) {
   return in.Get("stateid", v.stateid) && in.Get("obj_attributes", v.obj_attributes);
 }
 template <class Out>
-bool Codec<Setattr4Args>::Write(Out& out, const Setattr4Args& v) {
+bool Codec<Setattr4Args>::Write(Out& __restrict out, const Setattr4Args& v) {
   return out.Put("stateid", v.stateid) && out.Put("obj_attributes", v.obj_attributes);
 }
 NFSXDR_INSTANTIATE_CODEC(Setattr4Args);
 
 template <class In>
-bool Codec<Setattr4Res>::Read(In& in, Setattr4Res& v) {
+bool Codec<Setattr4Res>::Read(In& __restrict in, Setattr4Res& v) {
   return in.Get("status", v.status) && in.Get("attrsset", v.attrsset);
 }
 template <class Out>
-bool Codec<Setattr4Res>::Write(Out& out, const Setattr4Res& v) {
+bool Codec<Setattr4Res>::Write(Out& __restrict out, const Setattr4Res& v) {
   return out.Put("status", v.status) && out.Put("attrsset", v.attrsset);
 }
 NFSXDR_INSTANTIATE_CODEC(Setattr4Res);
 
 template <class In>
-bool Codec<Verify4Args>::Read(In& in, Verify4Args& v) {
+bool Codec<Verify4Args>::Read(In& __restrict in, Verify4Args& v) {
   return in.Get("obj_attributes", v.obj_attributes);
 }
 template <class Out>
-bool Codec<Verify4Args>::Write(Out& out, const Verify4Args& v) {
+bool Codec<Verify4Args>::Write(Out& __restrict out, const Verify4Args& v) {
   return out.Put("obj_attributes", v.obj_attributes);
 }
 NFSXDR_INSTANTIATE_CODEC(Verify4Args);
 
 template <class In>
-bool Codec<Verify4Res>::Read(In& in, Verify4Res& v) {
+bool Codec<Verify4Res>::Read(In& __restrict in, Verify4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Verify4Res>::Write(Out& out, const Verify4Res& v) {
+bool Codec<Verify4Res>::Write(Out& __restrict out, const Verify4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Verify4Res);
 
 template <class In>
-bool Codec<Nverify4Args>::Read(In& in, Nverify4Args& v) {
+bool Codec<Nverify4Args>::Read(In& __restrict in, Nverify4Args& v) {
   return in.Get("obj_attributes", v.obj_attributes);
 }
 template <class Out>
-bool Codec<Nverify4Args>::Write(Out& out, const Nverify4Args& v) {
+bool Codec<Nverify4Args>::Write(Out& __restrict out, const Nverify4Args& v) {
   return out.Put("obj_attributes", v.obj_attributes);
 }
 NFSXDR_INSTANTIATE_CODEC(Nverify4Args);
 
 template <class In>
-bool Codec<Nverify4Res>::Read(In& in, Nverify4Res& v) {
+bool Codec<Nverify4Res>::Read(In& __restrict in, Nverify4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Nverify4Res>::Write(Out& out, const Nverify4Res& v) {
+bool Codec<Nverify4Res>::Write(Out& __restrict out, const Nverify4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Nverify4Res);
 
 template <class In>
-bool Codec<Getxattr4Args>::Read(In& in, Getxattr4Args& v) {
+bool Codec<Getxattr4Args>::Read(In& __restrict in, Getxattr4Args& v) {
   return in.Get("gxa_name", v.name);
 }
 template <class Out>
-bool Codec<Getxattr4Args>::Write(Out& out, const Getxattr4Args& v) {
+bool Codec<Getxattr4Args>::Write(Out& __restrict out, const Getxattr4Args& v) {
   return out.Put("gxa_name", v.name);
 }
 NFSXDR_INSTANTIATE_CODEC(Getxattr4Args);
 
 template <class In>
-bool Codec<Getxattr4Res>::Read(In& in, Getxattr4Res& v) {
+bool Codec<Getxattr4Res>::Read(In& __restrict in, Getxattr4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("gxr_status", which)) return false;
   switch (which) {
@@ -1286,7 +1286,7 @@ bool Codec<Getxattr4Res>::Read(In& in, Getxattr4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Getxattr4Res>::Write(Out& out, const Getxattr4Res& v) {
+bool Codec<Getxattr4Res>::Write(Out& __restrict out, const Getxattr4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("gxr_status", which)) return false;
   switch (which) {
@@ -1299,11 +1299,11 @@ bool Codec<Getxattr4Res>::Write(Out& out, const Getxattr4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Getxattr4Res);
 
 template <class In>
-bool Codec<Setxattr4Args>::Read(In& in, Setxattr4Args& v) {
+bool Codec<Setxattr4Args>::Read(In& __restrict in, Setxattr4Args& v) {
   return in.Get("sxa_option", v.option) && in.Get("sxa_key", v.key) && in.Get("sxa_value", v.value);
 }
 template <class Out>
-bool Codec<Setxattr4Args>::Write(Out& out, const Setxattr4Args& v) {
+bool Codec<Setxattr4Args>::Write(Out& __restrict out, const Setxattr4Args& v) {
   return out.Put("sxa_option", v.option) &&
          out.Put("sxa_key", v.key) &&
          out.Put("sxa_value", v.value);
@@ -1311,7 +1311,7 @@ bool Codec<Setxattr4Args>::Write(Out& out, const Setxattr4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Setxattr4Args);
 
 template <class In>
-bool Codec<Setxattr4Res>::Read(In& in, Setxattr4Res& v) {
+bool Codec<Setxattr4Res>::Read(In& __restrict in, Setxattr4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("sxr_status", which)) return false;
   switch (which) {
@@ -1323,7 +1323,7 @@ bool Codec<Setxattr4Res>::Read(In& in, Setxattr4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Setxattr4Res>::Write(Out& out, const Setxattr4Res& v) {
+bool Codec<Setxattr4Res>::Write(Out& __restrict out, const Setxattr4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("sxr_status", which)) return false;
   switch (which) {
@@ -1336,21 +1336,21 @@ bool Codec<Setxattr4Res>::Write(Out& out, const Setxattr4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Setxattr4Res);
 
 template <class In>
-bool Codec<Listxattrs4Args>::Read(In& in, Listxattrs4Args& v) {
+bool Codec<Listxattrs4Args>::Read(In& __restrict in, Listxattrs4Args& v) {
   return in.Get("lxa_cookie", v.cookie) && in.Get("lxa_maxcount", v.maxcount);
 }
 template <class Out>
-bool Codec<Listxattrs4Args>::Write(Out& out, const Listxattrs4Args& v) {
+bool Codec<Listxattrs4Args>::Write(Out& __restrict out, const Listxattrs4Args& v) {
   return out.Put("lxa_cookie", v.cookie) && out.Put("lxa_maxcount", v.maxcount);
 }
 NFSXDR_INSTANTIATE_CODEC(Listxattrs4Args);
 
 template <class In>
-bool Codec<Listxattrs4Resok>::Read(In& in, Listxattrs4Resok& v) {
+bool Codec<Listxattrs4Resok>::Read(In& __restrict in, Listxattrs4Resok& v) {
   return in.Get("lxr_cookie", v.cookie) && in.Get("lxr_names", v.names) && in.Get("lxr_eof", v.eof);
 }
 template <class Out>
-bool Codec<Listxattrs4Resok>::Write(Out& out, const Listxattrs4Resok& v) {
+bool Codec<Listxattrs4Resok>::Write(Out& __restrict out, const Listxattrs4Resok& v) {
   return out.Put("lxr_cookie", v.cookie) &&
          out.Put("lxr_names", v.names) &&
          out.Put("lxr_eof", v.eof);
@@ -1358,7 +1358,7 @@ bool Codec<Listxattrs4Resok>::Write(Out& out, const Listxattrs4Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(Listxattrs4Resok);
 
 template <class In>
-bool Codec<Listxattrs4Res>::Read(In& in, Listxattrs4Res& v) {
+bool Codec<Listxattrs4Res>::Read(In& __restrict in, Listxattrs4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("lxr_status", which)) return false;
   switch (which) {
@@ -1370,7 +1370,7 @@ bool Codec<Listxattrs4Res>::Read(In& in, Listxattrs4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Listxattrs4Res>::Write(Out& out, const Listxattrs4Res& v) {
+bool Codec<Listxattrs4Res>::Write(Out& __restrict out, const Listxattrs4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("lxr_status", which)) return false;
   switch (which) {
@@ -1383,17 +1383,17 @@ bool Codec<Listxattrs4Res>::Write(Out& out, const Listxattrs4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Listxattrs4Res);
 
 template <class In>
-bool Codec<Removexattr4Args>::Read(In& in, Removexattr4Args& v) {
+bool Codec<Removexattr4Args>::Read(In& __restrict in, Removexattr4Args& v) {
   return in.Get("rxa_name", v.name);
 }
 template <class Out>
-bool Codec<Removexattr4Args>::Write(Out& out, const Removexattr4Args& v) {
+bool Codec<Removexattr4Args>::Write(Out& __restrict out, const Removexattr4Args& v) {
   return out.Put("rxa_name", v.name);
 }
 NFSXDR_INSTANTIATE_CODEC(Removexattr4Args);
 
 template <class In>
-bool Codec<Removexattr4Res>::Read(In& in, Removexattr4Res& v) {
+bool Codec<Removexattr4Res>::Read(In& __restrict in, Removexattr4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("rxr_status", which)) return false;
   switch (which) {
@@ -1405,7 +1405,7 @@ bool Codec<Removexattr4Res>::Read(In& in, Removexattr4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Removexattr4Res>::Write(Out& out, const Removexattr4Res& v) {
+bool Codec<Removexattr4Res>::Write(Out& __restrict out, const Removexattr4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("rxr_status", which)) return false;
   switch (which) {
@@ -1418,27 +1418,27 @@ bool Codec<Removexattr4Res>::Write(Out& out, const Removexattr4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Removexattr4Res);
 
 template <class In>
-bool Codec<Access4Args>::Read(In& in, Access4Args& v) {
+bool Codec<Access4Args>::Read(In& __restrict in, Access4Args& v) {
   return in.Get("access", v.access);
 }
 template <class Out>
-bool Codec<Access4Args>::Write(Out& out, const Access4Args& v) {
+bool Codec<Access4Args>::Write(Out& __restrict out, const Access4Args& v) {
   return out.Put("access", v.access);
 }
 NFSXDR_INSTANTIATE_CODEC(Access4Args);
 
 template <class In>
-bool Codec<Access4Resok>::Read(In& in, Access4Resok& v) {
+bool Codec<Access4Resok>::Read(In& __restrict in, Access4Resok& v) {
   return in.Get("supported", v.supported) && in.Get("access", v.access);
 }
 template <class Out>
-bool Codec<Access4Resok>::Write(Out& out, const Access4Resok& v) {
+bool Codec<Access4Resok>::Write(Out& __restrict out, const Access4Resok& v) {
   return out.Put("supported", v.supported) && out.Put("access", v.access);
 }
 NFSXDR_INSTANTIATE_CODEC(Access4Resok);
 
 template <class In>
-bool Codec<Access4Res>::Read(In& in, Access4Res& v) {
+bool Codec<Access4Res>::Read(In& __restrict in, Access4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -1450,7 +1450,7 @@ bool Codec<Access4Res>::Read(In& in, Access4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Access4Res>::Write(Out& out, const Access4Res& v) {
+bool Codec<Access4Res>::Write(Out& __restrict out, const Access4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -1463,17 +1463,17 @@ bool Codec<Access4Res>::Write(Out& out, const Access4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Access4Res);
 
 template <class In>
-bool Codec<RpcsecGssInfo>::Read(In& in, RpcsecGssInfo& v) {
+bool Codec<RpcsecGssInfo>::Read(In& __restrict in, RpcsecGssInfo& v) {
   return in.Get("oid", v.oid) && in.Get("qop", v.qop) && in.Get("service", v.service);
 }
 template <class Out>
-bool Codec<RpcsecGssInfo>::Write(Out& out, const RpcsecGssInfo& v) {
+bool Codec<RpcsecGssInfo>::Write(Out& __restrict out, const RpcsecGssInfo& v) {
   return out.Put("oid", v.oid) && out.Put("qop", v.qop) && out.Put("service", v.service);
 }
 NFSXDR_INSTANTIATE_CODEC(RpcsecGssInfo);
 
 template <class In>
-bool Codec<Secinfo4>::Read(In& in, Secinfo4& v) {
+bool Codec<Secinfo4>::Read(In& __restrict in, Secinfo4& v) {
   uint32_t which{};
   if (!in.Get("flavor", which)) return false;
   switch (which) {
@@ -1485,7 +1485,7 @@ bool Codec<Secinfo4>::Read(In& in, Secinfo4& v) {
   }
 }
 template <class Out>
-bool Codec<Secinfo4>::Write(Out& out, const Secinfo4& v) {
+bool Codec<Secinfo4>::Write(Out& __restrict out, const Secinfo4& v) {
   const uint32_t which = v.flavor_;
   if (!out.Put("flavor", which)) return false;
   switch (which) {
@@ -1498,17 +1498,17 @@ bool Codec<Secinfo4>::Write(Out& out, const Secinfo4& v) {
 NFSXDR_INSTANTIATE_CODEC(Secinfo4);
 
 template <class In>
-bool Codec<Secinfo4Args>::Read(In& in, Secinfo4Args& v) {
+bool Codec<Secinfo4Args>::Read(In& __restrict in, Secinfo4Args& v) {
   return in.Get("name", v.name);
 }
 template <class Out>
-bool Codec<Secinfo4Args>::Write(Out& out, const Secinfo4Args& v) {
+bool Codec<Secinfo4Args>::Write(Out& __restrict out, const Secinfo4Args& v) {
   return out.Put("name", v.name);
 }
 NFSXDR_INSTANTIATE_CODEC(Secinfo4Args);
 
 template <class In>
-bool Codec<Secinfo4Res>::Read(In& in, Secinfo4Res& v) {
+bool Codec<Secinfo4Res>::Read(In& __restrict in, Secinfo4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -1520,7 +1520,7 @@ bool Codec<Secinfo4Res>::Read(In& in, Secinfo4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Secinfo4Res>::Write(Out& out, const Secinfo4Res& v) {
+bool Codec<Secinfo4Res>::Write(Out& __restrict out, const Secinfo4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -1533,13 +1533,13 @@ bool Codec<Secinfo4Res>::Write(Out& out, const Secinfo4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Secinfo4Res);
 
 template <class In>
-bool Codec<Seek4Args>::Read(In& in, Seek4Args& v) {
+bool Codec<Seek4Args>::Read(In& __restrict in, Seek4Args& v) {
   return in.Get("sa_stateid", v.stateid) &&
          in.Get("sa_offset", v.offset) &&
          in.Get("sa_what", v.what);
 }
 template <class Out>
-bool Codec<Seek4Args>::Write(Out& out, const Seek4Args& v) {
+bool Codec<Seek4Args>::Write(Out& __restrict out, const Seek4Args& v) {
   return out.Put("sa_stateid", v.stateid) &&
          out.Put("sa_offset", v.offset) &&
          out.Put("sa_what", v.what);
@@ -1547,17 +1547,17 @@ bool Codec<Seek4Args>::Write(Out& out, const Seek4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Seek4Args);
 
 template <class In>
-bool Codec<SeekRes4>::Read(In& in, SeekRes4& v) {
+bool Codec<SeekRes4>::Read(In& __restrict in, SeekRes4& v) {
   return in.Get("sr_eof", v.eof) && in.Get("sr_offset", v.offset);
 }
 template <class Out>
-bool Codec<SeekRes4>::Write(Out& out, const SeekRes4& v) {
+bool Codec<SeekRes4>::Write(Out& __restrict out, const SeekRes4& v) {
   return out.Put("sr_eof", v.eof) && out.Put("sr_offset", v.offset);
 }
 NFSXDR_INSTANTIATE_CODEC(SeekRes4);
 
 template <class In>
-bool Codec<Seek4Res>::Read(In& in, Seek4Res& v) {
+bool Codec<Seek4Res>::Read(In& __restrict in, Seek4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("sa_status", which)) return false;
   switch (which) {
@@ -1569,7 +1569,7 @@ bool Codec<Seek4Res>::Read(In& in, Seek4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Seek4Res>::Write(Out& out, const Seek4Res& v) {
+bool Codec<Seek4Res>::Write(Out& __restrict out, const Seek4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("sa_status", which)) return false;
   switch (which) {
@@ -1582,14 +1582,14 @@ bool Codec<Seek4Res>::Write(Out& out, const Seek4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Seek4Res);
 
 template <class In>
-bool Codec<WriteResponse4>::Read(In& in, WriteResponse4& v) {
+bool Codec<WriteResponse4>::Read(In& __restrict in, WriteResponse4& v) {
   return in.Get("wr_callback_id", v.callback_id) &&
          in.Get("wr_count", v.count) &&
          in.Get("wr_committed", v.committed) &&
          in.Get("wr_writeverf", v.writeverf);
 }
 template <class Out>
-bool Codec<WriteResponse4>::Write(Out& out, const WriteResponse4& v) {
+bool Codec<WriteResponse4>::Write(Out& __restrict out, const WriteResponse4& v) {
   return out.Put("wr_callback_id", v.callback_id) &&
          out.Put("wr_count", v.count) &&
          out.Put("wr_committed", v.committed) &&
@@ -1598,7 +1598,7 @@ bool Codec<WriteResponse4>::Write(Out& out, const WriteResponse4& v) {
 NFSXDR_INSTANTIATE_CODEC(WriteResponse4);
 
 template <class In>
-bool Codec<AppDataBlock4>::Read(In& in, AppDataBlock4& v) {
+bool Codec<AppDataBlock4>::Read(In& __restrict in, AppDataBlock4& v) {
   return in.Get("adb_offset", v.offset) &&
          in.Get("adb_block_size", v.block_size) &&
          in.Get("adb_block_count", v.block_count) &&
@@ -1608,7 +1608,7 @@ bool Codec<AppDataBlock4>::Read(In& in, AppDataBlock4& v) {
          in.Get("adb_pattern", v.pattern);
 }
 template <class Out>
-bool Codec<AppDataBlock4>::Write(Out& out, const AppDataBlock4& v) {
+bool Codec<AppDataBlock4>::Write(Out& __restrict out, const AppDataBlock4& v) {
   return out.Put("adb_offset", v.offset) &&
          out.Put("adb_block_size", v.block_size) &&
          out.Put("adb_block_count", v.block_count) &&
@@ -1620,13 +1620,13 @@ bool Codec<AppDataBlock4>::Write(Out& out, const AppDataBlock4& v) {
 NFSXDR_INSTANTIATE_CODEC(AppDataBlock4);
 
 template <class In>
-bool Codec<WriteSame4Args>::Read(In& in, WriteSame4Args& v) {
+bool Codec<WriteSame4Args>::Read(In& __restrict in, WriteSame4Args& v) {
   return in.Get("wsa_stateid", v.stateid) &&
          in.Get("wsa_stable", v.stable) &&
          in.Get("wsa_adb", v.adb);
 }
 template <class Out>
-bool Codec<WriteSame4Args>::Write(Out& out, const WriteSame4Args& v) {
+bool Codec<WriteSame4Args>::Write(Out& __restrict out, const WriteSame4Args& v) {
   return out.Put("wsa_stateid", v.stateid) &&
          out.Put("wsa_stable", v.stable) &&
          out.Put("wsa_adb", v.adb);
@@ -1634,7 +1634,7 @@ bool Codec<WriteSame4Args>::Write(Out& out, const WriteSame4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(WriteSame4Args);
 
 template <class In>
-bool Codec<WriteSame4Res>::Read(In& in, WriteSame4Res& v) {
+bool Codec<WriteSame4Res>::Read(In& __restrict in, WriteSame4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("wsr_status", which)) return false;
   switch (which) {
@@ -1646,7 +1646,7 @@ bool Codec<WriteSame4Res>::Read(In& in, WriteSame4Res& v) {
   }
 }
 template <class Out>
-bool Codec<WriteSame4Res>::Write(Out& out, const WriteSame4Res& v) {
+bool Codec<WriteSame4Res>::Write(Out& __restrict out, const WriteSame4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("wsr_status", which)) return false;
   switch (which) {
@@ -1659,13 +1659,13 @@ bool Codec<WriteSame4Res>::Write(Out& out, const WriteSame4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(WriteSame4Res);
 
 template <class In>
-bool Codec<Allocate4Args>::Read(In& in, Allocate4Args& v) {
+bool Codec<Allocate4Args>::Read(In& __restrict in, Allocate4Args& v) {
   return in.Get("aa_stateid", v.stateid) &&
          in.Get("aa_offset", v.offset) &&
          in.Get("aa_length", v.length);
 }
 template <class Out>
-bool Codec<Allocate4Args>::Write(Out& out, const Allocate4Args& v) {
+bool Codec<Allocate4Args>::Write(Out& __restrict out, const Allocate4Args& v) {
   return out.Put("aa_stateid", v.stateid) &&
          out.Put("aa_offset", v.offset) &&
          out.Put("aa_length", v.length);
@@ -1673,23 +1673,23 @@ bool Codec<Allocate4Args>::Write(Out& out, const Allocate4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Allocate4Args);
 
 template <class In>
-bool Codec<Allocate4Res>::Read(In& in, Allocate4Res& v) {
+bool Codec<Allocate4Res>::Read(In& __restrict in, Allocate4Res& v) {
   return in.Get("ar_status", v.status);
 }
 template <class Out>
-bool Codec<Allocate4Res>::Write(Out& out, const Allocate4Res& v) {
+bool Codec<Allocate4Res>::Write(Out& __restrict out, const Allocate4Res& v) {
   return out.Put("ar_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Allocate4Res);
 
 template <class In>
-bool Codec<Deallocate4Args>::Read(In& in, Deallocate4Args& v) {
+bool Codec<Deallocate4Args>::Read(In& __restrict in, Deallocate4Args& v) {
   return in.Get("da_stateid", v.stateid) &&
          in.Get("da_offset", v.offset) &&
          in.Get("da_length", v.length);
 }
 template <class Out>
-bool Codec<Deallocate4Args>::Write(Out& out, const Deallocate4Args& v) {
+bool Codec<Deallocate4Args>::Write(Out& __restrict out, const Deallocate4Args& v) {
   return out.Put("da_stateid", v.stateid) &&
          out.Put("da_offset", v.offset) &&
          out.Put("da_length", v.length);
@@ -1697,24 +1697,24 @@ bool Codec<Deallocate4Args>::Write(Out& out, const Deallocate4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Deallocate4Args);
 
 template <class In>
-bool Codec<Deallocate4Res>::Read(In& in, Deallocate4Res& v) {
+bool Codec<Deallocate4Res>::Read(In& __restrict in, Deallocate4Res& v) {
   return in.Get("dr_status", v.status);
 }
 template <class Out>
-bool Codec<Deallocate4Res>::Write(Out& out, const Deallocate4Res& v) {
+bool Codec<Deallocate4Res>::Write(Out& __restrict out, const Deallocate4Res& v) {
   return out.Put("dr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Deallocate4Res);
 
 template <class In>
-bool Codec<IoAdvise4Args>::Read(In& in, IoAdvise4Args& v) {
+bool Codec<IoAdvise4Args>::Read(In& __restrict in, IoAdvise4Args& v) {
   return in.Get("iaa_stateid", v.stateid) &&
          in.Get("iaa_offset", v.offset) &&
          in.Get("iaa_count", v.count) &&
          in.Get("iaa_hints", v.hints);
 }
 template <class Out>
-bool Codec<IoAdvise4Args>::Write(Out& out, const IoAdvise4Args& v) {
+bool Codec<IoAdvise4Args>::Write(Out& __restrict out, const IoAdvise4Args& v) {
   return out.Put("iaa_stateid", v.stateid) &&
          out.Put("iaa_offset", v.offset) &&
          out.Put("iaa_count", v.count) &&
@@ -1723,17 +1723,17 @@ bool Codec<IoAdvise4Args>::Write(Out& out, const IoAdvise4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(IoAdvise4Args);
 
 template <class In>
-bool Codec<IoAdvise4Resok>::Read(In& in, IoAdvise4Resok& v) {
+bool Codec<IoAdvise4Resok>::Read(In& __restrict in, IoAdvise4Resok& v) {
   return in.Get("ior_hints", v.hints);
 }
 template <class Out>
-bool Codec<IoAdvise4Resok>::Write(Out& out, const IoAdvise4Resok& v) {
+bool Codec<IoAdvise4Resok>::Write(Out& __restrict out, const IoAdvise4Resok& v) {
   return out.Put("ior_hints", v.hints);
 }
 NFSXDR_INSTANTIATE_CODEC(IoAdvise4Resok);
 
 template <class In>
-bool Codec<IoAdvise4Res>::Read(In& in, IoAdvise4Res& v) {
+bool Codec<IoAdvise4Res>::Read(In& __restrict in, IoAdvise4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("ior_status", which)) return false;
   switch (which) {
@@ -1745,7 +1745,7 @@ bool Codec<IoAdvise4Res>::Read(In& in, IoAdvise4Res& v) {
   }
 }
 template <class Out>
-bool Codec<IoAdvise4Res>::Write(Out& out, const IoAdvise4Res& v) {
+bool Codec<IoAdvise4Res>::Write(Out& __restrict out, const IoAdvise4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("ior_status", which)) return false;
   switch (which) {
@@ -1758,7 +1758,7 @@ bool Codec<IoAdvise4Res>::Write(Out& out, const IoAdvise4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(IoAdvise4Res);
 
 template <class In>
-bool Codec<Clone4Args>::Read(In& in, Clone4Args& v) {
+bool Codec<Clone4Args>::Read(In& __restrict in, Clone4Args& v) {
   return in.Get("cl_src_stateid", v.src_stateid) &&
          in.Get("cl_dst_stateid", v.dst_stateid) &&
          in.Get("cl_src_offset", v.src_offset) &&
@@ -1766,7 +1766,7 @@ bool Codec<Clone4Args>::Read(In& in, Clone4Args& v) {
          in.Get("cl_count", v.count);
 }
 template <class Out>
-bool Codec<Clone4Args>::Write(Out& out, const Clone4Args& v) {
+bool Codec<Clone4Args>::Write(Out& __restrict out, const Clone4Args& v) {
   return out.Put("cl_src_stateid", v.src_stateid) &&
          out.Put("cl_dst_stateid", v.dst_stateid) &&
          out.Put("cl_src_offset", v.src_offset) &&
@@ -1776,17 +1776,17 @@ bool Codec<Clone4Args>::Write(Out& out, const Clone4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Clone4Args);
 
 template <class In>
-bool Codec<Clone4Res>::Read(In& in, Clone4Res& v) {
+bool Codec<Clone4Res>::Read(In& __restrict in, Clone4Res& v) {
   return in.Get("cl_status", v.status);
 }
 template <class Out>
-bool Codec<Clone4Res>::Write(Out& out, const Clone4Res& v) {
+bool Codec<Clone4Res>::Write(Out& __restrict out, const Clone4Res& v) {
   return out.Put("cl_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Clone4Res);
 
 template <class In>
-bool Codec<Netloc4>::Read(In& in, Netloc4& v) {
+bool Codec<Netloc4>::Read(In& __restrict in, Netloc4& v) {
   NetlocType4 which{};
   if (!in.Get("nl_type", which)) return false;
   switch (which) {
@@ -1801,7 +1801,7 @@ bool Codec<Netloc4>::Read(In& in, Netloc4& v) {
   }
 }
 template <class Out>
-bool Codec<Netloc4>::Write(Out& out, const Netloc4& v) {
+bool Codec<Netloc4>::Write(Out& __restrict out, const Netloc4& v) {
   const NetlocType4 which = v.type_;
   if (!out.Put("nl_type", which)) return false;
   switch (which) {
@@ -1818,7 +1818,7 @@ bool Codec<Netloc4>::Write(Out& out, const Netloc4& v) {
 NFSXDR_INSTANTIATE_CODEC(Netloc4);
 
 template <class In>
-bool Codec<Copy4Args>::Read(In& in, Copy4Args& v) {
+bool Codec<Copy4Args>::Read(In& __restrict in, Copy4Args& v) {
   return in.Get("ca_src_stateid", v.src_stateid) &&
          in.Get("ca_dst_stateid", v.dst_stateid) &&
          in.Get("ca_src_offset", v.src_offset) &&
@@ -1829,7 +1829,7 @@ bool Codec<Copy4Args>::Read(In& in, Copy4Args& v) {
          in.Get("ca_source_server", v.source_server);
 }
 template <class Out>
-bool Codec<Copy4Args>::Write(Out& out, const Copy4Args& v) {
+bool Codec<Copy4Args>::Write(Out& __restrict out, const Copy4Args& v) {
   return out.Put("ca_src_stateid", v.src_stateid) &&
          out.Put("ca_dst_stateid", v.dst_stateid) &&
          out.Put("ca_src_offset", v.src_offset) &&
@@ -1842,27 +1842,27 @@ bool Codec<Copy4Args>::Write(Out& out, const Copy4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Copy4Args);
 
 template <class In>
-bool Codec<CopyRequirements4>::Read(In& in, CopyRequirements4& v) {
+bool Codec<CopyRequirements4>::Read(In& __restrict in, CopyRequirements4& v) {
   return in.Get("cr_consecutive", v.consecutive) && in.Get("cr_synchronous", v.synchronous);
 }
 template <class Out>
-bool Codec<CopyRequirements4>::Write(Out& out, const CopyRequirements4& v) {
+bool Codec<CopyRequirements4>::Write(Out& __restrict out, const CopyRequirements4& v) {
   return out.Put("cr_consecutive", v.consecutive) && out.Put("cr_synchronous", v.synchronous);
 }
 NFSXDR_INSTANTIATE_CODEC(CopyRequirements4);
 
 template <class In>
-bool Codec<Copy4Resok>::Read(In& in, Copy4Resok& v) {
+bool Codec<Copy4Resok>::Read(In& __restrict in, Copy4Resok& v) {
   return in.Get("cr_response", v.response) && in.Get("cr_requirements", v.requirements);
 }
 template <class Out>
-bool Codec<Copy4Resok>::Write(Out& out, const Copy4Resok& v) {
+bool Codec<Copy4Resok>::Write(Out& __restrict out, const Copy4Resok& v) {
   return out.Put("cr_response", v.response) && out.Put("cr_requirements", v.requirements);
 }
 NFSXDR_INSTANTIATE_CODEC(Copy4Resok);
 
 template <class In>
-bool Codec<Copy4Res>::Read(In& in, Copy4Res& v) {
+bool Codec<Copy4Res>::Read(In& __restrict in, Copy4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("cr_status", which)) return false;
   switch (which) {
@@ -1876,7 +1876,7 @@ bool Codec<Copy4Res>::Read(In& in, Copy4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Copy4Res>::Write(Out& out, const Copy4Res& v) {
+bool Codec<Copy4Res>::Write(Out& __restrict out, const Copy4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("cr_status", which)) return false;
   switch (which) {
@@ -1891,25 +1891,25 @@ bool Codec<Copy4Res>::Write(Out& out, const Copy4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Copy4Res);
 
 template <class In>
-bool Codec<CopyNotify4Args>::Read(In& in, CopyNotify4Args& v) {
+bool Codec<CopyNotify4Args>::Read(In& __restrict in, CopyNotify4Args& v) {
   return in.Get("cna_src_stateid", v.src_stateid) &&
          in.Get("cna_destination_server", v.destination_server);
 }
 template <class Out>
-bool Codec<CopyNotify4Args>::Write(Out& out, const CopyNotify4Args& v) {
+bool Codec<CopyNotify4Args>::Write(Out& __restrict out, const CopyNotify4Args& v) {
   return out.Put("cna_src_stateid", v.src_stateid) &&
          out.Put("cna_destination_server", v.destination_server);
 }
 NFSXDR_INSTANTIATE_CODEC(CopyNotify4Args);
 
 template <class In>
-bool Codec<CopyNotify4Resok>::Read(In& in, CopyNotify4Resok& v) {
+bool Codec<CopyNotify4Resok>::Read(In& __restrict in, CopyNotify4Resok& v) {
   return in.Get("cnr_lease_time", v.lease_time) &&
          in.Get("cnr_stateid", v.stateid) &&
          in.Get("cnr_source_server", v.source_server);
 }
 template <class Out>
-bool Codec<CopyNotify4Resok>::Write(Out& out, const CopyNotify4Resok& v) {
+bool Codec<CopyNotify4Resok>::Write(Out& __restrict out, const CopyNotify4Resok& v) {
   return out.Put("cnr_lease_time", v.lease_time) &&
          out.Put("cnr_stateid", v.stateid) &&
          out.Put("cnr_source_server", v.source_server);
@@ -1917,7 +1917,7 @@ bool Codec<CopyNotify4Resok>::Write(Out& out, const CopyNotify4Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(CopyNotify4Resok);
 
 template <class In>
-bool Codec<CopyNotify4Res>::Read(In& in, CopyNotify4Res& v) {
+bool Codec<CopyNotify4Res>::Read(In& __restrict in, CopyNotify4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("cnr_status", which)) return false;
   switch (which) {
@@ -1929,7 +1929,7 @@ bool Codec<CopyNotify4Res>::Read(In& in, CopyNotify4Res& v) {
   }
 }
 template <class Out>
-bool Codec<CopyNotify4Res>::Write(Out& out, const CopyNotify4Res& v) {
+bool Codec<CopyNotify4Res>::Write(Out& __restrict out, const CopyNotify4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("cnr_status", which)) return false;
   switch (which) {
@@ -1942,47 +1942,47 @@ bool Codec<CopyNotify4Res>::Write(Out& out, const CopyNotify4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(CopyNotify4Res);
 
 template <class In>
-bool Codec<OffloadCancel4Args>::Read(In& in, OffloadCancel4Args& v) {
+bool Codec<OffloadCancel4Args>::Read(In& __restrict in, OffloadCancel4Args& v) {
   return in.Get("oca_stateid", v.stateid);
 }
 template <class Out>
-bool Codec<OffloadCancel4Args>::Write(Out& out, const OffloadCancel4Args& v) {
+bool Codec<OffloadCancel4Args>::Write(Out& __restrict out, const OffloadCancel4Args& v) {
   return out.Put("oca_stateid", v.stateid);
 }
 NFSXDR_INSTANTIATE_CODEC(OffloadCancel4Args);
 
 template <class In>
-bool Codec<OffloadCancel4Res>::Read(In& in, OffloadCancel4Res& v) {
+bool Codec<OffloadCancel4Res>::Read(In& __restrict in, OffloadCancel4Res& v) {
   return in.Get("ocr_status", v.status);
 }
 template <class Out>
-bool Codec<OffloadCancel4Res>::Write(Out& out, const OffloadCancel4Res& v) {
+bool Codec<OffloadCancel4Res>::Write(Out& __restrict out, const OffloadCancel4Res& v) {
   return out.Put("ocr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(OffloadCancel4Res);
 
 template <class In>
-bool Codec<OffloadStatus4Args>::Read(In& in, OffloadStatus4Args& v) {
+bool Codec<OffloadStatus4Args>::Read(In& __restrict in, OffloadStatus4Args& v) {
   return in.Get("osa_stateid", v.stateid);
 }
 template <class Out>
-bool Codec<OffloadStatus4Args>::Write(Out& out, const OffloadStatus4Args& v) {
+bool Codec<OffloadStatus4Args>::Write(Out& __restrict out, const OffloadStatus4Args& v) {
   return out.Put("osa_stateid", v.stateid);
 }
 NFSXDR_INSTANTIATE_CODEC(OffloadStatus4Args);
 
 template <class In>
-bool Codec<OffloadStatus4Resok>::Read(In& in, OffloadStatus4Resok& v) {
+bool Codec<OffloadStatus4Resok>::Read(In& __restrict in, OffloadStatus4Resok& v) {
   return in.Get("osr_count", v.count) && in.Get("osr_complete", v.complete);
 }
 template <class Out>
-bool Codec<OffloadStatus4Resok>::Write(Out& out, const OffloadStatus4Resok& v) {
+bool Codec<OffloadStatus4Resok>::Write(Out& __restrict out, const OffloadStatus4Resok& v) {
   return out.Put("osr_count", v.count) && out.Put("osr_complete", v.complete);
 }
 NFSXDR_INSTANTIATE_CODEC(OffloadStatus4Resok);
 
 template <class In>
-bool Codec<OffloadStatus4Res>::Read(In& in, OffloadStatus4Res& v) {
+bool Codec<OffloadStatus4Res>::Read(In& __restrict in, OffloadStatus4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("osr_status", which)) return false;
   switch (which) {
@@ -1994,7 +1994,7 @@ bool Codec<OffloadStatus4Res>::Read(In& in, OffloadStatus4Res& v) {
   }
 }
 template <class Out>
-bool Codec<OffloadStatus4Res>::Write(Out& out, const OffloadStatus4Res& v) {
+bool Codec<OffloadStatus4Res>::Write(Out& __restrict out, const OffloadStatus4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("osr_status", which)) return false;
   switch (which) {
@@ -2007,13 +2007,13 @@ bool Codec<OffloadStatus4Res>::Write(Out& out, const OffloadStatus4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(OffloadStatus4Res);
 
 template <class In>
-bool Codec<CopyFromAuthPriv>::Read(In& in, CopyFromAuthPriv& v) {
+bool Codec<CopyFromAuthPriv>::Read(In& __restrict in, CopyFromAuthPriv& v) {
   return in.Get("cfap_shared_secret", v.shared_secret) &&
          in.Get("cfap_destination", v.destination) &&
          in.Get("cfap_username", v.username);
 }
 template <class Out>
-bool Codec<CopyFromAuthPriv>::Write(Out& out, const CopyFromAuthPriv& v) {
+bool Codec<CopyFromAuthPriv>::Write(Out& __restrict out, const CopyFromAuthPriv& v) {
   return out.Put("cfap_shared_secret", v.shared_secret) &&
          out.Put("cfap_destination", v.destination) &&
          out.Put("cfap_username", v.username);
@@ -2021,13 +2021,13 @@ bool Codec<CopyFromAuthPriv>::Write(Out& out, const CopyFromAuthPriv& v) {
 NFSXDR_INSTANTIATE_CODEC(CopyFromAuthPriv);
 
 template <class In>
-bool Codec<CopyToAuthPriv>::Read(In& in, CopyToAuthPriv& v) {
+bool Codec<CopyToAuthPriv>::Read(In& __restrict in, CopyToAuthPriv& v) {
   return in.Get("ctap_shared_secret", v.shared_secret) &&
          in.Get("ctap_source", v.source) &&
          in.Get("ctap_username", v.username);
 }
 template <class Out>
-bool Codec<CopyToAuthPriv>::Write(Out& out, const CopyToAuthPriv& v) {
+bool Codec<CopyToAuthPriv>::Write(Out& __restrict out, const CopyToAuthPriv& v) {
   return out.Put("ctap_shared_secret", v.shared_secret) &&
          out.Put("ctap_source", v.source) &&
          out.Put("ctap_username", v.username);
@@ -2035,39 +2035,39 @@ bool Codec<CopyToAuthPriv>::Write(Out& out, const CopyToAuthPriv& v) {
 NFSXDR_INSTANTIATE_CODEC(CopyToAuthPriv);
 
 template <class In>
-bool Codec<CopyConfirmAuthPriv>::Read(In& in, CopyConfirmAuthPriv& v) {
+bool Codec<CopyConfirmAuthPriv>::Read(In& __restrict in, CopyConfirmAuthPriv& v) {
   return in.Get("ccap_shared_secret_mic", v.shared_secret_mic) &&
          in.Get("ccap_username", v.username);
 }
 template <class Out>
-bool Codec<CopyConfirmAuthPriv>::Write(Out& out, const CopyConfirmAuthPriv& v) {
+bool Codec<CopyConfirmAuthPriv>::Write(Out& __restrict out, const CopyConfirmAuthPriv& v) {
   return out.Put("ccap_shared_secret_mic", v.shared_secret_mic) &&
          out.Put("ccap_username", v.username);
 }
 NFSXDR_INSTANTIATE_CODEC(CopyConfirmAuthPriv);
 
 template <class In>
-bool Codec<OpenConfirm4Args>::Read(In& in, OpenConfirm4Args& v) {
+bool Codec<OpenConfirm4Args>::Read(In& __restrict in, OpenConfirm4Args& v) {
   return in.Get("open_stateid", v.open_stateid) && in.Get("seqid", v.seqid);
 }
 template <class Out>
-bool Codec<OpenConfirm4Args>::Write(Out& out, const OpenConfirm4Args& v) {
+bool Codec<OpenConfirm4Args>::Write(Out& __restrict out, const OpenConfirm4Args& v) {
   return out.Put("open_stateid", v.open_stateid) && out.Put("seqid", v.seqid);
 }
 NFSXDR_INSTANTIATE_CODEC(OpenConfirm4Args);
 
 template <class In>
-bool Codec<OpenConfirm4Resok>::Read(In& in, OpenConfirm4Resok& v) {
+bool Codec<OpenConfirm4Resok>::Read(In& __restrict in, OpenConfirm4Resok& v) {
   return in.Get("open_stateid", v.open_stateid);
 }
 template <class Out>
-bool Codec<OpenConfirm4Resok>::Write(Out& out, const OpenConfirm4Resok& v) {
+bool Codec<OpenConfirm4Resok>::Write(Out& __restrict out, const OpenConfirm4Resok& v) {
   return out.Put("open_stateid", v.open_stateid);
 }
 NFSXDR_INSTANTIATE_CODEC(OpenConfirm4Resok);
 
 template <class In>
-bool Codec<OpenConfirm4Res>::Read(In& in, OpenConfirm4Res& v) {
+bool Codec<OpenConfirm4Res>::Read(In& __restrict in, OpenConfirm4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -2079,7 +2079,7 @@ bool Codec<OpenConfirm4Res>::Read(In& in, OpenConfirm4Res& v) {
   }
 }
 template <class Out>
-bool Codec<OpenConfirm4Res>::Write(Out& out, const OpenConfirm4Res& v) {
+bool Codec<OpenConfirm4Res>::Write(Out& __restrict out, const OpenConfirm4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -2092,14 +2092,14 @@ bool Codec<OpenConfirm4Res>::Write(Out& out, const OpenConfirm4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(OpenConfirm4Res);
 
 template <class In>
-bool Codec<OpenDowngrade4Args>::Read(In& in, OpenDowngrade4Args& v) {
+bool Codec<OpenDowngrade4Args>::Read(In& __restrict in, OpenDowngrade4Args& v) {
   return in.Get("open_stateid", v.open_stateid) &&
          in.Get("seqid", v.seqid) &&
          in.Get("share_access", v.share_access) &&
          in.Get("share_deny", v.share_deny);
 }
 template <class Out>
-bool Codec<OpenDowngrade4Args>::Write(Out& out, const OpenDowngrade4Args& v) {
+bool Codec<OpenDowngrade4Args>::Write(Out& __restrict out, const OpenDowngrade4Args& v) {
   return out.Put("open_stateid", v.open_stateid) &&
          out.Put("seqid", v.seqid) &&
          out.Put("share_access", v.share_access) &&
@@ -2108,17 +2108,17 @@ bool Codec<OpenDowngrade4Args>::Write(Out& out, const OpenDowngrade4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(OpenDowngrade4Args);
 
 template <class In>
-bool Codec<OpenDowngrade4Resok>::Read(In& in, OpenDowngrade4Resok& v) {
+bool Codec<OpenDowngrade4Resok>::Read(In& __restrict in, OpenDowngrade4Resok& v) {
   return in.Get("open_stateid", v.open_stateid);
 }
 template <class Out>
-bool Codec<OpenDowngrade4Resok>::Write(Out& out, const OpenDowngrade4Resok& v) {
+bool Codec<OpenDowngrade4Resok>::Write(Out& __restrict out, const OpenDowngrade4Resok& v) {
   return out.Put("open_stateid", v.open_stateid);
 }
 NFSXDR_INSTANTIATE_CODEC(OpenDowngrade4Resok);
 
 template <class In>
-bool Codec<OpenDowngrade4Res>::Read(In& in, OpenDowngrade4Res& v) {
+bool Codec<OpenDowngrade4Res>::Read(In& __restrict in, OpenDowngrade4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -2130,7 +2130,7 @@ bool Codec<OpenDowngrade4Res>::Read(In& in, OpenDowngrade4Res& v) {
   }
 }
 template <class Out>
-bool Codec<OpenDowngrade4Res>::Write(Out& out, const OpenDowngrade4Res& v) {
+bool Codec<OpenDowngrade4Res>::Write(Out& __restrict out, const OpenDowngrade4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -2143,17 +2143,17 @@ bool Codec<OpenDowngrade4Res>::Write(Out& out, const OpenDowngrade4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(OpenDowngrade4Res);
 
 template <class In>
-bool Codec<Close4Args>::Read(In& in, Close4Args& v) {
+bool Codec<Close4Args>::Read(In& __restrict in, Close4Args& v) {
   return in.Get("seqid", v.seqid) && in.Get("open_stateid", v.open_stateid);
 }
 template <class Out>
-bool Codec<Close4Args>::Write(Out& out, const Close4Args& v) {
+bool Codec<Close4Args>::Write(Out& __restrict out, const Close4Args& v) {
   return out.Put("seqid", v.seqid) && out.Put("open_stateid", v.open_stateid);
 }
 NFSXDR_INSTANTIATE_CODEC(Close4Args);
 
 template <class In>
-bool Codec<Close4Res>::Read(In& in, Close4Res& v) {
+bool Codec<Close4Res>::Read(In& __restrict in, Close4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -2165,7 +2165,7 @@ bool Codec<Close4Res>::Read(In& in, Close4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Close4Res>::Write(Out& out, const Close4Res& v) {
+bool Codec<Close4Res>::Write(Out& __restrict out, const Close4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -2178,7 +2178,7 @@ bool Codec<Close4Res>::Write(Out& out, const Close4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Close4Res);
 
 template <class In>
-bool Codec<DelegClaim4>::Read(In& in, DelegClaim4& v) {
+bool Codec<DelegClaim4>::Read(In& __restrict in, DelegClaim4& v) {
   OpenClaimType4 which{};
   if (!in.Get("dc_claim", which)) return false;
   switch (which) {
@@ -2195,7 +2195,7 @@ bool Codec<DelegClaim4>::Read(In& in, DelegClaim4& v) {
   }
 }
 template <class Out>
-bool Codec<DelegClaim4>::Write(Out& out, const DelegClaim4& v) {
+bool Codec<DelegClaim4>::Write(Out& __restrict out, const DelegClaim4& v) {
   const OpenClaimType4 which = v.claim_;
   if (!out.Put("dc_claim", which)) return false;
   switch (which) {
@@ -2212,17 +2212,17 @@ bool Codec<DelegClaim4>::Write(Out& out, const DelegClaim4& v) {
 NFSXDR_INSTANTIATE_CODEC(DelegClaim4);
 
 template <class In>
-bool Codec<WantDelegation4Args>::Read(In& in, WantDelegation4Args& v) {
+bool Codec<WantDelegation4Args>::Read(In& __restrict in, WantDelegation4Args& v) {
   return in.Get("wda_want", v.want) && in.Get("wda_claim", v.claim);
 }
 template <class Out>
-bool Codec<WantDelegation4Args>::Write(Out& out, const WantDelegation4Args& v) {
+bool Codec<WantDelegation4Args>::Write(Out& __restrict out, const WantDelegation4Args& v) {
   return out.Put("wda_want", v.want) && out.Put("wda_claim", v.claim);
 }
 NFSXDR_INSTANTIATE_CODEC(WantDelegation4Args);
 
 template <class In>
-bool Codec<WantDelegation4Res>::Read(In& in, WantDelegation4Res& v) {
+bool Codec<WantDelegation4Res>::Read(In& __restrict in, WantDelegation4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("wdr_status", which)) return false;
   switch (which) {
@@ -2234,7 +2234,7 @@ bool Codec<WantDelegation4Res>::Read(In& in, WantDelegation4Res& v) {
   }
 }
 template <class Out>
-bool Codec<WantDelegation4Res>::Write(Out& out, const WantDelegation4Res& v) {
+bool Codec<WantDelegation4Res>::Write(Out& __restrict out, const WantDelegation4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("wdr_status", which)) return false;
   switch (which) {
@@ -2247,7 +2247,7 @@ bool Codec<WantDelegation4Res>::Write(Out& out, const WantDelegation4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(WantDelegation4Res);
 
 template <class In>
-bool Codec<GetDirDelegation4Args>::Read(In& in, GetDirDelegation4Args& v) {
+bool Codec<GetDirDelegation4Args>::Read(In& __restrict in, GetDirDelegation4Args& v) {
   return in.Get("gdda_signal_deleg_avail", v.signal_deleg_avail) &&
          in.Get("gdda_notification_types", v.notification_types) &&
          in.Get("gdda_child_attr_delay", v.child_attr_delay) &&
@@ -2256,7 +2256,7 @@ bool Codec<GetDirDelegation4Args>::Read(In& in, GetDirDelegation4Args& v) {
          in.Get("gdda_dir_attributes", v.dir_attributes);
 }
 template <class Out>
-bool Codec<GetDirDelegation4Args>::Write(Out& out, const GetDirDelegation4Args& v) {
+bool Codec<GetDirDelegation4Args>::Write(Out& __restrict out, const GetDirDelegation4Args& v) {
   return out.Put("gdda_signal_deleg_avail", v.signal_deleg_avail) &&
          out.Put("gdda_notification_types", v.notification_types) &&
          out.Put("gdda_child_attr_delay", v.child_attr_delay) &&
@@ -2267,7 +2267,7 @@ bool Codec<GetDirDelegation4Args>::Write(Out& out, const GetDirDelegation4Args& 
 NFSXDR_INSTANTIATE_CODEC(GetDirDelegation4Args);
 
 template <class In>
-bool Codec<GetDirDelegation4Resok>::Read(In& in, GetDirDelegation4Resok& v) {
+bool Codec<GetDirDelegation4Resok>::Read(In& __restrict in, GetDirDelegation4Resok& v) {
   return in.Get("gddr_cookieverf", v.cookieverf) &&
          in.Get("gddr_stateid", v.stateid) &&
          in.Get("gddr_notification", v.notification) &&
@@ -2275,7 +2275,7 @@ bool Codec<GetDirDelegation4Resok>::Read(In& in, GetDirDelegation4Resok& v) {
          in.Get("gddr_dir_attributes", v.dir_attributes);
 }
 template <class Out>
-bool Codec<GetDirDelegation4Resok>::Write(Out& out, const GetDirDelegation4Resok& v) {
+bool Codec<GetDirDelegation4Resok>::Write(Out& __restrict out, const GetDirDelegation4Resok& v) {
   return out.Put("gddr_cookieverf", v.cookieverf) &&
          out.Put("gddr_stateid", v.stateid) &&
          out.Put("gddr_notification", v.notification) &&
@@ -2285,7 +2285,7 @@ bool Codec<GetDirDelegation4Resok>::Write(Out& out, const GetDirDelegation4Resok
 NFSXDR_INSTANTIATE_CODEC(GetDirDelegation4Resok);
 
 template <class In>
-bool Codec<GetDirDelegation4ResNonFatal>::Read(In& in, GetDirDelegation4ResNonFatal& v) {
+bool Codec<GetDirDelegation4ResNonFatal>::Read(In& __restrict in, GetDirDelegation4ResNonFatal& v) {
   Gddrnf4Status which{};
   if (!in.Get("gddrnf_status", which)) return false;
   switch (which) {
@@ -2298,7 +2298,8 @@ bool Codec<GetDirDelegation4ResNonFatal>::Read(In& in, GetDirDelegation4ResNonFa
   }
 }
 template <class Out>
-bool Codec<GetDirDelegation4ResNonFatal>::Write(Out& out, const GetDirDelegation4ResNonFatal& v) {
+bool Codec<GetDirDelegation4ResNonFatal>::Write(Out& __restrict out,
+    const GetDirDelegation4ResNonFatal& v) {
   const Gddrnf4Status which = v.status_;
   if (!out.Put("gddrnf_status", which)) return false;
   switch (which) {
@@ -2313,7 +2314,7 @@ bool Codec<GetDirDelegation4ResNonFatal>::Write(Out& out, const GetDirDelegation
 NFSXDR_INSTANTIATE_CODEC(GetDirDelegation4ResNonFatal);
 
 template <class In>
-bool Codec<GetDirDelegation4Res>::Read(In& in, GetDirDelegation4Res& v) {
+bool Codec<GetDirDelegation4Res>::Read(In& __restrict in, GetDirDelegation4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("gddr_status", which)) return false;
   switch (which) {
@@ -2325,7 +2326,7 @@ bool Codec<GetDirDelegation4Res>::Read(In& in, GetDirDelegation4Res& v) {
   }
 }
 template <class Out>
-bool Codec<GetDirDelegation4Res>::Write(Out& out, const GetDirDelegation4Res& v) {
+bool Codec<GetDirDelegation4Res>::Write(Out& __restrict out, const GetDirDelegation4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("gddr_status", which)) return false;
   switch (which) {
@@ -2338,54 +2339,54 @@ bool Codec<GetDirDelegation4Res>::Write(Out& out, const GetDirDelegation4Res& v)
 NFSXDR_INSTANTIATE_CODEC(GetDirDelegation4Res);
 
 template <class In>
-bool Codec<Delegreturn4Args>::Read(In& in, Delegreturn4Args& v) {
+bool Codec<Delegreturn4Args>::Read(In& __restrict in, Delegreturn4Args& v) {
   return in.Get("deleg_stateid", v.deleg_stateid);
 }
 template <class Out>
-bool Codec<Delegreturn4Args>::Write(Out& out, const Delegreturn4Args& v) {
+bool Codec<Delegreturn4Args>::Write(Out& __restrict out, const Delegreturn4Args& v) {
   return out.Put("deleg_stateid", v.deleg_stateid);
 }
 NFSXDR_INSTANTIATE_CODEC(Delegreturn4Args);
 
 template <class In>
-bool Codec<Delegreturn4Res>::Read(In& in, Delegreturn4Res& v) {
+bool Codec<Delegreturn4Res>::Read(In& __restrict in, Delegreturn4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Delegreturn4Res>::Write(Out& out, const Delegreturn4Res& v) {
+bool Codec<Delegreturn4Res>::Write(Out& __restrict out, const Delegreturn4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Delegreturn4Res);
 
 template <class In>
-bool Codec<Delegpurge4Args>::Read(In& in, Delegpurge4Args& v) {
+bool Codec<Delegpurge4Args>::Read(In& __restrict in, Delegpurge4Args& v) {
   return in.Get("clientid", v.clientid);
 }
 template <class Out>
-bool Codec<Delegpurge4Args>::Write(Out& out, const Delegpurge4Args& v) {
+bool Codec<Delegpurge4Args>::Write(Out& __restrict out, const Delegpurge4Args& v) {
   return out.Put("clientid", v.clientid);
 }
 NFSXDR_INSTANTIATE_CODEC(Delegpurge4Args);
 
 template <class In>
-bool Codec<Delegpurge4Res>::Read(In& in, Delegpurge4Res& v) {
+bool Codec<Delegpurge4Res>::Read(In& __restrict in, Delegpurge4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Delegpurge4Res>::Write(Out& out, const Delegpurge4Res& v) {
+bool Codec<Delegpurge4Res>::Write(Out& __restrict out, const Delegpurge4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Delegpurge4Res);
 
 template <class In>
-bool Codec<OpenToLockOwner4>::Read(In& in, OpenToLockOwner4& v) {
+bool Codec<OpenToLockOwner4>::Read(In& __restrict in, OpenToLockOwner4& v) {
   return in.Get("open_seqid", v.open_seqid) &&
          in.Get("open_stateid", v.open_stateid) &&
          in.Get("lock_seqid", v.lock_seqid) &&
          in.Get("lock_owner", v.lock_owner);
 }
 template <class Out>
-bool Codec<OpenToLockOwner4>::Write(Out& out, const OpenToLockOwner4& v) {
+bool Codec<OpenToLockOwner4>::Write(Out& __restrict out, const OpenToLockOwner4& v) {
   return out.Put("open_seqid", v.open_seqid) &&
          out.Put("open_stateid", v.open_stateid) &&
          out.Put("lock_seqid", v.lock_seqid) &&
@@ -2394,17 +2395,17 @@ bool Codec<OpenToLockOwner4>::Write(Out& out, const OpenToLockOwner4& v) {
 NFSXDR_INSTANTIATE_CODEC(OpenToLockOwner4);
 
 template <class In>
-bool Codec<ExistLockOwner4>::Read(In& in, ExistLockOwner4& v) {
+bool Codec<ExistLockOwner4>::Read(In& __restrict in, ExistLockOwner4& v) {
   return in.Get("lock_stateid", v.lock_stateid) && in.Get("lock_seqid", v.lock_seqid);
 }
 template <class Out>
-bool Codec<ExistLockOwner4>::Write(Out& out, const ExistLockOwner4& v) {
+bool Codec<ExistLockOwner4>::Write(Out& __restrict out, const ExistLockOwner4& v) {
   return out.Put("lock_stateid", v.lock_stateid) && out.Put("lock_seqid", v.lock_seqid);
 }
 NFSXDR_INSTANTIATE_CODEC(ExistLockOwner4);
 
 template <class In>
-bool Codec<Locker4>::Read(In& in, Locker4& v) {
+bool Codec<Locker4>::Read(In& __restrict in, Locker4& v) {
   bool which{};
   if (!in.Get("new_lock_owner", which)) return false;
   switch (int{which}) {
@@ -2417,7 +2418,7 @@ bool Codec<Locker4>::Read(In& in, Locker4& v) {
   }
 }
 template <class Out>
-bool Codec<Locker4>::Write(Out& out, const Locker4& v) {
+bool Codec<Locker4>::Write(Out& __restrict out, const Locker4& v) {
   const bool which = v.new_lock_owner_;
   if (!out.Put("new_lock_owner", which)) return false;
   switch (int{which}) {
@@ -2432,7 +2433,7 @@ bool Codec<Locker4>::Write(Out& out, const Locker4& v) {
 NFSXDR_INSTANTIATE_CODEC(Locker4);
 
 template <class In>
-bool Codec<Lock4Args>::Read(In& in, Lock4Args& v) {
+bool Codec<Lock4Args>::Read(In& __restrict in, Lock4Args& v) {
   return in.Get("locktype", v.locktype) &&
          in.Get("reclaim", v.reclaim) &&
          in.Get("offset", v.offset) &&
@@ -2440,7 +2441,7 @@ bool Codec<Lock4Args>::Read(In& in, Lock4Args& v) {
          in.Get("locker", v.locker);
 }
 template <class Out>
-bool Codec<Lock4Args>::Write(Out& out, const Lock4Args& v) {
+bool Codec<Lock4Args>::Write(Out& __restrict out, const Lock4Args& v) {
   return out.Put("locktype", v.locktype) &&
          out.Put("reclaim", v.reclaim) &&
          out.Put("offset", v.offset) &&
@@ -2450,14 +2451,14 @@ bool Codec<Lock4Args>::Write(Out& out, const Lock4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Lock4Args);
 
 template <class In>
-bool Codec<Lock4Denied>::Read(In& in, Lock4Denied& v) {
+bool Codec<Lock4Denied>::Read(In& __restrict in, Lock4Denied& v) {
   return in.Get("offset", v.offset) &&
          in.Get("length", v.length) &&
          in.Get("locktype", v.locktype) &&
          in.Get("owner", v.owner);
 }
 template <class Out>
-bool Codec<Lock4Denied>::Write(Out& out, const Lock4Denied& v) {
+bool Codec<Lock4Denied>::Write(Out& __restrict out, const Lock4Denied& v) {
   return out.Put("offset", v.offset) &&
          out.Put("length", v.length) &&
          out.Put("locktype", v.locktype) &&
@@ -2466,17 +2467,17 @@ bool Codec<Lock4Denied>::Write(Out& out, const Lock4Denied& v) {
 NFSXDR_INSTANTIATE_CODEC(Lock4Denied);
 
 template <class In>
-bool Codec<Lock4Resok>::Read(In& in, Lock4Resok& v) {
+bool Codec<Lock4Resok>::Read(In& __restrict in, Lock4Resok& v) {
   return in.Get("lock_stateid", v.lock_stateid);
 }
 template <class Out>
-bool Codec<Lock4Resok>::Write(Out& out, const Lock4Resok& v) {
+bool Codec<Lock4Resok>::Write(Out& __restrict out, const Lock4Resok& v) {
   return out.Put("lock_stateid", v.lock_stateid);
 }
 NFSXDR_INSTANTIATE_CODEC(Lock4Resok);
 
 template <class In>
-bool Codec<Lock4Res>::Read(In& in, Lock4Res& v) {
+bool Codec<Lock4Res>::Read(In& __restrict in, Lock4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -2490,7 +2491,7 @@ bool Codec<Lock4Res>::Read(In& in, Lock4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Lock4Res>::Write(Out& out, const Lock4Res& v) {
+bool Codec<Lock4Res>::Write(Out& __restrict out, const Lock4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -2505,14 +2506,14 @@ bool Codec<Lock4Res>::Write(Out& out, const Lock4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Lock4Res);
 
 template <class In>
-bool Codec<Lockt4Args>::Read(In& in, Lockt4Args& v) {
+bool Codec<Lockt4Args>::Read(In& __restrict in, Lockt4Args& v) {
   return in.Get("locktype", v.locktype) &&
          in.Get("offset", v.offset) &&
          in.Get("length", v.length) &&
          in.Get("owner", v.owner);
 }
 template <class Out>
-bool Codec<Lockt4Args>::Write(Out& out, const Lockt4Args& v) {
+bool Codec<Lockt4Args>::Write(Out& __restrict out, const Lockt4Args& v) {
   return out.Put("locktype", v.locktype) &&
          out.Put("offset", v.offset) &&
          out.Put("length", v.length) &&
@@ -2521,7 +2522,7 @@ bool Codec<Lockt4Args>::Write(Out& out, const Lockt4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Lockt4Args);
 
 template <class In>
-bool Codec<Lockt4Res>::Read(In& in, Lockt4Res& v) {
+bool Codec<Lockt4Res>::Read(In& __restrict in, Lockt4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -2536,7 +2537,7 @@ bool Codec<Lockt4Res>::Read(In& in, Lockt4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Lockt4Res>::Write(Out& out, const Lockt4Res& v) {
+bool Codec<Lockt4Res>::Write(Out& __restrict out, const Lockt4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -2551,7 +2552,7 @@ bool Codec<Lockt4Res>::Write(Out& out, const Lockt4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Lockt4Res);
 
 template <class In>
-bool Codec<Locku4Args>::Read(In& in, Locku4Args& v) {
+bool Codec<Locku4Args>::Read(In& __restrict in, Locku4Args& v) {
   return in.Get("locktype", v.locktype) &&
          in.Get("seqid", v.seqid) &&
          in.Get("lock_stateid", v.lock_stateid) &&
@@ -2559,7 +2560,7 @@ bool Codec<Locku4Args>::Read(In& in, Locku4Args& v) {
          in.Get("length", v.length);
 }
 template <class Out>
-bool Codec<Locku4Args>::Write(Out& out, const Locku4Args& v) {
+bool Codec<Locku4Args>::Write(Out& __restrict out, const Locku4Args& v) {
   return out.Put("locktype", v.locktype) &&
          out.Put("seqid", v.seqid) &&
          out.Put("lock_stateid", v.lock_stateid) &&
@@ -2569,7 +2570,7 @@ bool Codec<Locku4Args>::Write(Out& out, const Locku4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Locku4Args);
 
 template <class In>
-bool Codec<Locku4Res>::Read(In& in, Locku4Res& v) {
+bool Codec<Locku4Res>::Read(In& __restrict in, Locku4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -2581,7 +2582,7 @@ bool Codec<Locku4Res>::Read(In& in, Locku4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Locku4Res>::Write(Out& out, const Locku4Res& v) {
+bool Codec<Locku4Res>::Write(Out& __restrict out, const Locku4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -2594,47 +2595,47 @@ bool Codec<Locku4Res>::Write(Out& out, const Locku4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Locku4Res);
 
 template <class In>
-bool Codec<ReleaseLockowner4Args>::Read(In& in, ReleaseLockowner4Args& v) {
+bool Codec<ReleaseLockowner4Args>::Read(In& __restrict in, ReleaseLockowner4Args& v) {
   return in.Get("lock_owner", v.lock_owner);
 }
 template <class Out>
-bool Codec<ReleaseLockowner4Args>::Write(Out& out, const ReleaseLockowner4Args& v) {
+bool Codec<ReleaseLockowner4Args>::Write(Out& __restrict out, const ReleaseLockowner4Args& v) {
   return out.Put("lock_owner", v.lock_owner);
 }
 NFSXDR_INSTANTIATE_CODEC(ReleaseLockowner4Args);
 
 template <class In>
-bool Codec<ReleaseLockowner4Res>::Read(In& in, ReleaseLockowner4Res& v) {
+bool Codec<ReleaseLockowner4Res>::Read(In& __restrict in, ReleaseLockowner4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<ReleaseLockowner4Res>::Write(Out& out, const ReleaseLockowner4Res& v) {
+bool Codec<ReleaseLockowner4Res>::Write(Out& __restrict out, const ReleaseLockowner4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(ReleaseLockowner4Res);
 
 template <class In>
-bool Codec<TestStateid4Args>::Read(In& in, TestStateid4Args& v) {
+bool Codec<TestStateid4Args>::Read(In& __restrict in, TestStateid4Args& v) {
   return in.Get("ts_stateids", v.stateids);
 }
 template <class Out>
-bool Codec<TestStateid4Args>::Write(Out& out, const TestStateid4Args& v) {
+bool Codec<TestStateid4Args>::Write(Out& __restrict out, const TestStateid4Args& v) {
   return out.Put("ts_stateids", v.stateids);
 }
 NFSXDR_INSTANTIATE_CODEC(TestStateid4Args);
 
 template <class In>
-bool Codec<TestStateid4Resok>::Read(In& in, TestStateid4Resok& v) {
+bool Codec<TestStateid4Resok>::Read(In& __restrict in, TestStateid4Resok& v) {
   return in.Get("tsr_status_codes", v.status_codes);
 }
 template <class Out>
-bool Codec<TestStateid4Resok>::Write(Out& out, const TestStateid4Resok& v) {
+bool Codec<TestStateid4Resok>::Write(Out& __restrict out, const TestStateid4Resok& v) {
   return out.Put("tsr_status_codes", v.status_codes);
 }
 NFSXDR_INSTANTIATE_CODEC(TestStateid4Resok);
 
 template <class In>
-bool Codec<TestStateid4Res>::Read(In& in, TestStateid4Res& v) {
+bool Codec<TestStateid4Res>::Read(In& __restrict in, TestStateid4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("tsr_status", which)) return false;
   switch (which) {
@@ -2646,7 +2647,7 @@ bool Codec<TestStateid4Res>::Read(In& in, TestStateid4Res& v) {
   }
 }
 template <class Out>
-bool Codec<TestStateid4Res>::Write(Out& out, const TestStateid4Res& v) {
+bool Codec<TestStateid4Res>::Write(Out& __restrict out, const TestStateid4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("tsr_status", which)) return false;
   switch (which) {
@@ -2659,73 +2660,73 @@ bool Codec<TestStateid4Res>::Write(Out& out, const TestStateid4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(TestStateid4Res);
 
 template <class In>
-bool Codec<FreeStateid4Args>::Read(In& in, FreeStateid4Args& v) {
+bool Codec<FreeStateid4Args>::Read(In& __restrict in, FreeStateid4Args& v) {
   return in.Get("fsa_stateid", v.stateid);
 }
 template <class Out>
-bool Codec<FreeStateid4Args>::Write(Out& out, const FreeStateid4Args& v) {
+bool Codec<FreeStateid4Args>::Write(Out& __restrict out, const FreeStateid4Args& v) {
   return out.Put("fsa_stateid", v.stateid);
 }
 NFSXDR_INSTANTIATE_CODEC(FreeStateid4Args);
 
 template <class In>
-bool Codec<FreeStateid4Res>::Read(In& in, FreeStateid4Res& v) {
+bool Codec<FreeStateid4Res>::Read(In& __restrict in, FreeStateid4Res& v) {
   return in.Get("fsr_status", v.status);
 }
 template <class Out>
-bool Codec<FreeStateid4Res>::Write(Out& out, const FreeStateid4Res& v) {
+bool Codec<FreeStateid4Res>::Write(Out& __restrict out, const FreeStateid4Res& v) {
   return out.Put("fsr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(FreeStateid4Res);
 
 template <class In>
-bool Codec<ReclaimComplete4Args>::Read(In& in, ReclaimComplete4Args& v) {
+bool Codec<ReclaimComplete4Args>::Read(In& __restrict in, ReclaimComplete4Args& v) {
   return in.Get("rca_one_fs", v.one_fs);
 }
 template <class Out>
-bool Codec<ReclaimComplete4Args>::Write(Out& out, const ReclaimComplete4Args& v) {
+bool Codec<ReclaimComplete4Args>::Write(Out& __restrict out, const ReclaimComplete4Args& v) {
   return out.Put("rca_one_fs", v.one_fs);
 }
 NFSXDR_INSTANTIATE_CODEC(ReclaimComplete4Args);
 
 template <class In>
-bool Codec<ReclaimComplete4Res>::Read(In& in, ReclaimComplete4Res& v) {
+bool Codec<ReclaimComplete4Res>::Read(In& __restrict in, ReclaimComplete4Res& v) {
   return in.Get("rcr_status", v.status);
 }
 template <class Out>
-bool Codec<ReclaimComplete4Res>::Write(Out& out, const ReclaimComplete4Res& v) {
+bool Codec<ReclaimComplete4Res>::Write(Out& __restrict out, const ReclaimComplete4Res& v) {
   return out.Put("rcr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(ReclaimComplete4Res);
 
 template <class In>
-bool Codec<NfsClientId4>::Read(In& in, NfsClientId4& v) {
+bool Codec<NfsClientId4>::Read(In& __restrict in, NfsClientId4& v) {
   return in.Get("verifier", v.verifier) && in.Get("id", v.id);
 }
 template <class Out>
-bool Codec<NfsClientId4>::Write(Out& out, const NfsClientId4& v) {
+bool Codec<NfsClientId4>::Write(Out& __restrict out, const NfsClientId4& v) {
   return out.Put("verifier", v.verifier) && out.Put("id", v.id);
 }
 NFSXDR_INSTANTIATE_CODEC(NfsClientId4);
 
 template <class In>
-bool Codec<CbClient4>::Read(In& in, CbClient4& v) {
+bool Codec<CbClient4>::Read(In& __restrict in, CbClient4& v) {
   return in.Get("cb_program", v.program) && in.Get("cb_location", v.location);
 }
 template <class Out>
-bool Codec<CbClient4>::Write(Out& out, const CbClient4& v) {
+bool Codec<CbClient4>::Write(Out& __restrict out, const CbClient4& v) {
   return out.Put("cb_program", v.program) && out.Put("cb_location", v.location);
 }
 NFSXDR_INSTANTIATE_CODEC(CbClient4);
 
 template <class In>
-bool Codec<Setclientid4Args>::Read(In& in, Setclientid4Args& v) {
+bool Codec<Setclientid4Args>::Read(In& __restrict in, Setclientid4Args& v) {
   return in.Get("client", v.client) &&
          in.Get("callback", v.callback) &&
          in.Get("callback_ident", v.callback_ident);
 }
 template <class Out>
-bool Codec<Setclientid4Args>::Write(Out& out, const Setclientid4Args& v) {
+bool Codec<Setclientid4Args>::Write(Out& __restrict out, const Setclientid4Args& v) {
   return out.Put("client", v.client) &&
          out.Put("callback", v.callback) &&
          out.Put("callback_ident", v.callback_ident);
@@ -2733,17 +2734,17 @@ bool Codec<Setclientid4Args>::Write(Out& out, const Setclientid4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Setclientid4Args);
 
 template <class In>
-bool Codec<Setclientid4Resok>::Read(In& in, Setclientid4Resok& v) {
+bool Codec<Setclientid4Resok>::Read(In& __restrict in, Setclientid4Resok& v) {
   return in.Get("clientid", v.clientid) && in.Get("setclientid_confirm", v.setclientid_confirm);
 }
 template <class Out>
-bool Codec<Setclientid4Resok>::Write(Out& out, const Setclientid4Resok& v) {
+bool Codec<Setclientid4Resok>::Write(Out& __restrict out, const Setclientid4Resok& v) {
   return out.Put("clientid", v.clientid) && out.Put("setclientid_confirm", v.setclientid_confirm);
 }
 NFSXDR_INSTANTIATE_CODEC(Setclientid4Resok);
 
 template <class In>
-bool Codec<Setclientid4Res>::Read(In& in, Setclientid4Res& v) {
+bool Codec<Setclientid4Res>::Read(In& __restrict in, Setclientid4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -2757,7 +2758,7 @@ bool Codec<Setclientid4Res>::Read(In& in, Setclientid4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Setclientid4Res>::Write(Out& out, const Setclientid4Res& v) {
+bool Codec<Setclientid4Res>::Write(Out& __restrict out, const Setclientid4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -2772,57 +2773,57 @@ bool Codec<Setclientid4Res>::Write(Out& out, const Setclientid4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Setclientid4Res);
 
 template <class In>
-bool Codec<SetclientidConfirm4Args>::Read(In& in, SetclientidConfirm4Args& v) {
+bool Codec<SetclientidConfirm4Args>::Read(In& __restrict in, SetclientidConfirm4Args& v) {
   return in.Get("clientid", v.clientid) && in.Get("setclientid_confirm", v.setclientid_confirm);
 }
 template <class Out>
-bool Codec<SetclientidConfirm4Args>::Write(Out& out, const SetclientidConfirm4Args& v) {
+bool Codec<SetclientidConfirm4Args>::Write(Out& __restrict out, const SetclientidConfirm4Args& v) {
   return out.Put("clientid", v.clientid) && out.Put("setclientid_confirm", v.setclientid_confirm);
 }
 NFSXDR_INSTANTIATE_CODEC(SetclientidConfirm4Args);
 
 template <class In>
-bool Codec<SetclientidConfirm4Res>::Read(In& in, SetclientidConfirm4Res& v) {
+bool Codec<SetclientidConfirm4Res>::Read(In& __restrict in, SetclientidConfirm4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<SetclientidConfirm4Res>::Write(Out& out, const SetclientidConfirm4Res& v) {
+bool Codec<SetclientidConfirm4Res>::Write(Out& __restrict out, const SetclientidConfirm4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(SetclientidConfirm4Res);
 
 template <class In>
-bool Codec<Renew4Args>::Read(In& in, Renew4Args& v) {
+bool Codec<Renew4Args>::Read(In& __restrict in, Renew4Args& v) {
   return in.Get("clientid", v.clientid);
 }
 template <class Out>
-bool Codec<Renew4Args>::Write(Out& out, const Renew4Args& v) {
+bool Codec<Renew4Args>::Write(Out& __restrict out, const Renew4Args& v) {
   return out.Put("clientid", v.clientid);
 }
 NFSXDR_INSTANTIATE_CODEC(Renew4Args);
 
 template <class In>
-bool Codec<Renew4Res>::Read(In& in, Renew4Res& v) {
+bool Codec<Renew4Res>::Read(In& __restrict in, Renew4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Renew4Res>::Write(Out& out, const Renew4Res& v) {
+bool Codec<Renew4Res>::Write(Out& __restrict out, const Renew4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Renew4Res);
 
 template <class In>
-bool Codec<StateProtectOps4>::Read(In& in, StateProtectOps4& v) {
+bool Codec<StateProtectOps4>::Read(In& __restrict in, StateProtectOps4& v) {
   return in.Get("spo_must_enforce", v.must_enforce) && in.Get("spo_must_allow", v.must_allow);
 }
 template <class Out>
-bool Codec<StateProtectOps4>::Write(Out& out, const StateProtectOps4& v) {
+bool Codec<StateProtectOps4>::Write(Out& __restrict out, const StateProtectOps4& v) {
   return out.Put("spo_must_enforce", v.must_enforce) && out.Put("spo_must_allow", v.must_allow);
 }
 NFSXDR_INSTANTIATE_CODEC(StateProtectOps4);
 
 template <class In>
-bool Codec<SsvSpParms4>::Read(In& in, SsvSpParms4& v) {
+bool Codec<SsvSpParms4>::Read(In& __restrict in, SsvSpParms4& v) {
   return in.Get("ssp_ops", v.ops) &&
          in.Get("ssp_hash_algs", v.hash_algs) &&
          in.Get("ssp_encr_algs", v.encr_algs) &&
@@ -2830,7 +2831,7 @@ bool Codec<SsvSpParms4>::Read(In& in, SsvSpParms4& v) {
          in.Get("ssp_num_gss_handles", v.num_gss_handles);
 }
 template <class Out>
-bool Codec<SsvSpParms4>::Write(Out& out, const SsvSpParms4& v) {
+bool Codec<SsvSpParms4>::Write(Out& __restrict out, const SsvSpParms4& v) {
   return out.Put("ssp_ops", v.ops) &&
          out.Put("ssp_hash_algs", v.hash_algs) &&
          out.Put("ssp_encr_algs", v.encr_algs) &&
@@ -2840,7 +2841,7 @@ bool Codec<SsvSpParms4>::Write(Out& out, const SsvSpParms4& v) {
 NFSXDR_INSTANTIATE_CODEC(SsvSpParms4);
 
 template <class In>
-bool Codec<StateProtect4A>::Read(In& in, StateProtect4A& v) {
+bool Codec<StateProtect4A>::Read(In& __restrict in, StateProtect4A& v) {
   StateProtectHow4 which{};
   if (!in.Get("spa_how", which)) return false;
   switch (which) {
@@ -2856,7 +2857,7 @@ bool Codec<StateProtect4A>::Read(In& in, StateProtect4A& v) {
   }
 }
 template <class Out>
-bool Codec<StateProtect4A>::Write(Out& out, const StateProtect4A& v) {
+bool Codec<StateProtect4A>::Write(Out& __restrict out, const StateProtect4A& v) {
   const StateProtectHow4 which = v.how_;
   if (!out.Put("spa_how", which)) return false;
   switch (which) {
@@ -2873,7 +2874,7 @@ bool Codec<StateProtect4A>::Write(Out& out, const StateProtect4A& v) {
 NFSXDR_INSTANTIATE_CODEC(StateProtect4A);
 
 template <class In>
-bool Codec<SsvProtInfo4>::Read(In& in, SsvProtInfo4& v) {
+bool Codec<SsvProtInfo4>::Read(In& __restrict in, SsvProtInfo4& v) {
   return in.Get("spi_ops", v.ops) &&
          in.Get("spi_hash_alg", v.hash_alg) &&
          in.Get("spi_encr_alg", v.encr_alg) &&
@@ -2882,7 +2883,7 @@ bool Codec<SsvProtInfo4>::Read(In& in, SsvProtInfo4& v) {
          in.Get("spi_handles", v.handles);
 }
 template <class Out>
-bool Codec<SsvProtInfo4>::Write(Out& out, const SsvProtInfo4& v) {
+bool Codec<SsvProtInfo4>::Write(Out& __restrict out, const SsvProtInfo4& v) {
   return out.Put("spi_ops", v.ops) &&
          out.Put("spi_hash_alg", v.hash_alg) &&
          out.Put("spi_encr_alg", v.encr_alg) &&
@@ -2893,7 +2894,7 @@ bool Codec<SsvProtInfo4>::Write(Out& out, const SsvProtInfo4& v) {
 NFSXDR_INSTANTIATE_CODEC(SsvProtInfo4);
 
 template <class In>
-bool Codec<StateProtect4R>::Read(In& in, StateProtect4R& v) {
+bool Codec<StateProtect4R>::Read(In& __restrict in, StateProtect4R& v) {
   StateProtectHow4 which{};
   if (!in.Get("spr_how", which)) return false;
   switch (which) {
@@ -2909,7 +2910,7 @@ bool Codec<StateProtect4R>::Read(In& in, StateProtect4R& v) {
   }
 }
 template <class Out>
-bool Codec<StateProtect4R>::Write(Out& out, const StateProtect4R& v) {
+bool Codec<StateProtect4R>::Write(Out& __restrict out, const StateProtect4R& v) {
   const StateProtectHow4 which = v.how_;
   if (!out.Put("spr_how", which)) return false;
   switch (which) {
@@ -2926,31 +2927,31 @@ bool Codec<StateProtect4R>::Write(Out& out, const StateProtect4R& v) {
 NFSXDR_INSTANTIATE_CODEC(StateProtect4R);
 
 template <class In>
-bool Codec<ClientOwner4>::Read(In& in, ClientOwner4& v) {
+bool Codec<ClientOwner4>::Read(In& __restrict in, ClientOwner4& v) {
   return in.Get("co_verifier", v.verifier) && in.Get("co_ownerid", v.ownerid);
 }
 template <class Out>
-bool Codec<ClientOwner4>::Write(Out& out, const ClientOwner4& v) {
+bool Codec<ClientOwner4>::Write(Out& __restrict out, const ClientOwner4& v) {
   return out.Put("co_verifier", v.verifier) && out.Put("co_ownerid", v.ownerid);
 }
 NFSXDR_INSTANTIATE_CODEC(ClientOwner4);
 
 template <class In>
-bool Codec<ServerOwner4>::Read(In& in, ServerOwner4& v) {
+bool Codec<ServerOwner4>::Read(In& __restrict in, ServerOwner4& v) {
   return in.Get("so_minor_id", v.minor_id) && in.Get("so_major_id", v.major_id);
 }
 template <class Out>
-bool Codec<ServerOwner4>::Write(Out& out, const ServerOwner4& v) {
+bool Codec<ServerOwner4>::Write(Out& __restrict out, const ServerOwner4& v) {
   return out.Put("so_minor_id", v.minor_id) && out.Put("so_major_id", v.major_id);
 }
 NFSXDR_INSTANTIATE_CODEC(ServerOwner4);
 
 template <class In>
-bool Codec<NfsImplId4>::Read(In& in, NfsImplId4& v) {
+bool Codec<NfsImplId4>::Read(In& __restrict in, NfsImplId4& v) {
   return in.Get("nii_domain", v.domain) && in.Get("nii_name", v.name) && in.Get("nii_date", v.date);
 }
 template <class Out>
-bool Codec<NfsImplId4>::Write(Out& out, const NfsImplId4& v) {
+bool Codec<NfsImplId4>::Write(Out& __restrict out, const NfsImplId4& v) {
   return out.Put("nii_domain", v.domain) &&
          out.Put("nii_name", v.name) &&
          out.Put("nii_date", v.date);
@@ -2958,14 +2959,14 @@ bool Codec<NfsImplId4>::Write(Out& out, const NfsImplId4& v) {
 NFSXDR_INSTANTIATE_CODEC(NfsImplId4);
 
 template <class In>
-bool Codec<ExchangeId4Args>::Read(In& in, ExchangeId4Args& v) {
+bool Codec<ExchangeId4Args>::Read(In& __restrict in, ExchangeId4Args& v) {
   return in.Get("eia_clientowner", v.clientowner) &&
          in.Get("eia_flags", v.flags) &&
          in.Get("eia_state_protect", v.state_protect) &&
          in.Get("eia_client_impl_id", v.client_impl_id);
 }
 template <class Out>
-bool Codec<ExchangeId4Args>::Write(Out& out, const ExchangeId4Args& v) {
+bool Codec<ExchangeId4Args>::Write(Out& __restrict out, const ExchangeId4Args& v) {
   return out.Put("eia_clientowner", v.clientowner) &&
          out.Put("eia_flags", v.flags) &&
          out.Put("eia_state_protect", v.state_protect) &&
@@ -2974,7 +2975,7 @@ bool Codec<ExchangeId4Args>::Write(Out& out, const ExchangeId4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(ExchangeId4Args);
 
 template <class In>
-bool Codec<ExchangeId4Resok>::Read(In& in, ExchangeId4Resok& v) {
+bool Codec<ExchangeId4Resok>::Read(In& __restrict in, ExchangeId4Resok& v) {
   return in.Get("eir_clientid", v.clientid) &&
          in.Get("eir_sequenceid", v.sequenceid) &&
          in.Get("eir_flags", v.flags) &&
@@ -2984,7 +2985,7 @@ bool Codec<ExchangeId4Resok>::Read(In& in, ExchangeId4Resok& v) {
          in.Get("eir_server_impl_id", v.server_impl_id);
 }
 template <class Out>
-bool Codec<ExchangeId4Resok>::Write(Out& out, const ExchangeId4Resok& v) {
+bool Codec<ExchangeId4Resok>::Write(Out& __restrict out, const ExchangeId4Resok& v) {
   return out.Put("eir_clientid", v.clientid) &&
          out.Put("eir_sequenceid", v.sequenceid) &&
          out.Put("eir_flags", v.flags) &&
@@ -2996,7 +2997,7 @@ bool Codec<ExchangeId4Resok>::Write(Out& out, const ExchangeId4Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(ExchangeId4Resok);
 
 template <class In>
-bool Codec<ExchangeId4Res>::Read(In& in, ExchangeId4Res& v) {
+bool Codec<ExchangeId4Res>::Read(In& __restrict in, ExchangeId4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("eir_status", which)) return false;
   switch (which) {
@@ -3008,7 +3009,7 @@ bool Codec<ExchangeId4Res>::Read(In& in, ExchangeId4Res& v) {
   }
 }
 template <class Out>
-bool Codec<ExchangeId4Res>::Write(Out& out, const ExchangeId4Res& v) {
+bool Codec<ExchangeId4Res>::Write(Out& __restrict out, const ExchangeId4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("eir_status", which)) return false;
   switch (which) {
@@ -3021,33 +3022,33 @@ bool Codec<ExchangeId4Res>::Write(Out& out, const ExchangeId4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(ExchangeId4Res);
 
 template <class In>
-bool Codec<DestroyClientid4Args>::Read(In& in, DestroyClientid4Args& v) {
+bool Codec<DestroyClientid4Args>::Read(In& __restrict in, DestroyClientid4Args& v) {
   return in.Get("dca_clientid", v.clientid);
 }
 template <class Out>
-bool Codec<DestroyClientid4Args>::Write(Out& out, const DestroyClientid4Args& v) {
+bool Codec<DestroyClientid4Args>::Write(Out& __restrict out, const DestroyClientid4Args& v) {
   return out.Put("dca_clientid", v.clientid);
 }
 NFSXDR_INSTANTIATE_CODEC(DestroyClientid4Args);
 
 template <class In>
-bool Codec<DestroyClientid4Res>::Read(In& in, DestroyClientid4Res& v) {
+bool Codec<DestroyClientid4Res>::Read(In& __restrict in, DestroyClientid4Res& v) {
   return in.Get("dcr_status", v.status);
 }
 template <class Out>
-bool Codec<DestroyClientid4Res>::Write(Out& out, const DestroyClientid4Res& v) {
+bool Codec<DestroyClientid4Res>::Write(Out& __restrict out, const DestroyClientid4Res& v) {
   return out.Put("dcr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(DestroyClientid4Res);
 
 template <class In>
-bool Codec<GssCbHandles4>::Read(In& in, GssCbHandles4& v) {
+bool Codec<GssCbHandles4>::Read(In& __restrict in, GssCbHandles4& v) {
   return in.Get("gcbp_service", v.service) &&
          in.Get("gcbp_handle_from_server", v.handle_from_server) &&
          in.Get("gcbp_handle_from_client", v.handle_from_client);
 }
 template <class Out>
-bool Codec<GssCbHandles4>::Write(Out& out, const GssCbHandles4& v) {
+bool Codec<GssCbHandles4>::Write(Out& __restrict out, const GssCbHandles4& v) {
   return out.Put("gcbp_service", v.service) &&
          out.Put("gcbp_handle_from_server", v.handle_from_server) &&
          out.Put("gcbp_handle_from_client", v.handle_from_client);
@@ -3055,7 +3056,7 @@ bool Codec<GssCbHandles4>::Write(Out& out, const GssCbHandles4& v) {
 NFSXDR_INSTANTIATE_CODEC(GssCbHandles4);
 
 template <class In>
-bool Codec<CallbackSecParms4>::Read(In& in, CallbackSecParms4& v) {
+bool Codec<CallbackSecParms4>::Read(In& __restrict in, CallbackSecParms4& v) {
   uint32_t which{};
   if (!in.Get("cb_secflavor", which)) return false;
   switch (which) {
@@ -3071,7 +3072,7 @@ bool Codec<CallbackSecParms4>::Read(In& in, CallbackSecParms4& v) {
   }
 }
 template <class Out>
-bool Codec<CallbackSecParms4>::Write(Out& out, const CallbackSecParms4& v) {
+bool Codec<CallbackSecParms4>::Write(Out& __restrict out, const CallbackSecParms4& v) {
   const uint32_t which = v.secflavor_;
   if (!out.Put("cb_secflavor", which)) return false;
   switch (which) {
@@ -3088,7 +3089,7 @@ bool Codec<CallbackSecParms4>::Write(Out& out, const CallbackSecParms4& v) {
 NFSXDR_INSTANTIATE_CODEC(CallbackSecParms4);
 
 template <class In>
-bool Codec<ChannelAttrs4>::Read(In& in, ChannelAttrs4& v) {
+bool Codec<ChannelAttrs4>::Read(In& __restrict in, ChannelAttrs4& v) {
   return in.Get("ca_headerpadsize", v.headerpadsize) &&
          in.Get("ca_maxrequestsize", v.maxrequestsize) &&
          in.Get("ca_maxresponsesize", v.maxresponsesize) &&
@@ -3098,7 +3099,7 @@ bool Codec<ChannelAttrs4>::Read(In& in, ChannelAttrs4& v) {
          in.Get("ca_rdma_ird", v.rdma_ird);
 }
 template <class Out>
-bool Codec<ChannelAttrs4>::Write(Out& out, const ChannelAttrs4& v) {
+bool Codec<ChannelAttrs4>::Write(Out& __restrict out, const ChannelAttrs4& v) {
   return out.Put("ca_headerpadsize", v.headerpadsize) &&
          out.Put("ca_maxrequestsize", v.maxrequestsize) &&
          out.Put("ca_maxresponsesize", v.maxresponsesize) &&
@@ -3110,7 +3111,7 @@ bool Codec<ChannelAttrs4>::Write(Out& out, const ChannelAttrs4& v) {
 NFSXDR_INSTANTIATE_CODEC(ChannelAttrs4);
 
 template <class In>
-bool Codec<CreateSession4Args>::Read(In& in, CreateSession4Args& v) {
+bool Codec<CreateSession4Args>::Read(In& __restrict in, CreateSession4Args& v) {
   return in.Get("csa_clientid", v.clientid) &&
          in.Get("csa_sequence", v.sequence) &&
          in.Get("csa_flags", v.flags) &&
@@ -3120,7 +3121,7 @@ bool Codec<CreateSession4Args>::Read(In& in, CreateSession4Args& v) {
          in.Get("csa_sec_parms", v.sec_parms);
 }
 template <class Out>
-bool Codec<CreateSession4Args>::Write(Out& out, const CreateSession4Args& v) {
+bool Codec<CreateSession4Args>::Write(Out& __restrict out, const CreateSession4Args& v) {
   return out.Put("csa_clientid", v.clientid) &&
          out.Put("csa_sequence", v.sequence) &&
          out.Put("csa_flags", v.flags) &&
@@ -3132,7 +3133,7 @@ bool Codec<CreateSession4Args>::Write(Out& out, const CreateSession4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(CreateSession4Args);
 
 template <class In>
-bool Codec<CreateSession4Resok>::Read(In& in, CreateSession4Resok& v) {
+bool Codec<CreateSession4Resok>::Read(In& __restrict in, CreateSession4Resok& v) {
   return in.Get("csr_sessionid", v.sessionid) &&
          in.Get("csr_sequence", v.sequence) &&
          in.Get("csr_flags", v.flags) &&
@@ -3140,7 +3141,7 @@ bool Codec<CreateSession4Resok>::Read(In& in, CreateSession4Resok& v) {
          in.Get("csr_back_chan_attrs", v.back_chan_attrs);
 }
 template <class Out>
-bool Codec<CreateSession4Resok>::Write(Out& out, const CreateSession4Resok& v) {
+bool Codec<CreateSession4Resok>::Write(Out& __restrict out, const CreateSession4Resok& v) {
   return out.Put("csr_sessionid", v.sessionid) &&
          out.Put("csr_sequence", v.sequence) &&
          out.Put("csr_flags", v.flags) &&
@@ -3150,7 +3151,7 @@ bool Codec<CreateSession4Resok>::Write(Out& out, const CreateSession4Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(CreateSession4Resok);
 
 template <class In>
-bool Codec<CreateSession4Res>::Read(In& in, CreateSession4Res& v) {
+bool Codec<CreateSession4Res>::Read(In& __restrict in, CreateSession4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("csr_status", which)) return false;
   switch (which) {
@@ -3162,7 +3163,7 @@ bool Codec<CreateSession4Res>::Read(In& in, CreateSession4Res& v) {
   }
 }
 template <class Out>
-bool Codec<CreateSession4Res>::Write(Out& out, const CreateSession4Res& v) {
+bool Codec<CreateSession4Res>::Write(Out& __restrict out, const CreateSession4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("csr_status", which)) return false;
   switch (which) {
@@ -3175,53 +3176,53 @@ bool Codec<CreateSession4Res>::Write(Out& out, const CreateSession4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(CreateSession4Res);
 
 template <class In>
-bool Codec<DestroySession4Args>::Read(In& in, DestroySession4Args& v) {
+bool Codec<DestroySession4Args>::Read(In& __restrict in, DestroySession4Args& v) {
   return in.Get("dsa_sessionid", v.sessionid);
 }
 template <class Out>
-bool Codec<DestroySession4Args>::Write(Out& out, const DestroySession4Args& v) {
+bool Codec<DestroySession4Args>::Write(Out& __restrict out, const DestroySession4Args& v) {
   return out.Put("dsa_sessionid", v.sessionid);
 }
 NFSXDR_INSTANTIATE_CODEC(DestroySession4Args);
 
 template <class In>
-bool Codec<DestroySession4Res>::Read(In& in, DestroySession4Res& v) {
+bool Codec<DestroySession4Res>::Read(In& __restrict in, DestroySession4Res& v) {
   return in.Get("dsr_status", v.status);
 }
 template <class Out>
-bool Codec<DestroySession4Res>::Write(Out& out, const DestroySession4Res& v) {
+bool Codec<DestroySession4Res>::Write(Out& __restrict out, const DestroySession4Res& v) {
   return out.Put("dsr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(DestroySession4Res);
 
 template <class In>
-bool Codec<BackchannelCtl4Args>::Read(In& in, BackchannelCtl4Args& v) {
+bool Codec<BackchannelCtl4Args>::Read(In& __restrict in, BackchannelCtl4Args& v) {
   return in.Get("bca_cb_program", v.cb_program) && in.Get("bca_sec_parms", v.sec_parms);
 }
 template <class Out>
-bool Codec<BackchannelCtl4Args>::Write(Out& out, const BackchannelCtl4Args& v) {
+bool Codec<BackchannelCtl4Args>::Write(Out& __restrict out, const BackchannelCtl4Args& v) {
   return out.Put("bca_cb_program", v.cb_program) && out.Put("bca_sec_parms", v.sec_parms);
 }
 NFSXDR_INSTANTIATE_CODEC(BackchannelCtl4Args);
 
 template <class In>
-bool Codec<BackchannelCtl4Res>::Read(In& in, BackchannelCtl4Res& v) {
+bool Codec<BackchannelCtl4Res>::Read(In& __restrict in, BackchannelCtl4Res& v) {
   return in.Get("bcr_status", v.status);
 }
 template <class Out>
-bool Codec<BackchannelCtl4Res>::Write(Out& out, const BackchannelCtl4Res& v) {
+bool Codec<BackchannelCtl4Res>::Write(Out& __restrict out, const BackchannelCtl4Res& v) {
   return out.Put("bcr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(BackchannelCtl4Res);
 
 template <class In>
-bool Codec<BindConnToSession4Args>::Read(In& in, BindConnToSession4Args& v) {
+bool Codec<BindConnToSession4Args>::Read(In& __restrict in, BindConnToSession4Args& v) {
   return in.Get("bctsa_sessid", v.sessid) &&
          in.Get("bctsa_dir", v.dir) &&
          in.Get("bctsa_use_conn_in_rdma_mode", v.use_conn_in_rdma_mode);
 }
 template <class Out>
-bool Codec<BindConnToSession4Args>::Write(Out& out, const BindConnToSession4Args& v) {
+bool Codec<BindConnToSession4Args>::Write(Out& __restrict out, const BindConnToSession4Args& v) {
   return out.Put("bctsa_sessid", v.sessid) &&
          out.Put("bctsa_dir", v.dir) &&
          out.Put("bctsa_use_conn_in_rdma_mode", v.use_conn_in_rdma_mode);
@@ -3229,13 +3230,13 @@ bool Codec<BindConnToSession4Args>::Write(Out& out, const BindConnToSession4Args
 NFSXDR_INSTANTIATE_CODEC(BindConnToSession4Args);
 
 template <class In>
-bool Codec<BindConnToSession4Resok>::Read(In& in, BindConnToSession4Resok& v) {
+bool Codec<BindConnToSession4Resok>::Read(In& __restrict in, BindConnToSession4Resok& v) {
   return in.Get("bctsr_sessid", v.sessid) &&
          in.Get("bctsr_dir", v.dir) &&
          in.Get("bctsr_use_conn_in_rdma_mode", v.use_conn_in_rdma_mode);
 }
 template <class Out>
-bool Codec<BindConnToSession4Resok>::Write(Out& out, const BindConnToSession4Resok& v) {
+bool Codec<BindConnToSession4Resok>::Write(Out& __restrict out, const BindConnToSession4Resok& v) {
   return out.Put("bctsr_sessid", v.sessid) &&
          out.Put("bctsr_dir", v.dir) &&
          out.Put("bctsr_use_conn_in_rdma_mode", v.use_conn_in_rdma_mode);
@@ -3243,7 +3244,7 @@ bool Codec<BindConnToSession4Resok>::Write(Out& out, const BindConnToSession4Res
 NFSXDR_INSTANTIATE_CODEC(BindConnToSession4Resok);
 
 template <class In>
-bool Codec<BindConnToSession4Res>::Read(In& in, BindConnToSession4Res& v) {
+bool Codec<BindConnToSession4Res>::Read(In& __restrict in, BindConnToSession4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("bctsr_status", which)) return false;
   switch (which) {
@@ -3255,7 +3256,7 @@ bool Codec<BindConnToSession4Res>::Read(In& in, BindConnToSession4Res& v) {
   }
 }
 template <class Out>
-bool Codec<BindConnToSession4Res>::Write(Out& out, const BindConnToSession4Res& v) {
+bool Codec<BindConnToSession4Res>::Write(Out& __restrict out, const BindConnToSession4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("bctsr_status", which)) return false;
   switch (which) {
@@ -3268,27 +3269,27 @@ bool Codec<BindConnToSession4Res>::Write(Out& out, const BindConnToSession4Res& 
 NFSXDR_INSTANTIATE_CODEC(BindConnToSession4Res);
 
 template <class In>
-bool Codec<SetSsv4Args>::Read(In& in, SetSsv4Args& v) {
+bool Codec<SetSsv4Args>::Read(In& __restrict in, SetSsv4Args& v) {
   return in.Get("ssa_ssv", v.ssv) && in.Get("ssa_digest", v.digest);
 }
 template <class Out>
-bool Codec<SetSsv4Args>::Write(Out& out, const SetSsv4Args& v) {
+bool Codec<SetSsv4Args>::Write(Out& __restrict out, const SetSsv4Args& v) {
   return out.Put("ssa_ssv", v.ssv) && out.Put("ssa_digest", v.digest);
 }
 NFSXDR_INSTANTIATE_CODEC(SetSsv4Args);
 
 template <class In>
-bool Codec<SetSsv4Resok>::Read(In& in, SetSsv4Resok& v) {
+bool Codec<SetSsv4Resok>::Read(In& __restrict in, SetSsv4Resok& v) {
   return in.Get("ssr_digest", v.digest);
 }
 template <class Out>
-bool Codec<SetSsv4Resok>::Write(Out& out, const SetSsv4Resok& v) {
+bool Codec<SetSsv4Resok>::Write(Out& __restrict out, const SetSsv4Resok& v) {
   return out.Put("ssr_digest", v.digest);
 }
 NFSXDR_INSTANTIATE_CODEC(SetSsv4Resok);
 
 template <class In>
-bool Codec<SetSsv4Res>::Read(In& in, SetSsv4Res& v) {
+bool Codec<SetSsv4Res>::Read(In& __restrict in, SetSsv4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("ssr_status", which)) return false;
   switch (which) {
@@ -3300,7 +3301,7 @@ bool Codec<SetSsv4Res>::Read(In& in, SetSsv4Res& v) {
   }
 }
 template <class Out>
-bool Codec<SetSsv4Res>::Write(Out& out, const SetSsv4Res& v) {
+bool Codec<SetSsv4Res>::Write(Out& __restrict out, const SetSsv4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("ssr_status", which)) return false;
   switch (which) {
@@ -3313,54 +3314,54 @@ bool Codec<SetSsv4Res>::Write(Out& out, const SetSsv4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(SetSsv4Res);
 
 template <class In>
-bool Codec<SsaDigestInput4>::Read(In& in, SsaDigestInput4& v) {
+bool Codec<SsaDigestInput4>::Read(In& __restrict in, SsaDigestInput4& v) {
   return in.Get("sdi_seqargs", v.seqargs);
 }
 template <class Out>
-bool Codec<SsaDigestInput4>::Write(Out& out, const SsaDigestInput4& v) {
+bool Codec<SsaDigestInput4>::Write(Out& __restrict out, const SsaDigestInput4& v) {
   return out.Put("sdi_seqargs", v.seqargs);
 }
 NFSXDR_INSTANTIATE_CODEC(SsaDigestInput4);
 
 template <class In>
-bool Codec<SsrDigestInput4>::Read(In& in, SsrDigestInput4& v) {
+bool Codec<SsrDigestInput4>::Read(In& __restrict in, SsrDigestInput4& v) {
   return in.Get("sdi_seqres", v.seqres);
 }
 template <class Out>
-bool Codec<SsrDigestInput4>::Write(Out& out, const SsrDigestInput4& v) {
+bool Codec<SsrDigestInput4>::Write(Out& __restrict out, const SsrDigestInput4& v) {
   return out.Put("sdi_seqres", v.seqres);
 }
 NFSXDR_INSTANTIATE_CODEC(SsrDigestInput4);
 
 template <class In>
-bool Codec<SsvMicPlainTkn4>::Read(In& in, SsvMicPlainTkn4& v) {
+bool Codec<SsvMicPlainTkn4>::Read(In& __restrict in, SsvMicPlainTkn4& v) {
   return in.Get("smpt_ssv_seq", v.ssv_seq) && in.Get("smpt_orig_plain", v.orig_plain);
 }
 template <class Out>
-bool Codec<SsvMicPlainTkn4>::Write(Out& out, const SsvMicPlainTkn4& v) {
+bool Codec<SsvMicPlainTkn4>::Write(Out& __restrict out, const SsvMicPlainTkn4& v) {
   return out.Put("smpt_ssv_seq", v.ssv_seq) && out.Put("smpt_orig_plain", v.orig_plain);
 }
 NFSXDR_INSTANTIATE_CODEC(SsvMicPlainTkn4);
 
 template <class In>
-bool Codec<SsvMicTkn4>::Read(In& in, SsvMicTkn4& v) {
+bool Codec<SsvMicTkn4>::Read(In& __restrict in, SsvMicTkn4& v) {
   return in.Get("smt_ssv_seq", v.ssv_seq) && in.Get("smt_hmac", v.hmac);
 }
 template <class Out>
-bool Codec<SsvMicTkn4>::Write(Out& out, const SsvMicTkn4& v) {
+bool Codec<SsvMicTkn4>::Write(Out& __restrict out, const SsvMicTkn4& v) {
   return out.Put("smt_ssv_seq", v.ssv_seq) && out.Put("smt_hmac", v.hmac);
 }
 NFSXDR_INSTANTIATE_CODEC(SsvMicTkn4);
 
 template <class In>
-bool Codec<SsvSealPlainTkn4>::Read(In& in, SsvSealPlainTkn4& v) {
+bool Codec<SsvSealPlainTkn4>::Read(In& __restrict in, SsvSealPlainTkn4& v) {
   return in.Get("sspt_confounder", v.confounder) &&
          in.Get("sspt_ssv_seq", v.ssv_seq) &&
          in.Get("sspt_orig_plain", v.orig_plain) &&
          in.Get("sspt_pad", v.pad);
 }
 template <class Out>
-bool Codec<SsvSealPlainTkn4>::Write(Out& out, const SsvSealPlainTkn4& v) {
+bool Codec<SsvSealPlainTkn4>::Write(Out& __restrict out, const SsvSealPlainTkn4& v) {
   return out.Put("sspt_confounder", v.confounder) &&
          out.Put("sspt_ssv_seq", v.ssv_seq) &&
          out.Put("sspt_orig_plain", v.orig_plain) &&
@@ -3369,14 +3370,14 @@ bool Codec<SsvSealPlainTkn4>::Write(Out& out, const SsvSealPlainTkn4& v) {
 NFSXDR_INSTANTIATE_CODEC(SsvSealPlainTkn4);
 
 template <class In>
-bool Codec<SsvSealCipherTkn4>::Read(In& in, SsvSealCipherTkn4& v) {
+bool Codec<SsvSealCipherTkn4>::Read(In& __restrict in, SsvSealCipherTkn4& v) {
   return in.Get("ssct_ssv_seq", v.ssv_seq) &&
          in.Get("ssct_iv", v.iv) &&
          in.Get("ssct_encr_data", v.encr_data) &&
          in.Get("ssct_hmac", v.hmac);
 }
 template <class Out>
-bool Codec<SsvSealCipherTkn4>::Write(Out& out, const SsvSealCipherTkn4& v) {
+bool Codec<SsvSealCipherTkn4>::Write(Out& __restrict out, const SsvSealCipherTkn4& v) {
   return out.Put("ssct_ssv_seq", v.ssv_seq) &&
          out.Put("ssct_iv", v.iv) &&
          out.Put("ssct_encr_data", v.encr_data) &&
@@ -3385,14 +3386,14 @@ bool Codec<SsvSealCipherTkn4>::Write(Out& out, const SsvSealCipherTkn4& v) {
 NFSXDR_INSTANTIATE_CODEC(SsvSealCipherTkn4);
 
 template <class In>
-bool Codec<Getdeviceinfo4Args>::Read(In& in, Getdeviceinfo4Args& v) {
+bool Codec<Getdeviceinfo4Args>::Read(In& __restrict in, Getdeviceinfo4Args& v) {
   return in.Get("gdia_device_id", v.device_id) &&
          in.Get("gdia_layout_type", v.layout_type) &&
          in.Get("gdia_maxcount", v.maxcount) &&
          in.Get("gdia_notify_types", v.notify_types);
 }
 template <class Out>
-bool Codec<Getdeviceinfo4Args>::Write(Out& out, const Getdeviceinfo4Args& v) {
+bool Codec<Getdeviceinfo4Args>::Write(Out& __restrict out, const Getdeviceinfo4Args& v) {
   return out.Put("gdia_device_id", v.device_id) &&
          out.Put("gdia_layout_type", v.layout_type) &&
          out.Put("gdia_maxcount", v.maxcount) &&
@@ -3401,17 +3402,17 @@ bool Codec<Getdeviceinfo4Args>::Write(Out& out, const Getdeviceinfo4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Getdeviceinfo4Args);
 
 template <class In>
-bool Codec<Getdeviceinfo4Resok>::Read(In& in, Getdeviceinfo4Resok& v) {
+bool Codec<Getdeviceinfo4Resok>::Read(In& __restrict in, Getdeviceinfo4Resok& v) {
   return in.Get("gdir_device_addr", v.device_addr) && in.Get("gdir_notification", v.notification);
 }
 template <class Out>
-bool Codec<Getdeviceinfo4Resok>::Write(Out& out, const Getdeviceinfo4Resok& v) {
+bool Codec<Getdeviceinfo4Resok>::Write(Out& __restrict out, const Getdeviceinfo4Resok& v) {
   return out.Put("gdir_device_addr", v.device_addr) && out.Put("gdir_notification", v.notification);
 }
 NFSXDR_INSTANTIATE_CODEC(Getdeviceinfo4Resok);
 
 template <class In>
-bool Codec<Getdeviceinfo4Res>::Read(In& in, Getdeviceinfo4Res& v) {
+bool Codec<Getdeviceinfo4Res>::Read(In& __restrict in, Getdeviceinfo4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("gdir_status", which)) return false;
   switch (which) {
@@ -3425,7 +3426,7 @@ bool Codec<Getdeviceinfo4Res>::Read(In& in, Getdeviceinfo4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Getdeviceinfo4Res>::Write(Out& out, const Getdeviceinfo4Res& v) {
+bool Codec<Getdeviceinfo4Res>::Write(Out& __restrict out, const Getdeviceinfo4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("gdir_status", which)) return false;
   switch (which) {
@@ -3440,14 +3441,14 @@ bool Codec<Getdeviceinfo4Res>::Write(Out& out, const Getdeviceinfo4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Getdeviceinfo4Res);
 
 template <class In>
-bool Codec<Getdevicelist4Args>::Read(In& in, Getdevicelist4Args& v) {
+bool Codec<Getdevicelist4Args>::Read(In& __restrict in, Getdevicelist4Args& v) {
   return in.Get("gdla_layout_type", v.layout_type) &&
          in.Get("gdla_maxdevices", v.maxdevices) &&
          in.Get("gdla_cookie", v.cookie) &&
          in.Get("gdla_cookieverf", v.cookieverf);
 }
 template <class Out>
-bool Codec<Getdevicelist4Args>::Write(Out& out, const Getdevicelist4Args& v) {
+bool Codec<Getdevicelist4Args>::Write(Out& __restrict out, const Getdevicelist4Args& v) {
   return out.Put("gdla_layout_type", v.layout_type) &&
          out.Put("gdla_maxdevices", v.maxdevices) &&
          out.Put("gdla_cookie", v.cookie) &&
@@ -3456,14 +3457,14 @@ bool Codec<Getdevicelist4Args>::Write(Out& out, const Getdevicelist4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Getdevicelist4Args);
 
 template <class In>
-bool Codec<Getdevicelist4Resok>::Read(In& in, Getdevicelist4Resok& v) {
+bool Codec<Getdevicelist4Resok>::Read(In& __restrict in, Getdevicelist4Resok& v) {
   return in.Get("gdlr_cookie", v.cookie) &&
          in.Get("gdlr_cookieverf", v.cookieverf) &&
          in.Get("gdlr_deviceid_list", v.deviceid_list) &&
          in.Get("gdlr_eof", v.eof);
 }
 template <class Out>
-bool Codec<Getdevicelist4Resok>::Write(Out& out, const Getdevicelist4Resok& v) {
+bool Codec<Getdevicelist4Resok>::Write(Out& __restrict out, const Getdevicelist4Resok& v) {
   return out.Put("gdlr_cookie", v.cookie) &&
          out.Put("gdlr_cookieverf", v.cookieverf) &&
          out.Put("gdlr_deviceid_list", v.deviceid_list) &&
@@ -3472,7 +3473,7 @@ bool Codec<Getdevicelist4Resok>::Write(Out& out, const Getdevicelist4Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(Getdevicelist4Resok);
 
 template <class In>
-bool Codec<Getdevicelist4Res>::Read(In& in, Getdevicelist4Res& v) {
+bool Codec<Getdevicelist4Res>::Read(In& __restrict in, Getdevicelist4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("gdlr_status", which)) return false;
   switch (which) {
@@ -3484,7 +3485,7 @@ bool Codec<Getdevicelist4Res>::Read(In& in, Getdevicelist4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Getdevicelist4Res>::Write(Out& out, const Getdevicelist4Res& v) {
+bool Codec<Getdevicelist4Res>::Write(Out& __restrict out, const Getdevicelist4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("gdlr_status", which)) return false;
   switch (which) {
@@ -3497,7 +3498,7 @@ bool Codec<Getdevicelist4Res>::Write(Out& out, const Getdevicelist4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Getdevicelist4Res);
 
 template <class In>
-bool Codec<Layoutget4Args>::Read(In& in, Layoutget4Args& v) {
+bool Codec<Layoutget4Args>::Read(In& __restrict in, Layoutget4Args& v) {
   return in.Get("loga_signal_layout_avail", v.signal_layout_avail) &&
          in.Get("loga_layout_type", v.layout_type) &&
          in.Get("loga_iomode", v.iomode) &&
@@ -3508,7 +3509,7 @@ bool Codec<Layoutget4Args>::Read(In& in, Layoutget4Args& v) {
          in.Get("loga_maxcount", v.maxcount);
 }
 template <class Out>
-bool Codec<Layoutget4Args>::Write(Out& out, const Layoutget4Args& v) {
+bool Codec<Layoutget4Args>::Write(Out& __restrict out, const Layoutget4Args& v) {
   return out.Put("loga_signal_layout_avail", v.signal_layout_avail) &&
          out.Put("loga_layout_type", v.layout_type) &&
          out.Put("loga_iomode", v.iomode) &&
@@ -3521,13 +3522,13 @@ bool Codec<Layoutget4Args>::Write(Out& out, const Layoutget4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Layoutget4Args);
 
 template <class In>
-bool Codec<Layoutget4Resok>::Read(In& in, Layoutget4Resok& v) {
+bool Codec<Layoutget4Resok>::Read(In& __restrict in, Layoutget4Resok& v) {
   return in.Get("logr_return_on_close", v.return_on_close) &&
          in.Get("logr_stateid", v.stateid) &&
          in.Get("logr_layout", v.layout);
 }
 template <class Out>
-bool Codec<Layoutget4Resok>::Write(Out& out, const Layoutget4Resok& v) {
+bool Codec<Layoutget4Resok>::Write(Out& __restrict out, const Layoutget4Resok& v) {
   return out.Put("logr_return_on_close", v.return_on_close) &&
          out.Put("logr_stateid", v.stateid) &&
          out.Put("logr_layout", v.layout);
@@ -3535,7 +3536,7 @@ bool Codec<Layoutget4Resok>::Write(Out& out, const Layoutget4Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(Layoutget4Resok);
 
 template <class In>
-bool Codec<Layoutget4Res>::Read(In& in, Layoutget4Res& v) {
+bool Codec<Layoutget4Res>::Read(In& __restrict in, Layoutget4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("logr_status", which)) return false;
   switch (which) {
@@ -3549,7 +3550,7 @@ bool Codec<Layoutget4Res>::Read(In& in, Layoutget4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Layoutget4Res>::Write(Out& out, const Layoutget4Res& v) {
+bool Codec<Layoutget4Res>::Write(Out& __restrict out, const Layoutget4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("logr_status", which)) return false;
   switch (which) {
@@ -3564,7 +3565,7 @@ bool Codec<Layoutget4Res>::Write(Out& out, const Layoutget4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Layoutget4Res);
 
 template <class In>
-bool Codec<Newtime4>::Read(In& in, Newtime4& v) {
+bool Codec<Newtime4>::Read(In& __restrict in, Newtime4& v) {
   bool which{};
   if (!in.Get("nt_timechanged", which)) return false;
   switch (int{which}) {
@@ -3578,7 +3579,7 @@ bool Codec<Newtime4>::Read(In& in, Newtime4& v) {
   }
 }
 template <class Out>
-bool Codec<Newtime4>::Write(Out& out, const Newtime4& v) {
+bool Codec<Newtime4>::Write(Out& __restrict out, const Newtime4& v) {
   const bool which = v.timechanged_;
   if (!out.Put("nt_timechanged", which)) return false;
   switch (int{which}) {
@@ -3593,7 +3594,7 @@ bool Codec<Newtime4>::Write(Out& out, const Newtime4& v) {
 NFSXDR_INSTANTIATE_CODEC(Newtime4);
 
 template <class In>
-bool Codec<Newoffset4>::Read(In& in, Newoffset4& v) {
+bool Codec<Newoffset4>::Read(In& __restrict in, Newoffset4& v) {
   bool which{};
   if (!in.Get("no_newoffset", which)) return false;
   switch (int{which}) {
@@ -3607,7 +3608,7 @@ bool Codec<Newoffset4>::Read(In& in, Newoffset4& v) {
   }
 }
 template <class Out>
-bool Codec<Newoffset4>::Write(Out& out, const Newoffset4& v) {
+bool Codec<Newoffset4>::Write(Out& __restrict out, const Newoffset4& v) {
   const bool which = v.newoffset_;
   if (!out.Put("no_newoffset", which)) return false;
   switch (int{which}) {
@@ -3622,7 +3623,7 @@ bool Codec<Newoffset4>::Write(Out& out, const Newoffset4& v) {
 NFSXDR_INSTANTIATE_CODEC(Newoffset4);
 
 template <class In>
-bool Codec<Newsize4>::Read(In& in, Newsize4& v) {
+bool Codec<Newsize4>::Read(In& __restrict in, Newsize4& v) {
   bool which{};
   if (!in.Get("ns_sizechanged", which)) return false;
   switch (int{which}) {
@@ -3636,7 +3637,7 @@ bool Codec<Newsize4>::Read(In& in, Newsize4& v) {
   }
 }
 template <class Out>
-bool Codec<Newsize4>::Write(Out& out, const Newsize4& v) {
+bool Codec<Newsize4>::Write(Out& __restrict out, const Newsize4& v) {
   const bool which = v.sizechanged_;
   if (!out.Put("ns_sizechanged", which)) return false;
   switch (int{which}) {
@@ -3651,7 +3652,7 @@ bool Codec<Newsize4>::Write(Out& out, const Newsize4& v) {
 NFSXDR_INSTANTIATE_CODEC(Newsize4);
 
 template <class In>
-bool Codec<Layoutcommit4Args>::Read(In& in, Layoutcommit4Args& v) {
+bool Codec<Layoutcommit4Args>::Read(In& __restrict in, Layoutcommit4Args& v) {
   return in.Get("loca_offset", v.offset) &&
          in.Get("loca_length", v.length) &&
          in.Get("loca_reclaim", v.reclaim) &&
@@ -3661,7 +3662,7 @@ bool Codec<Layoutcommit4Args>::Read(In& in, Layoutcommit4Args& v) {
          in.Get("loca_layoutupdate", v.layoutupdate);
 }
 template <class Out>
-bool Codec<Layoutcommit4Args>::Write(Out& out, const Layoutcommit4Args& v) {
+bool Codec<Layoutcommit4Args>::Write(Out& __restrict out, const Layoutcommit4Args& v) {
   return out.Put("loca_offset", v.offset) &&
          out.Put("loca_length", v.length) &&
          out.Put("loca_reclaim", v.reclaim) &&
@@ -3673,17 +3674,17 @@ bool Codec<Layoutcommit4Args>::Write(Out& out, const Layoutcommit4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Layoutcommit4Args);
 
 template <class In>
-bool Codec<Layoutcommit4Resok>::Read(In& in, Layoutcommit4Resok& v) {
+bool Codec<Layoutcommit4Resok>::Read(In& __restrict in, Layoutcommit4Resok& v) {
   return in.Get("locr_newsize", v.newsize);
 }
 template <class Out>
-bool Codec<Layoutcommit4Resok>::Write(Out& out, const Layoutcommit4Resok& v) {
+bool Codec<Layoutcommit4Resok>::Write(Out& __restrict out, const Layoutcommit4Resok& v) {
   return out.Put("locr_newsize", v.newsize);
 }
 NFSXDR_INSTANTIATE_CODEC(Layoutcommit4Resok);
 
 template <class In>
-bool Codec<Layoutcommit4Res>::Read(In& in, Layoutcommit4Res& v) {
+bool Codec<Layoutcommit4Res>::Read(In& __restrict in, Layoutcommit4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("locr_status", which)) return false;
   switch (which) {
@@ -3695,7 +3696,7 @@ bool Codec<Layoutcommit4Res>::Read(In& in, Layoutcommit4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Layoutcommit4Res>::Write(Out& out, const Layoutcommit4Res& v) {
+bool Codec<Layoutcommit4Res>::Write(Out& __restrict out, const Layoutcommit4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("locr_status", which)) return false;
   switch (which) {
@@ -3708,14 +3709,14 @@ bool Codec<Layoutcommit4Res>::Write(Out& out, const Layoutcommit4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Layoutcommit4Res);
 
 template <class In>
-bool Codec<LayoutreturnFile4>::Read(In& in, LayoutreturnFile4& v) {
+bool Codec<LayoutreturnFile4>::Read(In& __restrict in, LayoutreturnFile4& v) {
   return in.Get("lrf_offset", v.offset) &&
          in.Get("lrf_length", v.length) &&
          in.Get("lrf_stateid", v.stateid) &&
          in.Get("lrf_body", v.body);
 }
 template <class Out>
-bool Codec<LayoutreturnFile4>::Write(Out& out, const LayoutreturnFile4& v) {
+bool Codec<LayoutreturnFile4>::Write(Out& __restrict out, const LayoutreturnFile4& v) {
   return out.Put("lrf_offset", v.offset) &&
          out.Put("lrf_length", v.length) &&
          out.Put("lrf_stateid", v.stateid) &&
@@ -3724,7 +3725,7 @@ bool Codec<LayoutreturnFile4>::Write(Out& out, const LayoutreturnFile4& v) {
 NFSXDR_INSTANTIATE_CODEC(LayoutreturnFile4);
 
 template <class In>
-bool Codec<Layoutreturn4>::Read(In& in, Layoutreturn4& v) {
+bool Codec<Layoutreturn4>::Read(In& __restrict in, Layoutreturn4& v) {
   LayoutreturnType4 which{};
   if (!in.Get("lr_returntype", which)) return false;
   switch (which) {
@@ -3736,7 +3737,7 @@ bool Codec<Layoutreturn4>::Read(In& in, Layoutreturn4& v) {
   }
 }
 template <class Out>
-bool Codec<Layoutreturn4>::Write(Out& out, const Layoutreturn4& v) {
+bool Codec<Layoutreturn4>::Write(Out& __restrict out, const Layoutreturn4& v) {
   const LayoutreturnType4 which = v.returntype_;
   if (!out.Put("lr_returntype", which)) return false;
   switch (which) {
@@ -3749,14 +3750,14 @@ bool Codec<Layoutreturn4>::Write(Out& out, const Layoutreturn4& v) {
 NFSXDR_INSTANTIATE_CODEC(Layoutreturn4);
 
 template <class In>
-bool Codec<Layoutreturn4Args>::Read(In& in, Layoutreturn4Args& v) {
+bool Codec<Layoutreturn4Args>::Read(In& __restrict in, Layoutreturn4Args& v) {
   return in.Get("lora_reclaim", v.reclaim) &&
          in.Get("lora_layout_type", v.layout_type) &&
          in.Get("lora_iomode", v.iomode) &&
          in.Get("lora_layoutreturn", v.layoutreturn);
 }
 template <class Out>
-bool Codec<Layoutreturn4Args>::Write(Out& out, const Layoutreturn4Args& v) {
+bool Codec<Layoutreturn4Args>::Write(Out& __restrict out, const Layoutreturn4Args& v) {
   return out.Put("lora_reclaim", v.reclaim) &&
          out.Put("lora_layout_type", v.layout_type) &&
          out.Put("lora_iomode", v.iomode) &&
@@ -3765,7 +3766,7 @@ bool Codec<Layoutreturn4Args>::Write(Out& out, const Layoutreturn4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Layoutreturn4Args);
 
 template <class In>
-bool Codec<LayoutreturnStateid>::Read(In& in, LayoutreturnStateid& v) {
+bool Codec<LayoutreturnStateid>::Read(In& __restrict in, LayoutreturnStateid& v) {
   bool which{};
   if (!in.Get("lrs_present", which)) return false;
   switch (int{which}) {
@@ -3779,7 +3780,7 @@ bool Codec<LayoutreturnStateid>::Read(In& in, LayoutreturnStateid& v) {
   }
 }
 template <class Out>
-bool Codec<LayoutreturnStateid>::Write(Out& out, const LayoutreturnStateid& v) {
+bool Codec<LayoutreturnStateid>::Write(Out& __restrict out, const LayoutreturnStateid& v) {
   const bool which = v.present_;
   if (!out.Put("lrs_present", which)) return false;
   switch (int{which}) {
@@ -3794,7 +3795,7 @@ bool Codec<LayoutreturnStateid>::Write(Out& out, const LayoutreturnStateid& v) {
 NFSXDR_INSTANTIATE_CODEC(LayoutreturnStateid);
 
 template <class In>
-bool Codec<Layoutreturn4Res>::Read(In& in, Layoutreturn4Res& v) {
+bool Codec<Layoutreturn4Res>::Read(In& __restrict in, Layoutreturn4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("lorr_status", which)) return false;
   switch (which) {
@@ -3806,7 +3807,7 @@ bool Codec<Layoutreturn4Res>::Read(In& in, Layoutreturn4Res& v) {
   }
 }
 template <class Out>
-bool Codec<Layoutreturn4Res>::Write(Out& out, const Layoutreturn4Res& v) {
+bool Codec<Layoutreturn4Res>::Write(Out& __restrict out, const Layoutreturn4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("lorr_status", which)) return false;
   switch (which) {
@@ -3819,13 +3820,13 @@ bool Codec<Layoutreturn4Res>::Write(Out& out, const Layoutreturn4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Layoutreturn4Res);
 
 template <class In>
-bool Codec<DeviceError4>::Read(In& in, DeviceError4& v) {
+bool Codec<DeviceError4>::Read(In& __restrict in, DeviceError4& v) {
   return in.Get("de_deviceid", v.deviceid) &&
          in.Get("de_status", v.status) &&
          in.Get("de_opnum", v.opnum);
 }
 template <class Out>
-bool Codec<DeviceError4>::Write(Out& out, const DeviceError4& v) {
+bool Codec<DeviceError4>::Write(Out& __restrict out, const DeviceError4& v) {
   return out.Put("de_deviceid", v.deviceid) &&
          out.Put("de_status", v.status) &&
          out.Put("de_opnum", v.opnum);
@@ -3833,14 +3834,14 @@ bool Codec<DeviceError4>::Write(Out& out, const DeviceError4& v) {
 NFSXDR_INSTANTIATE_CODEC(DeviceError4);
 
 template <class In>
-bool Codec<Layouterror4Args>::Read(In& in, Layouterror4Args& v) {
+bool Codec<Layouterror4Args>::Read(In& __restrict in, Layouterror4Args& v) {
   return in.Get("lea_offset", v.offset) &&
          in.Get("lea_length", v.length) &&
          in.Get("lea_stateid", v.stateid) &&
          in.Get("lea_errors", v.errors);
 }
 template <class Out>
-bool Codec<Layouterror4Args>::Write(Out& out, const Layouterror4Args& v) {
+bool Codec<Layouterror4Args>::Write(Out& __restrict out, const Layouterror4Args& v) {
   return out.Put("lea_offset", v.offset) &&
          out.Put("lea_length", v.length) &&
          out.Put("lea_stateid", v.stateid) &&
@@ -3849,27 +3850,27 @@ bool Codec<Layouterror4Args>::Write(Out& out, const Layouterror4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Layouterror4Args);
 
 template <class In>
-bool Codec<Layouterror4Res>::Read(In& in, Layouterror4Res& v) {
+bool Codec<Layouterror4Res>::Read(In& __restrict in, Layouterror4Res& v) {
   return in.Get("ler_status", v.status);
 }
 template <class Out>
-bool Codec<Layouterror4Res>::Write(Out& out, const Layouterror4Res& v) {
+bool Codec<Layouterror4Res>::Write(Out& __restrict out, const Layouterror4Res& v) {
   return out.Put("ler_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Layouterror4Res);
 
 template <class In>
-bool Codec<IoInfo4>::Read(In& in, IoInfo4& v) {
+bool Codec<IoInfo4>::Read(In& __restrict in, IoInfo4& v) {
   return in.Get("ii_count", v.count) && in.Get("ii_bytes", v.bytes);
 }
 template <class Out>
-bool Codec<IoInfo4>::Write(Out& out, const IoInfo4& v) {
+bool Codec<IoInfo4>::Write(Out& __restrict out, const IoInfo4& v) {
   return out.Put("ii_count", v.count) && out.Put("ii_bytes", v.bytes);
 }
 NFSXDR_INSTANTIATE_CODEC(IoInfo4);
 
 template <class In>
-bool Codec<Layoutstats4Args>::Read(In& in, Layoutstats4Args& v) {
+bool Codec<Layoutstats4Args>::Read(In& __restrict in, Layoutstats4Args& v) {
   return in.Get("lsa_offset", v.offset) &&
          in.Get("lsa_length", v.length) &&
          in.Get("lsa_stateid", v.stateid) &&
@@ -3879,7 +3880,7 @@ bool Codec<Layoutstats4Args>::Read(In& in, Layoutstats4Args& v) {
          in.Get("lsa_layoutupdate", v.layoutupdate);
 }
 template <class Out>
-bool Codec<Layoutstats4Args>::Write(Out& out, const Layoutstats4Args& v) {
+bool Codec<Layoutstats4Args>::Write(Out& __restrict out, const Layoutstats4Args& v) {
   return out.Put("lsa_offset", v.offset) &&
          out.Put("lsa_length", v.length) &&
          out.Put("lsa_stateid", v.stateid) &&
@@ -3891,23 +3892,23 @@ bool Codec<Layoutstats4Args>::Write(Out& out, const Layoutstats4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Layoutstats4Args);
 
 template <class In>
-bool Codec<Layoutstats4Res>::Read(In& in, Layoutstats4Res& v) {
+bool Codec<Layoutstats4Res>::Read(In& __restrict in, Layoutstats4Res& v) {
   return in.Get("lsr_status", v.status);
 }
 template <class Out>
-bool Codec<Layoutstats4Res>::Write(Out& out, const Layoutstats4Res& v) {
+bool Codec<Layoutstats4Res>::Write(Out& __restrict out, const Layoutstats4Res& v) {
   return out.Put("lsr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Layoutstats4Res);
 
 template <class In>
-bool Codec<LayoutWcc4Args>::Read(In& in, LayoutWcc4Args& v) {
+bool Codec<LayoutWcc4Args>::Read(In& __restrict in, LayoutWcc4Args& v) {
   return in.Get("lowa_stateid", v.stateid) &&
          in.Get("lowa_type", v.type) &&
          in.Get("lowa_body", v.body);
 }
 template <class Out>
-bool Codec<LayoutWcc4Args>::Write(Out& out, const LayoutWcc4Args& v) {
+bool Codec<LayoutWcc4Args>::Write(Out& __restrict out, const LayoutWcc4Args& v) {
   return out.Put("lowa_stateid", v.stateid) &&
          out.Put("lowa_type", v.type) &&
          out.Put("lowa_body", v.body);
@@ -3915,27 +3916,27 @@ bool Codec<LayoutWcc4Args>::Write(Out& out, const LayoutWcc4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(LayoutWcc4Args);
 
 template <class In>
-bool Codec<LayoutWcc4Res>::Read(In& in, LayoutWcc4Res& v) {
+bool Codec<LayoutWcc4Res>::Read(In& __restrict in, LayoutWcc4Res& v) {
   return in.Get("lowr_status", v.status);
 }
 template <class Out>
-bool Codec<LayoutWcc4Res>::Write(Out& out, const LayoutWcc4Res& v) {
+bool Codec<LayoutWcc4Res>::Write(Out& __restrict out, const LayoutWcc4Res& v) {
   return out.Put("lowr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(LayoutWcc4Res);
 
 template <class In>
-bool Codec<Illegal4Res>::Read(In& in, Illegal4Res& v) {
+bool Codec<Illegal4Res>::Read(In& __restrict in, Illegal4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<Illegal4Res>::Write(Out& out, const Illegal4Res& v) {
+bool Codec<Illegal4Res>::Write(Out& __restrict out, const Illegal4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Illegal4Res);
 
 template <class In>
-bool Codec<NfsArgop4>::Read(In& in, NfsArgop4& v) {
+bool Codec<NfsArgop4>::Read(In& __restrict in, NfsArgop4& v) {
   NfsOpnum4 which{};
   if (!in.Get("argop", which)) return false;
   switch (which) {
@@ -4102,7 +4103,7 @@ bool Codec<NfsArgop4>::Read(In& in, NfsArgop4& v) {
   }
 }
 template <class Out>
-bool Codec<NfsArgop4>::Write(Out& out, const NfsArgop4& v) {
+bool Codec<NfsArgop4>::Write(Out& __restrict out, const NfsArgop4& v) {
   const NfsOpnum4 which = v.argop_;
   if (!out.Put("argop", which)) return false;
   switch (which) {
@@ -4263,7 +4264,7 @@ bool Codec<NfsArgop4>::Write(Out& out, const NfsArgop4& v) {
 NFSXDR_INSTANTIATE_CODEC(NfsArgop4);
 
 template <class In>
-bool Codec<NfsResop4>::Read(In& in, NfsResop4& v) {
+bool Codec<NfsResop4>::Read(In& __restrict in, NfsResop4& v) {
   NfsOpnum4 which{};
   if (!in.Get("resop", which)) return false;
   switch (which) {
@@ -4422,7 +4423,7 @@ bool Codec<NfsResop4>::Read(In& in, NfsResop4& v) {
   }
 }
 template <class Out>
-bool Codec<NfsResop4>::Write(Out& out, const NfsResop4& v) {
+bool Codec<NfsResop4>::Write(Out& __restrict out, const NfsResop4& v) {
   const NfsOpnum4 which = v.resop_;
   if (!out.Put("resop", which)) return false;
   switch (which) {
@@ -4583,13 +4584,13 @@ bool Codec<NfsResop4>::Write(Out& out, const NfsResop4& v) {
 NFSXDR_INSTANTIATE_CODEC(NfsResop4);
 
 template <class In>
-bool Codec<Compound4Args>::Read(In& in, Compound4Args& v) {
+bool Codec<Compound4Args>::Read(In& __restrict in, Compound4Args& v) {
   return in.Get("tag", v.tag) &&
          in.Get("minorversion", v.minorversion) &&
          in.Get("argarray", v.argarray);
 }
 template <class Out>
-bool Codec<Compound4Args>::Write(Out& out, const Compound4Args& v) {
+bool Codec<Compound4Args>::Write(Out& __restrict out, const Compound4Args& v) {
   return out.Put("tag", v.tag) &&
          out.Put("minorversion", v.minorversion) &&
          out.Put("argarray", v.argarray);
@@ -4597,37 +4598,37 @@ bool Codec<Compound4Args>::Write(Out& out, const Compound4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(Compound4Args);
 
 template <class In>
-bool Codec<Compound4Res>::Read(In& in, Compound4Res& v) {
+bool Codec<Compound4Res>::Read(In& __restrict in, Compound4Res& v) {
   return in.Get("status", v.status) && in.Get("tag", v.tag) && in.Get("resarray", v.resarray);
 }
 template <class Out>
-bool Codec<Compound4Res>::Write(Out& out, const Compound4Res& v) {
+bool Codec<Compound4Res>::Write(Out& __restrict out, const Compound4Res& v) {
   return out.Put("status", v.status) && out.Put("tag", v.tag) && out.Put("resarray", v.resarray);
 }
 NFSXDR_INSTANTIATE_CODEC(Compound4Res);
 
 template <class In>
-bool Codec<ReferringCall4>::Read(In& in, ReferringCall4& v) {
+bool Codec<ReferringCall4>::Read(In& __restrict in, ReferringCall4& v) {
   return in.Get("rc_sequenceid", v.sequenceid) && in.Get("rc_slotid", v.slotid);
 }
 template <class Out>
-bool Codec<ReferringCall4>::Write(Out& out, const ReferringCall4& v) {
+bool Codec<ReferringCall4>::Write(Out& __restrict out, const ReferringCall4& v) {
   return out.Put("rc_sequenceid", v.sequenceid) && out.Put("rc_slotid", v.slotid);
 }
 NFSXDR_INSTANTIATE_CODEC(ReferringCall4);
 
 template <class In>
-bool Codec<ReferringCallList4>::Read(In& in, ReferringCallList4& v) {
+bool Codec<ReferringCallList4>::Read(In& __restrict in, ReferringCallList4& v) {
   return in.Get("rcl_sessionid", v.sessionid) && in.Get("rcl_referring_calls", v.referring_calls);
 }
 template <class Out>
-bool Codec<ReferringCallList4>::Write(Out& out, const ReferringCallList4& v) {
+bool Codec<ReferringCallList4>::Write(Out& __restrict out, const ReferringCallList4& v) {
   return out.Put("rcl_sessionid", v.sessionid) && out.Put("rcl_referring_calls", v.referring_calls);
 }
 NFSXDR_INSTANTIATE_CODEC(ReferringCallList4);
 
 template <class In>
-bool Codec<CbSequence4Args>::Read(In& in, CbSequence4Args& v) {
+bool Codec<CbSequence4Args>::Read(In& __restrict in, CbSequence4Args& v) {
   return in.Get("csa_sessionid", v.sessionid) &&
          in.Get("csa_sequenceid", v.sequenceid) &&
          in.Get("csa_slotid", v.slotid) &&
@@ -4636,7 +4637,7 @@ bool Codec<CbSequence4Args>::Read(In& in, CbSequence4Args& v) {
          in.Get("csa_referring_call_lists", v.referring_call_lists);
 }
 template <class Out>
-bool Codec<CbSequence4Args>::Write(Out& out, const CbSequence4Args& v) {
+bool Codec<CbSequence4Args>::Write(Out& __restrict out, const CbSequence4Args& v) {
   return out.Put("csa_sessionid", v.sessionid) &&
          out.Put("csa_sequenceid", v.sequenceid) &&
          out.Put("csa_slotid", v.slotid) &&
@@ -4647,7 +4648,7 @@ bool Codec<CbSequence4Args>::Write(Out& out, const CbSequence4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(CbSequence4Args);
 
 template <class In>
-bool Codec<CbSequence4Resok>::Read(In& in, CbSequence4Resok& v) {
+bool Codec<CbSequence4Resok>::Read(In& __restrict in, CbSequence4Resok& v) {
   return in.Get("csr_sessionid", v.sessionid) &&
          in.Get("csr_sequenceid", v.sequenceid) &&
          in.Get("csr_slotid", v.slotid) &&
@@ -4655,7 +4656,7 @@ bool Codec<CbSequence4Resok>::Read(In& in, CbSequence4Resok& v) {
          in.Get("csr_target_highest_slotid", v.target_highest_slotid);
 }
 template <class Out>
-bool Codec<CbSequence4Resok>::Write(Out& out, const CbSequence4Resok& v) {
+bool Codec<CbSequence4Resok>::Write(Out& __restrict out, const CbSequence4Resok& v) {
   return out.Put("csr_sessionid", v.sessionid) &&
          out.Put("csr_sequenceid", v.sequenceid) &&
          out.Put("csr_slotid", v.slotid) &&
@@ -4665,7 +4666,7 @@ bool Codec<CbSequence4Resok>::Write(Out& out, const CbSequence4Resok& v) {
 NFSXDR_INSTANTIATE_CODEC(CbSequence4Resok);
 
 template <class In>
-bool Codec<CbSequence4Res>::Read(In& in, CbSequence4Res& v) {
+bool Codec<CbSequence4Res>::Read(In& __restrict in, CbSequence4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("csr_status", which)) return false;
   switch (which) {
@@ -4677,7 +4678,7 @@ bool Codec<CbSequence4Res>::Read(In& in, CbSequence4Res& v) {
   }
 }
 template <class Out>
-bool Codec<CbSequence4Res>::Write(Out& out, const CbSequence4Res& v) {
+bool Codec<CbSequence4Res>::Write(Out& __restrict out, const CbSequence4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("csr_status", which)) return false;
   switch (which) {
@@ -4690,47 +4691,47 @@ bool Codec<CbSequence4Res>::Write(Out& out, const CbSequence4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(CbSequence4Res);
 
 template <class In>
-bool Codec<CbRecallSlot4Args>::Read(In& in, CbRecallSlot4Args& v) {
+bool Codec<CbRecallSlot4Args>::Read(In& __restrict in, CbRecallSlot4Args& v) {
   return in.Get("rsa_target_highest_slotid", v.target_highest_slotid);
 }
 template <class Out>
-bool Codec<CbRecallSlot4Args>::Write(Out& out, const CbRecallSlot4Args& v) {
+bool Codec<CbRecallSlot4Args>::Write(Out& __restrict out, const CbRecallSlot4Args& v) {
   return out.Put("rsa_target_highest_slotid", v.target_highest_slotid);
 }
 NFSXDR_INSTANTIATE_CODEC(CbRecallSlot4Args);
 
 template <class In>
-bool Codec<CbRecallSlot4Res>::Read(In& in, CbRecallSlot4Res& v) {
+bool Codec<CbRecallSlot4Res>::Read(In& __restrict in, CbRecallSlot4Res& v) {
   return in.Get("rsr_status", v.status);
 }
 template <class Out>
-bool Codec<CbRecallSlot4Res>::Write(Out& out, const CbRecallSlot4Res& v) {
+bool Codec<CbRecallSlot4Res>::Write(Out& __restrict out, const CbRecallSlot4Res& v) {
   return out.Put("rsr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(CbRecallSlot4Res);
 
 template <class In>
-bool Codec<CbGetattr4Args>::Read(In& in, CbGetattr4Args& v) {
+bool Codec<CbGetattr4Args>::Read(In& __restrict in, CbGetattr4Args& v) {
   return in.Get("fh", v.fh) && in.Get("attr_request", v.attr_request);
 }
 template <class Out>
-bool Codec<CbGetattr4Args>::Write(Out& out, const CbGetattr4Args& v) {
+bool Codec<CbGetattr4Args>::Write(Out& __restrict out, const CbGetattr4Args& v) {
   return out.Put("fh", v.fh) && out.Put("attr_request", v.attr_request);
 }
 NFSXDR_INSTANTIATE_CODEC(CbGetattr4Args);
 
 template <class In>
-bool Codec<CbGetattr4Resok>::Read(In& in, CbGetattr4Resok& v) {
+bool Codec<CbGetattr4Resok>::Read(In& __restrict in, CbGetattr4Resok& v) {
   return in.Get("obj_attributes", v.obj_attributes);
 }
 template <class Out>
-bool Codec<CbGetattr4Resok>::Write(Out& out, const CbGetattr4Resok& v) {
+bool Codec<CbGetattr4Resok>::Write(Out& __restrict out, const CbGetattr4Resok& v) {
   return out.Put("obj_attributes", v.obj_attributes);
 }
 NFSXDR_INSTANTIATE_CODEC(CbGetattr4Resok);
 
 template <class In>
-bool Codec<CbGetattr4Res>::Read(In& in, CbGetattr4Res& v) {
+bool Codec<CbGetattr4Res>::Read(In& __restrict in, CbGetattr4Res& v) {
   Nfsstat4 which{};
   if (!in.Get("status", which)) return false;
   switch (which) {
@@ -4742,7 +4743,7 @@ bool Codec<CbGetattr4Res>::Read(In& in, CbGetattr4Res& v) {
   }
 }
 template <class Out>
-bool Codec<CbGetattr4Res>::Write(Out& out, const CbGetattr4Res& v) {
+bool Codec<CbGetattr4Res>::Write(Out& __restrict out, const CbGetattr4Res& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("status", which)) return false;
   switch (which) {
@@ -4755,96 +4756,96 @@ bool Codec<CbGetattr4Res>::Write(Out& out, const CbGetattr4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(CbGetattr4Res);
 
 template <class In>
-bool Codec<CbRecall4Args>::Read(In& in, CbRecall4Args& v) {
+bool Codec<CbRecall4Args>::Read(In& __restrict in, CbRecall4Args& v) {
   return in.Get("stateid", v.stateid) && in.Get("truncate", v.truncate) && in.Get("fh", v.fh);
 }
 template <class Out>
-bool Codec<CbRecall4Args>::Write(Out& out, const CbRecall4Args& v) {
+bool Codec<CbRecall4Args>::Write(Out& __restrict out, const CbRecall4Args& v) {
   return out.Put("stateid", v.stateid) && out.Put("truncate", v.truncate) && out.Put("fh", v.fh);
 }
 NFSXDR_INSTANTIATE_CODEC(CbRecall4Args);
 
 template <class In>
-bool Codec<CbRecall4Res>::Read(In& in, CbRecall4Res& v) {
+bool Codec<CbRecall4Res>::Read(In& __restrict in, CbRecall4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<CbRecall4Res>::Write(Out& out, const CbRecall4Res& v) {
+bool Codec<CbRecall4Res>::Write(Out& __restrict out, const CbRecall4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(CbRecall4Res);
 
 template <class In>
-bool Codec<CbPushDeleg4Args>::Read(In& in, CbPushDeleg4Args& v) {
+bool Codec<CbPushDeleg4Args>::Read(In& __restrict in, CbPushDeleg4Args& v) {
   return in.Get("cpda_fh", v.fh) && in.Get("cpda_delegation", v.delegation);
 }
 template <class Out>
-bool Codec<CbPushDeleg4Args>::Write(Out& out, const CbPushDeleg4Args& v) {
+bool Codec<CbPushDeleg4Args>::Write(Out& __restrict out, const CbPushDeleg4Args& v) {
   return out.Put("cpda_fh", v.fh) && out.Put("cpda_delegation", v.delegation);
 }
 NFSXDR_INSTANTIATE_CODEC(CbPushDeleg4Args);
 
 template <class In>
-bool Codec<CbPushDeleg4Res>::Read(In& in, CbPushDeleg4Res& v) {
+bool Codec<CbPushDeleg4Res>::Read(In& __restrict in, CbPushDeleg4Res& v) {
   return in.Get("cpdr_status", v.status);
 }
 template <class Out>
-bool Codec<CbPushDeleg4Res>::Write(Out& out, const CbPushDeleg4Res& v) {
+bool Codec<CbPushDeleg4Res>::Write(Out& __restrict out, const CbPushDeleg4Res& v) {
   return out.Put("cpdr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(CbPushDeleg4Res);
 
 template <class In>
-bool Codec<CbWantsCancelled4Args>::Read(In& in, CbWantsCancelled4Args& v) {
+bool Codec<CbWantsCancelled4Args>::Read(In& __restrict in, CbWantsCancelled4Args& v) {
   return in.Get("cwca_contended_wants_cancelled", v.contended_wants_cancelled) &&
          in.Get("cwca_resourced_wants_cancelled", v.resourced_wants_cancelled);
 }
 template <class Out>
-bool Codec<CbWantsCancelled4Args>::Write(Out& out, const CbWantsCancelled4Args& v) {
+bool Codec<CbWantsCancelled4Args>::Write(Out& __restrict out, const CbWantsCancelled4Args& v) {
   return out.Put("cwca_contended_wants_cancelled", v.contended_wants_cancelled) &&
          out.Put("cwca_resourced_wants_cancelled", v.resourced_wants_cancelled);
 }
 NFSXDR_INSTANTIATE_CODEC(CbWantsCancelled4Args);
 
 template <class In>
-bool Codec<CbWantsCancelled4Res>::Read(In& in, CbWantsCancelled4Res& v) {
+bool Codec<CbWantsCancelled4Res>::Read(In& __restrict in, CbWantsCancelled4Res& v) {
   return in.Get("cwcr_status", v.status);
 }
 template <class Out>
-bool Codec<CbWantsCancelled4Res>::Write(Out& out, const CbWantsCancelled4Res& v) {
+bool Codec<CbWantsCancelled4Res>::Write(Out& __restrict out, const CbWantsCancelled4Res& v) {
   return out.Put("cwcr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(CbWantsCancelled4Res);
 
 template <class In>
-bool Codec<CbNotifyLock4Args>::Read(In& in, CbNotifyLock4Args& v) {
+bool Codec<CbNotifyLock4Args>::Read(In& __restrict in, CbNotifyLock4Args& v) {
   return in.Get("cnla_fh", v.fh) && in.Get("cnla_lock_owner", v.lock_owner);
 }
 template <class Out>
-bool Codec<CbNotifyLock4Args>::Write(Out& out, const CbNotifyLock4Args& v) {
+bool Codec<CbNotifyLock4Args>::Write(Out& __restrict out, const CbNotifyLock4Args& v) {
   return out.Put("cnla_fh", v.fh) && out.Put("cnla_lock_owner", v.lock_owner);
 }
 NFSXDR_INSTANTIATE_CODEC(CbNotifyLock4Args);
 
 template <class In>
-bool Codec<CbNotifyLock4Res>::Read(In& in, CbNotifyLock4Res& v) {
+bool Codec<CbNotifyLock4Res>::Read(In& __restrict in, CbNotifyLock4Res& v) {
   return in.Get("cnlr_status", v.status);
 }
 template <class Out>
-bool Codec<CbNotifyLock4Res>::Write(Out& out, const CbNotifyLock4Res& v) {
+bool Codec<CbNotifyLock4Res>::Write(Out& __restrict out, const CbNotifyLock4Res& v) {
   return out.Put("cnlr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(CbNotifyLock4Res);
 
 template <class In>
-bool Codec<LayoutrecallFile4>::Read(In& in, LayoutrecallFile4& v) {
+bool Codec<LayoutrecallFile4>::Read(In& __restrict in, LayoutrecallFile4& v) {
   return in.Get("lor_fh", v.fh) &&
          in.Get("lor_offset", v.offset) &&
          in.Get("lor_length", v.length) &&
          in.Get("lor_stateid", v.stateid);
 }
 template <class Out>
-bool Codec<LayoutrecallFile4>::Write(Out& out, const LayoutrecallFile4& v) {
+bool Codec<LayoutrecallFile4>::Write(Out& __restrict out, const LayoutrecallFile4& v) {
   return out.Put("lor_fh", v.fh) &&
          out.Put("lor_offset", v.offset) &&
          out.Put("lor_length", v.length) &&
@@ -4853,7 +4854,7 @@ bool Codec<LayoutrecallFile4>::Write(Out& out, const LayoutrecallFile4& v) {
 NFSXDR_INSTANTIATE_CODEC(LayoutrecallFile4);
 
 template <class In>
-bool Codec<Layoutrecall4>::Read(In& in, Layoutrecall4& v) {
+bool Codec<Layoutrecall4>::Read(In& __restrict in, Layoutrecall4& v) {
   LayoutrecallType4 which{};
   if (!in.Get("lor_recalltype", which)) return false;
   switch (which) {
@@ -4869,7 +4870,7 @@ bool Codec<Layoutrecall4>::Read(In& in, Layoutrecall4& v) {
   }
 }
 template <class Out>
-bool Codec<Layoutrecall4>::Write(Out& out, const Layoutrecall4& v) {
+bool Codec<Layoutrecall4>::Write(Out& __restrict out, const Layoutrecall4& v) {
   const LayoutrecallType4 which = v.recalltype_;
   if (!out.Put("lor_recalltype", which)) return false;
   switch (which) {
@@ -4886,14 +4887,14 @@ bool Codec<Layoutrecall4>::Write(Out& out, const Layoutrecall4& v) {
 NFSXDR_INSTANTIATE_CODEC(Layoutrecall4);
 
 template <class In>
-bool Codec<CbLayoutrecall4Args>::Read(In& in, CbLayoutrecall4Args& v) {
+bool Codec<CbLayoutrecall4Args>::Read(In& __restrict in, CbLayoutrecall4Args& v) {
   return in.Get("clora_type", v.type) &&
          in.Get("clora_iomode", v.iomode) &&
          in.Get("clora_changed", v.changed) &&
          in.Get("clora_recall", v.recall);
 }
 template <class Out>
-bool Codec<CbLayoutrecall4Args>::Write(Out& out, const CbLayoutrecall4Args& v) {
+bool Codec<CbLayoutrecall4Args>::Write(Out& __restrict out, const CbLayoutrecall4Args& v) {
   return out.Put("clora_type", v.type) &&
          out.Put("clora_iomode", v.iomode) &&
          out.Put("clora_changed", v.changed) &&
@@ -4902,112 +4903,114 @@ bool Codec<CbLayoutrecall4Args>::Write(Out& out, const CbLayoutrecall4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(CbLayoutrecall4Args);
 
 template <class In>
-bool Codec<CbLayoutrecall4Res>::Read(In& in, CbLayoutrecall4Res& v) {
+bool Codec<CbLayoutrecall4Res>::Read(In& __restrict in, CbLayoutrecall4Res& v) {
   return in.Get("clorr_status", v.status);
 }
 template <class Out>
-bool Codec<CbLayoutrecall4Res>::Write(Out& out, const CbLayoutrecall4Res& v) {
+bool Codec<CbLayoutrecall4Res>::Write(Out& __restrict out, const CbLayoutrecall4Res& v) {
   return out.Put("clorr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(CbLayoutrecall4Res);
 
 template <class In>
-bool Codec<CbRecallAny4Args>::Read(In& in, CbRecallAny4Args& v) {
+bool Codec<CbRecallAny4Args>::Read(In& __restrict in, CbRecallAny4Args& v) {
   return in.Get("craa_objects_to_keep", v.objects_to_keep) && in.Get("craa_type_mask", v.type_mask);
 }
 template <class Out>
-bool Codec<CbRecallAny4Args>::Write(Out& out, const CbRecallAny4Args& v) {
+bool Codec<CbRecallAny4Args>::Write(Out& __restrict out, const CbRecallAny4Args& v) {
   return out.Put("craa_objects_to_keep", v.objects_to_keep) &&
          out.Put("craa_type_mask", v.type_mask);
 }
 NFSXDR_INSTANTIATE_CODEC(CbRecallAny4Args);
 
 template <class In>
-bool Codec<CbRecallAny4Res>::Read(In& in, CbRecallAny4Res& v) {
+bool Codec<CbRecallAny4Res>::Read(In& __restrict in, CbRecallAny4Res& v) {
   return in.Get("crar_status", v.status);
 }
 template <class Out>
-bool Codec<CbRecallAny4Res>::Write(Out& out, const CbRecallAny4Res& v) {
+bool Codec<CbRecallAny4Res>::Write(Out& __restrict out, const CbRecallAny4Res& v) {
   return out.Put("crar_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(CbRecallAny4Res);
 
 template <class In>
-bool Codec<CbRecallableObjAvail4Args>::Read(In& in, CbRecallableObjAvail4Args& v) {
+bool Codec<CbRecallableObjAvail4Args>::Read(In& __restrict in, CbRecallableObjAvail4Args& v) {
   return in.Get("craa_objects_to_keep", v.objects_to_keep) && in.Get("craa_type_mask", v.type_mask);
 }
 template <class Out>
-bool Codec<CbRecallableObjAvail4Args>::Write(Out& out, const CbRecallableObjAvail4Args& v) {
+bool Codec<CbRecallableObjAvail4Args>::Write(Out& __restrict out,
+    const CbRecallableObjAvail4Args& v) {
   return out.Put("craa_objects_to_keep", v.objects_to_keep) &&
          out.Put("craa_type_mask", v.type_mask);
 }
 NFSXDR_INSTANTIATE_CODEC(CbRecallableObjAvail4Args);
 
 template <class In>
-bool Codec<CbRecallableObjAvail4Res>::Read(In& in, CbRecallableObjAvail4Res& v) {
+bool Codec<CbRecallableObjAvail4Res>::Read(In& __restrict in, CbRecallableObjAvail4Res& v) {
   return in.Get("croa_status", v.status);
 }
 template <class Out>
-bool Codec<CbRecallableObjAvail4Res>::Write(Out& out, const CbRecallableObjAvail4Res& v) {
+bool Codec<CbRecallableObjAvail4Res>::Write(Out& __restrict out,
+    const CbRecallableObjAvail4Res& v) {
   return out.Put("croa_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(CbRecallableObjAvail4Res);
 
 template <class In>
-bool Codec<Notify4>::Read(In& in, Notify4& v) {
+bool Codec<Notify4>::Read(In& __restrict in, Notify4& v) {
   return in.Get("notify_mask", v.mask) && in.Get("notify_vals", v.vals);
 }
 template <class Out>
-bool Codec<Notify4>::Write(Out& out, const Notify4& v) {
+bool Codec<Notify4>::Write(Out& __restrict out, const Notify4& v) {
   return out.Put("notify_mask", v.mask) && out.Put("notify_vals", v.vals);
 }
 NFSXDR_INSTANTIATE_CODEC(Notify4);
 
 template <class In>
-bool Codec<NotifyEntry4>::Read(In& in, NotifyEntry4& v) {
+bool Codec<NotifyEntry4>::Read(In& __restrict in, NotifyEntry4& v) {
   return in.Get("ne_file", v.file) && in.Get("ne_attrs", v.attrs);
 }
 template <class Out>
-bool Codec<NotifyEntry4>::Write(Out& out, const NotifyEntry4& v) {
+bool Codec<NotifyEntry4>::Write(Out& __restrict out, const NotifyEntry4& v) {
   return out.Put("ne_file", v.file) && out.Put("ne_attrs", v.attrs);
 }
 NFSXDR_INSTANTIATE_CODEC(NotifyEntry4);
 
 template <class In>
-bool Codec<PrevEntry4>::Read(In& in, PrevEntry4& v) {
+bool Codec<PrevEntry4>::Read(In& __restrict in, PrevEntry4& v) {
   return in.Get("pe_prev_entry", v.prev_entry) &&
          in.Get("pe_prev_entry_cookie", v.prev_entry_cookie);
 }
 template <class Out>
-bool Codec<PrevEntry4>::Write(Out& out, const PrevEntry4& v) {
+bool Codec<PrevEntry4>::Write(Out& __restrict out, const PrevEntry4& v) {
   return out.Put("pe_prev_entry", v.prev_entry) &&
          out.Put("pe_prev_entry_cookie", v.prev_entry_cookie);
 }
 NFSXDR_INSTANTIATE_CODEC(PrevEntry4);
 
 template <class In>
-bool Codec<NotifyAttr4>::Read(In& in, NotifyAttr4& v) {
+bool Codec<NotifyAttr4>::Read(In& __restrict in, NotifyAttr4& v) {
   return in.Get("na_changed_entry", v.changed_entry);
 }
 template <class Out>
-bool Codec<NotifyAttr4>::Write(Out& out, const NotifyAttr4& v) {
+bool Codec<NotifyAttr4>::Write(Out& __restrict out, const NotifyAttr4& v) {
   return out.Put("na_changed_entry", v.changed_entry);
 }
 NFSXDR_INSTANTIATE_CODEC(NotifyAttr4);
 
 template <class In>
-bool Codec<NotifyRemove4>::Read(In& in, NotifyRemove4& v) {
+bool Codec<NotifyRemove4>::Read(In& __restrict in, NotifyRemove4& v) {
   return in.Get("nrm_old_entry", v.old_entry) && in.Get("nrm_old_entry_cookie", v.old_entry_cookie);
 }
 template <class Out>
-bool Codec<NotifyRemove4>::Write(Out& out, const NotifyRemove4& v) {
+bool Codec<NotifyRemove4>::Write(Out& __restrict out, const NotifyRemove4& v) {
   return out.Put("nrm_old_entry", v.old_entry) &&
          out.Put("nrm_old_entry_cookie", v.old_entry_cookie);
 }
 NFSXDR_INSTANTIATE_CODEC(NotifyRemove4);
 
 template <class In>
-bool Codec<NotifyAdd4>::Read(In& in, NotifyAdd4& v) {
+bool Codec<NotifyAdd4>::Read(In& __restrict in, NotifyAdd4& v) {
   return in.Get("nad_old_entry", v.old_entry) &&
          in.Get("nad_new_entry", v.new_entry) &&
          in.Get("nad_new_entry_cookie", v.new_entry_cookie) &&
@@ -5015,7 +5018,7 @@ bool Codec<NotifyAdd4>::Read(In& in, NotifyAdd4& v) {
          in.Get("nad_last_entry", v.last_entry);
 }
 template <class Out>
-bool Codec<NotifyAdd4>::Write(Out& out, const NotifyAdd4& v) {
+bool Codec<NotifyAdd4>::Write(Out& __restrict out, const NotifyAdd4& v) {
   return out.Put("nad_old_entry", v.old_entry) &&
          out.Put("nad_new_entry", v.new_entry) &&
          out.Put("nad_new_entry_cookie", v.new_entry_cookie) &&
@@ -5025,35 +5028,35 @@ bool Codec<NotifyAdd4>::Write(Out& out, const NotifyAdd4& v) {
 NFSXDR_INSTANTIATE_CODEC(NotifyAdd4);
 
 template <class In>
-bool Codec<NotifyRename4>::Read(In& in, NotifyRename4& v) {
+bool Codec<NotifyRename4>::Read(In& __restrict in, NotifyRename4& v) {
   return in.Get("nrn_old_entry", v.old_entry) && in.Get("nrn_new_entry", v.new_entry);
 }
 template <class Out>
-bool Codec<NotifyRename4>::Write(Out& out, const NotifyRename4& v) {
+bool Codec<NotifyRename4>::Write(Out& __restrict out, const NotifyRename4& v) {
   return out.Put("nrn_old_entry", v.old_entry) && out.Put("nrn_new_entry", v.new_entry);
 }
 NFSXDR_INSTANTIATE_CODEC(NotifyRename4);
 
 template <class In>
-bool Codec<NotifyVerifier4>::Read(In& in, NotifyVerifier4& v) {
+bool Codec<NotifyVerifier4>::Read(In& __restrict in, NotifyVerifier4& v) {
   return in.Get("nv_old_cookieverf", v.old_cookieverf) &&
          in.Get("nv_new_cookieverf", v.new_cookieverf);
 }
 template <class Out>
-bool Codec<NotifyVerifier4>::Write(Out& out, const NotifyVerifier4& v) {
+bool Codec<NotifyVerifier4>::Write(Out& __restrict out, const NotifyVerifier4& v) {
   return out.Put("nv_old_cookieverf", v.old_cookieverf) &&
          out.Put("nv_new_cookieverf", v.new_cookieverf);
 }
 NFSXDR_INSTANTIATE_CODEC(NotifyVerifier4);
 
 template <class In>
-bool Codec<CbNotify4Args>::Read(In& in, CbNotify4Args& v) {
+bool Codec<CbNotify4Args>::Read(In& __restrict in, CbNotify4Args& v) {
   return in.Get("cna_stateid", v.stateid) &&
          in.Get("cna_fh", v.fh) &&
          in.Get("cna_changes", v.changes);
 }
 template <class Out>
-bool Codec<CbNotify4Args>::Write(Out& out, const CbNotify4Args& v) {
+bool Codec<CbNotify4Args>::Write(Out& __restrict out, const CbNotify4Args& v) {
   return out.Put("cna_stateid", v.stateid) &&
          out.Put("cna_fh", v.fh) &&
          out.Put("cna_changes", v.changes);
@@ -5061,23 +5064,23 @@ bool Codec<CbNotify4Args>::Write(Out& out, const CbNotify4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(CbNotify4Args);
 
 template <class In>
-bool Codec<CbNotify4Res>::Read(In& in, CbNotify4Res& v) {
+bool Codec<CbNotify4Res>::Read(In& __restrict in, CbNotify4Res& v) {
   return in.Get("cnr_status", v.status);
 }
 template <class Out>
-bool Codec<CbNotify4Res>::Write(Out& out, const CbNotify4Res& v) {
+bool Codec<CbNotify4Res>::Write(Out& __restrict out, const CbNotify4Res& v) {
   return out.Put("cnr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(CbNotify4Res);
 
 template <class In>
-bool Codec<NotifyDeviceidChange4>::Read(In& in, NotifyDeviceidChange4& v) {
+bool Codec<NotifyDeviceidChange4>::Read(In& __restrict in, NotifyDeviceidChange4& v) {
   return in.Get("ndc_layouttype", v.layouttype) &&
          in.Get("ndc_deviceid", v.deviceid) &&
          in.Get("ndc_immediate", v.immediate);
 }
 template <class Out>
-bool Codec<NotifyDeviceidChange4>::Write(Out& out, const NotifyDeviceidChange4& v) {
+bool Codec<NotifyDeviceidChange4>::Write(Out& __restrict out, const NotifyDeviceidChange4& v) {
   return out.Put("ndc_layouttype", v.layouttype) &&
          out.Put("ndc_deviceid", v.deviceid) &&
          out.Put("ndc_immediate", v.immediate);
@@ -5085,37 +5088,37 @@ bool Codec<NotifyDeviceidChange4>::Write(Out& out, const NotifyDeviceidChange4& 
 NFSXDR_INSTANTIATE_CODEC(NotifyDeviceidChange4);
 
 template <class In>
-bool Codec<NotifyDeviceidDelete4>::Read(In& in, NotifyDeviceidDelete4& v) {
+bool Codec<NotifyDeviceidDelete4>::Read(In& __restrict in, NotifyDeviceidDelete4& v) {
   return in.Get("ndd_layouttype", v.layouttype) && in.Get("ndd_deviceid", v.deviceid);
 }
 template <class Out>
-bool Codec<NotifyDeviceidDelete4>::Write(Out& out, const NotifyDeviceidDelete4& v) {
+bool Codec<NotifyDeviceidDelete4>::Write(Out& __restrict out, const NotifyDeviceidDelete4& v) {
   return out.Put("ndd_layouttype", v.layouttype) && out.Put("ndd_deviceid", v.deviceid);
 }
 NFSXDR_INSTANTIATE_CODEC(NotifyDeviceidDelete4);
 
 template <class In>
-bool Codec<CbNotifyDeviceid4Args>::Read(In& in, CbNotifyDeviceid4Args& v) {
+bool Codec<CbNotifyDeviceid4Args>::Read(In& __restrict in, CbNotifyDeviceid4Args& v) {
   return in.Get("cnda_changes", v.changes);
 }
 template <class Out>
-bool Codec<CbNotifyDeviceid4Args>::Write(Out& out, const CbNotifyDeviceid4Args& v) {
+bool Codec<CbNotifyDeviceid4Args>::Write(Out& __restrict out, const CbNotifyDeviceid4Args& v) {
   return out.Put("cnda_changes", v.changes);
 }
 NFSXDR_INSTANTIATE_CODEC(CbNotifyDeviceid4Args);
 
 template <class In>
-bool Codec<CbNotifyDeviceid4Res>::Read(In& in, CbNotifyDeviceid4Res& v) {
+bool Codec<CbNotifyDeviceid4Res>::Read(In& __restrict in, CbNotifyDeviceid4Res& v) {
   return in.Get("cndr_status", v.status);
 }
 template <class Out>
-bool Codec<CbNotifyDeviceid4Res>::Write(Out& out, const CbNotifyDeviceid4Res& v) {
+bool Codec<CbNotifyDeviceid4Res>::Write(Out& __restrict out, const CbNotifyDeviceid4Res& v) {
   return out.Put("cndr_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(CbNotifyDeviceid4Res);
 
 template <class In>
-bool Codec<OffloadInfo4>::Read(In& in, OffloadInfo4& v) {
+bool Codec<OffloadInfo4>::Read(In& __restrict in, OffloadInfo4& v) {
   Nfsstat4 which{};
   if (!in.Get("coa_status", which)) return false;
   switch (which) {
@@ -5128,7 +5131,7 @@ bool Codec<OffloadInfo4>::Read(In& in, OffloadInfo4& v) {
   }
 }
 template <class Out>
-bool Codec<OffloadInfo4>::Write(Out& out, const OffloadInfo4& v) {
+bool Codec<OffloadInfo4>::Write(Out& __restrict out, const OffloadInfo4& v) {
   const Nfsstat4 which = v.status_;
   if (!out.Put("coa_status", which)) return false;
   switch (which) {
@@ -5141,13 +5144,13 @@ bool Codec<OffloadInfo4>::Write(Out& out, const OffloadInfo4& v) {
 NFSXDR_INSTANTIATE_CODEC(OffloadInfo4);
 
 template <class In>
-bool Codec<CbOffload4Args>::Read(In& in, CbOffload4Args& v) {
+bool Codec<CbOffload4Args>::Read(In& __restrict in, CbOffload4Args& v) {
   return in.Get("coa_fh", v.fh) &&
          in.Get("coa_stateid", v.stateid) &&
          in.Get("coa_offload_info", v.offload_info);
 }
 template <class Out>
-bool Codec<CbOffload4Args>::Write(Out& out, const CbOffload4Args& v) {
+bool Codec<CbOffload4Args>::Write(Out& __restrict out, const CbOffload4Args& v) {
   return out.Put("coa_fh", v.fh) &&
          out.Put("coa_stateid", v.stateid) &&
          out.Put("coa_offload_info", v.offload_info);
@@ -5155,27 +5158,27 @@ bool Codec<CbOffload4Args>::Write(Out& out, const CbOffload4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(CbOffload4Args);
 
 template <class In>
-bool Codec<CbOffload4Res>::Read(In& in, CbOffload4Res& v) {
+bool Codec<CbOffload4Res>::Read(In& __restrict in, CbOffload4Res& v) {
   return in.Get("cor_status", v.status);
 }
 template <class Out>
-bool Codec<CbOffload4Res>::Write(Out& out, const CbOffload4Res& v) {
+bool Codec<CbOffload4Res>::Write(Out& __restrict out, const CbOffload4Res& v) {
   return out.Put("cor_status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(CbOffload4Res);
 
 template <class In>
-bool Codec<CbIllegal4Res>::Read(In& in, CbIllegal4Res& v) {
+bool Codec<CbIllegal4Res>::Read(In& __restrict in, CbIllegal4Res& v) {
   return in.Get("status", v.status);
 }
 template <class Out>
-bool Codec<CbIllegal4Res>::Write(Out& out, const CbIllegal4Res& v) {
+bool Codec<CbIllegal4Res>::Write(Out& __restrict out, const CbIllegal4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(CbIllegal4Res);
 
 template <class In>
-bool Codec<NfsCbArgop4>::Read(In& in, NfsCbArgop4& v) {
+bool Codec<NfsCbArgop4>::Read(In& __restrict in, NfsCbArgop4& v) {
   NfsCbOpnum4 which{};
   if (!in.Get("argop", which)) return false;
   switch (which) {
@@ -5213,7 +5216,7 @@ bool Codec<NfsCbArgop4>::Read(In& in, NfsCbArgop4& v) {
   }
 }
 template <class Out>
-bool Codec<NfsCbArgop4>::Write(Out& out, const NfsCbArgop4& v) {
+bool Codec<NfsCbArgop4>::Write(Out& __restrict out, const NfsCbArgop4& v) {
   const NfsCbOpnum4 which = v.argop_;
   if (!out.Put("argop", which)) return false;
   switch (which) {
@@ -5252,7 +5255,7 @@ bool Codec<NfsCbArgop4>::Write(Out& out, const NfsCbArgop4& v) {
 NFSXDR_INSTANTIATE_CODEC(NfsCbArgop4);
 
 template <class In>
-bool Codec<NfsCbResop4>::Read(In& in, NfsCbResop4& v) {
+bool Codec<NfsCbResop4>::Read(In& __restrict in, NfsCbResop4& v) {
   NfsCbOpnum4 which{};
   if (!in.Get("resop", which)) return false;
   switch (which) {
@@ -5289,7 +5292,7 @@ bool Codec<NfsCbResop4>::Read(In& in, NfsCbResop4& v) {
   }
 }
 template <class Out>
-bool Codec<NfsCbResop4>::Write(Out& out, const NfsCbResop4& v) {
+bool Codec<NfsCbResop4>::Write(Out& __restrict out, const NfsCbResop4& v) {
   const NfsCbOpnum4 which = v.resop_;
   if (!out.Put("resop", which)) return false;
   switch (which) {
@@ -5328,14 +5331,14 @@ bool Codec<NfsCbResop4>::Write(Out& out, const NfsCbResop4& v) {
 NFSXDR_INSTANTIATE_CODEC(NfsCbResop4);
 
 template <class In>
-bool Codec<CbCompound4Args>::Read(In& in, CbCompound4Args& v) {
+bool Codec<CbCompound4Args>::Read(In& __restrict in, CbCompound4Args& v) {
   return in.Get("tag", v.tag) &&
          in.Get("minorversion", v.minorversion) &&
          in.Get("callback_ident", v.callback_ident) &&
          in.Get("argarray", v.argarray);
 }
 template <class Out>
-bool Codec<CbCompound4Args>::Write(Out& out, const CbCompound4Args& v) {
+bool Codec<CbCompound4Args>::Write(Out& __restrict out, const CbCompound4Args& v) {
   return out.Put("tag", v.tag) &&
          out.Put("minorversion", v.minorversion) &&
          out.Put("callback_ident", v.callback_ident) &&
@@ -5344,11 +5347,11 @@ bool Codec<CbCompound4Args>::Write(Out& out, const CbCompound4Args& v) {
 NFSXDR_INSTANTIATE_CODEC(CbCompound4Args);
 
 template <class In>
-bool Codec<CbCompound4Res>::Read(In& in, CbCompound4Res& v) {
+bool Codec<CbCompound4Res>::Read(In& __restrict in, CbCompound4Res& v) {
   return in.Get("status", v.status) && in.Get("tag", v.tag) && in.Get("resarray", v.resarray);
 }
 template <class Out>
-bool Codec<CbCompound4Res>::Write(Out& out, const CbCompound4Res& v) {
+bool Codec<CbCompound4Res>::Write(Out& __restrict out, const CbCompound4Res& v) {
   return out.Put("status", v.status) && out.Put("tag", v.tag) && out.Put("resarray", v.resarray);
 }
 NFSXDR_INSTANTIATE_CODEC(CbCompound4Res);

@@ -30,67 +30,67 @@ std::string_view Name(RdmaProc value) {
 namespace nfsxdr::internal {
 
 template <class In>
-bool Codec<RdmaSegment>::Read(In& in, RdmaSegment& v) {
+bool Codec<RdmaSegment>::Read(In& __restrict in, RdmaSegment& v) {
   return in.Get("handle", v.handle) && in.Get("length", v.length) && in.Get("offset", v.offset);
 }
 template <class Out>
-bool Codec<RdmaSegment>::Write(Out& out, const RdmaSegment& v) {
+bool Codec<RdmaSegment>::Write(Out& __restrict out, const RdmaSegment& v) {
   return out.Put("handle", v.handle) && out.Put("length", v.length) && out.Put("offset", v.offset);
 }
 NFSXDR_INSTANTIATE_CODEC(RdmaSegment);
 
 template <class In>
-bool Codec<RdmaReadSegment>::Read(In& in, RdmaReadSegment& v) {
+bool Codec<RdmaReadSegment>::Read(In& __restrict in, RdmaReadSegment& v) {
   return in.Get("position", v.position) && in.Get("target", v.target);
 }
 template <class Out>
-bool Codec<RdmaReadSegment>::Write(Out& out, const RdmaReadSegment& v) {
+bool Codec<RdmaReadSegment>::Write(Out& __restrict out, const RdmaReadSegment& v) {
   return out.Put("position", v.position) && out.Put("target", v.target);
 }
 NFSXDR_INSTANTIATE_CODEC(RdmaReadSegment);
 
 template <class In>
-bool Codec<RdmaWriteChunk>::Read(In& in, RdmaWriteChunk& v) {
+bool Codec<RdmaWriteChunk>::Read(In& __restrict in, RdmaWriteChunk& v) {
   return in.Get("segments", v.segments);
 }
 template <class Out>
-bool Codec<RdmaWriteChunk>::Write(Out& out, const RdmaWriteChunk& v) {
+bool Codec<RdmaWriteChunk>::Write(Out& __restrict out, const RdmaWriteChunk& v) {
   return out.Put("segments", v.segments);
 }
 NFSXDR_INSTANTIATE_CODEC(RdmaWriteChunk);
 
 template <class In>
-bool Codec<RdmaChunks>::Read(In& in, RdmaChunks& v) {
+bool Codec<RdmaChunks>::Read(In& __restrict in, RdmaChunks& v) {
   return in.Get("reads", v.reads) && in.Get("writes", v.writes) && in.Get("reply", v.reply);
 }
 template <class Out>
-bool Codec<RdmaChunks>::Write(Out& out, const RdmaChunks& v) {
+bool Codec<RdmaChunks>::Write(Out& __restrict out, const RdmaChunks& v) {
   return out.Put("reads", v.reads) && out.Put("writes", v.writes) && out.Put("reply", v.reply);
 }
 NFSXDR_INSTANTIATE_CODEC(RdmaChunks);
 
 template <class In>
-bool Codec<RdmaPaddedChunks>::Read(In& in, RdmaPaddedChunks& v) {
+bool Codec<RdmaPaddedChunks>::Read(In& __restrict in, RdmaPaddedChunks& v) {
   return in.Get("align", v.align) && in.Get("thresh", v.thresh) && in.Get("chunks", v.chunks);
 }
 template <class Out>
-bool Codec<RdmaPaddedChunks>::Write(Out& out, const RdmaPaddedChunks& v) {
+bool Codec<RdmaPaddedChunks>::Write(Out& __restrict out, const RdmaPaddedChunks& v) {
   return out.Put("align", v.align) && out.Put("thresh", v.thresh) && out.Put("chunks", v.chunks);
 }
 NFSXDR_INSTANTIATE_CODEC(RdmaPaddedChunks);
 
 template <class In>
-bool Codec<RdmaVersions>::Read(In& in, RdmaVersions& v) {
+bool Codec<RdmaVersions>::Read(In& __restrict in, RdmaVersions& v) {
   return in.Get("low", v.low) && in.Get("high", v.high);
 }
 template <class Out>
-bool Codec<RdmaVersions>::Write(Out& out, const RdmaVersions& v) {
+bool Codec<RdmaVersions>::Write(Out& __restrict out, const RdmaVersions& v) {
   return out.Put("low", v.low) && out.Put("high", v.high);
 }
 NFSXDR_INSTANTIATE_CODEC(RdmaVersions);
 
 template <class In>
-bool Codec<RdmaError>::Read(In& in, RdmaError& v) {
+bool Codec<RdmaError>::Read(In& __restrict in, RdmaError& v) {
   RdmaErrcode which{};
   if (!in.Get("err", which)) return false;
   switch (which) {
@@ -104,7 +104,7 @@ bool Codec<RdmaError>::Read(In& in, RdmaError& v) {
   }
 }
 template <class Out>
-bool Codec<RdmaError>::Write(Out& out, const RdmaError& v) {
+bool Codec<RdmaError>::Write(Out& __restrict out, const RdmaError& v) {
   const RdmaErrcode which = v.err_;
   if (!out.Put("err", which)) return false;
   switch (which) {
@@ -119,7 +119,7 @@ bool Codec<RdmaError>::Write(Out& out, const RdmaError& v) {
 NFSXDR_INSTANTIATE_CODEC(RdmaError);
 
 template <class In>
-bool Codec<RdmaBody>::Read(In& in, RdmaBody& v) {
+bool Codec<RdmaBody>::Read(In& __restrict in, RdmaBody& v) {
   RdmaProc which{};
   if (!in.Get("proc", which)) return false;
   switch (which) {
@@ -140,7 +140,7 @@ bool Codec<RdmaBody>::Read(In& in, RdmaBody& v) {
   }
 }
 template <class Out>
-bool Codec<RdmaBody>::Write(Out& out, const RdmaBody& v) {
+bool Codec<RdmaBody>::Write(Out& __restrict out, const RdmaBody& v) {
   const RdmaProc which = v.proc_;
   if (!out.Put("proc", which)) return false;
   switch (which) {
@@ -160,14 +160,14 @@ bool Codec<RdmaBody>::Write(Out& out, const RdmaBody& v) {
 NFSXDR_INSTANTIATE_CODEC(RdmaBody);
 
 template <class In>
-bool Codec<RdmaHeader>::Read(In& in, RdmaHeader& v) {
+bool Codec<RdmaHeader>::Read(In& __restrict in, RdmaHeader& v) {
   return in.Get("xid", v.xid) &&
          in.Get("vers", v.vers) &&
          in.Get("credit", v.credit) &&
          in.Get("body", v.body);
 }
 template <class Out>
-bool Codec<RdmaHeader>::Write(Out& out, const RdmaHeader& v) {
+bool Codec<RdmaHeader>::Write(Out& __restrict out, const RdmaHeader& v) {
   return out.Put("xid", v.xid) &&
          out.Put("vers", v.vers) &&
          out.Put("credit", v.credit) &&

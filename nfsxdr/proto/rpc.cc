@@ -107,14 +107,14 @@ std::string_view Name(MsgType value) {
 namespace nfsxdr::internal {
 
 template <class In>
-bool Codec<RpcGssCredVers1T>::Read(In& in, RpcGssCredVers1T& v) {
+bool Codec<RpcGssCredVers1T>::Read(In& __restrict in, RpcGssCredVers1T& v) {
   return in.Get("gss_proc", v.gss_proc) &&
          in.Get("seq_num", v.seq_num) &&
          in.Get("service", v.service) &&
          in.Get("handle", v.handle);
 }
 template <class Out>
-bool Codec<RpcGssCredVers1T>::Write(Out& out, const RpcGssCredVers1T& v) {
+bool Codec<RpcGssCredVers1T>::Write(Out& __restrict out, const RpcGssCredVers1T& v) {
   return out.Put("gss_proc", v.gss_proc) &&
          out.Put("seq_num", v.seq_num) &&
          out.Put("service", v.service) &&
@@ -123,7 +123,7 @@ bool Codec<RpcGssCredVers1T>::Write(Out& out, const RpcGssCredVers1T& v) {
 NFSXDR_INSTANTIATE_CODEC(RpcGssCredVers1T);
 
 template <class In>
-bool Codec<RpcGssCredT>::Read(In& in, RpcGssCredT& v) {
+bool Codec<RpcGssCredT>::Read(In& __restrict in, RpcGssCredT& v) {
   uint32_t which{};
   if (!in.Get("version", which)) return false;
   switch (which) {
@@ -138,7 +138,7 @@ bool Codec<RpcGssCredT>::Read(In& in, RpcGssCredT& v) {
   }
 }
 template <class Out>
-bool Codec<RpcGssCredT>::Write(Out& out, const RpcGssCredT& v) {
+bool Codec<RpcGssCredT>::Write(Out& __restrict out, const RpcGssCredT& v) {
   const uint32_t which = v.version_;
   if (!out.Put("version", which)) return false;
   switch (which) {

@@ -78,6 +78,13 @@ NFSXDR_INLINE std::optional<MessageStart> PeekMessage(const Bytes& message) {
 
 namespace internal {
 
+// With no verifier. g++ clears a header that is not given every member with a slow `rep stos`.
+NFSXDR_INLINE CallHeader CallHeaderOf(uint32_t xid, uint32_t prog, uint32_t vers, uint32_t proc,
+                                      const OpaqueAuth& cred) {
+  const OpaqueAuth none;
+  return {xid, prog, vers, proc, cred, none};
+}
+
 // A word that has one valid value.
 template <uint32_t kValue>
 struct FixedWord {};

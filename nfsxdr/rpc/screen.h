@@ -55,7 +55,7 @@ NFSXDR_COLD ReplyHeader RefusalOf(uint32_t xid, uint32_t prog, uint32_t vers,
   }
   if (NFSXDR_UNLIKELY(call.prog != service.program || call.vers < service.versions.low ||
                       call.vers > service.versions.high || call.proc > service.last_procedure)) {
-    reply = internal::RefusalOf(call.xid, call.prog, call.vers, service);
+    reply = internal::RefusalOf(call.xid, call.prog, call.vers, internal::Detached(service));
     return CallVerdict::kRefuse;
   }
   reply = {.xid = call.xid};

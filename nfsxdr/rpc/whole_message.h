@@ -55,7 +55,10 @@ template <class Header, class Body>
   };
   if (NFSXDR_UNLIKELY(!record.Begin(internal::Output::kMaxSize, window) ||
                       !record.TryFor<Body>(window, write))) {
-    return internal::EncodeRecordCarefully(buf, internal::Detached(header), body);
+    return internal::FlatRecord::OnStandIn(buf, [&](XdrBuf& apart) NFSXDR_INLINE_LAMBDA {
+      return internal::EncodeRecordCarefully(apart, internal::Detached(header),
+                                             internal::Detached(body));
+    });
   }
   record.Publish(window.pos);
   return {};
@@ -71,7 +74,9 @@ template <class Result>
                     in.GetArm(nullptr, result))) {
     return {};
   }
-  return internal::DecodeResultCarefully(internal::Detached(message), xid, result);
+  return internal::OnCopy(result, [&](Result& apart) NFSXDR_INLINE_LAMBDA {
+    return internal::DecodeResultCarefully(internal::Detached(message), xid, apart);
+  });
 }
 
 }  // namespace nfsxdr

@@ -75,13 +75,13 @@ class SmallOpaque {
   NFSXDR_INLINE void Assign(const Bytes& bytes) {
     const internal::Cursor& from = internal::CursorOf(bytes);
     const size_t size = from.size();
-    size_ = static_cast<uint32_t>(internal::Min(size, kUnbounded));
-    if (size > kBound) return;
-    if (from.beyond == 0) {
+    if (size <= kBound && from.beyond == 0) {
       internal::CopyShort(bytes_, from.pos, size);
-    } else {
+    } else if (size <= kBound) {
       bytes.CopyTo(bytes_);
     }
+    // Last, or the compiler would think that the copy may have changed it.
+    size_ = static_cast<uint32_t>(internal::Min(size, kUnbounded));
   }
 
   uint32_t size_ = 0;
@@ -121,7 +121,8 @@ struct OpaqueCodec
     if constexpr (Out::kIsFlat && kBound == kUnbounded) {
       // No message is long enough for the bound to matter: such a body finds no room.
       out.Word(static_cast<uint32_t>(CursorOf(body).window()));
-    } else if (!WriteLength<kBound>(out, body.size())) {
+    } else if (!WriteLength<kBound>(out, Out::kIsFlat ? CursorOf(body).window() : body.size())) {
+      // The flat tier takes no body that is in pieces.
       return false;
     }
     return (kFlagBits & kHasPayload) != 0 ? out.PayloadBody(body) : out.OpaqueBody(body);

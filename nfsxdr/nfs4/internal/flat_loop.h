@@ -48,21 +48,18 @@ NFSXDR_INLINE bool HasWords(const std::byte* at, uint32_t first, uint32_t second
 
 // The RPC header of a COMPOUND with AUTH_NONE or AUTH_SYS, and no verifier. It also claims the
 // three words that follow.
-NFSXDR_INLINE bool ReadCompoundCall(FlatReader& in, CallHeader& call, AuthsysParms& user) {
+NFSXDR_INLINE bool ReadCompoundCall(FlatReader& in, uint32_t& xid, OpaqueAuth& cred,
+                                    AuthsysParms& user) {
   if (!in.Claim(kMinEncodedSize<CallHeader> + 12)) return false;
   const std::byte* words = in.Advance(kCallWordsSize);
-  call = {.xid = LoadWord<uint32_t>(words),
-          .prog = kNfs4Program,
-          .vers = kNfsV4,
-          .proc = kNfsproc4Compound};
+  xid = LoadWord<uint32_t>(words);
   if (!HasWords(words + 4, static_cast<uint32_t>(MsgType::kCall), kRpcVersion) ||
-      !HasWords(words + 12, call.prog, call.vers) || LoadWord<uint32_t>(words + 20) != call.proc ||
-      !in.Get(nullptr, call.cred) || !HasWords(in.Advance(8), 0, 0)) {
+      !HasWords(words + 12, kNfs4Program, kNfsV4) || !HasWord(words + 20, kNfsproc4Compound) ||
+      !in.Get(nullptr, cred) || !HasWords(in.Advance(8), 0, 0)) {
     return false;
   }
-  if (NFSXDR_UNLIKELY(call.cred.flavor != AuthFlavor::kSys))
-    return call.cred.flavor == AuthFlavor::kNone;
-  FlatReader body(CursorOf(call.cred.body).pos, CursorOf(call.cred.body).end);
+  if (NFSXDR_UNLIKELY(cred.flavor != AuthFlavor::kSys)) return cred.flavor == AuthFlavor::kNone;
+  FlatReader body(CursorOf(cred.body).pos, CursorOf(cred.body).end);
   return body.GetArm(nullptr, user) && body.unclaimed() == 0;
 }
 
@@ -110,17 +107,19 @@ NFSXDR_INLINE FlatEnd RunFlat(CallState& state, const Bytes& message, Handler& h
   OpPosition at = {};
   {
     FlatReader in(pos, end);
-    CallHeader call;
+    uint32_t xid = 0;
+    OpaqueAuth cred;
     AuthsysParms user;
-    if (NFSXDR_UNLIKELY(!ReadCompoundCall(in, call, user) ||
-                        !StartReply(state, call.xid, in, out, at))) {
+    if (NFSXDR_UNLIKELY(!ReadCompoundCall(in, xid, cred, user) ||
+                        !StartReply(state, xid, in, out, at))) {
       Rarely();
       return FlatEnd::kNotStarted;
     }
     const AuthStat verdict =
-        Greet(handler, call, call.cred.flavor == AuthFlavor::kSys ? &user : nullptr);
+        Greet(handler, CallHeaderOf(xid, kNfs4Program, kNfsV4, kNfsproc4Compound, cred),
+              cred.flavor == AuthFlavor::kSys ? &user : nullptr);
     if (NFSXDR_UNLIKELY(verdict != AuthStat::kOk)) {
-      state.Refuse(call.xid, verdict);
+      state.Refuse(xid, verdict);
       return FlatEnd::kRefused;
     }
     pos = in.pos();

@@ -23,24 +23,21 @@ Res LeastFailure(Nfsstat4 status) {
 }  // namespace
 
 template <class Program>
-OpFacts AnyOperation<Program>::Facts(Opcode opcode) {
-  return VisitOpcode(
-      opcode, []<class Args>(OpTag<Args>) { return OpTraits<Args>::kFacts; },
-      [] { return OpFacts(); });
+const OpFacts& AnyOperation<Program>::Facts(Opcode opcode) {
+  static constexpr OpFacts kUnknown;
+  return *VisitOpcode(
+      opcode, []<class Args>(OpTag<Args>) { return &OpTraits<Args>::kFacts; },
+      [] { return &kUnknown; });
 }
 
 template <class Program>
-Nfsstat4 AnyOperation<Program>::Screen(const typename Program::ArgOp& op, OpPosition at) {
+Nfsstat4 AnyOperation<Program>::Screen(const typename Program::ArgOp& op, const OpFacts& facts,
+                                       OpPosition at) {
   if constexpr (std::is_same_v<Program, Nfs4Program>) {
     const Open4Args* open = op.if_open();
     if (open != nullptr && !FitsMinorVersion(*open, at.minor_version)) return Nfsstat4::kBadxdr;
   }
-  return ScreenPlace(Facts(op.argop()), at);
-}
-
-template <class Program>
-size_t AnyOperation<Program>::RoomToRun(Opcode opcode, Opcode next) {
-  return internal::RoomToRun(Facts(opcode), static_cast<NfsOpnum4>(next) == NfsOpnum4::kGetfh);
+  return ScreenPlace(facts, at);
 }
 
 template <class Program>

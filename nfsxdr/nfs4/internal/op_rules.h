@@ -134,9 +134,8 @@ template <class Program>
 struct AnyOperation {
   using Opcode = typename Program::Opcode;
 
-  static OpFacts Facts(Opcode opcode);
-  static Nfsstat4 Screen(const typename Program::ArgOp& op, OpPosition at);
-  static size_t RoomToRun(Opcode opcode, Opcode next);
+  static const OpFacts& Facts(Opcode opcode);
+  static Nfsstat4 Screen(const typename Program::ArgOp& op, const OpFacts& facts, OpPosition at);
   static size_t FailureSize(Opcode opcode);
   // Whether anything follows the status of a success.
   static bool HasResultBody(Opcode opcode);

@@ -27,6 +27,7 @@ struct RelayedCall {
   using Operation = NfsArgop4;
   static constexpr const char* kArray = "argarray";
 
+  NFSXDR_INLINE static Header Blank() { return CallHeaderOf(0, 0, 0, 0, OpaqueAuth()); }
   // In one word, since g++ would join two comparisons through memory.
   NFSXDR_INLINE static bool IsCompound(const CallHeader& call, size_t /*bytes_left*/) {
     return ((call.prog ^ kNfs4Program) | (call.vers ^ kNfsV4) | (call.proc ^ kNfsproc4Compound)) ==
@@ -49,6 +50,7 @@ struct RelayedReply {
   using Operation = NfsResop4;
   static constexpr const char* kArray = "resarray";
 
+  NFSXDR_INLINE static Header Blank() { return {}; }
   // The reply to NULL is a header alone.
   NFSXDR_INLINE static bool IsCompound(const ReplyHeader& reply, size_t bytes_left) {
     return reply.ok() && bytes_left != 0;
@@ -74,7 +76,7 @@ class MessageRelay {
   NFSXDR_INLINE Error Run() {
     const std::byte* const end = CursorOf(message_).end;
     FlatReader in(CursorOf(message_).pos, end);
-    Header header;
+    Header header = Kind::Blank();
     CompoundStart start;
     OutWindow out;
     if (NFSXDR_UNLIKELY(!in.GetArm(nullptr, header) || !Kind::IsCompound(header, in.unclaimed()) ||

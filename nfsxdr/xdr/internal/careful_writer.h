@@ -22,6 +22,19 @@ NFSXDR_INLINE std::conditional_t<sizeof(T) <= 256, T, const T&> Detached(const T
   return value;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the same call
 }
 
+// Likewise for a `decode(T&)` that is out of line, and sets all of the value.
+template <class T, class Decode>
+NFSXDR_INLINE auto OnCopy(T& value, Decode decode) {
+  if constexpr (std::is_reference_v<decltype(Detached(value))>) {
+    return decode(value);
+  } else {
+    T apart{};
+    const auto result = decode(apart);
+    value = apart;
+    return result;
+  }
+}
+
 // Under AddressSanitizer a short payload is borrowed like a long one, so that a small test shows
 // memory that is freed before it is sent.
 NFSXDR_INLINE bool BorrowsShortPayload(const Output& out, const Bytes& body) {

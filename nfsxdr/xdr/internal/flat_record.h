@@ -50,7 +50,8 @@ class FlatRecord {
 
   NFSXDR_INLINE void LowerLimit(size_t limit, OutWindow& window) {
     limit_ = limit;
-    window.end = window.pos + Min(window.size(), limit - Min(limit, SizeAt(window.pos)));
+    if (NFSXDR_LIKELY(SizeAt(window.end) <= limit)) return;
+    window.end = window.pos + (limit - Min(limit, SizeAt(window.pos)));
   }
 
   // Runs `write(FlatWriter&)`, which writes a T, and keeps its work if it returns true.
@@ -94,6 +95,16 @@ class FlatRecord {
           .size = size, .fragments = pos == at ? 2U : 3U, .pages_begin = 1, .pages_end = 2};
     }
     StoreWord(start, kLastFragment | static_cast<uint32_t>(size - kMarkSize));
+  }
+
+  // Runs `encode(XdrBuf&)`, which is out of line, on a stand-in for the XdrBuf. One that is a local
+  // variable can then live in registers.
+  template <class Encode>
+  NFSXDR_INLINE static Error OnStandIn(XdrBuf& buf, Encode encode) {
+    XdrBuf stand_in(buf.memory_);
+    const Error error = encode(stand_in);
+    buf.message_ = stand_in.message_;
+    return error;
   }
 
   // Brings a new Encoder, which has reserved the mark, to `pos`.

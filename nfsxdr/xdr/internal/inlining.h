@@ -13,8 +13,16 @@
 
 #define NFSXDR_NOINLINE [[gnu::noinline]]
 #define NFSXDR_COLD [[gnu::noinline, gnu::cold]]
-#define NFSXDR_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
-#define NFSXDR_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
+
+// By default g++ takes "likely" for 90%, so that a loop with a few checks seems to end at once, and
+// its variables get no registers.
+#ifdef __clang__
+#define NFSXDR_EXPECT(condition, value) __builtin_expect(condition, value)
+#else
+#define NFSXDR_EXPECT(condition, value) __builtin_expect_with_probability(condition, value, 0.99)
+#endif
+#define NFSXDR_LIKELY(condition) NFSXDR_EXPECT(static_cast<bool>(condition), 1)
+#define NFSXDR_UNLIKELY(condition) NFSXDR_EXPECT(static_cast<bool>(condition), 0)
 
 // Marks a parameter that the result borrows, so that clang warns of a dangling one.
 #if __has_cpp_attribute(clang::lifetimebound)

@@ -36,6 +36,14 @@ NFSXDR_INLINE Word LoadWord(const std::byte* from) {
   return SwapUnlessBigEndian(word);
 }
 
+// Swaps the constant, and not what it loads.
+template <class Constant>
+NFSXDR_INLINE bool HasWord(const std::byte* at, Constant constant) {
+  uint32_t word;
+  std::memcpy(&word, at, sizeof word);
+  return word == SwapUnlessBigEndian(static_cast<uint32_t>(constant));
+}
+
 template <class Word>
 NFSXDR_INLINE void StoreWord(std::byte* to, Word word) {
   word = SwapUnlessBigEndian(word);
@@ -58,32 +66,40 @@ NFSXDR_INLINE void CopyEnds(std::byte* to, const std::byte* from, size_t size) {
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 
-// Names and filehandles are short, and calling memcpy costs more than moving them.
+// Names and filehandles are short, and calling memcpy costs more than moving them. With kPads it
+// writes Padded(size) bytes.
+template <bool kPads = false>
 NFSXDR_INLINE void CopyShort(std::byte* to, const std::byte* from, size_t size) {
-  if (__builtin_expect_with_probability(size - 4 <= 4, true, 0.7)) {
+  const auto pad = [=]() NFSXDR_INLINE_LAMBDA {
+    if constexpr (kPads) std::memset(to + Padded(size) - 4, 0, 4);
+  };
+  if (size > 16) {
+    pad();
+    if (size <= 32) {
+      CopyEnds<16>(to, from, size);
+    } else if (NFSXDR_LIKELY(size <= 64)) {
+      CopyEnds<32>(to, from, size);
+    } else {
+      // Hides the size's bound, from which g++ would choose a slow `rep movs`.
+      asm("" : "+r"(size));
+      std::memcpy(to, from, size);
+    }
+  } else if (size > 8) {
+    pad();
+    CopyEnds<8>(to, from, size);
+  } else if (size >= 4) {
+    pad();
     CopyEnds<4>(to, from, size);
-  } else if (size < 4) {
-    if (NFSXDR_UNLIKELY(size == 0)) return;
+  } else if (size != 0) {
+    if constexpr (kPads) std::memset(to, 0, 4);
     to[0] = from[0];
     to[size / 2] = from[size / 2];
     to[size - 1] = from[size - 1];
-  } else if (size <= 16) {
-    CopyEnds<8>(to, from, size);
-  } else if (size <= 32) {
-    CopyEnds<16>(to, from, size);
-  } else if (size <= 64) {
-    CopyEnds<32>(to, from, size);
-  } else {
-    // Hides the size's bound, from which g++ would choose a slow `rep movs`.
-    asm("" : "+r"(size));
-    std::memcpy(to, from, size);
   }
 }
 
-// Writes Padded(size) bytes.
 NFSXDR_INLINE void CopyPadded(std::byte* to, const std::byte* from, size_t size) {
-  if (size != 0) std::memset(to + Padded(size) - 4, 0, 4);
-  CopyShort(to, from, size);
+  CopyShort<true>(to, from, size);
 }
 
 #if defined(__GNUC__) && !defined(__clang__)
