@@ -3,12 +3,16 @@
 #ifndef NFSXDR_VERSION_H_
 #define NFSXDR_VERSION_H_
 
+// The first number of the version.
 #define NFSXDR_VERSION_MAJOR 0
+// The second number.
 #define NFSXDR_VERSION_MINOR 2
+// The third number.
 #define NFSXDR_VERSION_PATCH 0
+// All three, as text.
 #define NFSXDR_VERSION_STRING "0.2.0"
 
-// For #if: version 1.2.3 is 10203.
+// The version as one number, for #if: 1.2.3 is 10203.
 #define NFSXDR_VERSION \
   (NFSXDR_VERSION_MAJOR * 10000 + NFSXDR_VERSION_MINOR * 100 + NFSXDR_VERSION_PATCH)
 

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-// True for no bytes too. Stops soon after the first byte that is not zero.
+// Whether every byte is zero; true for no bytes too. It stops soon after the first that is not.
 bool nfsxdr_is_all_zero(const void* data, size_t size);
 
 // Finds the first run of at least `min_length` zeros (by default 4096) that starts at or after
@@ -22,10 +22,10 @@ bool nfsxdr_is_all_zero(const void* data, size_t size);
 bool nfsxdr_find_zeros(const struct iovec* data, size_t data_count, uint64_t offset, uint64_t from,
                        uint32_t min_length, nfsxdr_range* run);
 
-// Appends a read_plus_res4, as the calls of read.h do, from what a read at `offset` gave. `eof`
-// says that the file ends where `data` does; its size need not be known. Runs of zeros become
-// holes. The rest is borrowed, so it must stay unchanged until the reply is sent; the array `data`
-// need not.
+// Appends the body of a READ_PLUS result from what a read at `offset` gave, with the runs of zeros
+// as holes. `eof` says that the file ends where `data` does; its size need not be known. The other
+// data is borrowed, and must stay unchanged until the reply is sent; the array `data` need not. It
+// returns what nfsxdr_read_commit() would.
 //
 // If the size of each buffer but the last is a multiple of 4, so is that of each fragment it adds.
 nfsxdr_status nfsxdr_read_plus_from_buffers(nfsxdr_buffer* buffer, uint64_t offset, uint32_t count,

@@ -14,27 +14,30 @@
 
 namespace nfsxdr {
 
-// The message is ToString(error). Bad data is INVALID_ARGUMENT, lack of room RESOURCE_EXHAUSTED,
-// misuse FAILED_PRECONDITION, and a result that does not answer its request DATA_LOSS.
+// OK if there is no error. Otherwise the message is ToString(error), and the code is
+// INVALID_ARGUMENT for bad data, RESOURCE_EXHAUSTED for lack of room, FAILED_PRECONDITION for
+// misuse, and DATA_LOSS for a result that does not answer its request.
 absl::Status ToStatus(const Error& error);
 
-// INVALID_ARGUMENT, with ToString(error) as the message.
+// OK if no rule is broken, and else INVALID_ARGUMENT, with ToString(error) as the message.
 absl::Status ToStatus(const LayoutError& error);
 
-// The nearest code, with the RFC's name as the message. Nfsstat4Of() gets the exact value back.
+// The nearest Abseil code, with the RFC's name as the message. Nfsstat4Of() gets the exact value
+// back.
 absl::Status ToStatus(Nfsstat4 status);
 
-// For a Result<>: the fault in the reply, else the operation's status, else that of the failure
-// that kept it from running.
+// For a Result: what is malformed in the reply, else the operation's status, else that of the
+// failure that kept it from running.
 absl::Status ToStatus(const OpStatus& result);
 
 // OK if the procedure ran, and else why the server refused the call.
 absl::Status ToStatus(const ReplyHeader& reply);
 
-// The fault in the reply, else the server's refusal, else the first failure's status.
+// What is malformed in the reply, else why the server refused the call, else the status of the
+// first result that failed, else OK.
 absl::Status ToStatus(const ReplyOutcome& outcome);
 
-// The NFS status that `status` was made from, if it was. OK is NFS4_OK.
+// The NFS status from which ToStatus() made `status`; kOk for OK, and nullopt for any other.
 std::optional<Nfsstat4> Nfsstat4Of(const absl::Status& status);
 
 }  // namespace nfsxdr

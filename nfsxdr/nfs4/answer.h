@@ -59,11 +59,13 @@ void AnswerFrom(CompoundServer& server, const Getattr4Args& args, const Attribut
 
 }  // namespace internal
 
-// Shows that a handler has answered its operation, or paused. Only an Answer makes one.
+// What a handler's On() returns to show that it has answered its operation, or paused. Only the
+// methods of Answer make one, so a handler that forgets to answer does not compile.
 class [[nodiscard]] Step {
  public:
+  // Whether the answer was left for later, by Answer::Pause().
   bool paused() const { return paused_; }
-  // What the operation was answered with; kOk if it is paused.
+  // The status that the client gets for the operation; kOk if it is paused.
   Nfsstat4 status() const { return status_; }
 
  private:
@@ -78,35 +80,39 @@ class [[nodiscard]] Step {
   bool paused_;
 };
 
-// An operation that waits for its answer. Answer it once, on any thread, and then resume the call.
-// The members are those of Answer. One that was made by default answers nothing.
+// The way to answer an operation later; Answer::Pause() gives one. Answer once, on any thread, and
+// then call ServerCall::Resume(), or ServeOperations() again. It may be copied, and is valid until
+// the call is resumed. One that was made by default answers nothing.
 template <class Res>
 class PendingAnswer {
  public:
   PendingAnswer() = default;
 
+  // As Answer::Reply(): file data in `result` is borrowed until the reply is sent.
   void Reply(const Res& result) const {
     if (server_ == nullptr) return;
     server_->CancelResult();
     internal::ReplyOutOfLine(*server_, &result);
   }
+  // As Answer::Fail().
   void Fail(Nfsstat4 status) const {
     if (server_ != nullptr) server_->Fail(status);
   }
-  // Takes what Answer::From() takes.
+  // As Answer::From(), with the same arguments.
   template <class Args, class... Source>
   void From(const Args& args, Source&&... source) const {
     static_assert(std::is_same_v<typename internal::OpTraits<Args>::Res, Res>,
                   "From() takes the arguments of the operation that is being answered");
     if (server_ != nullptr) internal::AnswerFrom(*server_, args, source...);
   }
-  // Not for one that was made by default.
+  // As Answer::Begin(). Do not call it on one that was made by default.
   Encoder& Begin() const { return server_->BeginResult(); }
+  // As Answer::End(). Begin() may have been called on the Answer, before the pause.
   void End(Nfsstat4 status) const {
     if (server_ != nullptr) server_->EndResult(status);
   }
 
-  // So that a handler can return it.
+  // A paused Step, so that a handler can return this.
   operator Step() const { return {Nfsstat4::kOk, true}; }  // NOLINT(*-explicit-*)
 
  private:
@@ -118,15 +124,19 @@ class PendingAnswer {
   Server* server_ = nullptr;
 };
 
-// The way to answer one operation, whose result is a Res such as Read4Res. It lives until the
-// handler returns. The first answer stands, and later ones are ignored.
+// The way to answer one operation, whose result is a Res such as Read4Res. It is valid only until
+// On() returns; to answer later, call Pause(). The first answer stands, and later ones are ignored.
+//
+// Answering cannot fail. The client gets REP_TOO_BIG or its like if the result has no room, and
+// SERVERFAULT if it cannot be encoded; ServerCall::problem() then says why.
 template <class Res>
 class Answer {
  public:
   Answer(const Answer&) = delete;
   Answer& operator=(const Answer&) = delete;
 
-  // With a value, whatever its status. File data in it is borrowed until the reply is sent.
+  // Answers with `result`, whatever its status. File data in it is borrowed until the reply is
+  // sent, and all else is copied.
   NFSXDR_INLINE Step Reply(const Res& result) {
     const Nfsstat4 status = internal::ResultTraits<Res>::Status(result);
     if (NFSXDR_LIKELY((NFSXDR_LIKELY(status == Nfsstat4::kOk) || !internal::IsTooBig(status)) &&
@@ -144,12 +154,15 @@ class Answer {
     });
   }
 
-  // With an error, and the least body that the result needs for it.
+  // Answers with an error, which ends the COMPOUND. If the result has a body for that error, such
+  // as SETATTR's bitmap, an empty one is added.
   NFSXDR_INLINE Step Fail(Nfsstat4 status) {
     return WithServer([&](Server& server) NFSXDR_INLINE_LAMBDA { server.Fail(status); });
   }
 
-  // READ and READ_PLUS from blocking storage. The read shrinks to what the reply can hold.
+  // Answers READ or READ_PLUS by reading from `source`, which blocks, and is needed only during
+  // this call. The read shrinks to what the reply can hold. If `source` fails, its status is the
+  // answer.
   NFSXDR_INLINE Step From(const Read4Args& args, ReadSource& source) {
     return FromBuilder(args, source);
   }
@@ -158,8 +171,9 @@ class Answer {
     return FromBuilder(args, source, policy);
   }
 
-  // READ and READ_PLUS from data that starts at the request's offset, and that is borrowed until
-  // the reply is sent. It is cut to the request, the file and the room. No zeros are looked for.
+  // Answers READ or READ_PLUS with `data`, which starts at the request's offset, and is borrowed
+  // until the reply is sent. It is cut to the request, to `file_size` and to the room in the reply.
+  // It is not searched for zeros. No data, where the file has some, is SERVERFAULT.
   NFSXDR_INLINE Step From(const Read4Args& args, uint64_t file_size, const Bytes& data) {
     return FromBytes(args, file_size, data);
   }
@@ -167,8 +181,8 @@ class Answer {
     return FromBytes(args, file_size, data);
   }
 
-  // GETATTR, with those of the requested attributes that have a value and that the minor version
-  // has. It fails a request that CheckAttributesToGet() refuses.
+  // Answers GETATTR with a copy of the requested attributes that have a value and that the minor
+  // version has. The answer is INVAL if CheckAttributesToGet() refuses the request.
   NFSXDR_INLINE Step From(const Getattr4Args& args, const Attributes& attributes) {
     if (NFSXDR_UNLIKELY(!internal::IsPlainRequest(args.attr_request, minor_version()))) {
       internal::Rarely();
@@ -177,23 +191,26 @@ class Answer {
     return FromFlatOrBuilder(args, attributes);
   }
 
-  // Around a builder, such as ReaddirBuilder: give it the Encoder, and End() its final status.
-  // Unless that is kOk, what it wrote is taken back; so it is by Reply() or Fail() in End()'s
-  // place.
+  // Starts a result that a builder writes, such as ReaddirBuilder. Give the builder the Encoder
+  // that this returns, and End() the builder's final status.
   NFSXDR_INLINE Encoder& Begin() { return server().BeginResult(); }
+  // Ends what Begin() started. Unless `status` is kOk, what the builder wrote is removed, and the
+  // answer is that error. Reply() or Fail() in place of End() removes it too.
   NFSXDR_INLINE Step End(Nfsstat4 status) {
     return WithServer([&](Server& server) NFSXDR_INLINE_LAMBDA { server.EndResult(status); });
   }
 
-  // Leaves the answer for later, before or after Begin(). Return the result from the handler.
+  // Leaves the answer for later, before or after Begin(). Return the result from On(), and keep a
+  // copy to answer through.
   NFSXDR_INLINE PendingAnswer<Res> Pause() {
     PendingAnswer<Res> pending(server());
     state_ = State::kPaused;
     return pending;
   }
 
-  // For SEQUENCE, before the slot is touched: checks the request against the session's limits, and
-  // bounds the reply by them. Unless it returns kOk, Fail() with the status.
+  // For SEQUENCE, before the session's slot is changed: checks the request's size and operation
+  // count against `channel`, and limits the reply to what `channel` allows. Returns kOk, or the
+  // status to Fail() with.
   [[nodiscard]] NFSXDR_INLINE Nfsstat4 ApplySessionLimits(const ChannelAttrs4& channel,
                                                           bool cache_this) {
     static_assert(std::is_same_v<Res, typename Program::SequenceRes>, "only for SEQUENCE");
@@ -213,21 +230,25 @@ class Answer {
   }
 
   // For a SEQUENCE that repeats its slot's last one: answers the whole COMPOUND with a copy of what
-  // FinishedReply::CopyTo() stored.
+  // FinishedReply::CopyTo() stored. For any operation but the first, the answer is SERVERFAULT.
   NFSXDR_INLINE Step Replay(const Bytes& stored) {
     return WithServer([&](Server& server) NFSXDR_INLINE_LAMBDA { server.Replay(stored); });
   }
 
-  // Whether a result of `size` bytes, opcode and status included, is sure to fit. Results of the
-  // usual size do; ask before an operation whose result may be longer takes effect.
+  // Whether a result of `size` bytes, opcode and status included, is sure to fit. The library has
+  // checked that for results of the usual size. If yours may be longer, ask before the operation
+  // takes effect.
   NFSXDR_INLINE bool HasRoomFor(size_t size) {
     return NFSXDR_LIKELY(internal::AmplyFits(size, out_.size())) || server().HasRoomFor(size);
   }
 
+  // The COMPOUND's minor version.
   uint32_t minor_version() const {
     return is_flat() ? call_->minor_version : server_->minor_version();
   }
+  // This operation's place in the COMPOUND, from 0.
   uint32_t operation_index() const { return index_; }
+  // How many operations the COMPOUND says that it has.
   uint32_t operation_count() const { return is_flat() ? call_->count : server_->operation_count(); }
 
  private:

@@ -14,23 +14,29 @@
 
 namespace nfsxdr {
 
-// Names the result of one operation, by the type of its arguments.
+// Stands for one operation of a request. CompoundClient::Add() gives it, and CompoundReply::Get()
+// takes it and returns that operation's result, with the right type.
 template <class Args>
 struct OpHandle {
-  uint32_t index = 0;
+  uint32_t index = 0;  // the operation's place in the COMPOUND, from 0
 };
 
+// What a COMPOUND or CB_COMPOUND starts with.
 struct CompoundHeader {
-  uint32_t minor_version = internal::kNewestMinorVersion;
-  Bytes tag{};
-  uint32_t callback_ident = 0;  // only callbacks carry it
+  uint32_t minor_version = internal::kNewestMinorVersion;  // 2 by default
+  Bytes tag{};                                             // any text, which the reply repeats
+  uint32_t callback_ident = 0;                             // sent only in a callback
 };
 
-// For operations that are known only at run time; EncodeCall() makes any other call.
+// Encodes a request one operation at a time. Name it as CompoundClient or CallbackClient. Use
+// EncodeCall() instead, unless the operations are known only at run time, or the call needs a tag,
+// RPCSEC_GSS or RDMA.
+//
+// The request is complete after each Add(). Errors go to the Encoder, so check its Finish().
 template <class Program>
 class BasicCompoundClient {
  public:
-  // `request` is just past its RPC header, and must outlive the client. It reports any error.
+  // Appends `header` to `request`, which must be just past its RPC header and outlive the client.
   NFSXDR_INLINE explicit BasicCompoundClient(Encoder& request, const CompoundHeader& header = {})
       : request_(request), out_(internal::WriterOf(request)) {
     const auto put_header = [&](auto& out) NFSXDR_INLINE_LAMBDA {
@@ -50,7 +56,9 @@ class BasicCompoundClient {
     internal::Expect(out_, internal::kNoOpcode | internal::kOfArguments, 0);
   }
 
-  // Appends an operation. One that has no arguments is an empty struct, such as Getfh4Args.
+  // Appends an operation; one without arguments is an empty struct, such as Getfh4Args. WRITE's
+  // data is borrowed until the call is sent, and all else is copied. If it has no room or cannot be
+  // encoded, the Encoder fails.
   template <internal::IsArguments Args>
   NFSXDR_INLINE OpHandle<Args> Add(const Args& args) {
     constexpr auto kOpcode = OpcodeOf<Args>();
@@ -65,19 +73,20 @@ class BasicCompoundClient {
     return Counted<Args>();
   }
 
-  // The same for any operation, as a proxy has it.
+  // The same for an operation of any type, such as the NfsArgop4 that a proxy has decoded.
   OpHandle<typename Program::ArgOp> Add(const typename Program::ArgOp& operation) {
     if (out_.error().ok() && !out_.PutElement(count(), operation)) out_.error().Within("argarray");
     return Counted<typename Program::ArgOp>();
   }
+  // Internal. It turns a wrong type into a compiler error that says what to write.
   template <class Other>
   void Add(const Other&) {
     static_assert(internal::IsArguments<Other>,
                   "Add() takes the arguments of an operation, such as Putfh4Args{handle}");
   }
 
-  // Add(), for an operation that may not fit: then it gives nothing, and the request is as before.
-  // An operation that cannot be encoded at all still fails the Encoder.
+  // As Add(), but if the operation has no room it returns nullopt, and the request is as before. An
+  // operation that cannot be encoded at all gives nullopt too, and fails the Encoder.
   template <class Args>
   std::optional<OpHandle<Args>> TryAdd(const Args& args) {
     const Mark before = request_.mark();
@@ -87,7 +96,7 @@ class BasicCompoundClient {
     return std::nullopt;
   }
 
-  // Appends only the opcode, for arguments that a builder then writes to the Encoder.
+  // Appends only the opcode. A builder, such as WriteBuilder, must then write the arguments.
   template <class Args>
   NFSXDR_INLINE OpHandle<Args> Begin() {
     out_.PutInline("argop", OpcodeOf<Args>());
@@ -134,7 +143,9 @@ class BasicCompoundClient {
   std::byte* count_at_ = nullptr;
 };
 
+// Encodes a client's COMPOUND.
 using CompoundClient = BasicCompoundClient<internal::Nfs4Program>;
+// Encodes a server's CB_COMPOUND.
 using CallbackClient = BasicCompoundClient<internal::CallbackProgram>;
 
 }  // namespace nfsxdr

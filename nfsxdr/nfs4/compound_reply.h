@@ -20,14 +20,18 @@ namespace internal {
 struct ReplyAccess;
 }  // namespace internal
 
-// How an operation ended.
+// How one operation of a COMPOUND ended, as its client sees it.
 class OpStatus {
  public:
+  // Whether the operation ran and succeeded.
   NFSXDR_INLINE bool ok() const { return status_ == Nfsstat4::kOk; }
-  // Its own status if it ran; else that of the failure before it; kBadxdr if error() is not ok.
+  // The operation's own status if it ran, and else that of the failure before it. kBadxdr if the
+  // reply is malformed.
   NFSXDR_INLINE Nfsstat4 status() const { return status_; }
+  // Whether the reply has a result for the operation. False if an earlier one failed, if the server
+  // did not know the opcode, or if the reply is malformed.
   bool executed() const { return executed_; }
-  // What is wrong with the reply itself. It lives in the Decoder.
+  // What is malformed in the reply; ok() if nothing is. It is valid while the Decoder lives.
   const Error& error() const {
     return status_ == Nfsstat4::kBadxdr && error_ != nullptr ? *error_ : kNoError;
   }
@@ -43,17 +47,19 @@ class OpStatus {
   const Error* error_ = nullptr;
 };
 
-// An operation's result, such as Result<Read4Res>. It borrows from the reply's bytes.
+// One operation's status and result, such as Result<Read4Res>. It borrows the reply's bytes.
 template <class Res>
 class Result : public OpStatus {
  public:
-  using Ok = typename internal::ResultTraits<Res>::Ok;
+  using Ok = typename internal::ResultTraits<Res>::Ok;  // the body's type, such as Read4Resok
 
-  // The body of a success, such as Read4Resok. Only if ok().
+  // The body of a success, such as Read4Resok. Call it only if ok().
   NFSXDR_INLINE const Ok& operator*() const { return internal::ResultTraits<Res>::Body(response_); }
+  // The same, as a pointer.
   NFSXDR_INLINE const Ok* operator->() const { return &**this; }
 
-  // All of the result, for an error that has a body. Only if executed().
+  // The whole result, for an error that has a body, such as a denied lock. Call it only if
+  // executed().
   const Res& response() const { return response_; }
 
  private:
@@ -63,14 +69,16 @@ class Result : public OpStatus {
   Res response_;
 };
 
-// For a COMPOUND whose operations are known only at run time; DecodeReply() reads any other.
+// Reads the reply to a request that a CompoundClient or CallbackClient encoded. Name it as
+// CompoundReply or CallbackReply. For a call from EncodeCall(), use DecodeReply() instead.
 //
-// Forward only: ask for results in the order of their operations. Those not asked for are checked
-// and passed over. Enum values that the protocol does not declare are kept.
+// Ask for results in the order of their operations; going back is kMisuse. Those not asked for are
+// checked and skipped. Enum values that the protocol does not declare are kept.
 template <class Program>
 class BasicCompoundReply {
  public:
-  // `reply` is just past its RPC header, and must outlive this and the results' error().
+  // Reads the COMPOUND's header from `reply`, which must be just past its RPC header. `reply` must
+  // outlive this object, and any use of a result's error().
   NFSXDR_INLINE explicit BasicCompoundReply(Decoder& reply) : decoder_(reply) {
     in().options().keep_unknown_enums = true;
     const auto read_header = [&](auto& in) NFSXDR_INLINE_LAMBDA {
@@ -87,8 +95,12 @@ class BasicCompoundReply {
 
   // The whole COMPOUND's status, as the server gives it; kBadxdr if the header is malformed.
   Nfsstat4 status() const { return status_; }
+  // The tag that the server sent back. It borrows the reply's bytes.
   const Bytes& tag() const { return tag_; }
 
+  // Decodes the result of the operation that `handle` stands for. It borrows the reply's bytes.
+  // Check its ok(), which is false for an NFS error, an operation that did not run, and a malformed
+  // reply.
   template <class Args>
   [[nodiscard]] NFSXDR_INLINE Result<typename internal::OpTraits<Args>::Res> Get(
       OpHandle<Args> handle) {
@@ -112,7 +124,8 @@ class BasicCompoundReply {
     return result;
   }
 
-  // Gives a READ_PLUS result to a ReadPlusLanding or a ReadPlusWalk, in one pass.
+  // The same, but it gives the result to a ReadPlusLanding, ReadPlusWalk or ReaddirWalk, in one
+  // pass.
   template <internal::IsResultReader Reader>
   [[nodiscard]] NFSXDR_INLINE OpStatus Get(OpHandle<typename Reader::Args> handle, Reader& reader) {
     OpStatus outcome = Enter(handle);
@@ -122,12 +135,13 @@ class BasicCompoundReply {
     return outcome;
   }
 
-  // The next result, whatever its operation, as a proxy needs it. False after the last one, and if
-  // the reply is malformed: the Decoder then has the error.
+  // Decodes the next result, whatever its operation, as a proxy needs it. Returns false after the
+  // last one, and if the reply is malformed: the Decoder then has the error.
   [[nodiscard]] bool Next(typename Program::ResOp& result);
 
-  // If the operation succeeded, leaves the Decoder at its body, for a reader that makes one pass,
-  // such as WalkReadPlus(). That must read all of the body before the next result is asked for.
+  // Reads only an operation's opcode and status. If that is ok(), the Decoder stands at the body,
+  // for a function such as WalkReadPlus(), which must read all of it before the next result is
+  // asked for.
   template <class Args>
   [[nodiscard]] NFSXDR_INLINE OpStatus Enter(OpHandle<Args> handle) {
     if (NFSXDR_LIKELY(Reach(handle.index) &&
@@ -201,7 +215,9 @@ class BasicCompoundReply {
 extern template class BasicCompoundReply<internal::Nfs4Program>;
 extern template class BasicCompoundReply<internal::CallbackProgram>;
 
+// Reads the reply to a COMPOUND.
 using CompoundReply = BasicCompoundReply<internal::Nfs4Program>;
+// Reads the reply to a CB_COMPOUND.
 using CallbackReply = BasicCompoundReply<internal::CallbackProgram>;
 
 }  // namespace nfsxdr

@@ -19,12 +19,16 @@
 
 namespace nfsxdr {
 
+// Settings for a CompoundServer or CallbackServer.
 struct CompoundServerOptions {
+  // A minor version outside min_minor_version to max_minor_version gets MINOR_VERS_MISMATCH. By
+  // default all are served.
   uint32_t min_minor_version = 0;
   uint32_t max_minor_version = internal::kNewestMinorVersion;
-  // Bytes that the session's limits count but the Decoder and Encoder do not hold, as
-  // RPCSEC_GSS wrapping adds.
+  // Bytes that the session's limits count but the Decoder does not hold, as RPCSEC_GSS wrapping
+  // adds.
   uint32_t request_overhead = 0;
+  // The same for the reply and the Encoder.
   uint32_t reply_overhead = 0;
 };
 
@@ -53,22 +57,25 @@ void ReplyWithUnion(BasicCompoundServer<Program>& server, const typename Program
 
 }  // namespace internal
 
-// It is what ServerCall stands on, and is for those who want their own loop, such as a proxy.
+// Gives out a request's operations one at a time, and encodes their results. Name it as
+// CompoundServer or CallbackServer. Use ServerCall instead, unless you do the RPC layer yourself or
+// need your own loop, as a proxy may.
 //
-// Call Next(), answer the operation with Reply(), Fail() or BeginResult() and EndResult(), and go
-// on until Next() gives null; then Finish(). The caller may pause, or change threads, at any point.
+// Call Next(), and answer the operation with Reply(), Fail(), or BeginResult() and EndResult(). Go
+// on until Next() returns null, and then call Finish(). The caller may pause, or change threads,
+// between any two calls. An operation's first answer stands.
 //
 // The library itself answers a wrong minor version, illegal opcodes, bad XDR, operations out of
-// place, and replies that would be too big: before an operation that has side effects is handed
-// out. It answers the caller's mistakes with SERVERFAULT, and problem() names them. An operation's
-// first answer stands.
+// place, and results that have no room; it checks the room before it gives out an operation that
+// has side effects. It answers the caller's mistakes with SERVERFAULT, and problem() names them.
 template <class Program>
 class BasicCompoundServer {
  public:
-  using ArgOp = typename Program::ArgOp;
+  using ArgOp = typename Program::ArgOp;  // NfsArgop4, or NfsCbArgop4 for callbacks
 
-  // Both are just past their RPC headers, and hold those too, since the limits count them. They
-  // must outlive the server. The reply also stays within the limit that `reply` has now.
+  // Reads the COMPOUND's header, and starts the reply. `request` and `reply` must outlive the
+  // server. Each must start at its RPC header, which the session's limits count, and stand just
+  // past it. The reply stays within the limit that `reply` has now.
   NFSXDR_INLINE BasicCompoundServer(Decoder& request, Encoder& reply,
                                     const CompoundServerOptions& options = {})
       : in_(internal::ReaderOf(request)),
@@ -83,13 +90,15 @@ class BasicCompoundServer {
     internal::Rarely();
     Start();
   }
-  // For ServerCall. `running` is the operation that was handed out, or kIllegal if there is none.
+  // Internal. `running` is the operation that was handed out, or kIllegal if there is none.
   BasicCompoundServer(Decoder& request, Encoder& reply, const internal::CompoundProgress& progress,
                       typename Program::Opcode running);
   BasicCompoundServer(const BasicCompoundServer&) = delete;
   BasicCompoundServer& operator=(const BasicCompoundServer&) = delete;
 
-  // The next operation, valid until the next call; null when the COMPOUND is over.
+  // Decodes the next operation. It is valid until the next call, and its names and data borrow the
+  // request. Returns null when the COMPOUND is over: all operations are answered, or one has
+  // failed.
   NFSXDR_INLINE const ArgOp* Next() {
     if (NFSXDR_LIKELY(stage_ == Stage::kBetween)) {
       if (answered_ == count_) return nullptr;
@@ -102,8 +111,10 @@ class BasicCompoundServer {
     return NextCarefully();
   }
 
-  // Call it for SEQUENCE, before the slot is touched. Unless it returns kOk, Fail() with the
-  // status. If both reply limits are passed, the status is that of the lower.
+  // For SEQUENCE, before the session's slot is changed: checks the request's size and operation
+  // count against `channel`, and limits the reply to what `channel` allows. Returns kOk, or the
+  // status to Fail() with. A reply that passes both of the channel's limits gets the status of the
+  // lower.
   [[nodiscard]] NFSXDR_INLINE Nfsstat4 ApplySessionLimits(const ChannelAttrs4& channel,
                                                           bool cache_this) {
     const internal::SessionLimits limits(
@@ -120,13 +131,16 @@ class BasicCompoundServer {
     return HasRoomFor(kSequenceResult) ? Nfsstat4::kOk : NoRoomFor(kSequenceResult);
   }
 
-  // Whether a result of `size` bytes, opcode and status included, is sure to fit. Next() allows for
-  // results of the usual size; ask before an operation whose result may be longer takes effect.
+  // Whether a result of `size` bytes, opcode and status included, is sure to fit. Next() has
+  // checked that for results of the usual size. If yours may be longer, ask before the operation
+  // takes effect.
   NFSXDR_INLINE bool HasRoomFor(size_t size) const {
     return NFSXDR_LIKELY(internal::AmplyFits(size, out_.window())) || HasRoomCarefully(size);
   }
 
-  // Answers the operation with its result type, such as Putfh4Res, whatever the status in it.
+  // Answers the operation with a result such as Putfh4Res, whatever its status. File data in it is
+  // borrowed until the reply is sent, and all else is copied. The client gets SERVERFAULT for
+  // another operation's result, and REP_TOO_BIG or its like if there is no room.
   template <internal::IsResult Res>
   NFSXDR_INLINE void Reply(const Res& result) {
     using Traits = internal::ResultTraits<Res>;
@@ -152,8 +166,9 @@ class BasicCompoundServer {
     }
   }
 
-  // The same with a result of any operation, as a proxy has it.
+  // The same with a result of any type, such as the NfsResop4 that a proxy has decoded.
   void Reply(const typename Program::ResOp& result) { internal::ReplyWithUnion(*this, result); }
+  // Internal. It turns a wrong type into a compiler error that says what to write.
   template <class Other>
   void Reply(const Other&) {
     static_assert(internal::IsResult<Other>,
@@ -161,11 +176,13 @@ class BasicCompoundServer {
                   "Fail(status) for an error");
   }
 
-  // Answers the operation with an error, and the least body that its result needs for that error.
-  // kRepTooBig and kResource become the status that the minor version and the limit call for.
+  // Answers the operation with an error, which ends the COMPOUND. If the result has a body for that
+  // error, an empty one is added. kRepTooBig and kResource become the status that the minor version
+  // and the limit call for.
   [[gnu::cold]] void Fail(Nfsstat4 status);
 
-  // For a result that a builder writes: its opcode and kOk are in the Encoder already.
+  // Starts a result that a builder writes: appends the opcode and kOk, and returns the Encoder to
+  // give to the builder.
   NFSXDR_INLINE Encoder& BeginResult() {
     // The last result need leave no room for another.
     if (NFSXDR_LIKELY(stage_ == Stage::kRunning && answered_ + 1 == count_ && out_.window() >= 8)) {
@@ -178,8 +195,9 @@ class BasicCompoundServer {
     }
     return reply_;
   }
-  // Keeps the result if `status` is kOk and it fitted. Otherwise it is as if Fail() had been called
-  // instead of BeginResult(). No I/O may still target the result's pages.
+  // Ends what BeginResult() started, and keeps it if `status` is kOk and it had room. Otherwise it
+  // is as if Fail() had been called instead of BeginResult(). No I/O into the result's pages may
+  // still be running.
   NFSXDR_INLINE void EndResult(Nfsstat4 status) {
     if (NFSXDR_UNLIKELY(status != Nfsstat4::kOk || stage_ != Stage::kBuilding || withholding_ ||
                         !reply_.ok() || out_.task().end != out_.size())) {
@@ -192,10 +210,12 @@ class BasicCompoundServer {
   // Drops the result that was begun, so that Reply() can give one with an error body instead.
   void CancelResult();
 
-  // Answers the first operation, and so the COMPOUND, with a copy of what CopyReplyTo() stored.
+  // Answers the first operation, and so the whole COMPOUND, with a copy of what CopyReplyTo()
+  // stored. For any other operation, the answer is SERVERFAULT.
   void Replay(const Bytes& stored);
 
-  // Completes the COMPOUND, but not the Encoder. False if not even an error had room.
+  // Completes the COMPOUND; call FinishRecord() or Encoder::Finish() next. Returns false if not
+  // even an error had room.
   NFSXDR_INLINE bool Finish() {
     if (NFSXDR_UNLIKELY(stage_ > Stage::kOver)) EndForgotten();
     out_.task().operation = 0;
@@ -209,22 +229,26 @@ class BasicCompoundServer {
     return reply_.ok();
   }
 
-  // After Finish(): copies the reply, without its RPC header, for a session slot. Returns its
-  // size, or nothing if it is longer than `storage` or holds an external payload.
+  // After Finish(): copies the reply, without its RPC header, into `storage`, for Replay(). Returns
+  // its size, or nullopt if it is longer than `storage` or holds an external payload.
   std::optional<size_t> CopyReplyTo(std::span<std::byte> storage);
 
+  // The request's minor version.
   uint32_t minor_version() const { return minor_version_; }
+  // The request's tag, which borrows the request.
   const Bytes& tag() const { return tag_; }
+  // How many operations the request says that it has.
   uint32_t operation_count() const { return count_; }
-  // Of the operation that Next() gave last, until it is answered.
+  // How many have been answered, which is the index of the one that now waits for its answer.
   uint32_t operation_index() const { return answered_; }
   // The COMPOUND's status so far.
   Nfsstat4 status() const { return status_; }
   // Why the library failed an operation with SERVERFAULT or REP_TOO_BIG, or sent a result that is
-  // shorter or less sparse than it could be. It is the latest such problem, and false if none.
+  // shorter or less sparse than it could be. It is the latest such problem, and tests false if
+  // there was none.
   Problem problem() const { return ProblemOf(reply_); }
-  // Whether the current result may hold file data that is read only when the reply is sent: no
-  // later operation could change it, and the reply is not to be cached.
+  // Whether the current result may hold an ExternalPayload, which is read only when the reply is
+  // sent. True if no later operation could change the file, and the reply is not to be cached.
   bool may_lend() const { return answered_ + 1 == count_ && !cache_this_; }
 
  private:
@@ -347,7 +371,9 @@ class BasicCompoundServer {
 extern template class BasicCompoundServer<internal::Nfs4Program>;
 extern template class BasicCompoundServer<internal::CallbackProgram>;
 
+// Serves a client's COMPOUND.
 using CompoundServer = BasicCompoundServer<internal::Nfs4Program>;
+// Serves a server's CB_COMPOUND, in a client.
 using CallbackServer = BasicCompoundServer<internal::CallbackProgram>;
 
 }  // namespace nfsxdr

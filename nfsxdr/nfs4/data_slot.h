@@ -18,22 +18,29 @@ namespace internal {
 struct SlotState;
 }  // namespace internal
 
-// Read into fragments(), then call one of Done(), EndOfFile() and Fail(). They touch only this
-// slot, so any thread may call them, provided that it happens before the builder's Commit().
+// A range of a file, and the pages of a message to read it into. ReadBuilder, ReadPlusBuilder and
+// WriteBuilder give these out, and each is valid until its builder's Commit(). Read into
+// fragments(), and then call one of Done(), EndOfFile() and Fail(). Those touch only this slot, so
+// any thread may call them, as long as that happens before Commit().
 //
 // With an alignment, the slot of a READ or READ_PLUS is whole blocks, as O_DIRECT needs. It may
 // then start before the request, and end after the request or the file. Commit() trims it.
 class DataSlot {
  public:
+  // Where in the file to read.
   uint64_t offset() const { return offset_; }
+  // How many bytes to read.
   size_t size() const { return size_; }
+  // The memory to read into, ready for preadv.
   std::span<const iovec> fragments() const { return fragments_; }
 
-  // The first `bytes` are filled. As with read(2), zero means the end of the file.
+  // Says that the first `bytes` are filled. As with read(2), zero means the end of the file. More
+  // than size() is a mistake, and then none of the slot is sent.
   void Done(size_t bytes) { Complete(bytes, bytes == 0); }
-  // The first `bytes` are filled, and the file ends there.
+  // Says that the first `bytes` are filled, and that the file ends there.
   void EndOfFile(size_t bytes) { Complete(bytes, true); }
-  // Nothing is filled. The client hears `status` only if no earlier byte can be sent.
+  // Says that the read failed. The message then ends before this slot; `status` is the answer only
+  // if there is no earlier byte to send.
   void Fail(Nfsstat4 status) {
     Complete(0, false);
     status_ = status;

@@ -17,18 +17,20 @@
 
 namespace nfsxdr {
 
-// How a call ended.
+// How a whole call ended: what DecodeReply() returns.
 class ReplyOutcome {
  public:
   // Whether every result that was asked for is a success.
   NFSXDR_INLINE bool ok() const { return status_ == Nfsstat4::kOk; }
-  // That of the first failure; kBadxdr if error() is not ok; kServerfault if there is a refusal().
+  // kOk, or the status of the first result that failed. It is kBadxdr if the reply is malformed or
+  // is another call's, and kServerfault if there is a refusal().
   NFSXDR_INLINE Nfsstat4 status() const { return status_; }
-  // How many of the results are successes, which is the index of the one that failed.
+  // How many of the results are successes. After a failure, that is the index of the one that
+  // failed.
   uint32_t successes() const { return successes_; }
-  // What is wrong with the reply itself.
+  // What is malformed in the reply; ok() if nothing is.
   const Error& error() const { return error_; }
-  // The RPC header, if the server did not run the COMPOUND.
+  // The RPC header if the server refused the call without running it, and else nullopt.
   const std::optional<ReplyHeader>& refusal() const { return refusal_; }
 
  private:
@@ -129,10 +131,12 @@ struct ReplyAccess {
 
 }  // namespace internal
 
-// Reads the reply to call `xid`, which is one record without its marks. `results` take the first
-// results in order, and borrow from `message`. Each is a result such as Sequence4Res, or a
-// ReadPlusLanding or ReadPlusWalk; pass over one with a temporary, such as Putfh4Res(). The result
-// that failed holds its error's body, and those after it mean nothing.
+// Decodes the reply to call `xid`. `message` is one record without its marks. `results` receive the
+// first results, in order, and borrow `message`. Each is a result such as Sequence4Res, or a
+// ReadPlusLanding, ReadPlusWalk or ReaddirWalk; to skip one, pass a temporary, such as Putfh4Res().
+//
+// Check ok() of the outcome. After an NFS error, the result that failed holds that error and its
+// body, and those after it mean nothing.
 template <class... Results>
 [[nodiscard]] NFSXDR_INLINE ReplyOutcome DecodeReply(const Bytes& message, uint32_t xid,
                                                      Results&&... results) {

@@ -17,11 +17,13 @@
 
 namespace nfsxdr {
 
+// What EncodeCall() needs besides the operations.
 struct CallOptions {
-  uint32_t xid = 0;
+  uint32_t xid = 0;   // a number for this call, which the reply repeats
   OpaqueAuth cred{};  // from MakeCredential(); AUTH_NONE if empty
-  uint32_t minor_version = internal::kNewestMinorVersion;
-  // The session's maxrequestsize. It does not count the record mark.
+  uint32_t minor_version = internal::kNewestMinorVersion;  // 2 by default
+  // The most bytes in the call, without its record mark: the session's maxrequestsize. A longer
+  // call fails with kOverLimit.
   size_t max_size = internal::Output::kMaxSize;
 };
 
@@ -69,9 +71,10 @@ NFSXDR_COLD Error EncodeCallCarefully(XdrBuf& buf, const CallOptions& options,
 
 }  // namespace internal
 
-// Makes `buf` hold one record, ready to send. An operation without arguments is an empty struct,
-// such as Getfh4Args{}. WRITE's data is borrowed until the call is sent. After an error `buf` is
-// empty. For operations that are known only at run time, use CompoundClient.
+// Encodes a whole COMPOUND call into `buf` as one record, ready to send. An operation without
+// arguments is an empty struct, such as Getfh4Args{}. WRITE's data is borrowed until the call is
+// sent, and all else is copied. If there is no room, or a value cannot be encoded, it returns the
+// error and `buf` is empty. For operations that are known only at run time, use CompoundClient.
 template <class... Args>
 [[nodiscard]] NFSXDR_INLINE Error EncodeCall(XdrBuf& buf, const CallOptions& options,
                                              const Args&... operations) {

@@ -6,11 +6,13 @@
 
 namespace nfsxdr {
 
+// The bytes of a file from `offset` up to, but not including, end().
 struct FileRange {
-  uint64_t offset = 0;
-  uint64_t length = 0;
+  uint64_t offset = 0;  // of the first byte
+  uint64_t length = 0;  // in bytes
 
-  // Saturates, so NFS's all-ones length means "to the end".
+  // The offset after the last byte, or 2^64 - 1 if that would overflow. So NFS's length of all ones
+  // means "to the end".
   constexpr uint64_t end() const {
     return length > UINT64_MAX - offset ? UINT64_MAX : offset + length;
   }

@@ -10,13 +10,16 @@ namespace nfsxdr {
 
 // What a read at the request's offset gave. The file's size need not be known.
 struct FilledBuffers {
-  Bytes data;
+  Bytes data;        // the bytes that were read
   bool eof = false;  // the file ends where `data` does
 };
 
-// Encodes a read_plus_res4 in which the runs of zeros are holes. It borrows the rest of the data,
-// which must stay unchanged until the reply is sent, and cuts it to the request and the room. No
-// data and no eof is kServerfault, unless the request is for no bytes.
+// Encodes the body of a READ_PLUS result from `buffers`, with the runs of zeros as holes. The other
+// data is borrowed, and must stay unchanged until the reply is sent. It is cut to the request and
+// to the room in the reply.
+//
+// Returns kOk; kRepTooBig if not one segment had room; or kServerfault for no data and no eof,
+// unless the request is for no bytes. After a failure nothing is written.
 //
 // If the size of each buffer but the last is a multiple of 4, so is that of each fragment it adds.
 [[nodiscard]] Nfsstat4 EncodeReadPlus(Encoder& encoder, const ReadPlus4Args& request,

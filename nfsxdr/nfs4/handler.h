@@ -1,9 +1,4 @@
-// What a handler is: a class with one public On() for each operation that it serves, in any of
-// these forms. The arguments live until On() returns; what they point to lives in the request.
-//
-//   Nfsstat4 On(const Putfh4Args&);                   a result that is only a status
-//   Getfh4Res On(const Getfh4Args&);                  a result that is a value
-//   Step On(const Read4Args&, Answer<Read4Res>&);     a result that is streamed, or comes later
+// For code that calls a handler itself. ServerCall says what a handler is.
 #ifndef NFSXDR_NFS4_HANDLER_H_
 #define NFSXDR_NFS4_HANDLER_H_
 
@@ -17,7 +12,7 @@
 
 namespace nfsxdr {
 
-// ResultOf<Getfh4Args> is Getfh4Res.
+// The result type of an operation: ResultOf<Getfh4Args> is Getfh4Res.
 template <class Args>
 using ResultOf = typename internal::OpTraits<Args>::Res;
 
@@ -48,12 +43,13 @@ concept NearlyServes =
 
 }  // namespace internal
 
-// Whether Handler has an On() for this operation.
+// Whether Handler has an On() for the operation whose arguments are Args.
 template <class Handler, class Args>
 concept Serves = internal::TakesAnswer<Handler, Args> || internal::ReturnsResult<Handler, Args>;
 
-// Calls the handler's On() in the form that it has, or answers NOTSUPP. It is for a handler that
-// wraps another.
+// Calls the On() that `handler` has for `args`, whichever of the three forms it takes, and answers
+// with what that returns. With no such On(), it answers NOTSUPP. Use it in a handler that wraps
+// another.
 template <class Handler, class Args>
 NFSXDR_INLINE Step Dispatch(Handler& handler, const Args& args, Answer<ResultOf<Args>>& answer) {
   using Res = ResultOf<Args>;
@@ -91,9 +87,10 @@ constexpr bool ServesAnything() {
 
 }  // namespace internal
 
-// Runs a CompoundServer's or CallbackServer's operations through `handler`. It is for those who do
-// the RPC layer themselves, as RPCSEC_GSS and callbacks need; others use ServerCall. Returns false
-// if a handler paused: call it again when that operation is answered. After true, call Finish().
+// Answers the operations of a CompoundServer or CallbackServer with `handler`. Use ServerCall
+// instead, unless you do the RPC layer yourself, as RPCSEC_GSS and callbacks need. Returns true
+// when the COMPOUND is over: call the server's Finish(). Returns false if the handler paused: call
+// this again once that operation is answered.
 template <class Program, class Handler>
 NFSXDR_NOINLINE bool ServeOperations(BasicCompoundServer<Program>& server, Handler& handler) {
   static_assert(internal::ServesAnything<typename Program::Opcode, Handler>(),

@@ -1,4 +1,4 @@
-// Lands a READ or READ_PLUS result in the caller's memory, with one copy.
+// Copies the data of a READ or READ_PLUS result to the caller's memory, which is called landing it.
 #ifndef NFSXDR_NFS4_LANDING_H_
 #define NFSXDR_NFS4_LANDING_H_
 
@@ -77,21 +77,22 @@ ReadOutcome Land(const ReadPlusRes4& result, FileRange request, std::span<const 
 
 }  // namespace internal
 
-// ReadPlusLanding makes fewer passes than these, and knows when to fall back to READ. They are for
-// a caller whose memory must stay untouched if the reply is malformed.
+// Copies the data of `result` to `destination`, and fills holes with zeros. The first byte of
+// `destination` receives the one at `request.offset`. If `destination` is shorter than the request
+// (kNoMemory), or WalkReadPlus() would reject `result`, the outcome has the error and `destination`
+// is untouched.
 //
-// In all of them, `destination` stands for `request`, and must be at least as long. After an error
-// it is untouched. WalkReadPlus() says what is checked.
-
-// Fills holes with zeros.
+// Use ReadPlusLanding instead, unless your memory must stay untouched after a malformed reply: it
+// makes fewer passes, and knows when to fall back to READ.
 ReadOutcome LandReadPlus(const ReadPlusRes4& result, FileRange request,
                          std::span<const iovec> destination);
 
-// The same with one pass fewer, from a Decoder that is at a read_plus_res4 (see
-// CompoundReply::Enter).
+// The same with one pass fewer, from a Decoder that stands at the body of a READ_PLUS result, as
+// after CompoundReply::Enter().
 ReadOutcome LandReadPlus(Decoder& decoder, FileRange request, std::span<const iovec> destination);
 
-// Leaves the memory of holes untouched, and calls `on_hole(FileRange)` for each, clipped.
+// As the first form, but it leaves the memory of holes untouched, and calls `on_hole(FileRange)`
+// for the part of each that is in the request.
 template <class OnHole>
 ReadOutcome LandReadPlus(const ReadPlusRes4& result, FileRange request,
                          std::span<const iovec> destination, OnHole on_hole) {
@@ -102,7 +103,9 @@ ReadOutcome LandReadPlus(const ReadPlusRes4& result, FileRange request,
                         });
 }
 
-// Rejects more data than was asked for.
+// Copies the data of a READ to `destination`. If that is shorter than the request (kNoMemory), or
+// the server sent more than was asked for (kTooLong), the outcome has the error and `destination`
+// is untouched.
 ReadOutcome LandRead(const Read4Resok& result, FileRange request,
                      std::span<const iovec> destination);
 

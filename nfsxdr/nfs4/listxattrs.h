@@ -10,18 +10,19 @@
 
 namespace nfsxdr {
 
-// Fills up to maxcount bytes, or the encoder's room if that is less. It holds the encoder until
-// Finish().
+// Encodes the body of a LISTXATTRS result, one name at a time, up to maxcount bytes or the room in
+// the reply. Nothing else may write to the Encoder until Finish().
 class ListxattrsBuilder {
  public:
+  // Starts the result in `encoder`, which must outlive the builder.
   ListxattrsBuilder(Encoder& encoder, const Listxattrs4Args& args)
       : cookie_(args.cookie), budget_(encoder, NfsOpnum4::kListxattrs, args.maxcount, [&] {
           cookie_slot_ = encoder.ReserveSlot<NfsCookie4>();
           count_slot_ = encoder.ReserveSlot<uint32_t>();
         }) {}
 
-  // Copies in a name; `cookie` resumes after it. Returns false if the name did not go in, and from
-  // then on.
+  // Appends a copy of `name`. `cookie` is what a client sends to go on after it. Returns false if
+  // the name has no room, and for every later name.
   bool Add(NfsCookie4 cookie, const Bytes& name) {
     if (!budget_.TryFlat([&](internal::FlatWriter& out) { return out.PutArm(nullptr, name); }) &&
         !budget_.Add([&] { budget_.encoder().Put("lxr_names", name); })) {
@@ -31,8 +32,9 @@ class ListxattrsBuilder {
     return true;
   }
 
-  // eof is sent if `at_end` is true and no name was refused. Returns kOk; or kToosmall if maxcount,
-  // or kRepTooBig if the encoder, had room for no name. A failure leaves no byte.
+  // Ends the list, with eof if `at_end` is true and no name was refused. Returns kOk; kToosmall if
+  // maxcount had room for no name; or kRepTooBig if the reply had none. After a failure nothing is
+  // written.
   [[nodiscard]] Nfsstat4 Finish(bool at_end = true) {
     return budget_.Finish([&] {
       Encoder& encoder = budget_.encoder();

@@ -16,18 +16,21 @@
 
 namespace nfsxdr {
 
-// Encodes a READ4resok. The read shrinks to what the limit, pages and descriptors allow. It holds
-// the Encoder until Commit().
+// Encodes the body of a READ result whose data is read straight into the reply's pages, now or
+// later. Read into slot(), and then call Commit(); nothing else may write to the Encoder until
+// then. The read shrinks to what the limit, pages and descriptors allow.
 class ReadBuilder {
  public:
-  // For O_DIRECT, the slot is whole blocks of `align`, a power of two, in the file and in memory.
+  // Reserves pages in `encoder`, which must outlive the builder. For O_DIRECT, set `align` to the
+  // block size, a power of two: the slot is then whole blocks, in the file and in memory.
   ReadBuilder(Encoder& encoder, const Read4Args& request, uint64_t file_size, size_t align = 1);
 
-  // What to read. If its size is 0 there is nothing to do but Commit().
+  // What to read, and where to. If its size is 0 there is nothing to do but Commit().
   DataSlot& slot() { return reserved_.slot; }
 
-  // Call it once, when the read is over. A failure leaves no byte; kRepTooBig means that not one
-  // byte had room.
+  // Completes the result; call it once, when the read is over. Returns kOk; the status with which
+  // the slot failed; kRepTooBig if not one byte had room; or kServerfault for a mistake, which
+  // ProblemOf() names. After a failure nothing is written.
   [[nodiscard]] Nfsstat4 Commit();
 
  private:
@@ -37,12 +40,16 @@ class ReadBuilder {
   internal::ReservedSlot reserved_;
 };
 
-// Encodes a READ4resok from blocking storage.
+// Encodes the body of a READ result by reading from `source`, which blocks, and is needed only
+// during this call. Returns what ReadBuilder::Commit() would, or the status of a failed GetSize().
+// A handler calls Answer::From() instead, unless it needs `align`.
 [[nodiscard]] Nfsstat4 EncodeRead(Encoder& encoder, const Read4Args& request, ReadSource& source,
                                   size_t align = 1);
 
-// Encodes a READ4resok from data that starts at the request's offset, and that is borrowed or sent
-// by the transport. It is cut to the request, the file and the room.
+// Encodes the body of a READ result from `data`, which starts at the request's offset, and must
+// stay unchanged until the reply is sent. It is cut to the request, to `file_size` and to the room
+// in the reply. Returns kOk; kRepTooBig if not one byte had room; or kServerfault for no data where
+// the file has some.
 [[nodiscard]] Nfsstat4 EncodeRead(Encoder& encoder, const Read4Args& request, uint64_t file_size,
                                   const Bytes& data);
 [[nodiscard]] Nfsstat4 EncodeRead(Encoder& encoder, const Read4Args& request, uint64_t file_size,

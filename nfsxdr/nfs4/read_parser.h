@@ -13,33 +13,37 @@
 
 namespace nfsxdr {
 
-// Its input starts just after the result's NFS4_OK, has no record marks, and may be cut anywhere.
-// It checks and clips as WalkReadPlus() does, and never names a byte outside the request. Trust
-// what it has named only once Finish() succeeds: a later segment may still be faulty.
+// Parses the body of a READ_PLUS or READ result piece by piece, as it arrives. Its input starts
+// just after the result's NFS4_OK, has no record marks, and may be cut anywhere. It checks and
+// clips as WalkReadPlus() does, and never gives a range outside the request. Trust the data only
+// once Finish() succeeds: a later segment may still be faulty.
 class ReadParser {
  public:
+  // A parser for the answer to a READ_PLUS of `request`.
   static ReadParser ForReadPlus(FileRange request) { return {request, Stage::kReadPlusHead}; }
+  // A parser for the answer to a READ of `request`.
   static ReadParser ForRead(FileRange request) { return {request, Stage::kReadHead}; }
 
   // For bytes that are in memory: takes headers, and at most one hole or piece of data, off the
-  // front of `input`. Data borrows from `input`. The length is 0 if `input` ran out first, and once
-  // wanted() is 0; what follows the result stays in `input`.
+  // front of `input`, and returns that piece. Its data borrows what `input` does. Its length is 0
+  // if `input` ran out first, or wanted() is 0. What follows the result stays in `input`.
   Segment Read(Bytes& input);
 
-  // To receive in place: the next bytes of the input are this range of the file. It is empty while
-  // a header or padding comes next. Put any number of them where you like, and call Received().
+  // To receive in place: the range of the file that the next bytes of the input hold. Put any
+  // number of them where you like, and call Received(). It is empty while a header or padding comes
+  // next, which must go through Read().
   FileRange pending() const { return {data_offset_, stage_ == Stage::kData ? wanted_ : 0}; }
-  // More than pending() is kMisuse.
+  // Reports that `count` bytes of pending() have been received. More than that is kMisuse.
   void Received(size_t count);
 
   // At least this many more bytes belong to the result. Zero at its end, and after an error.
   size_t wanted() const { return wanted_; }
   // How many segments have begun so far. READ's data counts as one.
   uint32_t segments() const { return index_; }
-  // Its offset counts from the start of the result.
+  // What is malformed; ok() if nothing is so far. Its offset counts from the start of the input.
   const Error& error() const { return error_; }
 
-  // What the result held. Fails with kTruncated if it has not ended.
+  // Returns what the result held, or its error: kTruncated if it has not ended.
   ReadOutcome Finish() const;
 
  private:

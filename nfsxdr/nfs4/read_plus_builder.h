@@ -17,12 +17,14 @@
 
 namespace nfsxdr {
 
+// How a READ_PLUS result is split into data and holes. The defaults suit most servers.
 struct ReadPlusPolicy {
   // Shorter runs of zeros are sent as data.
   uint32_t min_hole = 4096;
-  // The last segment that this allows is data, and covers the rest of the range.
+  // The most segments in a result. When they run out, the last is data, and covers the rest of the
+  // range.
   uint32_t max_segments = 512;
-  // Always exactly one segment, even for no bytes, as some decoders demand.
+  // Sends exactly one segment, even for no bytes, as some decoders demand.
   bool single_segment = false;
   // Looks for zeros in what was read, in blocks of `min_hole` or 4096 bytes, whichever is less.
   bool scan_for_zeros = true;
@@ -33,44 +35,49 @@ struct ReadPlusPolicy {
   bool clip_holes = false;
 };
 
-// Sizes for the members of XdrMemory.
+// What MemoryForRead() returns: sizes for the members of XdrMemory.
 struct ReadMemory {
-  size_t scratch = 0;
-  size_t fragments = 0;
-  size_t pages = 0;
+  size_t scratch = 0;    // in bytes
+  size_t fragments = 0;  // in iovecs
+  size_t pages = 0;      // in pages of the size that was given
 };
 
-// With this much free, a READ or READ_PLUS result of `count` bytes is as long and as sparse as the
-// policy allows. Add what the rest of the reply takes. Each page must be aligned as the policy
-// says.
+// The free memory with which a READ or READ_PLUS result of `count` bytes is never shorter or less
+// sparse than the policy allows. Add what the rest of the reply takes. Each page must be aligned as
+// the policy says.
 ReadMemory MemoryForRead(uint32_t count, size_t page_size, const ReadPlusPolicy& policy = {});
 
-// AddHole() for the holes that are known; Reserve(); read into the slots, in any order; Commit().
-// It holds the Encoder until then.
+// Encodes the body of a READ_PLUS result whose data is read straight into the reply's pages, now or
+// later. Call AddHole() for the holes that are known, and then Reserve(). Read into the slots, in
+// any order, and call Commit(). Nothing else may write to the Encoder until then.
 //
 // When scratch memory or descriptors run out, the rest of the range stays data. When pages,
 // descriptors or the limit cannot hold even that, the reply is shorter. ProblemOf() says which.
 class ReadPlusBuilder {
  public:
-  // `slots` needs an element for each stretch of data between known holes, and at least one.
+  // Starts the result. It borrows `encoder` and `slots` until Commit(). `slots` needs an element
+  // for each stretch of data between known holes, and at least one.
   ReadPlusBuilder(Encoder& encoder, const ReadPlus4Args& request, uint64_t file_size,
                   std::span<DataSlot> slots, const ReadPlusPolicy& policy = {});
   ReadPlusBuilder(const ReadPlusBuilder&) = delete;
   ReadPlusBuilder& operator=(const ReadPlusBuilder&) = delete;
 
-  // Asks `source` for holes, and adds them.
+  // Calls AddHole() for each hole that `source.FindHole()` reports in the request.
   void AddHolesOf(ReadSource& source);
 
-  // Plans a range that reads as zeros; all that is not planned so is read. Give holes in ascending
-  // order. Returns false when it wants no more: the range is covered, there is no room, or this
-  // hole is empty or out of order.
+  // Says that a range reads as zeros, so that it need not be read. Give holes in ascending order.
+  // Returns false when there is no use in giving more: the request is covered, there is no room, or
+  // this hole is empty or out of order. That is no error; the rest is read.
   bool AddHole(FileRange hole);
 
-  // Ends planning, and returns what is to be read; that may be nothing.
+  // Reserves pages for all that is not a known hole, and returns the slots to read into; there may
+  // be none. No hole can be added after it.
   std::span<DataSlot> Reserve();
 
-  // Call it when no read is in flight. The reply ends at the first slot that is short or failed.
-  // A failure leaves no byte; kRepTooBig means that not one segment had room.
+  // Turns blocks of zeros into holes, and completes the result, which ends at the first slot that
+  // is short or failed. Call it once, when no read is running. Returns kOk; the status of a read
+  // that failed before any segment; kRepTooBig if not one segment had room; or kServerfault for a
+  // mistake. After a failure nothing is written.
   [[nodiscard]] Nfsstat4 Commit();
 
  private:
@@ -93,7 +100,9 @@ class ReadPlusBuilder {
   bool planning_ = false;
 };
 
-// Encodes a read_plus_res4 from blocking storage.
+// Encodes the body of a READ_PLUS result by reading from `source`, which blocks, and is needed only
+// during this call. Returns what ReadPlusBuilder::Commit() would, or the status of a failed
+// GetSize(). A handler calls Answer::From() instead.
 [[nodiscard]] Nfsstat4 EncodeReadPlus(Encoder& encoder, const ReadPlus4Args& request,
                                       ReadSource& source, const ReadPlusPolicy& policy = {});
 

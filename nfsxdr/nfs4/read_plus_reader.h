@@ -18,19 +18,23 @@
 
 namespace nfsxdr {
 
-// What the two have in common. WalkReadPlus() says what is checked.
+// The base of ReadPlusLanding and ReadPlusWalk: what they say once the reply has been decoded. They
+// reject what WalkReadPlus() does.
 class ReadPlusReader {
  public:
-  using Args = ReadPlus4Args;
+  using Args = ReadPlus4Args;  // the operation whose result it reads
 
-  // After a success, as in ReadOutcome. Unless nothing was asked for, there are bytes or eof.
+  // How many bytes arrived, holes included, from the request's offset on. Zero after a failure.
+  // After a success it is zero only at eof(), or if nothing was asked for.
   size_t bytes() const { return bytes_; }
+  // Whether the file ends after those bytes.
   bool eof() const { return eof_; }
+  // Where to read next. It is past those bytes if the last hole goes on beyond the request.
   uint64_t next_offset() const { return next_offset_; }
 
-  // After a failure: whether to ask again with READ. So it is if the server lacks READ_PLUS, and if
-  // it sent no bytes although the file has some, as NFS-Ganesha 4.3 does. The status is then
-  // kNotsupp or kOpIllegal.
+  // Whether to ask again with READ. True if the server lacks READ_PLUS, or sent no bytes although
+  // the file has some, as NFS-Ganesha 4.3 does. The call has then failed, with kNotsupp or
+  // kOpIllegal.
   bool use_read() const { return use_read_; }
 
  protected:
@@ -97,12 +101,14 @@ class ReadPlusReader {
   bool use_read_ = false;
 };
 
-// Copies data to the caller's memory, and fills holes with zeros. If the reply proves malformed,
+// Copies the data of a READ_PLUS result to the caller's memory, and fills holes with zeros. Give it
+// to DecodeReply() or CompoundReply::Get() in place of that result. If the reply proves malformed,
 // the segments before the fault have been written; LandReadPlus() checks all of them first.
 class ReadPlusLanding : public ReadPlusReader {
  public:
-  // `file_size` is the size that the client knows, from OPEN's GETATTR or a later one. `memory`
-  // stands for `request`, is borrowed, and must be at least as long.
+  // `file_size` is the size that the client knows, from OPEN's GETATTR or a later one. `memory` is
+  // borrowed until the reply is decoded, and its first byte receives the one at `request.offset`.
+  // If it is shorter than the request, decoding fails with kNoMemory.
   NFSXDR_INLINE ReadPlusLanding(FileRange request, uint64_t file_size, std::span<std::byte> memory)
       : ReadPlusReader(request, file_size), memory_(memory) {}
   NFSXDR_INLINE ReadPlusLanding(FileRange request, uint64_t file_size,
@@ -126,11 +132,13 @@ class ReadPlusLanding : public ReadPlusReader {
   internal::Destination memory_;
 };
 
-// Calls `visit(const Segment&)` for each segment, with no copy. If the reply proves malformed, the
+// Calls `visit(const Segment&)` for each segment of a READ_PLUS result, with no copy. Give it to
+// DecodeReply() or CompoundReply::Get() in place of that result. If the reply proves malformed, the
 // segments before the fault have been visited.
 template <class Visit>
 class ReadPlusWalk : public ReadPlusReader {
  public:
+  // Keeps a copy of `visit`. `file_size` is the size that the client knows, as for ReadPlusLanding.
   NFSXDR_INLINE ReadPlusWalk(FileRange request, uint64_t file_size, Visit visit)
       : ReadPlusReader(request, file_size), visit_(visit) {}
 

@@ -10,14 +10,17 @@
 
 namespace nfsxdr {
 
-// Fills up to maxcount bytes, or the encoder's room if that is less. dircount, a hint, is ignored.
-// It holds the encoder until Finish().
+// Encodes the body of a READDIR result, one entry at a time, up to maxcount bytes or the room in
+// the reply. It ignores dircount, which is a hint. Nothing else may write to the Encoder until
+// Finish().
 class ReaddirBuilder {
  public:
+  // Starts the result in `encoder`, which must outlive the builder.
   ReaddirBuilder(Encoder& encoder, const Readdir4Args& args, const Verifier4& cookieverf = {});
 
-  // Copies in an entry, with those of its attributes that were requested. `cookie` resumes after
-  // it; 0, 1 and 2 are reserved. Returns false if the entry did not go in, and from then on.
+  // Appends a copy of an entry, with those of its attributes that were requested. `cookie` is what
+  // a client sends to go on after it; 0, 1 and 2 are reserved. Returns false if the entry has no
+  // room or cannot be encoded, and for every later entry.
   NFSXDR_INLINE bool Add(NfsCookie4 cookie, const Bytes& name, const Attributes& attributes) {
     // Read before the first store to the message, while the compiler still knows their values.
     const Bitmap wanted = requested_ & attributes.mask();
@@ -31,9 +34,9 @@ class ReaddirBuilder {
     return AddAny(cookie, Bytes(known_name), attributes);
   }
 
-  // eof is sent if `at_end` is true and no entry was refused. Returns kOk; kToosmall if maxcount,
-  // or kRepTooBig if the encoder, had room for no entry; or kServerfault if one could not be
-  // encoded. A failure leaves no byte.
+  // Ends the list, with eof if `at_end` is true and no entry was refused. Returns kOk; kToosmall if
+  // maxcount had room for no entry; kRepTooBig if the reply had none; or kServerfault if one could
+  // not be encoded. After a failure nothing is written.
   [[nodiscard]] Nfsstat4 Finish(bool at_end = true);
 
  private:

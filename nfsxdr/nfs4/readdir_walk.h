@@ -50,17 +50,21 @@ bool ReadEntry(CarefulReader& in, size_t index, Entry4& entry, Attributes& attri
 
 }  // namespace internal
 
-// Calls `visit(const Entry4&, const Attributes&)` for each entry. Both borrow from the reply. If
-// the reply proves malformed, the entries before the fault have been visited.
+// Calls `visit(const Entry4&, const Attributes&)` for each entry of a READDIR result. Give it to
+// DecodeReply() or CompoundReply::Get() in place of that result. The two arguments are valid during
+// the visit, and the names in them borrow the reply. If the reply proves malformed, the entries
+// before the fault have been visited.
 template <class Visit>
 class ReaddirWalk {
  public:
-  using Args = Readdir4Args;
+  using Args = Readdir4Args;  // the operation whose result it reads
 
+  // Keeps a copy of `visit`.
   explicit ReaddirWalk(Visit visit) : visit_(visit) {}
 
-  // After a success. Unless it is the end, ask again with this verifier and the last cookie.
+  // Whether the directory has no more entries. False after a failure.
   bool eof() const { return eof_; }
+  // The verifier to send, with the last entry's cookie, to ask for more.
   const Verifier4& cookieverf() const { return cookieverf_; }
 
  private:

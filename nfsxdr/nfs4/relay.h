@@ -12,10 +12,13 @@
 
 namespace nfsxdr {
 
-// Makes `buf` hold `message`, which is one record without its marks, as a record that is ready to
-// send. It calls `edit(NfsArgop4&)` for each operation, after `edit(CallHeader&)` if there is one.
-// File data is borrowed, so `message` must stay until the record is sent. NULL passes too. After an
-// error `buf` is empty, but `edit` has seen what came before the fault.
+// Encodes the call in `message`, which is one record without its marks, into `buf` as a record that
+// is ready to send. On the way it calls `edit(CallHeader&)`, if the editor takes that, and
+// `edit(NfsArgop4&)` for each operation. A NULL call is passed on too. File data is borrowed, so
+// `message` must stay until the record is sent.
+//
+// If the call is malformed or has no room, it returns the error and `buf` is empty; `edit` has seen
+// what came before the fault.
 template <class Edit>
 [[nodiscard]] Error RelayCall(const Bytes& message, XdrBuf& buf, Edit&& edit) {
   static_assert(std::is_invocable_v<Edit&, NfsArgop4&>, "A call's editor takes NfsArgop4&");

@@ -12,26 +12,28 @@
 
 namespace nfsxdr {
 
-// Never empty, inside the request, and starting where the one before ended.
+// One run of data, or one hole, of a READ_PLUS result. It is never empty, lies inside the request,
+// and starts where the one before ended.
 struct Segment {
-  uint64_t offset = 0;
-  size_t length = 0;
-  bool is_hole = false;
-  Bytes data;  // borrowed from the reply; empty for a hole
+  uint64_t offset = 0;   // in the file
+  size_t length = 0;     // in bytes
+  bool is_hole = false;  // whether it reads as zeros
+  Bytes data;            // borrowed from the reply; empty for a hole
 };
 
-// What a reply holds of the requested range.
+// What a READ or READ_PLUS result holds of the requested range, or what is wrong with it.
 struct ReadOutcome {
-  // How many bytes from the request's offset on. If 0 and not `eof`, asking again may not help.
+  // How many bytes arrived, holes included, from the request's offset on. If 0 and not `eof`,
+  // asking again may not help.
   size_t bytes = 0;
   // Whether the file ends after those bytes.
   bool eof = false;
-  // Where to read next. All from the end of `bytes` up to here is a hole that overhangs the
-  // request.
+  // Where to read next. It is past those bytes if the last hole goes on beyond the request.
   uint64_t next_offset = 0;
-  // After an error the other members are zero.
+  // What is malformed. After an error the other members are zero.
   Error error;
 
+  // Whether there is no error.
   NFSXDR_INLINE bool ok() const { return error.ok(); }
 };
 
@@ -192,9 +194,10 @@ ReadOutcome CheckReadPlus(const ReadPlusRes4& result, FileRange request);
 
 }  // namespace internal
 
-// Calls `visit(const Segment&)` for each segment, but only if the whole result is valid. It rejects
-// gaps, overlaps, ends past 2^64, unknown types and data outside `request`, and clips holes to it.
-// Offsets in errors count from the start of `result`.
+// Checks all of `result`, and if it is valid calls `visit(const Segment&)` for each segment, with
+// holes clipped to `request`. The outcome has an error for a gap, an overlap, an end past 2^64, an
+// unknown type, or data outside `request`; its offset counts from the start of `result`.
+// ReadPlusWalk makes fewer passes, but may visit segments before it finds a fault.
 template <class Visit>
 ReadOutcome WalkReadPlus(const ReadPlusRes4& result, FileRange request, Visit visit) {
   ReadOutcome outcome = internal::CheckReadPlus(result, request);
@@ -202,8 +205,9 @@ ReadOutcome WalkReadPlus(const ReadPlusRes4& result, FileRange request, Visit vi
   return outcome;
 }
 
-// The same in one pass, from a Decoder that is at a read_plus_res4 (see CompoundReply::Enter).
-// Segments before a faulty one have been visited by the time that the error is found.
+// The same in one pass, from a Decoder that stands at the body of a READ_PLUS result, as after
+// CompoundReply::Enter(). The segments before a faulty one have been visited, and the Decoder has
+// the error too.
 template <class Visit>
 NFSXDR_INLINE ReadOutcome WalkReadPlus(Decoder& decoder, FileRange request, Visit visit) {
   internal::CarefulReader& in = internal::ReaderOf(decoder);

@@ -13,12 +13,16 @@
 
 namespace nfsxdr {
 
-// Each call adds the segment that follows the one before, starting at the request's offset. Data is
-// cut at the end of the request; a hole may overhang it, up to the end of the file. A call returns
-// false if it could not add all that it was given. The reply is complete then, and later calls add
-// nothing. It holds the Encoder until Finish().
+// Encodes the body of a READ_PLUS result from data and holes that the server already has. Append
+// them in order, starting at the request's offset, and call Finish(). Nothing else may write to the
+// Encoder until then.
+//
+// Data is cut at the end of the request; a hole may go on to the end of the file. An append returns
+// false if it could not add all that it was given. That is no error: the result is complete, and
+// later appends add nothing.
 class SegmentWriter {
  public:
+  // Starts the result in `encoder`, which must outlive the writer.
   NFSXDR_INLINE SegmentWriter(Encoder& encoder, const ReadPlus4Args& request, uint64_t file_size)
       : hold_(encoder, kOperation, internal::Hold::InLane{}),
         window_({request.offset, request.count}, file_size),
@@ -33,10 +37,12 @@ class SegmentWriter {
     }
   }
 
-  // Where the next segment starts, and how much of the request is still open.
+  // Where in the file the next segment starts.
   NFSXDR_INLINE uint64_t offset() const { return end_ - left_; }
+  // How many more bytes the request and the file allow. Zero once the result is complete.
   NFSXDR_INLINE size_t remaining() const { return left_; }
 
+  // Appends a hole of `length` bytes. Returns whether all of it went in.
   NFSXDR_INLINE bool AppendHole(uint64_t length) {
     if (NFSXDR_LIKELY(length - 1 < left_) && NFSXDR_LIKELY(LaneHolds(0))) {
       internal::StoreHole(Take(internal::kHoleSize), offset(), length);
@@ -47,7 +53,8 @@ class SegmentWriter {
     return OnCopy<&SegmentWriter::AppendAnyHole>(length);
   }
 
-  // Borrows `data`, which must stay unchanged until the reply is sent: see Payload.
+  // Appends `data`, which is borrowed, and must stay unchanged until the reply is sent. Returns
+  // whether all of it went in.
   NFSXDR_INLINE bool AppendData(const Bytes& data) {
     const internal::Cursor from = internal::CursorOf(data);
     const size_t size = from.window();
@@ -66,14 +73,16 @@ class SegmentWriter {
     return OnCopy<&SegmentWriter::AppendAnyBytes>(from.pos, size, from.next, from.beyond);
   }
 
-  // Data that the transport sends. The XdrBuf needs room in `externals`.
+  // The same for data that the transport sends from a file. It needs a free entry in
+  // XdrMemory::externals.
   NFSXDR_INLINE bool AppendData(const ExternalPayload& data) {
     if (data.length == 0 || left_ == 0) return data.length == 0;
     return OnCopy<&SegmentWriter::AppendExternal>(data);
   }
 
-  // Fills in the count and eof. A reply that gets the client nowhere is never kOk: it is kRepTooBig
-  // if there was no room, and kServerfault if nothing was appended. A failure leaves no byte.
+  // Fills in the segment count and eof. Returns kOk; kRepTooBig if not one segment had room; or
+  // kServerfault if nothing was appended although the file has bytes in the request. After a
+  // failure nothing is written.
   [[nodiscard]] NFSXDR_INLINE Nfsstat4 Finish() {
     if (NFSXDR_UNLIKELY(count_ == 0 || !LaneIsOpen())) return OnCopy<&SegmentWriter::FinishAny>();
     internal::StoreReadHeader(header_, window_.IsEof(offset()), count_);

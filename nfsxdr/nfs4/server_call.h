@@ -1,5 +1,4 @@
-// ServerCall: answers one NFSv4 call, from its RPC header to the reply's record mark, through a
-// handler (see handler.h). docs/server.md shows it in use.
+// ServerCall: answers one NFSv4 call, from its RPC header to the reply's record mark.
 #ifndef NFSXDR_NFS4_SERVER_CALL_H_
 #define NFSXDR_NFS4_SERVER_CALL_H_
 
@@ -11,25 +10,28 @@
 #include "nfsxdr/nfs4/handler.h"  // IWYU pragma: export
 #include "nfsxdr/nfs4/internal/call_state.h"
 #include "nfsxdr/nfs4/internal/flat_loop.h"
+#include "nfsxdr/nfs4/serve_options.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
 
 namespace nfsxdr {
 
+// What to do after ServerCall::Serve() or Resume().
 enum class Served : uint8_t {
   kReply,    // the XdrBuf holds a whole record: send it
-  kPaused,   // touch nothing of the call, which another thread may own by now
-  kNoReply,  // the message is no call, or not even an error had room
+  kPaused,   // a handler will answer later: leave the call alone, as another thread may have it
+  kNoReply,  // send nothing: the message is no call, or not even an error had room
 };
 
-// What a handler's OnReply() is shown.
+// The reply to a COMPOUND, as a handler's OnReply() sees it. It is valid only during that call.
 class FinishedReply {
  public:
-  // The COMPOUND's.
+  // The COMPOUND's status.
   Nfsstat4 status() const { return status_; }
 
-  // Copies the reply, without its RPC header, for Answer::Replay(). Returns its size, or nothing if
-  // there is no reply, it is longer than `storage`, or it holds an external payload.
+  // Copies the reply, without its RPC header, into `storage`, for Answer::Replay(). Returns its
+  // size, or nullopt if there is no reply, it is longer than `storage`, or it holds an external
+  // payload.
   std::optional<size_t> CopyTo(std::span<std::byte> storage) const {
     constexpr size_t kHeaders = internal::FlatRecord::kMarkSize + internal::kPlainReplyHeaderSize;
     if (buf_.size() == 0 || buf_.size() - kHeaders > storage.size() || !buf_.externals().empty())
@@ -46,24 +48,37 @@ class FinishedReply {
   Nfsstat4 status_;
 };
 
-// One call in flight. It uses no heap, and may be used again for the next call.
+// Answers one NFSv4 call with a handler, from the RPC header to the reply's record mark. It uses no
+// heap, and may be used again for the next call.
 //
-// It answers the NULL procedure, a wrong program, version or procedure, and any credential but
-// AUTH_NONE and AUTH_SYS; and all that CompoundServer answers. A handler may also have these:
+// A handler is a class with one public On() for each operation that it serves; any other operation
+// gets NOTSUPP. The arguments are valid until On() returns, and the names and data in them as long
+// as the request. On() takes one of three forms:
 //
+//   Nfsstat4 On(const Putfh4Args&);                // a result that is only a status
+//   Getfh4Res On(const Getfh4Args&);               // a result that is a value
+//   Step On(const Read4Args&, Answer<Read4Res>&);  // one that is streamed, or comes later
+//
+// The library itself answers the NULL procedure; a wrong program, version or procedure; any
+// credential but AUTH_NONE and AUTH_SYS; and all that CompoundServer does. A handler may also have
+// these methods:
+//
+//   // Before a COMPOUND's first operation. `user` is null for AUTH_NONE. Any status but kOk
+//   // refuses the call. It may return void instead.
 //   AuthStat OnCall(const CallHeader&, const AuthsysParms* user);
-//     Before a COMPOUND's first operation. `user` is null for AUTH_NONE. It may return void.
+//   // When a COMPOUND that OnCall() accepted is over, before Serve() or Resume() returns.
 //   void OnReply(const FinishedReply&);
-//     When a COMPOUND that OnCall() accepted is over, before Serve() or Resume() returns.
 class ServerCall {
  public:
-  // `reply` must outlive the call.
+  // Replies go into `reply`, which must outlive this object.
   NFSXDR_INLINE explicit ServerCall(XdrBuf& reply, const ServeOptions& options = {})
       : state_(reply, options) {}
   ServerCall(const ServerCall&) = delete;
   ServerCall& operator=(const ServerCall&) = delete;
 
-  // `message` is one record without its marks. Its memory must stay until the reply is sent.
+  // Runs the call in `message`, which is one record without its marks, and returns what to do next.
+  // The memory of `message` must stay until the reply is sent, and a handler that pauses until the
+  // call is over. A malformed call is answered with the error that the protocol has for it.
   template <class Handler>
   [[nodiscard]] Served Serve(const Bytes& message, Handler& handler) {
     Nfsstat4 status = Nfsstat4::kOk;
@@ -84,8 +99,9 @@ class ServerCall {
     return Resume(handler);
   }
 
-  // Goes on after the paused operation has been answered; on any thread, even before the handler
-  // that paused has returned. With no call paused it does nothing, and returns kNoReply.
+  // Runs the rest of the call, once the paused operation has been answered. Any thread may call it,
+  // even before the On() that paused has returned. With no call paused it does nothing, and returns
+  // kNoReply.
   template <class Handler>
   [[nodiscard]] NFSXDR_NOINLINE Served Resume(Handler& handler) {
     if (state_.stage != internal::CallState::Stage::kCareful) return Served::kNoReply;
@@ -96,13 +112,15 @@ class ServerCall {
     return served;
   }
 
-  // As CompoundServer::problem(), for the latest call. Not while the call is paused.
+  // Why the library answered the latest call with SERVERFAULT or REP_TOO_BIG, or sent a result that
+  // is shorter or less sparse than it could be. It tests false if there was no problem. Do not call
+  // it while the call is paused.
   Problem problem() const {
     // The flat loop hands over whatever it cannot answer in full.
     return state_.stage == internal::CallState::Stage::kFlat ? Problem() : state_.server.problem();
   }
 
-  // Where the latest COMPOUND was malformed, if it was answered with BADXDR for that.
+  // Where the latest COMPOUND was malformed, if it was answered with BADXDR for that; else ok().
   Error request_error() const {
     return state_.stage == internal::CallState::Stage::kFlat ? Error() : state_.decoder().error();
   }

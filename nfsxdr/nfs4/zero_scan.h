@@ -10,11 +10,12 @@
 
 namespace nfsxdr {
 
-// True for no bytes too. Stops soon after the first byte that is not zero.
+// Whether every byte is zero; true for no bytes too. It stops soon after the first that is not.
 bool IsAllZero(const Bytes& data);
 
-// The first run of at least `min_length` zeros in `data`, which holds a file from `offset` on. The
-// result is a range of the file. To go on, pass what follows it.
+// Finds the first run of at least `min_length` zeros in `data`, which holds a file from `offset`
+// on. Returns it as a range of the file, or nullopt if there is none. To go on, pass what follows
+// it.
 //
 // It looks at blocks of `min_length` or 4096 bytes, whichever is less, that are aligned in the file
 // as a file system's are. So a run starts and ends at the edge of a block, or of `data`.

@@ -14,15 +14,19 @@
 
 namespace nfsxdr {
 
-// Immutable, so threads may share one. Copies share their state, and borrow nothing. It shows the
-// file as it was when the layout was granted: to write, and to read after that, use a WriteTracker.
+// Says where on the disks a file's bytes are, under one segment of a block or SCSI layout. It shows
+// the file as it was when the layout was granted: to write, and to read after that, use a
+// WriteTracker. It is immutable, so threads may share one. Copies share their state, and borrow
+// nothing.
 class BlockMap {
  public:
-  // `devices` must hold each of DevicesOf(layout). Volumes may nest 64 deep.
+  // Checks a segment and its devices, and copies what it needs of them. `devices` must hold each of
+  // DevicesOf(layout), and volumes may nest 64 deep. Returns the map, or the rule that is broken.
   static LayoutOr<BlockMap> Create(const Layout4& layout, std::span<const Device> devices,
                                    BlockGeometry geometry);
 
-  // Steps of kRead, kZero, kCached and kUnmapped that tile `range`, up to the end of the file.
+  // Returns steps of kRead, kZero, kCached and kUnmapped that cover `range` in order, up to the end
+  // of the file. The plan borrows this map and `file.cached`.
   BlockReadPlan PlanRead(FileRange range, const FileView& file = {}) const {
     return BlockReadPlan({{table_.get(), nullptr, file}, internal::Interval::Of(range)});
   }

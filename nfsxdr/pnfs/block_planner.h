@@ -1,4 +1,4 @@
-// The planners behind BlockMap and WriteTracker, and what they need to know of the file.
+// The plans that BlockMap and WriteTracker make, and what they need to know of the file.
 #ifndef NFSXDR_PNFS_BLOCK_PLANNER_H_
 #define NFSXDR_PNFS_BLOCK_PLANNER_H_
 
@@ -12,8 +12,8 @@ namespace nfsxdr {
 
 // What the client knows of the file, beyond its layout.
 struct FileView {
-  // Bytes from here on are zeros, whatever the disk holds. Writes that a tracker knows of extend
-  // it.
+  // The file's size. Bytes from here on are zeros, whatever the disk holds. A WriteTracker raises
+  // it to the end of the writes that it has recorded.
   uint64_t size = UINT64_MAX;
   // Ranges whose current bytes the client holds, sorted and disjoint.
   std::span<const FileRange> cached{};
@@ -74,7 +74,9 @@ class BlockWritePlanner {
 
 }  // namespace internal
 
+// The steps of a read under a block or SCSI layout; see Plan.
 using BlockReadPlan = Plan<internal::BlockReadPlanner>;
+// The steps of a write under a block or SCSI layout; see Plan.
 using BlockWritePlan = Plan<internal::BlockWritePlanner>;
 
 }  // namespace nfsxdr

@@ -60,9 +60,10 @@ inline LayoutError WrongType(Layouttype4 type) {
 
 }  // namespace internal
 
-// Reads the body of a LayoutContent4, DeviceAddr4, Layoutupdate4, Layouthint4, Layoutreturn4Args or
-// LayoutWcc4Args. It checks the layout type and the XDR, which must fill the body, but for 8 bytes
-// of a flexible files layout or device. `body` borrows from the input.
+// Decodes the opaque body in `carrier`, which is the LayoutContent4, DeviceAddr4, Layoutupdate4,
+// Layouthint4, Layoutreturn4Args or LayoutWcc4Args that holds such a Body. `body` borrows what
+// `carrier` does. Returns kWrongType for another layout type, and kXdr if the body is malformed or
+// has bytes left over; a flexible files layout or device may have 8.
 template <class Body>
 LayoutError DecodeBody(const internal::CarrierOf<Body>& carrier, Body& body) {
   const LayoutContent4 content = internal::Unwrap(carrier);
@@ -75,8 +76,9 @@ LayoutError DecodeBody(const internal::CarrierOf<Body>& carrier, Body& body) {
   return internal::FromXdrError(content.type, decoder.error());
 }
 
-// The reverse: encodes `body` in `storage`, and gives `carrier` those bytes and their layout type.
-// After an error `carrier` is unchanged. Servers use the builders, which also check the rules.
+// Encodes `body` into `storage`, and gives `carrier` its layout type and those bytes, which it
+// borrows. Returns kXdr, and leaves `carrier` unchanged, if `storage` is too short or a value
+// cannot be encoded. A server uses the builders instead, which also check the rules.
 template <class Body>
 LayoutError EncodeBody(const Body& body, std::span<std::byte> storage,
                        internal::CarrierOf<Body>& carrier) {

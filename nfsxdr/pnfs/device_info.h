@@ -11,6 +11,7 @@
 
 namespace nfsxdr {
 
+// What EncodeDeviceInfo() has to say besides its status.
 struct DeviceInfoDetails {
   // With kToosmall: the size of the GETDEVICEINFO4resok, for gdir_mincount.
   uint32_t needed = 0;
@@ -18,17 +19,21 @@ struct DeviceInfoDetails {
   LayoutError error;
 };
 
-// Writes a GETDEVICEINFO4resok, or else nothing. `Address` is Nfsv41FileLayoutDsAddr4,
-// FfDeviceAddr4, PnfsBlockDeviceaddr4 or PnfsScsiDeviceaddr4 (of at most 1024 volumes), or Bytes
-// for a layout type that is none of the four. A request for another type than the address's is
-// kUnknownLayouttype. Of the `notifications` that the server can send, the result names those that
-// were asked for.
+// Checks `address`, and encodes the body of a GETDEVICEINFO result with a copy of it. `Address` is
+// Nfsv41FileLayoutDsAddr4, FfDeviceAddr4, PnfsBlockDeviceaddr4 or PnfsScsiDeviceaddr4 (of at most
+// 1024 volumes), or Bytes for any other layout type. Of the `notifications` that the server can
+// send, the result names those that were asked for.
+//
+// Returns kOk; kUnknownLayouttype if the request is for another type than the address's; kToosmall
+// if the result passes maxcount; kRepTooBig if the reply has no room; or kServerfault if the
+// address breaks a rule. After a failure nothing is written.
 template <class Address>
 [[nodiscard]] Nfsstat4 EncodeDeviceInfo(Encoder& encoder, const Getdeviceinfo4Args& request,
                                         const Address& address, const Bitmap4& notifications,
                                         DeviceInfoDetails& details);
 
-// Answers the operation with that, or with its error: TOOSMALL with the size needed.
+// Answers the current operation of `compound` with EncodeDeviceInfo(), or with its error. TOOSMALL
+// carries the size needed.
 template <class Address>
 DeviceInfoDetails ReplyDeviceInfo(CompoundServer& compound, const Getdeviceinfo4Args& request,
                                   const Address& address, const Bitmap4& notifications = {}) {

@@ -13,11 +13,13 @@
 
 namespace nfsxdr {
 
-// Both layout types give an extent the same fields and states.
+// An extent of a block or SCSI layout. Both types have the same fields.
 using BlockExtent = PnfsBlockExtent4;
+// Whether an extent holds data, and may be written.
 using ExtentState = PnfsBlockExtentState4;
 
-// Powers of two, with 512 <= sector_size <= block_size.
+// The sizes to which extents must be aligned, in bytes. Both are powers of two, with 512 <=
+// sector_size <= block_size; others are kBadBlockSize.
 struct BlockGeometry {
   // The file system's layout_blksize attribute.
   uint32_t block_size = 4096;
@@ -111,8 +113,9 @@ LayoutError OpenExtents(const Layout4& layout, BlockGeometry geometry, Cursor& i
 
 }  // namespace internal
 
-// Decodes and checks a block or SCSI layout in one pass, and calls `visit(const BlockExtent&)` for
-// each extent. Those before a faulty one have been visited by the time that the error is found.
+// Decodes and checks a segment of a block or SCSI layout in one pass, and calls `visit(const
+// BlockExtent&)` for each extent. Returns the first rule that is broken; the extents before that
+// have been visited.
 template <class Visit>
 NFSXDR_INLINE LayoutError WalkExtents(const Layout4& layout, BlockGeometry geometry, Visit visit) {
   internal::Cursor opened;

@@ -14,35 +14,38 @@
 
 namespace nfsxdr {
 
-// What the client speaks.
+// Which protocols the client can use with a data server.
 struct FlexRouteOptions {
-  bool nfs3 = true;
-  bool nfs4 = true;  // minor versions 0 to 2
-  // It also matches its IPv6 form, such as "tcp6".
+  bool nfs3 = true;  // NFSv3
+  bool nfs4 = true;  // NFSv4, minor versions 0 to 2
+  // The transport. It also matches its IPv6 form, such as "tcp6".
   std::string_view netid = "tcp";
 };
 
-// It borrows nothing.
+// Where and how to call one data server: what RouteTo() returns. It borrows nothing.
 struct FlexRoute {
-  SocketAddress address;
-  uint32_t version = 0;  // 3 or 4
-  uint32_t minor_version = 0;
-  // For NFSv3 it has at most 64 bytes, so NfsFh3(filehandle.span()) holds it.
+  SocketAddress address;       // to connect to
+  uint32_t version = 0;        // of NFS: 3 or 4
+  uint32_t minor_version = 0;  // 0 for NFSv3
+  // The file on that server. For NFSv3 it has at most 64 bytes, so NfsFh3(filehandle.span()) holds
+  // it.
   NfsFh4 filehandle;
   Stateid4 stateid;  // for NFSv4
-  // The most that one READ or WRITE may move. Neither is 0.
+  // rsize and wsize are the most bytes that one READ or WRITE may move. Neither is 0.
   uint32_t rsize = 0;
   uint32_t wsize = 0;
-  // If so, calls carry the user's own credential. If not, they carry AUTH_SYS with `uid` and `gid`,
-  // and writes must be stable before LAYOUTCOMMIT.
+  // If true, calls carry the user's own credential. If not, they carry AUTH_SYS with `uid` and
+  // `gid`, and writes must be stable before LAYOUTCOMMIT.
   bool tightly_coupled = false;
-  // Empty if the layout gives a name, for the client to map, and not a number.
+  // The uid and gid to call with. Each is nullopt if the layout gives a name, for the client to
+  // map, and not a number.
   std::optional<uint32_t> uid;
   std::optional<uint32_t> gid;
 };
 
-// The route to `server`, one of FlexMap::data_servers(), by the first version and the first address
-// of its device that the client can use. `devices` must hold that device.
+// Returns the route to `server`, one of FlexMap::data_servers(), by the first version and the first
+// address of its device that the client can use. It fails with kMissingDevice unless `devices`
+// holds that device, and with kNoUsableVersion or kNoUsableAddress.
 LayoutOr<FlexRoute> RouteTo(const FfDataServer4& server, std::span<const Device> devices,
                             const FlexRouteOptions& options = {});
 

@@ -19,15 +19,16 @@ namespace nfsxdr {
 
 // What the server decides about a layout as a whole.
 struct LayoutGrant {
-  Stateid4 stateid{};
-  bool return_on_close = false;
+  Stateid4 stateid{};            // the layout's
+  bool return_on_close = false;  // whether closing the file gives the layout back
   // Grants a writable layout even to a request for reading.
   bool upgrade = false;
-  // A layout for reading may end here, short of loga_minlength.
+  // The file's size. A layout for reading may end there, short of loga_minlength.
   uint64_t file_size = UINT64_MAX;
 };
 
-// kBadiomode, kInval or kOk. The builders call it too; call it first to spare the storage the work.
+// Checks the arguments of LAYOUTGET, and returns kOk, kBadiomode or kInval. The builders do so too;
+// call it first to spare your storage the work.
 [[nodiscard]] Nfsstat4 CheckLayoutGet(const Layoutget4Args& request);
 
 namespace internal {
@@ -35,9 +36,10 @@ namespace internal {
 // What the two builders share.
 class LayoutGetWriter {
  public:
-  // The size of logr_layout, which loga_maxcount limits, that a result of kToosmall needed.
+  // After Finish() has returned kToosmall: the loga_maxcount that would have been enough.
   uint64_t needed() const { return needed_; }
-  // The rule behind a result of kServerfault, kBadlayout or kLayouttrylater.
+  // After Finish() has returned kServerfault, kBadlayout or kLayouttrylater: the rule that is
+  // broken.
   const LayoutError& error() const { return error_; }
 
  protected:
@@ -60,24 +62,29 @@ class LayoutGetWriter {
 
 }  // namespace internal
 
-// For files and flexible files layouts, and types that the library does not know. Add segments in
-// order until a call returns false. It holds the Encoder until Finish(). Segments that
-// do not fit are left out if those before them reach loga_minlength.
+// Encodes the body of a LAYOUTGET result for files and flexible files layouts, and for types that
+// the library does not know. Add segments in order until a call returns false, and call Finish().
+// Nothing else may write to the Encoder until then. Segments that do not fit are left out, if those
+// before them reach loga_minlength.
 class LayoutBuilder : public internal::LayoutGetWriter {
  public:
+  // Starts the result in `encoder`, which must outlive the builder.
   LayoutBuilder(Encoder& encoder, const Layoutget4Args& request, const LayoutGrant& grant)
       : LayoutGetWriter(encoder, request, grant) {}
 
-  // `device` is what GETDEVICEINFO gives for the layout's device ID. It is checked, not sent.
+  // Appends a copy of a segment of a files layout. `device` is what GETDEVICEINFO gives for the
+  // layout's device ID; it is checked, not sent. Returns false if no more segments are wanted, for
+  // lack of room or because a rule is broken; Finish() says which.
   bool Add(FileRange range, const Nfsv41FileLayout4& layout, const Nfsv41FileLayoutDsAddr4& device);
-  // The same, with a device for each data server, mirror after mirror.
+  // The same for a flexible files layout, with a device for each data server, mirror after mirror.
   bool Add(FileRange range, const FfLayout4& layout, std::span<const FfDeviceAddr4> devices);
-  // The body of a layout type that is none of the four.
+  // The same with the encoded body of a type that is not files, flexible files, block or SCSI.
   bool Add(FileRange range, const Bytes& body);
 
-  // Unless it returns kOk, the Encoder is as it was before the builder. A broken rule is
-  // kServerfault, too short a layout kBadlayout or kLayouttrylater, and no room kToosmall or
-  // kRepTooBig.
+  // Completes the result. Returns kOk; the status of CheckLayoutGet(); kServerfault for a broken
+  // rule; kBadlayout, or kLayouttrylater if loga_minlength is 0, for too short a layout; kToosmall
+  // if the minimum passes loga_maxcount; or kRepTooBig if the reply has no room for it. After a
+  // failure nothing is written.
   [[nodiscard]] Nfsstat4 Finish();
 
  private:
@@ -91,15 +98,18 @@ class LayoutBuilder : public internal::LayoutGetWriter {
   bool done_ = false;
 };
 
-// For block and SCSI layouts: one segment, whose range is that of its extents. Add extents in order
-// until a call returns false. It holds the Encoder until Finish(). The list is cut
-// where room or loga_length ends, but never between an INVALID_DATA extent and its READ_DATA
-// sources.
+// Encodes the body of a LAYOUTGET result for block and SCSI layouts: one segment, whose range is
+// that of its extents. Add extents in order until a call returns false, and call Finish(). Nothing
+// else may write to the Encoder until then. The list is cut where the room or loga_length ends, but
+// never between an INVALID_DATA extent and the READ_DATA extents that it is copied from.
 class ExtentBuilder : public internal::LayoutGetWriter {
  public:
+  // Starts the result in `encoder`, which must outlive the builder.
   ExtentBuilder(Encoder& encoder, const Layoutget4Args& request, const LayoutGrant& grant,
                 BlockGeometry geometry);
 
+  // Appends a copy of `extent`. Returns false if no more are wanted: the request is covered, there
+  // is no room, or a rule is broken. Finish() says which.
   NFSXDR_INLINE bool Add(const BlockExtent& extent) {
     const BlockExtent copy = extent;  // which the stores below cannot be thought to change
     std::byte* to = run_pos_;
@@ -113,10 +123,11 @@ class ExtentBuilder : public internal::LayoutGetWriter {
     return AddCarefully(extent);
   }
 
-  // Add() for each, until it returns false. It is faster than a loop of your own.
+  // Calls Add() for each extent, and returns false as soon as that does. It is faster than a loop
+  // of your own.
   bool AddAll(std::span<const BlockExtent> extents);
 
-  // As LayoutBuilder::Finish().
+  // Completes the result, and returns what LayoutBuilder::Finish() would.
   [[nodiscard]] Nfsstat4 Finish();
 
   // After a Finish() that gave kOk: the range that the client now holds.

@@ -12,108 +12,112 @@
 
 namespace nfsxdr {
 
-// ToString() gives each in words, with its section of the RFC.
+// What can be wrong with a layout, a device or a commit list. ToString() of a LayoutError gives the
+// details, and the section of the RFC.
 enum class LayoutRule : uint8_t {
-  kOk,
-  // Bodies and arguments.
-  kXdr,
-  kWrongType,
-  kBodyNotEmpty,
-  kBadBlockSize,
-  kMissingDevice,
-  // The segments of a LAYOUTGET result.
-  kNoSegments,
-  kSegmentIomode,
-  kSegmentRange,
-  kSegmentGap,
-  kSegmentOverlap,
-  kStartsAfterRequest,
-  kShorterThanMinimum,
-  // Extents.
-  kNoExtents,
-  kFirstExtent,
-  kExtentState,
-  kExtentEmpty,
-  kExtentOverflow,
-  kExtentAlignment,
-  kExtentOrder,
-  kExtentGap,
-  kExtentOverlap,
-  kSourceUncovered,
-  kExtentOutsideVolume,
-  // Volumes.
-  kNoVolumes,
-  kTooManyVolumes,
-  kVolumeType,
-  kVolumeReference,
-  kVolumeDepth,
-  kNoMembers,
-  kZeroVolumeStripeUnit,
-  kUnequalMembers,
-  kSliceOutsideVolume,
-  kVolumeOverflow,
-  kUnknownVolumeSize,
-  // Files and flexible files.
-  kZeroStripeUnit,
-  kNoStripes,
-  kNoAddresses,
-  kStripeIndex,
-  kFirstStripeIndex,
-  kPatternOffset,
-  kFilehandleCount,
-  kFilehandleReused,
-  kTooManyPaths,
-  kNoMirrors,
-  kMirrorWidth,
-  kNeedlessStripeUnit,
-  kNoVersions,
-  kVersion3,
-  kVersionCount,
-  kLooseStateid,
-  // LAYOUTCOMMIT.
-  kCommitRange,
-  kLastWriteOutside,
-  kCommitState,
-  kCommitAlignment,
-  kCommitOrder,
-  // Routes to flexible files data servers.
-  kNoUsableVersion,
-  kNoUsableAddress,
+  kOk,                    // no rule is broken
+  kXdr,                   // a body is malformed, or cannot be encoded
+  kWrongType,             // the layout type is not the one expected
+  kBodyNotEmpty,          // a body that must be empty is not
+  kBadBlockSize,          // the BlockGeometry is invalid
+  kMissingDevice,         // the layout names a device that was not given
+  kNoSegments,            // there is no segment
+  kSegmentIomode,         // a segment's iomode is not allowed here
+  kSegmentRange,          // a segment's length is zero, or overflows
+  kSegmentGap,            // a gap precedes a segment
+  kSegmentOverlap,        // a segment overlaps the one before
+  kStartsAfterRequest,    // the layout starts after the requested offset
+  kShorterThanMinimum,    // the layout ends short of loga_minlength
+  kNoExtents,             // there is no extent in the layout's range
+  kFirstExtent,           // the first extent does not contain the requested offset
+  kExtentState,           // an extent's state is not allowed with this iomode
+  kExtentEmpty,           // an extent's length is zero
+  kExtentOverflow,        // an extent ends past 2^64
+  kExtentAlignment,       // an extent is not aligned to blocks or sectors
+  kExtentOrder,           // an extent is out of order
+  kExtentGap,             // a gap precedes an extent
+  kExtentOverlap,         // an extent overlaps an earlier one
+  kSourceUncovered,       // READ_DATA in a writable layout is not covered by INVALID_DATA
+  kExtentOutsideVolume,   // an extent's storage passes the end of its volume
+  kNoVolumes,             // a device has no volume
+  kTooManyVolumes,        // it has more than the 1024 that a builder checks
+  kVolumeType,            // a volume's type is unknown
+  kVolumeReference,       // a volume refers to one that does not precede it
+  kVolumeDepth,           // volumes nest more than 64 deep
+  kNoMembers,             // a concatenation or stripe has no member
+  kZeroVolumeStripeUnit,  // a striped volume's unit is zero
+  kUnequalMembers,        // the members of a stripe differ in size
+  kSliceOutsideVolume,    // a slice passes the end of its volume
+  kVolumeOverflow,        // a volume's size overflows
+  kUnknownVolumeSize,     // a concatenation needs a size that Device::volume_sizes lacks
+  kZeroStripeUnit,        // the stripe unit is zero
+  kNoStripes,             // there is no stripe index
+  kNoAddresses,           // a data server has no address
+  kStripeIndex,           // a stripe names a data server that does not exist
+  kFirstStripeIndex,      // the first stripe index is out of range
+  kPatternOffset,         // the pattern starts after the segment does
+  kFilehandleCount,       // the number of filehandles does not suit the stripes
+  kFilehandleReused,      // two dense stripes share a data server and a filehandle
+  kTooManyPaths,          // dense stripes have more than 4096 addresses in all
+  kNoMirrors,             // there is no mirror
+  kMirrorWidth,           // a mirror has no data server, or not as many as the first
+  kNeedlessStripeUnit,    // there is one stripe, but the stripe unit is not zero
+  kNoVersions,            // a device offers no version of NFS
+  kVersion3,              // NFSv3 is offered with a minor version or tight coupling
+  kVersionCount,          // there is not one filehandle for each version
+  kLooseStateid,          // loose coupling comes without the anonymous stateid
+  kCommitRange,           // the committed range overflows
+  kLastWriteOutside,      // the last write offset is outside that range
+  kCommitState,           // an entry's state is not READ_WRITE_DATA
+  kCommitAlignment,       // an entry is empty, overflows, or is not whole blocks
+  kCommitOrder,           // an entry overlaps another, or is out of order
+  kNoUsableVersion,       // no version that the client speaks has a filehandle that fits it
+  kNoUsableAddress,       // no address is valid and has the client's netid
 };
 
+// The rule that a layout, a device or a commit list breaks, and where; or nothing, if ok(). It does
+// not borrow the message. ToString() prints it.
 struct [[nodiscard]] LayoutError {
-  LayoutRule rule = LayoutRule::kOk;
-  Layouttype4 type{};
-  // Of the segment, extent, volume, stripe, mirror or data server that the rule is about. For kXdr,
-  // the offset in the body.
+  LayoutRule rule = LayoutRule::kOk;  // what is wrong
+  Layouttype4 type{};                 // of the layout
+  // The index of the segment, extent, volume, stripe, mirror or data server that the rule is about.
+  // For kXdr, the offset in the body.
   uint32_t index = 0;
   // The offset, size, count or state that breaks the rule.
   uint64_t value = 0;
   // For a rule about a device, its place among those given to Create().
   std::optional<uint32_t> device{};
-  // Only for kXdr. `field` may be null.
+  // For kXdr: what is malformed.
   ErrorCode xdr_code = ErrorCode::kOk;
+  // For kXdr: the RFC's name for the field, or null if it is not known.
   const char* field = nullptr;
 
+  // Whether no rule is broken.
   bool ok() const { return rule == LayoutRule::kOk; }
 };
 
-// For example "extent 1: overlaps the one before, at file offset 0 (RFC 5663 section 2.3.1)".
+// The error in words, for example "extent 1: overlaps an earlier one, at file offset 0 (RFC 5663
+// section 2.3.1)".
 std::string ToString(const LayoutError& error);
 
-// A value, or why there is none.
+// A T, or the LayoutError that kept one from being made.
 template <class T>
 class [[nodiscard]] LayoutOr {
  public:
-  LayoutOr(T value) : value_(std::move(value)) {}        // NOLINT(*-explicit-*)
+  // Holds a value.
+  LayoutOr(T value) : value_(std::move(value)) {}  // NOLINT(*-explicit-*)
+  // Holds an error, and no value.
   LayoutOr(const LayoutError& error) : error_(error) {}  // NOLINT(*-explicit-*)
 
+  // Whether there is a value.
   bool ok() const { return value_.has_value(); }
+  // Why there is no value; ok() if there is one.
   const LayoutError& error() const { return error_; }
 
-  // Only if ok().
+  // The value. Call it only if ok().
   const T& operator*() const& { return *value_; }
   T operator*() && { return *std::move(value_); }
+  // The same, as a pointer.
   const T* operator->() const { return &*value_; }
 
  private:

@@ -15,61 +15,73 @@
 
 namespace nfsxdr {
 
-// A result of GETDEVICEINFO. A map copies what it needs of it.
+// One device of a layout, as GETDEVICEINFO described it. A map copies what it needs of it.
 struct Device {
-  Deviceid4 id{};
-  DeviceAddr4 address{};
-  // Block and SCSI: the size of each leaf volume, by its index; 0 or absent if unknown. The
-  // protocol does not carry them. Concatenation needs them, and any that is given bounds the
-  // extents.
+  Deviceid4 id{};         // as the layout names it
+  DeviceAddr4 address{};  // from the result of GETDEVICEINFO
+  // Block and SCSI: the size in bytes of each leaf volume, by its index; 0 or absent if unknown.
+  // The protocol does not carry them. A concatenation needs them, and extents are checked against
+  // any that is given.
   std::span<const uint64_t> volume_sizes{};
 };
 
-// The distinct devices that a layout names, in order of appearance. A hole names none.
+// Returns the devices that a segment names, each once and in order of appearance: those to ask
+// GETDEVICEINFO for. A hole names none. It fails with kXdr for a malformed body, and with
+// kWrongType for an unknown layout type.
 LayoutOr<std::vector<Deviceid4>> DevicesOf(const Layout4& layout);
 
+// What a client is to do for one step of a Plan.
 enum class StepKind : uint8_t {
-  kRead,      // from the target
-  kWrite,     // to the target
+  kRead,      // read the bytes from the target
+  kWrite,     // write them to the target
   kZero,      // the bytes are zeros
   kCached,    // the bytes are in the caller's cache
   kUnmapped,  // the layout does not allow this I/O: get another, or use the metadata server
 };
 
+// One step of a Plan: a range of the file, and where its bytes are. The members after `range` are
+// set only for kRead and kWrite.
 struct IoStep {
-  StepKind kind = StepKind::kUnmapped;
-  // Never empty.
+  StepKind kind = StepKind::kUnmapped;  // what to do
+  // The bytes of the file that it covers. It is never empty.
   FileRange range{};
 
-  // The rest is only for kRead and kWrite.
   // The index of the leaf volume in its device, or that of the data server in its map.
   uint32_t target = 0;
+  // Where the bytes start on that volume, or in the data server's file.
   uint64_t target_offset = 0;
   // Block and SCSI: the device's place among those given to Create().
   uint32_t device = 0;
-  // Files: it lives in the map. Null stands for the filehandle that OPEN gave.
+  // Files layouts: the data server's filehandle, which lies in the map. Null stands for the one
+  // that OPEN gave.
   const NfsFh4* filehandle = nullptr;
 
   friend bool operator==(const IoStep&, const IoStep&) = default;
 };
 
-// Steps, made one at a time as a loop asks for them, with no allocation. A plan borrows its map and
-// all else that it was made from. It is its own iterator, and may be run through more than once.
-// Name one as BlockReadPlan, BlockWritePlan, FilesPlan or FlexPlan.
+// The steps of one read or write, for a range-for. They are made one at a time, with no allocation.
+// A plan borrows its map and all else that it was made from. It is its own iterator, and may be run
+// through more than once. Name one as BlockReadPlan, BlockWritePlan, FilesPlan or FlexPlan.
 template <class Planner>
 class Plan {
  public:
+  // Internal.
   explicit Plan(const Planner& planner) : planner_(planner) {}
 
+  // begin() and end() are for a range-for.
   Plan begin() const {
     Plan first = *this;
     ++first;
     return first;
   }
   static std::default_sentinel_t end() { return {}; }
+  // The current step, valid until the next increment.
   const IoStep& operator*() const { return step_; }
+  // The same, as a pointer.
   const IoStep* operator->() const { return &step_; }
+  // Whether no step is left.
   bool operator==(std::default_sentinel_t) const { return step_.range.length == 0; }
+  // Makes the next step.
   Plan& operator++() {
     step_ = planner_.Next();
     return *this;

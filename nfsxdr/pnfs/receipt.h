@@ -12,21 +12,25 @@
 
 namespace nfsxdr {
 
-// For a client: whether the segments follow one another and answer `request`, and for block and
-// SCSI layouts their extents too. A layout for reading may end at `file_size`; with 0, anywhere.
+// For a client: checks that the segments of `result` follow one another and answer `request`, and
+// for block and SCSI layouts their extents too. A layout for reading may end at `file_size`; with
+// 0, anywhere. Returns the first rule that is broken.
 LayoutError CheckLayoutGetResult(const Layoutget4Args& request, const Layoutget4Resok& result,
                                  uint64_t file_size, BlockGeometry geometry = {});
 
-// For a server: the range, the last write offset if there is one, and the body of a known type.
-// Answer kXdr with NFS4ERR_BADXDR, and any other rule with NFS4ERR_INVAL.
+// For a server: checks a LAYOUTCOMMIT's range, its last write offset if there is one, and the body
+// of a known type. Returns the first rule that is broken. Answer kXdr with NFS4ERR_BADXDR, and any
+// other with NFS4ERR_INVAL.
 LayoutError CheckLayoutCommit(const Layoutcommit4Args& request, BlockGeometry geometry = {});
+// The same for the body of a LAYOUTRETURN.
 LayoutError CheckLayoutReturn(const Layoutreturn4Args& request);
 
-// The result of a checked LAYOUTCOMMIT. Only a last write offset makes a file grow.
+// The new size to put in the result of a checked LAYOUTCOMMIT. It has none, unless the last write
+// offset makes the file grow.
 Newsize4 SizeAfterCommit(const Layoutcommit4Args& request, uint64_t file_size);
 
-// Calls `visit(FileRange)` for each entry of a block or SCSI commit list, but only if all of the
-// request passes CheckLayoutCommit().
+// Calls `visit(FileRange)` for each entry of a block or SCSI commit list. If CheckLayoutCommit()
+// finds a broken rule, it returns that and visits nothing.
 template <class Visit>
 LayoutError WalkCommitList(const Layoutcommit4Args& request, BlockGeometry geometry, Visit visit) {
   const LayoutError error = CheckLayoutCommit(request, geometry);

@@ -19,18 +19,20 @@
 
 namespace nfsxdr {
 
+// What WriteTracker::EncodeCommit() cannot know by itself.
 struct CommitOptions {
-  Stateid4 stateid{};
-  bool reclaim = false;
-  Newtime4 time_modify{};
+  Stateid4 stateid{};      // the layout's
+  bool reclaim = false;    // true in the grace period after a server's restart
+  Newtime4 time_modify{};  // the file's new modification time, if the client sets it
   // Bytes of the Encoder's limit to leave for the operations that follow.
   size_t reserve = 0;
 };
 
-// What one LAYOUTCOMMIT holds. Keep it until the reply comes.
+// Remembers which ranges one LAYOUTCOMMIT holds. Keep it until the reply comes, for
+// WriteTracker::RecordCommit().
 class CommitBatch {
  public:
-  // Whether it leaves nothing for another call.
+  // Whether all uncommitted ranges had room in it.
   bool complete() const { return complete_; }
 
  private:
@@ -41,35 +43,44 @@ class CommitBatch {
   bool complete_ = false;
 };
 
-// Keep it as long as the layout: a committed block is still INVALID_DATA in the map. Threads may
-// share its const methods. Two writes that touch one block must not be under way at once.
+// Plans reads and writes under one block or SCSI layout, remembers which blocks have been
+// written, and encodes LAYOUTCOMMIT for them. Keep it as long as the layout: a committed block is
+// still INVALID_DATA in the map. Threads may share its const methods. Two writes that touch one
+// block must not be under way at once.
 class WriteTracker {
  public:
+  // Starts with nothing written. It keeps a copy of `map`.
   explicit WriteTracker(BlockMap map) : map_(std::move(map)) {}
 
-  // As BlockMap::PlanRead(), but blocks that have been written are read from their new place.
+  // As BlockMap::PlanRead(), but blocks that have been written are read from their new place. The
+  // plan borrows this tracker and `file.cached`.
   BlockReadPlan PlanRead(FileRange range, const FileView& file = {}) const {
     return BlockReadPlan({SourceFor(file), internal::Interval::Of(range)});
   }
 
-  // First kCached, kZero and kRead steps for just the bytes that `range` leaves of its first and
-  // last blocks, then kWrite steps for the whole blocks. What the layout does not allow is
-  // kUnmapped.
+  // Returns the steps of a write, which goes out in whole blocks. First come kCached, kZero and
+  // kRead steps for the bytes of the first and last block that `range` does not cover, and then
+  // kWrite steps for the blocks. What the layout does not allow is kUnmapped. The plan borrows this
+  // tracker and `file.cached`.
   BlockWritePlan PlanWrite(FileRange range, const FileView& file = {}) const {
     return BlockWritePlan({SourceFor(file), range});
   }
 
-  // Call it once all kWrite steps of PlanWrite(range) have succeeded.
+  // Notes that `range` has been written. Call it once all kWrite steps of PlanWrite(range) have
+  // succeeded.
   void RecordWrite(FileRange range);
 
+  // Whether any recorded write has yet to be committed.
   bool NeedsCommit() const { return !dirty_.empty(); }
 
-  // Writes a LAYOUTCOMMIT4args with as many uncommitted ranges as fit. The writes must be on stable
-  // storage. If nothing needs a commit or not even one range fits, the Encoder stays as it was.
+  // Encodes the arguments of a LAYOUTCOMMIT with as many uncommitted ranges as fit, after
+  // CompoundClient::Begin(). The writes must be on stable storage by then. Returns nullopt, and
+  // writes nothing, if nothing needs a commit or not even one range fits.
   [[nodiscard]] std::optional<CommitBatch> EncodeCommit(Encoder& encoder,
                                                         const CommitOptions& options) const;
 
-  // Call it when the server has accepted the batch. Until then, its ranges are encoded again.
+  // Notes that the server has accepted `batch`. Until then, EncodeCommit() encodes its ranges
+  // again.
   void RecordCommit(const CommitBatch& batch);
 
  private:

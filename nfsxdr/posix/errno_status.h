@@ -6,7 +6,8 @@
 
 namespace nfsxdr {
 
-// kOk for 0, and kIo for an error that NFS has no word for.
+// Returns the status that answers a failed system call: kOk for 0, and kIo if NFS has none for that
+// errno.
 Nfsstat4 StatusOfErrno(int error);
 
 }  // namespace nfsxdr

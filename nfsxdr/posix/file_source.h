@@ -15,36 +15,45 @@
 
 namespace nfsxdr {
 
+// How a FileSource finds holes and moves data.
 struct FileOptions {
-  // Whether a hole that SEEK_DATA reports is proof. By default CanTrustSeeks() decides. Without
-  // trust, holes are found only by reading them.
+  // Whether to believe a hole that SEEK_DATA reports. By default CanTrustSeeks() decides. If not,
+  // holes are found only by reading them.
   std::optional<bool> trust_seeks{};
   // Leaves the data in the file, as external payloads for a SendCursor, where that is faster than a
-  // copy. The descriptor must then stay open until the reply is sent. Only for files that are not
-  // truncated meanwhile: that can zero bytes which are queued already.
+  // copy. The descriptor must then stay open until the reply is sent. Use it only for files that
+  // are not truncated meanwhile: that can turn bytes which are queued already into zeros.
   bool zero_copy = false;
   // With `zero_copy`: copies and scans a range that seems to hold any zeros. See IsSlowLink().
   bool slow_link = false;
 };
 
-// Seeks past long holes, and leaves short ones to the zero scan, which finds them for less. It
-// remembers no hole, so it reports none that a writer has filled since. Where it skips holes of a
-// file that is not cached, it has the kernel read the data between them ahead.
+// An open file as a ReadSource, to answer READ, READ_PLUS and SEEK from. It seeks past long holes,
+// and leaves short ones to the scan for zeros, which is cheaper. It remembers no hole, so it
+// reports none that a writer has filled since. Where it skips holes of a file that is not cached,
+// it has the kernel read the data between them ahead.
 //
 // Making one costs nothing, and many may share a descriptor; each is for one thread at a time.
 class FileSource final : public ReadSource {
  public:
-  // Borrows `fd`, and moves its file position.
+  // Borrows `fd` for its lifetime, and never closes it. Using it moves the file position.
   explicit FileSource(int fd) : fd_(fd) {}
   FileSource(int fd, const FileOptions& options) : fd_(fd), options_(options) {}
 
-  // For what is not a regular file the status is kIsdir, kSymlink or kWrongType.
+  // The size from fstat. For what is not a regular file the status is kIsdir, kSymlink or
+  // kWrongType, and for a failure StatusOfErrno().
   Size GetSize() override;
+  // Returns a long hole that SEEK_DATA proves; nullopt if it finds none, or seeks are not trusted.
   std::optional<FileRange> FindHole(FileRange within) override;
+  // Reads into the slot with preadv, and completes it. An error before the first byte fails the
+  // slot with StatusOfErrno().
   void Read(DataSlot& slot) override;
+  // With FileOptions::zero_copy, lends the descriptor where that is faster than a copy. Otherwise
+  // returns nullopt.
   std::optional<Loan> Lend(FileRange range, std::span<FileRange> holes) override;
 
-  // Answers SEEK (RFC 7862 §15.11). Where seeks are not trusted, the whole file is data.
+  // Answers SEEK (RFC 7862 §15.11). Where seeks are not trusted, the whole file is data. The status
+  // is kNxio at or past the end of the file, or else that of GetSize().
   Seek4Res Seek(const Seek4Args& args);
 
   // Whether, at the last GetSize(), the file had a block for every byte. It may still hold zeros.

@@ -13,20 +13,22 @@
 
 namespace nfsxdr {
 
+// How far SendCursor::SendTo() came. After kFileShrank and kFailed the peer has only part of a
+// message, so close the socket; a client will ask again.
 enum class Sent : uint8_t {
-  kAll,
-  kBlocked,  // the socket is full: call again when it can be written
-  // After these two the peer has part of a message, so close the socket. It will ask again.
+  kAll,         // the socket has taken the whole message
+  kBlocked,     // the socket is full: call again when it can be written
   kFileShrank,  // a file no longer has the bytes that the message promises
-  kFailed,      // error() says why
+  kFailed,      // a system call failed, and SendCursor::error() is its errno
 };
 
-// The handle of each external payload is a file descriptor. They, the XdrBuf and all that it
-// borrows must stay until SendTo() returns anything but kBlocked.
-//
-// While it sends a message with many external payloads it holds a pipe, if it can get one.
+// Sends one finished message to a stream socket, blocking or not, and its external payloads without
+// a copy. The handle of each of those must be a file descriptor. For a message with many, it holds
+// a pipe while it sends, if it can get one.
 class SendCursor {
  public:
+  // Borrows `message`, all that it borrows, and its file descriptors, until SendTo() returns
+  // anything but kBlocked.
   explicit SendCursor(const XdrBuf& message)
       : fragments_(message.fragments()), externals_(message.externals()), left_(message.size()) {}
   SendCursor(const SendCursor&) = delete;
@@ -39,7 +41,7 @@ class SendCursor {
 
   // How many bytes the socket has yet to take.
   size_t left() const { return left_; }
-  // The errno behind kFailed.
+  // The errno after kFailed, and else 0.
   int error() const { return error_; }
 
  private:

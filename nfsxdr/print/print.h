@@ -15,9 +15,12 @@
 
 namespace nfsxdr {
 
-// One field a line, as `nfsxdr decode` prints it. A bad encoding ends in a line with the error.
+// Decodes `encoding` as `type`, and returns it as text: one field a line, as `nfsxdr decode` prints
+// it. If the encoding is malformed, the last line is the error.
 std::string Print(const schema::Type& type, const Bytes& encoding);
 
+// The same for a struct, union or enum of the protocol. For a value that cannot be encoded, the
+// text is the error.
 template <schema::Described T>
 std::string Print(const T& value) {
   std::vector<std::byte> encoding;

@@ -6,10 +6,12 @@
 
 namespace nfsxdr {
 
-inline constexpr size_t kMaxRdmaSegments = 128;  // in all of a header's chunks
+// The most segments in all of a header's chunks.
+inline constexpr size_t kMaxRdmaSegments = 128;
+// The most Write chunks in a header.
 inline constexpr size_t kMaxRdmaWriteChunks = 16;
 
-// What every peer can receive in one Send (RFC 8166 §3.3.3).
+// The size in bytes of a Send that every peer can receive (RFC 8166 §3.3.3).
 inline constexpr size_t kDefaultInlineThreshold = 1024;
 
 }  // namespace nfsxdr

@@ -14,10 +14,12 @@
 
 namespace nfsxdr {
 
+// Room for the body of any credential.
 using CredentialStorage = std::array<std::byte, kMaxAuthBodySize>;
 
-// Encodes a credential into `storage` and points `cred` at it, for any number of calls.
-// On failure neither changes.
+// Encodes `parms` into `storage`, and points `cred` at that. `cred` then serves for any number of
+// calls while `storage` lives. If a field is over its bound, it returns the error and changes
+// neither.
 [[nodiscard]] Error MakeCredential(const AuthsysParms& parms, CredentialStorage& storage,
                                    OpaqueAuth& cred);
 [[nodiscard]] Error MakeCredential(const RpcGssCredVers1T& parms, CredentialStorage& storage,
@@ -25,13 +27,14 @@ using CredentialStorage = std::array<std::byte, kMaxAuthBodySize>;
 [[nodiscard]] Error MakeCredential(const RpcGssCredT& parms, CredentialStorage& storage,
                                    OpaqueAuth& cred);
 
-// Decodes the whole body of `cred`, which `parms` then borrows. Another flavour is kBadValue.
-// An error's offset counts from the start of the body.
+// Decodes the body of an AUTH_SYS credential into `parms`, which borrows what `cred` does. Returns
+// kBadValue for another flavour, or the error in the body, whose offset counts from the body's
+// start.
 [[nodiscard]] Error ParseCredential(const OpaqueAuth& cred, AuthsysParms& parms);
-// RPCSEC_GSS version 1 only. The procedure and the service must be of that version, except that a
-// request to create a context may hold any service.
+// The same for RPCSEC_GSS version 1; another version is kNoArm. A procedure or service that the
+// version lacks is kBadEnum, but a request to create a context may hold any service.
 [[nodiscard]] Error ParseCredential(const OpaqueAuth& cred, RpcGssCredVers1T& parms);
-// The same for versions 1 to 3, whose members are all in if_vers_1().
+// The same for RPCSEC_GSS versions 1 to 3. `parms.if_vers_1()` gives the members for all three.
 [[nodiscard]] Error ParseCredential(const OpaqueAuth& cred, RpcGssCredT& parms);
 
 }  // namespace nfsxdr

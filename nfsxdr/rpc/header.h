@@ -12,35 +12,40 @@
 
 namespace nfsxdr {
 
+// The only version of RPC itself.
 inline constexpr uint32_t kRpcVersion = 2;
 
-// The longest body of a credential or verifier.
+// The most bytes in the body of a credential or verifier: 400.
 inline constexpr size_t kMaxAuthBodySize =
     kMaxEncodedSize<OpaqueAuth> - kMinEncodedSize<OpaqueAuth>;
 
-// An empty `cred` or `verf` is AUTH_NONE. Every flavour passes through, known or not.
-// Decoding fails on a reply, and on an RPC version other than 2.
+// The header of a call. An empty `cred` or `verf` is AUTH_NONE, and every flavour is accepted,
+// known or not; once decoded, their bodies borrow the message. Decoding fails with kBadValue on a
+// reply, and on an RPC version other than 2.
 struct CallHeader {
-  uint32_t xid{};
-  uint32_t prog{};
-  uint32_t vers{};
-  uint32_t proc{};
-  OpaqueAuth cred{};
-  OpaqueAuth verf{};
+  uint32_t xid{};     // the caller's number for the call, which the reply repeats
+  uint32_t prog{};    // the program, such as 100003 for NFS
+  uint32_t vers{};    // the program's version
+  uint32_t proc{};    // the procedure
+  OpaqueAuth cred{};  // who calls; see MakeCredential() and ParseCredential()
+  OpaqueAuth verf{};  // the verifier, which proves `cred`
 };
 
-// {.xid = xid} is a successful reply. Members that its form lacks are not encoded, and decode as
-// zero.
+// The header of a reply. `{.xid = xid}` is a successful one. Members that do not apply to its
+// status are not encoded, and decode as zero. Once decoded, `verf` borrows the message.
 struct ReplyHeader {
+  // The reply to a call for a version of the program that is not in `supported`.
   static ReplyHeader ProgMismatch(uint32_t xid, VersionRange supported) {
     return {.xid = xid, .accept_stat = AcceptStat::kProgMismatch, .supported = supported};
   }
+  // The reply to a call whose RPC version is not 2.
   static ReplyHeader RpcMismatch(uint32_t xid) {
     return {.xid = xid,
             .reply_stat = ReplyStat::kDenied,
             .reject_stat = RejectStat::kRpcMismatch,
             .supported = {kRpcVersion, kRpcVersion}};
   }
+  // The reply that refuses a call's credential or verifier.
   static ReplyHeader AuthError(uint32_t xid, AuthStat why) {
     return {.xid = xid,
             .reply_stat = ReplyStat::kDenied,
@@ -53,22 +58,23 @@ struct ReplyHeader {
     return reply_stat == ReplyStat::kAccepted && accept_stat == AcceptStat::kSuccess;
   }
 
-  uint32_t xid{};
-  ReplyStat reply_stat{};
-  OpaqueAuth verf{};         // if accepted
-  AcceptStat accept_stat{};  // if accepted
-  RejectStat reject_stat{};  // if denied
-  AuthStat auth_stat{};      // with AUTH_ERROR
-  VersionRange supported{};  // with PROG_MISMATCH and RPC_MISMATCH
+  uint32_t xid{};            // that of the call
+  ReplyStat reply_stat{};    // accepted or denied
+  OpaqueAuth verf{};         // the server's verifier, if accepted
+  AcceptStat accept_stat{};  // whether the procedure ran, if accepted
+  RejectStat reject_stat{};  // the reason, if denied
+  AuthStat auth_stat{};      // what was wrong, with AUTH_ERROR
+  VersionRange supported{};  // the versions served, with PROG_MISMATCH and RPC_MISMATCH
 };
 
 // The first 8 bytes of any message. A connection with a back channel carries both types.
 struct MessageStart {
-  uint32_t xid{};
-  MsgType type{};
+  uint32_t xid{};  // pairs a reply with its call
+  MsgType type{};  // call or reply
 };
 
-// Nothing if `message` is shorter than 8 bytes, or is neither a call nor a reply.
+// Reads the xid and the type of a message that has no record mark. Returns nullopt if it is shorter
+// than 8 bytes, or is neither a call nor a reply.
 NFSXDR_INLINE std::optional<MessageStart> PeekMessage(const Bytes& message) {
   Decoder decoder(message);
   MessageStart start;

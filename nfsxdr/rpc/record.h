@@ -14,14 +14,16 @@
 
 namespace nfsxdr {
 
+// The size in bytes of the mark before each fragment.
 inline constexpr size_t kRecordMarkSize = 4;
 
 namespace internal {
 inline constexpr uint32_t kLastFragmentBit = 0x80000000;
 }  // namespace internal
 
-// Makes the message a record of one fragment. Call it before anything is encoded. The mark is
-// sent, but the Encoder's size, limit and offsets do not count it.
+// Reserves the record mark, for FinishRecord() to fill. Call it before anything is encoded, or the
+// message fails with kMisuse. The mark is sent, but the Encoder's size, limit and offsets do not
+// count it.
 [[nodiscard]] NFSXDR_INLINE Slot<uint32_t> BeginRecord(Encoder& encoder) {
   if (NFSXDR_UNLIKELY(encoder.size() != 0)) {
     internal::WriterOf(encoder).Fail(ErrorCode::kMisuse, encoder.size());
@@ -29,7 +31,8 @@ inline constexpr uint32_t kLastFragmentBit = 0x80000000;
   return encoder.ReserveFraming();
 }
 
-// Fills in the mark, and calls Encoder::Finish().
+// Fills in the mark from BeginRecord(), and calls Encoder::Finish(). Returns false if the message
+// has failed; encoder.error() says why.
 [[nodiscard]] NFSXDR_INLINE bool FinishRecord(Encoder& encoder, const Slot<uint32_t>& mark) {
   // The mark may have been truncated away, or reserved twice.
   if (NFSXDR_LIKELY(internal::WriterOf(encoder).state().framing == kRecordMarkSize)) {
@@ -40,48 +43,57 @@ inline constexpr uint32_t kLastFragmentBit = 0x80000000;
   return encoder.Finish();
 }
 
-// A record at a limit is accepted. The mark that passes one is kTooLong, before its body is read.
+// The largest record that a reader accepts. A mark that passes a limit fails with kTooLong, before
+// its fragment is read.
 struct RecordLimits {
-  size_t max_size = size_t{16} << 20;  // of all fragments together, without their marks
-  size_t max_fragments = 16384;        // empty ones count too
+  size_t max_size = size_t{16} << 20;  // bytes in all fragments together, without their marks
+  size_t max_fragments = 16384;        // fragments in a record; empty ones count too
 };
 
-// A run of a record's bytes, which may be empty.
+// What RecordReader::Read() returns: the next bytes of a record.
 struct RecordPiece {
-  Bytes body{};
-  bool ends_record = false;
+  Bytes body{};              // a view of the input, which may be empty
+  bool ends_record = false;  // whether the record is now complete
 };
 
-// Follows one direction of a stream, cut up in any way. An error is final, because the next mark
-// cannot be found; its offset counts from the start of the stream.
+// Finds the records in one direction of a stream that arrives in pieces of any size. It keeps none
+// of their bytes. An error is final, because the next mark cannot be found; its offset counts from
+// the start of the stream.
+//
+// If the bytes are in memory already, use Read(). To receive in place, read up to wanted() bytes,
+// into mark_buffer() if that is not empty and else to wherever the body should go, and report them
+// with Received().
 class RecordReader {
  public:
+  // Starts before the first mark of a stream.
   explicit RecordReader(RecordLimits limits = {}) : limits_(limits) {}
-
-  // To receive in place: read up to wanted() bytes, into mark_buffer() if that is not empty and
-  // else to wherever the body should go, and report them with Received().
 
   // How many bytes of the current mark or fragment are to come. Zero only after an error.
   size_t wanted() const { return ok() ? wanted_ : 0; }
+  // Where to receive the rest of a mark, inside this object. Empty while a fragment is due.
   std::span<std::byte> mark_buffer() { return std::span(mark_).last(in_mark_ ? wanted() : 0); }
-  // Returns whether these bytes ended a record. More than wanted() is kMisuse.
+  // Reports that `count` bytes have arrived, and returns whether they ended a record. After false,
+  // check ok(): more than wanted() is kMisuse, and a mark over the limits is kTooLong.
   bool Received(size_t count);
 
-  // For bytes that are already in memory: takes marks and at most one piece of body off the front
-  // of `input`. Call it until `input` is empty, which it is after an error.
+  // Takes marks and at most one piece of a record off the front of `input`, and returns that piece.
+  // Call it until `input` is empty, and then check ok(): an error empties `input` too.
   RecordPiece Read(Bytes& input);
 
-  // For the end of the stream. Fails with kTruncated inside a record.
+  // Call it at the end of the stream. Returns false after an error, or with kTruncated if the
+  // stream ends inside a record.
   [[nodiscard]] bool Finish();
 
   // The sum of the lengths in the record's marks so far; it stays until the next record starts.
   size_t record_size() const { return record_size_; }
-  // Whether the last mark has been read, so that record_size() is final.
+  // Whether the record's last mark has been read, so that record_size() is final.
   bool size_is_final() const { return last_fragment_; }
-  // The bytes taken from the stream, marks included.
+  // How many bytes have been taken from the stream, marks included.
   uint64_t offset() const { return offset_; }
 
+  // Whether there has been no error.
   bool ok() const { return error_.ok(); }
+  // The first error, which is ok() if there was none.
   const Error& error() const { return error_; }
 
  private:
@@ -102,22 +114,26 @@ class RecordReader {
   Error error_;
 };
 
-// The records of a stream that is in memory.
+// Gives the records of a stream that is all in memory, one by one and without a copy.
 class RecordStream {
  public:
-  // `pieces` receives the descriptors of a record whose bytes lie in several fragments: one for
-  // each fragment, and one more for each edge of `stream` inside it. Too few is kNoFragments.
+  // Borrows `stream` and `pieces` for its lifetime. `pieces` receives the descriptors of a record
+  // of several fragments: one for each fragment, and one more wherever `stream` is split inside it.
+  // Too few is kNoFragments.
   RecordStream(const Bytes& stream, std::span<iovec> pieces, RecordLimits limits = {})
       : reader_(limits), rest_(stream), pieces_(pieces) {}
 
-  // The next message, which may borrow `pieces` until the next call. Nothing at the end of the
-  // stream or after an error. A last record that is not whole is kTruncated.
+  // Returns the next message, without its marks. It borrows the stream, and may borrow `pieces`
+  // until the next call. Returns nullopt at the end and after an error; ok() tells which. A last
+  // record that is not whole is kTruncated.
   std::optional<Bytes> Next();
 
   // What follows the last message returned, even after an error.
   Bytes rest() const { return rest_; }
 
+  // Whether there has been no error.
   bool ok() const { return reader_.ok(); }
+  // The first error, which is ok() if there was none.
   const Error& error() const { return reader_.error(); }
 
  private:

@@ -10,13 +10,14 @@
 
 namespace nfsxdr {
 
-// What a server offers. Its procedures are numbered from 0 to `last_procedure`.
+// The RPC program that a server offers.
 struct RpcService {
-  uint32_t program{};
-  VersionRange versions{};
-  uint32_t last_procedure{};
+  uint32_t program{};         // its number, such as 100003 for NFS
+  VersionRange versions{};    // the lowest and the highest version served
+  uint32_t last_procedure{};  // procedures are numbered from 0 to this
 };
 
+// What a server is to do with a message, as ScreenCall() decides.
 enum class CallVerdict : uint8_t {
   kServe,   // send the reply header, and then the procedure's results
   kRefuse,  // send the reply header alone
@@ -39,9 +40,9 @@ NFSXDR_COLD ReplyHeader RefusalOf(uint32_t xid, uint32_t prog, uint32_t vers,
 
 }  // namespace internal
 
-// Decodes a call's header, and sets `reply` to the header that answers it. With kServe, `decoder`
-// stands at the arguments. If the header was malformed, decoder.error() says how.
-// Judging the credential is left to the caller.
+// Decodes a call's header into `call`, which borrows the message, and checks it against `service`.
+// Sets `reply` to the header that answers it. With kServe, `decoder` stands at the arguments. If
+// the header was malformed, decoder.error() says how. It does not judge the credential.
 [[nodiscard]] NFSXDR_INLINE CallVerdict ScreenCall(Decoder& decoder, const RpcService& service,
                                                    CallHeader& call, ReplyHeader& reply) {
   const bool read = internal::ReaderOf(decoder).TryFlat(

@@ -13,13 +13,13 @@ namespace internal {
 inline OpaqueAuth StartTlsVerifier() { return {.flavor = AuthFlavor::kNone, .body = "STARTTLS"}; }
 }  // namespace internal
 
-// A client's first call. It has no arguments.
+// The header of the call with which a client asks for TLS. Send it first, with no arguments.
 inline CallHeader TlsProbe(uint32_t xid, uint32_t program, uint32_t version) {
   return {.xid = xid, .prog = program, .vers = version, .cred = {.flavor = AuthFlavor::kTls}};
 }
 
-// For a server that offers TLS, the whole reply to a call whose flavour is AuthFlavor::kTls. If it
-// is ok(), send it and start the handshake; otherwise the call was not a valid probe.
+// The whole reply of a server that offers TLS to a call whose flavour is AuthFlavor::kTls. Send it.
+// If it is ok(), start the handshake; otherwise the call was not a valid probe.
 inline ReplyHeader AnswerTlsProbe(const CallHeader& call) {
   if (call.proc != 0 || call.cred != OpaqueAuth{.flavor = AuthFlavor::kTls}) {
     return ReplyHeader::AuthError(call.xid, AuthStat::kBadcred);
@@ -28,7 +28,8 @@ inline ReplyHeader AnswerTlsProbe(const CallHeader& call) {
   return {.xid = call.xid, .verf = internal::StartTlsVerifier()};
 }
 
-// Whether the reply to a probe invites the handshake. A server without TLS may reply with success.
+// Whether the reply to a probe invites the handshake. `reply.ok()` does not tell, because a server
+// without TLS may reply with success.
 inline bool OffersTls(const ReplyHeader& reply) {
   return reply.reply_stat == ReplyStat::kAccepted && reply.verf == internal::StartTlsVerifier();
 }

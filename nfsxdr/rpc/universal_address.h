@@ -17,21 +17,25 @@ namespace nfsxdr {
 
 // An IPv4 or IPv6 address with its port: connect(fd, address.get(), address.size()).
 struct SocketAddress {
+  // The address for socket calls. It points into this object.
   const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage); }
+  // The length of what get() points to.
   socklen_t size() const {
     return storage.ss_family == AF_INET6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in);
   }
 
-  sockaddr_storage storage{};
+  sockaddr_storage storage{};  // holds a sockaddr_in or a sockaddr_in6
 };
 
+// Room for the text of any universal address.
 using UniversalAddressStorage = std::array<char, INET6_ADDRSTRLEN + sizeof ".255.255">;
 
-// On failure `address` is unchanged, and the error's path is "host" or "port". No name is looked
-// up.
+// Turns text such as "192.0.2.7.8.1" into an address and a port. No name is looked up. On failure
+// `address` is unchanged, and the error is kTooLong, or kBadValue with the path "host" or "port".
 [[nodiscard]] Error ParseUniversalAddress(const Bytes& text, SocketAddress& address);
 
-// The text, which lies in `storage`. Nothing unless `address` is of AF_INET or AF_INET6.
+// Writes the universal address into `storage`, and returns a view of it. Returns nullopt unless
+// `address` is of AF_INET or AF_INET6.
 std::optional<std::string_view> PrintUniversalAddress(const sockaddr* address,
                                                       UniversalAddressStorage& storage);
 

@@ -43,8 +43,9 @@ NFSXDR_COLD Error DecodeResultCarefully(const Bytes& message, uint32_t xid, Resu
 
 }  // namespace internal
 
-// Makes `buf` hold one record, ready to send: a CallHeader and the arguments, or a ReplyHeader and
-// the result. File data is borrowed until it is sent. After an error `buf` is empty.
+// Encodes one whole record into `buf`, ready to send: a CallHeader and the arguments, or a
+// ReplyHeader and the result. Payload fields are borrowed until it is sent. On failure it returns
+// the error, and `buf` is empty.
 template <class Header, class Body>
 [[nodiscard]] NFSXDR_INLINE Error EncodeRecord(XdrBuf& buf, const Header& header,
                                                const Body& body) {
@@ -64,8 +65,9 @@ template <class Header, class Body>
   return {};
 }
 
-// Reads the reply to call `xid`, which is one record without its marks. `result` borrows from it.
-// Another xid, or a call that RPC refused, is kBadValue; a Decoder gives all of that ReplyHeader.
+// Decodes the reply to call `xid` into `result`, which borrows `message`: one record without its
+// marks. Returns the error if it is malformed. Another xid, or a call that RPC refused, is
+// kBadValue; to learn more, read the ReplyHeader with a Decoder.
 template <class Result>
 [[nodiscard]] NFSXDR_INLINE Error DecodeResult(const Bytes& message, uint32_t xid, Result& result) {
   internal::FlatReader in(internal::CursorOf(message).pos, internal::CursorOf(message).end);

@@ -24,10 +24,12 @@ NFSXDR_FOR_EACH_STRUCT_AND_UNION(NFSXDR_DEFINE_RFC_NAME)
 
 namespace nfsxdr::schema {
 
-// A struct, union or enum from spec/. Typedefs are aliases in C++: find those by name.
+// Whether T is a struct, union or enum of the protocol. Typedefs are aliases in C++, so find those
+// with FindType().
 template <class T>
 concept Described = !internal::kRfcName<T>.empty();
 
+// The description of T.
 template <Described T>
 const Type& TypeOf() {
   return *FindType(internal::kRfcName<T>);

@@ -18,17 +18,20 @@ namespace internal {
 struct SequenceAccess;
 }  // namespace internal
 
-// `kPrefix` bytes precede each encoded element: none in a List, and the link in a Chain.
+// A read-only sequence of T that owns nothing: the base of List and Chain, which are the types to
+// name. It views either the caller's elements or a decoded message, and is valid while that memory
+// is. `kPrefix` bytes precede each encoded element: none in a List, and the link in a Chain.
 template <class T, size_t kPrefix>
 class BasicList {
  public:
-  class iterator;  // NOLINT(readability-identifier-naming)
-  using const_iterator = iterator;
-  using value_type = T;
+  class iterator;                   // NOLINT(readability-identifier-naming)
+  using const_iterator = iterator;  // elements cannot be changed
+  using value_type = T;             // the type of an element
 
   constexpr BasicList() = default;
 
-  // Borrows a span, array or vector of elements.
+  // Views the elements of a span, array or vector, which must outlive the list and its copies. A
+  // temporary array or vector does not compile.
   template <internal::ContiguousOf<T> Container>
     requires internal::NamedOwner<Container>
   BasicList(Container&& items NFSXDR_BORROWED)  // NOLINT
@@ -37,8 +40,11 @@ class BasicList {
     requires internal::View<Container>
   BasicList(Container&& items) : items_(std::data(items)), size_(std::size(items)) {}  // NOLINT
 
+  // The number of elements.
   NFSXDR_INLINE size_t size() const { return size_; }
+  // Whether there are no elements.
   NFSXDR_INLINE bool empty() const { return size_ == 0; }
+  // begin() and end() are for a range-for. Each pass decodes the elements again.
   NFSXDR_INLINE iterator begin() const { return iterator(*this); }
   NFSXDR_INLINE iterator end() const { return iterator(); }
 
@@ -50,11 +56,14 @@ class BasicList {
   size_t size_ = 0;
 };
 
-// An input iterator: what it points to lives in the iterator, until the next increment. It checks
-// again as it decodes, since registered memory can change; if that fails the sequence ends early.
+// An input iterator. It holds a copy of the current element, so a reference to that is valid only
+// until the next increment. If the message's memory has changed since it was decoded, and an
+// element is no longer valid XDR, the sequence ends there.
 template <class T, size_t kPrefix>
 class BasicList<T, kPrefix>::iterator {
  public:
+  // What std::iterator_traits reads: iterator_category, value_type, difference_type, pointer and
+  // reference.
   using iterator_category = std::input_iterator_tag;
   using value_type = T;
   using difference_type = std::ptrdiff_t;
@@ -62,16 +71,21 @@ class BasicList<T, kPrefix>::iterator {
   using reference = const T&;
 
   iterator() = default;
+  // Points to the first element of `view`. It borrows the elements, but not `view` itself.
   NFSXDR_INLINE explicit iterator(const BasicList& view)
       : rest_(view.encoded_), item_(view.items_), left_(view.size_) {
     if (left_ != 0) Load();
   }
 
+  // The current element, valid until the next increment.
   NFSXDR_INLINE const T& operator*() const& { return value_; }
-  // A copy, so that a reference to `*list.begin()` outlives the iterator.
+  // A copy of the element, so that `*list.begin()` may be kept after the iterator is gone.
   NFSXDR_INLINE T operator*() const&& { return value_; }
+  // The current element, valid until the next increment.
   NFSXDR_INLINE const T* operator->() const NFSXDR_BORROWED { return &value_; }
+  // Compares two positions in the same list.
   NFSXDR_INLINE bool operator==(const iterator& other) const { return left_ == other.left_; }
+  // Goes on to the next element. The iterator must not be at the end.
   NFSXDR_INLINE iterator& operator++() {
     if (--left_ != 0) Load();
     return *this;

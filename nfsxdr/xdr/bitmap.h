@@ -30,21 +30,25 @@ struct BitNumber {
 
 }  // namespace internal
 
-// Holds bits 0 to 127. A bitmap of any width decodes, but of higher bits only overflowed() remains.
-// Comparison ignores the width.
+// A set of bit numbers from 0 to 127, such as the attributes of a GETATTR. It borrows nothing. A
+// bit is named by an integer or an enumerator. A wider bitmap still decodes: its higher bits are
+// dropped, and overflowed() says whether any was set.
 class Bitmap {
  public:
-  static constexpr uint32_t kWords = 4;
-  static constexpr uint32_t kBits = kWords * 32;
+  static constexpr uint32_t kWords = 4;           // how many 32-bit words it holds
+  static constexpr uint32_t kBits = kWords * 32;  // how many bits it holds
 
   constexpr Bitmap() = default;
+  // Sets each of `bits`.
   constexpr Bitmap(std::initializer_list<internal::BitNumber> bits) {
     for (const internal::BitNumber bit : bits) Set(bit);
   }
 
+  // Whether `bit` is set. False for a bit above 127.
   NFSXDR_INLINE constexpr bool Has(internal::BitNumber bit) const {
     return bit.value < kBits && (((bit.value < 64 ? low_ : high_) >> (bit.value % 64)) & 1) != 0;
   }
+  // Sets `bit`. One above 127 makes the bitmap overflowed().
   NFSXDR_INLINE constexpr void Set(internal::BitNumber bit) {
     if (bit.value >= kBits) {
       overflowed_ = true;
@@ -52,36 +56,41 @@ class Bitmap {
       (bit.value < 64 ? low_ : high_) |= uint64_t{1} << (bit.value % 64);
     }
   }
+  // Clears `bit`. One above 127 changes nothing.
   NFSXDR_INLINE constexpr void Clear(internal::BitNumber bit) {
     if (bit.value < kBits) (bit.value < 64 ? low_ : high_) &= ~(uint64_t{1} << (bit.value % 64));
   }
 
-  // Bits 32 * index and up, as on the wire.
+  // The word at `index` on the wire, which holds bits 32 * index and up. Zero past the last word.
   NFSXDR_INLINE constexpr uint32_t word(size_t index) const {
     if (index >= kWords) return 0;
     return static_cast<uint32_t>((index < 2 ? low_ : high_) >> (index % 2 * 32));
   }
 
+  // Whether no bit is set, not even one above 127.
   NFSXDR_INLINE constexpr bool empty() const { return (low_ | high_) == 0 && !overflowed_; }
-  // The number of the lowest bit held, or kBits if there is none.
+  // The number of the lowest bit that is set, or kBits if there is none.
   constexpr uint32_t lowest() const {
     return static_cast<uint32_t>(low_ != 0 ? std::countr_zero(low_) : 64 + std::countr_zero(high_));
   }
-  // Whether a bit above 127 was set. Such a bitmap fails to encode.
+  // Whether a bit above 127 was set. Encoding such a bitmap fails with kBadValue.
   NFSXDR_INLINE constexpr bool overflowed() const { return overflowed_; }
 
-  // The words that encoding writes: as few as the bits need, but no fewer than were decoded or
+  // How many words encoding writes: as few as the bits need, but no fewer than were decoded or
   // asked for with set_min_width().
   NFSXDR_INLINE constexpr uint32_t width() const {
     const uint32_t needed =
         high_ != 0 ? (word(3) != 0 ? 4 : 3) : (word(1) != 0 ? 2 : (low_ != 0 ? 1 : 0));
     return internal::Max(needed, min_width_);
   }
+  // Makes encoding write at least `words` words.
   constexpr void set_min_width(uint32_t words) { min_width_ = words; }
 
+  // The bits that are in both.
   NFSXDR_INLINE friend constexpr Bitmap operator&(const Bitmap& a, const Bitmap& b) {
     return Of(a.low_ & b.low_, a.high_ & b.high_, a.overflowed_ && b.overflowed_);
   }
+  // The bits that are in either.
   NFSXDR_INLINE friend constexpr Bitmap operator|(const Bitmap& a, const Bitmap& b) {
     return Of(a.low_ | b.low_, a.high_ | b.high_, a.overflowed_ || b.overflowed_);
   }
@@ -89,6 +98,7 @@ class Bitmap {
   NFSXDR_INLINE friend constexpr Bitmap operator-(const Bitmap& a, const Bitmap& b) {
     return Of(a.low_ & ~b.low_, a.high_ & ~b.high_, a.overflowed_);
   }
+  // Whether the same bits are set. The width does not count.
   NFSXDR_INLINE friend constexpr bool operator==(const Bitmap& a, const Bitmap& b) {
     return a.low_ == b.low_ && a.high_ == b.high_ && a.overflowed_ == b.overflowed_;
   }

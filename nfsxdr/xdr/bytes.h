@@ -116,22 +116,26 @@ NFSXDR_INLINE const Cursor& CursorOf(const Bytes& bytes);
 
 }  // namespace internal
 
-// An XDR opaque or string, or a whole message. It borrows the memory and, if it was made from
-// fragments, their iovec array. It has no data(): use chunks(), CopyTo() or Flatten().
+// A view of bytes that may lie in several pieces of memory: an XDR opaque or string, or a whole
+// message. It owns nothing. The memory must outlive it and its copies, and so must the iovec array
+// if it was made from one. It has no data(): use chunks(), CopyTo() or Flatten().
 class Bytes {
  public:
   class Chunks;
 
   constexpr Bytes() = default;
+  // Views `size` bytes at `data`.
   Bytes(const void* data NFSXDR_BORROWED, size_t size)
       : cursor_{static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + size} {}
 
-  // From a C string, such as a literal, without its NUL.
+  // Views a C string, such as a literal, without its NUL.
   Bytes(const char* text NFSXDR_BORROWED) : Bytes(std::string_view(text)) {}  // NOLINT
+  // Deprecated, because a `char*` may be data and this stops at the first NUL. Give the size too.
   template <internal::WritableChars Text>
   NFSXDR_CUT_AT_NUL Bytes(Text&& text) : Bytes(std::string_view(text)) {}  // NOLINT
 
-  // From a span, array, vector or string of bytes or characters.
+  // Views a span, array, vector or string of bytes or characters. A temporary that owns its bytes
+  // does not compile.
   template <internal::ContiguousOctets Container>
     requires internal::NamedOwner<Container>
   Bytes(Container&& octets NFSXDR_BORROWED)  // NOLINT
@@ -140,7 +144,8 @@ class Bytes {
     requires internal::View<Container>
   Bytes(Container&& octets) : Bytes(std::data(octets), std::size(octets)) {}  // NOLINT
 
-  // From a span, array or vector of iovecs, which may have any lengths, zero too.
+  // Views the bytes of a span, array or vector of iovecs, which may have any lengths, zero too. It
+  // borrows the iovecs as well as their bytes.
   template <internal::ContiguousOf<iovec> Container>
     requires(internal::NamedOwner<Container> || internal::View<Container>)
   Bytes(Container&& fragments) {  // NOLINT
@@ -149,15 +154,19 @@ class Bytes {
     cursor_.Refill();
   }
 
+  // Internal.
   NFSXDR_INLINE explicit Bytes(const internal::Cursor& cursor) : cursor_(cursor) {}
 
+  // The number of bytes, in all pieces together.
   NFSXDR_INLINE size_t size() const { return cursor_.size(); }
+  // Whether there are no bytes.
   NFSXDR_INLINE bool empty() const { return size() == 0; }
 
-  // The contiguous pieces, none of them empty, each a std::span<const std::byte>.
+  // The contiguous pieces, for a range-for. Each is a std::span<const std::byte>, and none is
+  // empty.
   Chunks chunks() const;
 
-  // At most `count` bytes from `offset` on; empty if `offset` is past the end.
+  // A view of at most `count` bytes from `offset` on. Empty if `offset` is past the end.
   Bytes Slice(size_t offset, size_t count = std::dynamic_extent) const {
     internal::Cursor rest = cursor_;
     rest.Skip(internal::Min(offset, size()));
@@ -165,15 +174,15 @@ class Bytes {
     return Bytes(rest.Prefix(internal::Min(count, rest.size())));
   }
 
-  // Copies as much as fits, and returns how much that was.
+  // Copies as many bytes as fit in `destination`, and returns how many that was.
   size_t CopyTo(std::span<std::byte> destination) const {
     const size_t count = internal::Min(size(), destination.size());
     internal::Cursor(cursor_).CopyOut(destination.data(), count);
     return count;
   }
 
-  // Describes the chunks in `storage`, for writev and the like. If it is too short, the result
-  // covers only the first of them.
+  // Writes one iovec for each piece into `storage`, for writev and the like, and returns those that
+  // it wrote. If `storage` is too short, they cover only the first pieces.
   std::span<iovec> ToFragments(std::span<iovec> storage) const {
     size_t count = 0;
     for (internal::Cursor rest = cursor_; rest.size() != 0 && count < storage.size(); ++count) {
@@ -184,20 +193,23 @@ class Bytes {
     return storage.first(count);
   }
 
-  // The bytes in one piece: in place, or in `scratch` if they are split. Nothing if they are longer
-  // than `scratch`, split or not, so that the result never depends on the split.
+  // Returns the bytes as one span: where they are if they are in one piece, and else copied into
+  // `scratch`. Returns nullopt if they are longer than `scratch`, even in one piece, so that the
+  // result never depends on how a message was split.
   std::optional<std::span<const std::byte>> Flatten(std::span<std::byte> scratch) const {
     if (size() > scratch.size()) return std::nullopt;
     if (cursor_.beyond == 0) return std::span(cursor_.pos, cursor_.window());
     return scratch.first(CopyTo(scratch));
   }
 
+  // The same, as text.
   std::optional<std::string_view> Flatten(std::span<char> scratch) const {
     const auto flat = Flatten(std::as_writable_bytes(scratch));
     if (!flat) return std::nullopt;
     return std::string_view(reinterpret_cast<const char*>(flat->data()), flat->size());
   }
 
+  // Compares the contents, however each side is split.
   friend bool operator==(const Bytes& a, const Bytes& b) {
     if (a.size() != b.size()) return false;
     bool equal = true;
@@ -211,7 +223,7 @@ class Bytes {
     return equal;
   }
 
-  // Hashes in blocks of its own, so that equal bytes hash alike however they are split.
+  // For Abseil's hash tables. Equal bytes hash alike, however they are split.
   template <class State>
   friend State AbslHashValue(State state, const Bytes& bytes) {
     std::byte block[256];
@@ -230,17 +242,23 @@ class Bytes {
   internal::Cursor cursor_;
 };
 
-// A range that is its own iterator.
+// What Bytes::chunks() returns: a range that is its own iterator. It borrows what the Bytes does.
 class Bytes::Chunks {
  public:
+  // The type of end().
   struct End {};
 
+  // Internal.
   explicit Chunks(const internal::Cursor& cursor) : rest_(cursor) { rest_.Refill(); }
 
+  // begin() and end() are for a range-for.
   Chunks begin() const { return *this; }
   static End end() { return {}; }
+  // The current piece.
   std::span<const std::byte> operator*() const { return {rest_.pos, rest_.window()}; }
+  // Whether no piece is left.
   bool operator==(End) const { return rest_.window() == 0; }
+  // Goes on to the next piece.
   Chunks& operator++() {
     rest_.pos = rest_.end;
     rest_.Refill();

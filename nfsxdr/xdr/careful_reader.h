@@ -1,4 +1,6 @@
-// The careful tier of decoding (see codec.h), and all of a Decoder's state.
+// DecodeOptions: how strict a Decoder is.
+//
+// Internal. The careful tier of decoding (see codec.h), and all of a Decoder's state.
 #ifndef NFSXDR_XDR_CAREFUL_READER_H_
 #define NFSXDR_XDR_CAREFUL_READER_H_
 
@@ -14,10 +16,13 @@
 
 namespace nfsxdr {
 
+// How strict a Decoder is.
 struct DecodeOptions {
-  // Keeps an enum value that the protocol does not declare, as a client should in results.
+  // Accepts an enum value that the protocol does not declare, as a client should in results.
+  // Otherwise that is kBadEnum.
   bool keep_unknown_enums = false;
-  // Rejects padding that is not zero. Linux servers have sent such padding.
+  // Fails with kBadPadding on padding that is not zero. It is off because Linux servers have sent
+  // such padding.
   bool strict_padding = false;
 };
 

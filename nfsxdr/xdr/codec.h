@@ -1,6 +1,9 @@
-// Codec<T> describes T's wire form once, as templates over a reader and a writer. Two tiers run it.
-// The flat tier works inside one fragment, keeps its state in registers, and gives up on any
-// trouble. The careful tier then starts the value again: it crosses fragments and names errors.
+// The least and the greatest size of a type's encoding.
+//
+// Internal. Codec<T> describes T's wire form once, as templates over a reader and a writer. Two
+// tiers run it. The flat tier works inside one fragment, keeps its state in registers, and gives up
+// on any trouble. The careful tier then starts the value again: it crosses fragments and names
+// errors.
 #ifndef NFSXDR_XDR_CODEC_H_
 #define NFSXDR_XDR_CODEC_H_
 
@@ -9,8 +12,10 @@
 
 namespace nfsxdr {
 
-inline constexpr uint32_t kUnbounded = UINT32_MAX;      // as a bound on a length or count
-inline constexpr uint64_t kUnboundedSize = UINT64_MAX;  // as a bound on an encoding
+// The bound of a length or count for which the protocol sets none, as in `opaque<>`.
+inline constexpr uint32_t kUnbounded = UINT32_MAX;
+// The kMaxEncodedSize of a type whose encodings have no greatest size.
+inline constexpr uint64_t kUnboundedSize = UINT64_MAX;
 
 namespace internal {
 
@@ -39,9 +44,10 @@ constexpr uint64_t SizeOfRun(uint64_t prefix, uint64_t count, uint64_t each) {
 
 }  // namespace internal
 
-// No encoding of T is shorter, or longer, than these.
+// The size in bytes of T's shortest encoding.
 template <class T>
 inline constexpr uint64_t kMinEncodedSize = internal::Codec<T>::kMinSize;
+// The size in bytes of T's longest encoding, or kUnboundedSize.
 template <class T>
 inline constexpr uint64_t kMaxEncodedSize = internal::Codec<T>::kMaxSize;
 

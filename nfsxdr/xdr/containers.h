@@ -15,15 +15,17 @@
 
 namespace nfsxdr {
 
-// T<kBound>. To encode one, make it from a span, array or vector, which it borrows. A decoded one
-// is a view of the input: every element has been checked, and iterating decodes them one by one.
+// An XDR array of at most `kBound` elements. To encode one, make it from a span, array or vector,
+// which it borrows; more than `kBound` elements fail with kTooLong. A decoded one borrows the
+// message: every element has been checked, and iterating decodes them one by one.
 template <class T, uint32_t kBound = kUnbounded>
 class List : public BasicList<T, 0> {
  public:
   using BasicList<T, 0>::BasicList;
 };
 
-// A linked list, `T *next`, used like a List. T lacks the link. Its length costs no stack.
+// An XDR linked list (`T *next`), which is made and read like a List. T is the node without its
+// link. It is not walked by recursion, so a long one cannot overflow the stack.
 template <class T>
 class Chain : public BasicList<T, 4> {
  public:

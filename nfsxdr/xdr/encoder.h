@@ -28,9 +28,11 @@ NFSXDR_INLINE const CarefulWriter& WriterOf(const Encoder& encoder);
 NFSXDR_INLINE CarefulWriter& WriterOf(Encoder& encoder);
 }  // namespace internal
 
-// A point to which an Encoder can go back. Truncating to an earlier point ends its life.
+// A place in a message: Encoder::mark() makes one, and Encoder::Truncate() goes back to it. Do not
+// use it after the Encoder has been truncated to an earlier place.
 class Mark {
  public:
+  // The size that the message had when the mark was made.
   size_t offset() const { return state_.size(); }
 
  private:
@@ -43,8 +45,9 @@ class Mark {
   bool failed_ = false;
 };
 
-// Room for a fixed-size value that is known only later. It holds zeros until it is patched.
-// Truncating it away ends its life.
+// Room in a message for a fixed-size value that is known only later, such as a count.
+// Encoder::ReserveSlot() makes one, and it holds zeros until Encoder::Patch() fills it. Do not use
+// it after the Encoder has been truncated to before it. For file data, see DataSlot.
 template <class T>
 class Slot {
  private:
@@ -54,11 +57,13 @@ class Slot {
   size_t end_offset_ = 0;
 };
 
-// Pages in the message that the caller is to fill, and then commit.
+// Pages in a message that the caller fills, for example with readv. Encoder::ReserveSpaceVec()
+// makes one, and Encoder::Commit() says how much of it was filled.
 class Reservation {
  public:
-  // For readv and the like; valid until Commit(). Empty if the reservation failed.
+  // The memory to fill, valid until Encoder::Commit(). Empty if the reservation failed.
   std::span<const iovec> fragments() const { return fragments_; }
+  // The number of bytes reserved. Zero if the reservation failed.
   size_t size() const { return size_; }
 
  private:
@@ -71,32 +76,40 @@ class Reservation {
   Mark start_;
 };
 
-// After an error every call does nothing, until Truncate() goes back to before it: so it is enough
-// to check Finish(). No byte ever moves. A message holds at most 2^31 - 1 bytes.
+// Writes one message into an XdrBuf. A method that returns bool returns false on failure, and
+// error() says why. After an error later calls write nothing, until Truncate() goes back to before
+// it, so it is enough to check Finish(). Bytes that have been written never move. A message holds
+// at most 2^31 - 1 bytes.
 class Encoder {
  public:
+  // How many reservations may wait for Commit() at once.
   static constexpr size_t kMaxOpenReservations = 64;
 
-  // Starts a new message in `buf`, which must outlive the Encoder.
+  // Starts a new message in `buf`, in place of any earlier one. `buf` must outlive the Encoder.
   NFSXDR_INLINE explicit Encoder(XdrBuf& buf) : writer_(buf) {}  // NOLINT: open_ stays unwritten
   Encoder(const Encoder&) = delete;
   Encoder& operator=(const Encoder&) = delete;
 
-  // Appends a value. All of it is copied, except that Payload fields may be borrowed.
+  // Appends a value. All of it is copied, except Payload fields, whose bytes must stay unchanged
+  // until the message is sent. Fails if there is no room, or if XDR forbids the value. `field`
+  // names the value in error(), and must outlive that: pass a literal.
   template <class T>
   NFSXDR_INLINE bool Put(const char* field, const T& value) {
     return writer_.PutInline(field, value);
   }
+  // The same, with no name for errors.
   template <class T>
   NFSXDR_INLINE bool Put(const T& value) {
     return Put(nullptr, value);
   }
 
-  // Appends a copy of `body` and its padding, with no length word; also for XDR encoded elsewhere.
+  // Appends a copy of `body` and its padding, with no length word. It also serves for XDR that was
+  // encoded elsewhere. Fails if there is no room.
   bool PutFixedOpaque(const Bytes& body) { return writer_.OpaqueBody(body); }
 
-  // Appends `size` contiguous bytes, all zero, and their padding. Empty on failure. Pages that
-  // are too small for them are passed over.
+  // Appends `size` contiguous bytes, all zero, and their padding. Returns them, to be filled at any
+  // time before the message is sent; empty if there is no room. Pages that are too small for them
+  // stay unused.
   std::span<std::byte> ReserveSpace(size_t size) {
     if (size == 0 || !writer_.Admit(size)) return {};
     const auto padded = static_cast<size_t>(internal::Padded(size));
@@ -106,9 +119,10 @@ class Encoder {
     return {start, size};
   }
 
-  // Appends `size` bytes of the XdrBuf's pages, and their padding. Each fragment starts at a
-  // multiple of `align`, a power of two. If `size` is a multiple too, so is each fragment's length
-  // where the pages allow, as O_DIRECT needs. Encoding may go on while the reservation is open.
+  // Appends `size` bytes of the XdrBuf's pages, and their padding, for the caller to fill and then
+  // Commit(). Encoding may go on meanwhile. Each fragment starts at a multiple of `align`, a power
+  // of two. If `size` is a multiple too, so is each fragment's length where the pages allow, as
+  // O_DIRECT needs. On failure the reservation is empty, and error() says why.
   Reservation ReserveSpaceVec(size_t size, size_t align = 1) {
     Reservation reservation;
     if (open_count_ == kMaxOpenReservations) writer_.Fail(ErrorCode::kOpenReservation, open_count_);
@@ -127,12 +141,14 @@ class Encoder {
     return reservation;
   }
 
-  // Declares the first `used` bytes of a reservation filled. If that is not all of them, the rest
-  // and everything after the reservation leave the message, so no I/O may still target them.
-  // Returns false, and does nothing, for a reservation that failed, left or is committed already.
+  // Says that the first `used` bytes of a reservation are filled. If that is not all of them, the
+  // rest and everything after the reservation are removed from the message, so no I/O into them may
+  // still be running. More than was reserved is kMisuse. Returns false, and does nothing, if the
+  // reservation failed, was removed or is committed already.
   bool Commit(const Reservation& reservation, size_t used) { return Commit(reservation, 0, used); }
 
-  // The same for `used` bytes after the first `skipped`, as when whole blocks had to be read.
+  // The same, but the first `skipped` bytes are left out of the message, as when whole blocks had
+  // to be read.
   bool Commit(const Reservation& reservation, size_t skipped, size_t used) {
     size_t index = 0;
     while (index < open_count_ && open_[index] != reservation.serial_) ++index;
@@ -149,7 +165,9 @@ class Encoder {
     return AppendPages(skipped, used, reservation.shape_, kept);
   }
 
-  // Appends borrowed bytes, which must stay unchanged until they are sent, and their padding.
+  // Appends `body` without a copy, and its padding, with no length word. Its bytes must stay
+  // unchanged until the message is sent. Fails past the limit, or if the XdrBuf's descriptors run
+  // out.
   bool Attach(const Bytes& body) {
     const size_t size = body.size();
     if (!writer_.Admit(size)) return false;
@@ -158,7 +176,8 @@ class Encoder {
     return writer_.PadAfter(size);
   }
 
-  // Appends bytes that the transport fetches, and their padding.
+  // The same for bytes that are not in memory, which the transport sends with sendfile or the like.
+  // It needs a free entry in XdrMemory::externals.
   bool Attach(const ExternalPayload& payload) {
     if (payload.length == 0 || !writer_.Admit(payload.length)) return ok();
     if (!writer_.CanAddExternal(0)) return writer_.Fail(ErrorCode::kNoFragments, payload.length);
@@ -166,19 +185,22 @@ class Encoder {
     return writer_.PadAfter(payload.length);
   }
 
+  // Appends zeros in place of a T, which must have a fixed size, for Patch() to fill later. If
+  // there is no room, error() says so and Patch() ignores the slot.
   template <class T>
   NFSXDR_INLINE Slot<T> ReserveSlot() {
     static_assert(kMinEncodedSize<T> == kMaxEncodedSize<T> && kMinEncodedSize<T> != 0);
     return ZeroedSlot<T>(writer_.Take(kMinEncodedSize<T>));
   }
 
-  // A leading word that belongs to the transport, such as a record mark. It is sent, but size(),
-  // the limit and the offsets in errors do not count it.
+  // Reserves a leading word that belongs to the transport; BeginRecord() uses it for the record
+  // mark. It is sent, but size(), the limit and the offsets in errors do not count it.
   NFSXDR_INLINE Slot<uint32_t> ReserveFraming() {
     return ZeroedSlot<uint32_t>(writer_.TakeFraming(4));
   }
 
-  // Fills a slot, even after an error. Does nothing if the slot is not in the message.
+  // Writes `value` into a slot, even after an error. Does nothing if the slot could not be
+  // reserved, or lies past the end of the message.
   template <class T>
   NFSXDR_INLINE void Patch(const Slot<T>& slot, const std::type_identity_t<T>& value) {
     if (NFSXDR_UNLIKELY(slot.at_ == nullptr || slot.end_offset_ > size())) return;
@@ -186,6 +208,7 @@ class Encoder {
     flat.PutArm(nullptr, value);
   }
 
+  // The present end of the message, for Truncate().
   NFSXDR_INLINE Mark mark() const {
     Mark here;
     here.state_ = writer_.state();
@@ -197,8 +220,9 @@ class Encoder {
   }
 
   // Removes all that followed `mark`: bytes, payloads, reservations, a CompoundClient's operations,
-  // an open builder and any error. No I/O may still target the reservations. The limit stays as it
-  // is. It does nothing if `mark` was made after an error, or while a builder was open.
+  // an open builder and any error. No I/O into those reservations may still be running. The limit
+  // stays as it is. Does nothing if `mark` was made after an error or while a builder was open. A
+  // mark past the end of the message is kMisuse.
   void Truncate(const Mark& mark) {
     if (mark.failed_) return;
     if (mark.offset() > size()) {
@@ -211,8 +235,8 @@ class Encoder {
     while (open_count_ != 0 && open_[open_count_ - 1] > mark.reservations_made_) --open_count_;
   }
 
-  // Makes the message visible in the XdrBuf. Fails after an error, or while a reservation or a
-  // builder is open.
+  // Ends the message, so that XdrBuf::fragments() gives it. Returns false, and leaves the XdrBuf
+  // empty, after an error or while a reservation or a builder is open.
   [[nodiscard]] NFSXDR_INLINE bool Finish() {
     if (NFSXDR_UNLIKELY(writer_.held())) writer_.Fail(ErrorCode::kUnfinishedBuilder, 0);
     if (NFSXDR_UNLIKELY(open_count_ != 0)) writer_.Fail(ErrorCode::kOpenReservation, open_count_);
@@ -224,14 +248,18 @@ class Encoder {
     return true;
   }
 
-  // The most that size() may become.
+  // Sets the most that size() may become. A write past that fails with kOverLimit.
   NFSXDR_INLINE void SetLimit(size_t bytes) { writer_.SetLimit(bytes); }
+  // The most that size() may become: 2^31 - 1, unless SetLimit() has lowered it.
   NFSXDR_INLINE size_t limit() const { return writer_.limit(); }
+  // The bytes in the message so far, payloads included, but not the record mark.
   NFSXDR_INLINE size_t size() const { return writer_.size(); }
   // How many more bytes the limit allows. Memory or descriptors may run out sooner.
   NFSXDR_INLINE size_t room() const { return writer_.room(); }
 
+  // Whether there is no error.
   NFSXDR_INLINE bool ok() const { return error().ok(); }
+  // The first error, which is ok() if there is none.
   NFSXDR_INLINE const Error& error() const { return writer_.error(); }
 
  private:

@@ -19,51 +19,64 @@
 
 namespace nfsxdr {
 
-// opaque<kBound> or string<kBound>. A longer value fails to encode.
+// A Bytes for an XDR opaque or string of at most `kBound` bytes. Encoding copies it, and a longer
+// value fails with kTooLong.
 template <uint32_t kBound>
 class BoundedBytes : public Bytes {
  public:
   using Bytes::Bytes;
+  // Views what `bytes` does. The length is checked only when it is encoded.
   NFSXDR_INLINE BoundedBytes(const Bytes& bytes) : Bytes(bytes) {}  // NOLINT(*-explicit-*)
-  // Not inherited, or g++ would warn here and not at the caller.
+  // Deprecated, as in Bytes. It is not inherited, or g++ would warn here and not at the caller.
   template <internal::WritableChars Text>
   NFSXDR_CUT_AT_NUL BoundedBytes(Text&& text) : Bytes(std::string_view(text)) {}  // NOLINT
 };
 
-// File data. An Encoder borrows it, so it must stay unchanged until the message is sent. It copies
-// one of 64 bytes or less, but not under AddressSanitizer: do not rely on that.
+// A Bytes for file data. An Encoder does not copy it, so it must stay unchanged until the message
+// is sent. That holds for 64 bytes or fewer too, although those are usually copied.
 class Payload : public Bytes {
  public:
   using Bytes::Bytes;
+  // Views what `bytes` does.
   NFSXDR_INLINE Payload(const Bytes& bytes) : Bytes(bytes) {}  // NOLINT(*-explicit-*)
+  // Deprecated, as in Bytes.
   template <internal::WritableChars Text>
   NFSXDR_CUT_AT_NUL Payload(Text&& text) : Bytes(std::string_view(text)) {}  // NOLINT
 };
 
-// opaque<kBound> held by value, as filehandles are.
+// An XDR opaque of at most `kBound` bytes that holds its own copy of them, as a filehandle does. It
+// may be kept after the message is gone.
 template <uint32_t kBound>
 class SmallOpaque {
  public:
+  // An empty value.
   NFSXDR_INLINE SmallOpaque() {}  // NOLINT: only size() bytes are ever read
 
-  // From anything that makes a Bytes. A value over the bound keeps no bytes, and fails to encode.
+  // Copies anything that makes a Bytes. A value over the bound keeps no bytes, and encoding it
+  // fails with kTooLong.
   template <class Source>
     requires std::is_convertible_v<const Source&, Bytes>
   NFSXDR_INLINE SmallOpaque(const Source& source) {  // NOLINT
     Assign(source);
   }
+  // Deprecated, as in Bytes.
   template <internal::WritableChars Text>
   NFSXDR_CUT_AT_NUL SmallOpaque(Text&& text) {  // NOLINT
     Assign(std::string_view(text));
   }
 
+  // The bytes, which lie in this object.
   NFSXDR_INLINE std::span<const std::byte> span() const { return {bytes_, size()}; }
+  // The number of bytes.
   NFSXDR_INLINE size_t size() const { return size_ <= kBound ? size_ : 0; }
+  // Whether there are no bytes.
   bool empty() const { return size() == 0; }
 
+  // Compares the bytes.
   friend bool operator==(const SmallOpaque& a, const SmallOpaque& b) {
     return Bytes(a.span()) == Bytes(b.span());
   }
+  // For Abseil's hash tables.
   template <class State>
   friend State AbslHashValue(State state, const SmallOpaque& value) {
     return State::combine(std::move(state), Bytes(value.span()));

@@ -10,8 +10,9 @@
 
 namespace nfsxdr {
 
-// On the wire all the links come first, and then the nodes' other members, from the last node to
-// the first. The elements are in that order. T lacks the link. Its length costs no stack.
+// An XDR linked list whose link is the first member of its node. It is made and read like a List,
+// and borrows as one does. On the wire all the links come first, and then the nodes' other members,
+// from the last node to the first; the elements are in that order. T is the node without its link.
 template <class T>
 class ReversedChain : public List<T> {
  public:

@@ -14,7 +14,7 @@ namespace nfsxdr {
 // The bits of an IEEE quadruple-precision number, for which C++20 has no portable type.
 struct Quadruple {
   uint64_t high = 0;  // sign, exponent and the top of the fraction
-  uint64_t low = 0;
+  uint64_t low = 0;   // the rest of the fraction
 
   friend bool operator==(const Quadruple&, const Quadruple&) = default;
 };

@@ -10,7 +10,7 @@
 
 namespace nfsxdr {
 
-// For example "resarray[2].rpr_contents[7].d_data".
+// The error's path as text, for example "resarray[2].rpr_contents[7].d_data".
 inline std::string PathOf(const Error& error) {
   std::string path;
   for (const PathStep& step : error.path()) {
@@ -87,14 +87,14 @@ constexpr CauseText CauseTextOf(ErrorCode code) {
 
 }  // namespace internal
 
-// For example "input ends 4 or more bytes too early".
+// What went wrong, without the place: for example "input ends 4 or more bytes too early".
 inline std::string CauseOf(const Error& error) {
   const auto [before, after] = internal::CauseTextOf(error.code());
   if (after == nullptr) return before;
   return std::string(before).append(std::to_string(error.value())).append(after);
 }
 
-// For example "offset 96, resarray[2].rpr_eof: 7 is not a bool".
+// The place and the cause, for example "offset 96, resarray[2].rpr_eof: 7 is not a bool".
 inline std::string ToString(const Error& error) {
   if (error.ok()) return CauseOf(error);
   std::string text = std::string("offset ").append(std::to_string(error.offset()));
@@ -102,7 +102,7 @@ inline std::string ToString(const Error& error) {
   return text.append(": ").append(CauseOf(error));
 }
 
-// For what describes itself without the heap, such as a Problem.
+// The text of anything that has a Describe() method, such as a Problem, cut to 256 bytes.
 template <class Described>
   requires requires(const Described& described, std::span<char> text) { described.Describe(text); }
 std::string ToString(const Described& described) {
@@ -110,7 +110,7 @@ std::string ToString(const Described& described) {
   return std::string(described.Describe(text));
 }
 
-// A copy of the bytes, unescaped.
+// A copy of the bytes as they are. Escape it before you print a peer's text on a terminal.
 inline std::string ToString(const Bytes& bytes) {
   std::string text(bytes.size(), '\0');
   bytes.CopyTo(std::as_writable_bytes(std::span(text)));

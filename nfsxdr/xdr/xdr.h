@@ -14,7 +14,7 @@
 #include "nfsxdr/xdr/xdr_buf.h"
 // IWYU pragma: end_exports
 
-// For generated code, inside nfsxdr::internal: builds both tiers of a codec that is not inline.
+// Internal. Generated code uses it to build both tiers of a codec that is not inline.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define NFSXDR_INSTANTIATE_CODEC(Type)                        \
   template bool Codec<Type>::Read(FlatReader&, Type&);        \

@@ -18,20 +18,22 @@ class FlatRecord;
 class Output;
 }  // namespace internal
 
-// Bytes that stay outside memory until the transport sends them, with sendfile or the like.
+// A part of a message that is not in memory: the transport sends it with sendfile or the like.
 struct ExternalPayload {
-  int64_t handle = -1;  // the caller's: a file descriptor, an index, a key
-  uint64_t offset = 0;
-  uint32_t length = 0;
+  int64_t handle = -1;  // what the transport reads from: a file descriptor, an index, a key
+  uint64_t offset = 0;  // where the bytes start there
+  uint32_t length = 0;  // how many there are
 };
 
-// Borrowed, all of it, until the message has been sent. Nothing needs clearing first.
+// The memory that an XdrBuf works in. The caller owns all of it, and must keep it until the message
+// has been sent. Nothing needs clearing first.
 struct XdrMemory {
-  // Holds the head, the tail, and the headers between payloads.
+  // Receives what is not a payload: the head, the tail, and the headers between payloads.
   std::span<std::byte> scratch{};
-  // Receives the message's descriptors. Size it by the transport's limit, such as IOV_MAX.
+  // Receives the message's descriptors: one iovec for each piece. Size it by the transport's limit,
+  // such as IOV_MAX.
   std::span<iovec> fragments{};
-  // Of any sizes. They hold reserved payloads, and all else once `scratch` is full.
+  // Buffers of any sizes. They receive reserved payloads, and all else once `scratch` is full.
   std::span<const iovec> pages{};
   // How many bytes at the start of `pages` to leave alone.
   size_t page_base = 0;
@@ -39,34 +41,39 @@ struct XdrMemory {
   std::span<ExternalPayload> externals{};
 };
 
-// An Encoder fills it. It shows an empty message until Encoder::Finish() succeeds.
+// One outgoing message, in the caller's memory. An Encoder fills it, and it is empty until
+// Encoder::Finish() succeeds. What its methods return is valid until the next message is begun.
 class XdrBuf {
  public:
+  // Borrows what `memory` points to. The struct itself is copied.
   NFSXDR_INLINE explicit XdrBuf(const XdrMemory& memory) : memory_(memory) {}
   XdrBuf(const XdrBuf&) = delete;
   XdrBuf& operator=(const XdrBuf&) = delete;
 
-  // The whole message, none of its fragments empty, ready for writev if externals() is empty.
-  // A fragment whose iov_base is null stands for the next of externals().
+  // The whole message, ready for writev if externals() is empty. No fragment is empty. One whose
+  // iov_base is null stands for the next of externals().
   NFSXDR_INLINE std::span<const iovec> fragments() const {
     return memory_.fragments.first(message_.fragments);
   }
+  // The payloads that are not in memory, in the order in which they are sent.
   std::span<const ExternalPayload> externals() const {
     return memory_.externals.first(message_.externals);
   }
 
-  // The bytes to send, framing and external payloads included.
+  // How many bytes there are to send, with the record mark and the external payloads.
   NFSXDR_INLINE size_t size() const { return message_.size; }
 
-  // fragments() in three parts: what precedes the first payload, all from there to the end of the
-  // last payload, and what follows. A message without a payload is all head.
+  // The fragments before the first payload. A message without a payload is all head.
   std::span<const iovec> head() const { return fragments().first(message_.pages_begin); }
+  // The fragments from the first payload to the end of the last.
   std::span<const iovec> pages() const {
     return fragments().first(message_.pages_end).subspan(message_.pages_begin);
   }
+  // The fragments after the last payload.
   std::span<const iovec> tail() const { return fragments().subspan(message_.pages_end); }
 
-  // The message, as far as it is in memory: up to the first external payload.
+  // A view of the message, with its record mark if it has one. It stops at the first external
+  // payload.
   Bytes bytes() const {
     size_t count = message_.externals == 0 ? message_.fragments : 0;
     while (count < message_.fragments && fragments()[count].iov_base != nullptr) ++count;
@@ -89,10 +96,11 @@ class XdrBuf {
   Message message_;
 };
 
-// An XdrBuf that carries its own scratch memory and descriptors.
+// An XdrBuf that holds its own memory: `kScratchBytes` of scratch, and `kFragments` descriptors.
 template <size_t kScratchBytes, size_t kFragments = 8>
 class InlineXdrBuf : public XdrBuf {
  public:
+  // Borrows `pages`, both the iovecs and their memory, until the message has been sent.
   NFSXDR_INLINE explicit InlineXdrBuf(std::span<const iovec> pages = {})  // NOLINT: stays unwritten
       : XdrBuf({.scratch = {scratch_, kScratchBytes},
                 .fragments = {fragments_, kFragments},

@@ -7,21 +7,13 @@
 #include <cstdint>
 
 #include "nfsxdr/nfs4/compound_server.h"
+#include "nfsxdr/nfs4/serve_options.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/rpc/header.h"
 #include "nfsxdr/xdr/internal/flat_record.h"
 #include "nfsxdr/xdr/xdr.h"
 
-namespace nfsxdr {
-
-struct ServeOptions {
-  uint32_t min_minor_version = 0;
-  uint32_t max_minor_version = internal::kNewestMinorVersion;
-  // Without the record mark. A session's limits lower it.
-  size_t max_reply_size = internal::Output::kMaxSize;
-};
-
-namespace internal {
+namespace nfsxdr::internal {
 
 // The header of an accepted reply with no verifier.
 inline constexpr size_t kPlainReplyHeaderSize = 24;
@@ -85,7 +77,6 @@ class CallState {
   };
 };
 
-}  // namespace internal
-}  // namespace nfsxdr
+}  // namespace nfsxdr::internal
 
 #endif  // NFSXDR_NFS4_INTERNAL_CALL_STATE_H_
