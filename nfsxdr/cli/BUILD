@@ -33,11 +33,13 @@ nfsxdr_cc_library(
     srcs = [
         "hex.cc",
         "input.cc",
+        "source.cc",
         "text_encoding.cc",
     ],
     hdrs = [
         "hex.h",
         "input.h",
+        "source.h",
         "text_encoding.h",
     ],
     deps = [

@@ -115,6 +115,9 @@ int Decode(CommandLine& line) {
   if (rpc && type_name) return UsageError("give --type or --rpc, not both");
   if (rpc) return DecodeTraffic(files, format, json);
 
+  if (!type_name && files.size() == 1 && IsCapture(files[0]))
+    return DecodeTraffic(files, format, json);
+
   const schema::Type* type = TypeOption(type_name);
   if (type == nullptr) return kExitUsage;
   if (files.size() != 1) return UsageError("decode takes one FILE, which may be -");

@@ -1,13 +1,6 @@
 #include "nfsxdr/cli/input.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <utility>
 
 #include "nfsxdr/cli/hex.h"
@@ -17,7 +10,41 @@
 namespace nfsxdr::cli {
 namespace {
 
-absl::Status SystemError() { return absl::UnavailableError(std::strerror(errno)); }
+struct Signature {
+  std::string_view magic;
+  FileKind kind;
+  std::string_view hint;
+};
+
+constexpr std::string_view kCaptureHint =
+    "this is a packet capture; read it with: nfsxdr decode --rpc FILE";
+constexpr std::string_view kConvertHint =
+    "this capture is neither pcap nor pcapng; convert it with: editcap FILE NEW.pcapng";
+
+constexpr Signature kSignatures[] = {
+    {"\xa1\xb2\xc3\xd4", FileKind::kCapture, kCaptureHint},
+    {"\xd4\xc3\xb2\xa1", FileKind::kCapture, kCaptureHint},
+    {"\xa1\xb2\x3c\x4d", FileKind::kCapture, kCaptureHint},
+    {"\x4d\x3c\xb2\xa1", FileKind::kCapture, kCaptureHint},
+    {"\xa1\xb2\xcd\x34", FileKind::kCapture, kCaptureHint},
+    {"\x34\xcd\xb2\xa1", FileKind::kCapture, kCaptureHint},
+    {"\n\r\r\n", FileKind::kCapture, kCaptureHint},
+    {"\x1f\x8b\x08", FileKind::kGzip, "this is packed with gzip; pipe it through zcat"},
+    {"BZh", FileKind::kUnread, "this is packed with bzip2; pipe it through bzcat"},
+    {"\xfd\x37zXZ", FileKind::kUnread, "this is packed with xz; pipe it through xzcat"},
+    {"\x28\xb5\x2f\xfd", FileKind::kUnread, "this is packed with zstd; pipe it through zstdcat"},
+    {"\x04\x22\x4d\x18", FileKind::kUnread, "this is packed with lz4; pipe it through lz4cat"},
+    {"PK\x03\x04", FileKind::kUnread, "this is a zip archive; unpack it first"},
+    {std::string_view("snoop\0\0\0", 8), FileKind::kUnread, kConvertHint},
+    {"GMBU", FileKind::kUnread, kConvertHint},
+};
+
+Signature SignatureOf(std::span<const std::byte> bytes) {
+  for (const Signature& signature : kSignatures) {
+    if (internal::AsText(bytes).starts_with(signature.magic)) return signature;
+  }
+  return {{}, FileKind::kUnknown, {}};
+}
 
 absl::Status TooLarge() {
   return absl::OutOfRangeError("only a binary file, and not a pipe, may be larger than 256 MiB");
@@ -32,38 +59,28 @@ absl::Status Adopt(absl::StatusOr<Container> contents, Input& input) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> ReadToEnd(int fd) {
+absl::StatusOr<std::string> ReadToEnd(Source& source) {
   std::string contents;
-  char chunk[1 << 16];
-  for (ssize_t n = 0; (n = read(fd, chunk, sizeof chunk)) != 0;) {
-    if (n < 0 && errno == EINTR) continue;
-    if (n < 0) return SystemError();
-    if (contents.size() + n > kMaxBufferedInput) return TooLarge();
-    contents.append(chunk, n);
+  std::byte chunk[1 << 16];
+  while (true) {
+    const absl::StatusOr<size_t> count = source.Read(chunk);
+    if (!count.ok()) return count.status();
+    if (*count == 0) return contents;
+    if (contents.size() + *count > kMaxBufferedInput) return TooLarge();
+    contents.append(internal::AsText(std::span(chunk).first(*count)));
   }
-  return contents;
 }
 
-absl::Status Load(int fd, Input& input) {
-  struct stat file = {};
-  if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && lseek(fd, 0, SEEK_CUR) == 0) {
-    const auto size = static_cast<size_t>(file.st_size);
-    void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (memory != MAP_FAILED) {
-      input.bytes = {static_cast<const std::byte*>(memory), size};
-      input.owner = std::shared_ptr<void>(memory, [size](void* start) { munmap(start, size); });
-      return absl::OkStatus();
-    }
-    if (errno == ENOMEM) return SystemError();
-  }
-  return Adopt(ReadToEnd(fd), input);
+absl::Status Load(Source& source, Input& input) {
+  absl::StatusOr<std::optional<Input>> mapped = source.Map();
+  if (!mapped.ok()) return mapped.status();
+  if (!*mapped) return Adopt(ReadToEnd(source), input);
+  input = **std::move(mapped);
+  return absl::OkStatus();
 }
 
-absl::Status Read(const std::string& path, InputFormat format, Input& input) {
-  const int fd = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return SystemError();
-  absl::Status status = Load(fd, input);
-  close(fd);
+absl::Status Read(Source& source, InputFormat format, Input& input) {
+  absl::Status status = Load(source, input);
   if (!status.ok() || format == InputFormat::kBinary) return status;
   if (input.bytes.size() > kMaxBufferedInput) return TooLarge();
   status = Adopt(ToUtf8(internal::AsText(input.bytes)), input);
@@ -74,21 +91,24 @@ absl::Status Read(const std::string& path, InputFormat format, Input& input) {
 }  // namespace
 
 absl::StatusOr<Input> ReadInput(std::string_view path, InputFormat format) {
+  const absl::StatusOr<std::unique_ptr<Source>> source = OpenFile(path);
+  if (!source.ok()) return source.status();
+  return ReadInput(**source, format);
+}
+
+absl::StatusOr<Input> ReadInput(Source& source, InputFormat format) {
   Input input;
-  input.name = path == "-" ? "standard input" : path;
-  const absl::Status status = Read(std::string(path), format, input);
+  input.name = source.name();
+  const absl::Status status = Read(source, format, input);
   if (status.ok()) return input;
   return absl::Status(status.code(), input.name + ": " + std::string(status.message()));
 }
 
+FileKind KindOf(std::span<const std::byte> bytes) { return SignatureOf(bytes).kind; }
+
 std::string_view HintAbout(std::span<const std::byte> bytes) {
+  if (KindOf(bytes) != FileKind::kUnknown) return SignatureOf(bytes).hint;
   const std::string_view start = internal::AsText(bytes).substr(0, 64);
-  for (const char* magic :
-       {"\xd4\xc3\xb2\xa1", "\xa1\xb2\xc3\xd4", "\x4d\x3c\xb2\xa1", "\n\r\r\n"}) {
-    if (start.starts_with(magic)) {
-      return "this is a packet capture; save each direction of its TCP stream, and use --rpc";
-    }
-  }
   const auto is_text = [](char c) { return (c >= ' ' && c <= '~') || (c >= '\t' && c <= '\r'); };
   const bool all_text = !start.empty() && std::all_of(start.begin(), start.end(), is_text);
   return all_text ? "this looks like text; to read hex, add --hex" : "";

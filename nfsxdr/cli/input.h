@@ -4,12 +4,11 @@
 #define NFSXDR_CLI_INPUT_H_
 
 #include <cstddef>
-#include <memory>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "nfsxdr/cli/source.h"
 
 namespace nfsxdr::cli {
 
@@ -22,14 +21,19 @@ enum class InputFormat {
   kText,  // `bytes` is UTF-8.
 };
 
-struct Input {
-  std::string name;  // For messages.
-  std::span<const std::byte> bytes;
-  std::shared_ptr<const void> owner;  // Of `bytes`.
-};
-
 // `path` may be "-" for standard input. Errors begin with the file's name.
 absl::StatusOr<Input> ReadInput(std::string_view path, InputFormat format);
+absl::StatusOr<Input> ReadInput(Source& source, InputFormat format);
+
+enum class FileKind {
+  kUnknown,
+  kCapture,  // pcap or pcapng
+  kGzip,
+  kUnread,  // Another kind of archive or capture. HintAbout() says what to do with it.
+};
+
+// By its first 8 bytes.
+FileKind KindOf(std::span<const std::byte> bytes);
 
 // Advice for bytes that did not decode, if they look like another kind of file; else empty.
 std::string_view HintAbout(std::span<const std::byte> bytes);

@@ -1,4 +1,4 @@
-load("//bazel:defs.bzl", "nfsxdr_cc_test")
+load("//bazel:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
 
 nfsxdr_cc_test(
     name = "hex_test",
@@ -21,6 +21,44 @@ nfsxdr_cc_test(
         "//nfsxdr:version",
         "//nfsxdr/print:json",
         "//tests/support:subprocess",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "capture_trial",
+    testonly = True,
+    srcs = ["capture_trial.cc"],
+    hdrs = ["capture_trial.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//nfsxdr/cli/traffic",
+        "//nfsxdr/print:wire",
+        "//nfsxdr/testing:entropy",
+        "//tests/support:capture_writer",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+nfsxdr_cc_test(
+    name = "capture_test",
+    size = "medium",
+    srcs = [
+        "capture_test.cc",
+        "reassembly_test.cc",
+    ],
+    data = [
+        "//nfsxdr/cli:nfsxdr",
+        "//tests/captures",
+    ],
+    deps = [
+        ":capture_trial",
+        "//nfsxdr/cli/traffic:streams",
+        "//nfsxdr/print:json",
+        "//nfsxdr/print:wire",
+        "//tests/support:subprocess",
+        "//tests/support:tshark",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:str_format",
     ],

@@ -150,7 +150,7 @@ TEST(Decode, NamesEachKindOfBadInput) {
 
 TEST(Decode, RecognisesTheWrongKindOfFile) {
   EXPECT_TRUE(Holds(Nfsxdr({"decode", "--type=fattr4", "-"}, "00000000\n").err, {"add --hex"}));
-  EXPECT_TRUE(Holds(Nfsxdr({"decode", "--rpc", "-"}, Binary("d4c3b2a1 02000400")).err,
+  EXPECT_TRUE(Holds(Nfsxdr({"decode", "--type=fattr4", "-"}, Binary("d4c3b2a1 02000400")).err,
                     {"this is a packet capture"}));
   EXPECT_EQ(Nfsxdr({"decode", "--type=fattr4", "absent"}).err,
             "nfsxdr: absent: No such file or directory\n");

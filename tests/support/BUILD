@@ -14,10 +14,17 @@ nfsxdr_cc_library(
 )
 
 nfsxdr_cc_library(
+    name = "capture_writer",
+    srcs = ["capture_writer.cc"],
+    hdrs = ["capture_writer.h"],
+)
+
+nfsxdr_cc_library(
     name = "tshark",
     srcs = ["tshark.cc"],
     hdrs = ["tshark.h"],
     deps = [
+        ":capture_writer",
         ":subprocess",
         "//nfsxdr/cli/traffic:streams",
         "//nfsxdr/print:wire",

@@ -45,12 +45,36 @@ nfsxdr_cc_library(
 
 nfsxdr_cc_library(
     name = "traffic",
-    srcs = ["traffic.cc"],
-    hdrs = ["traffic.h"],
+    srcs = [
+        "capture.cc",
+        "conversation.cc",
+        "gzip.cc",
+        "ip_fragments.cc",
+        "packet.cc",
+        "packet_reader.cc",
+        "tcp_connection.cc",
+        "tcp_order.cc",
+        "traffic.cc",
+    ],
+    hdrs = [
+        "capture.h",
+        "conversation.h",
+        "gzip.h",
+        "ip_fragments.h",
+        "packet.h",
+        "packet_reader.h",
+        "tcp_connection.h",
+        "tcp_order.h",
+        "traffic.h",
+    ],
     deps = [
         ":exchange",
         ":streams",
         "//nfsxdr/cli:input",
+        "@abseil-cpp//absl/cleanup",
         "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+        "@libpcap",
+        "@libz",
     ],
 )

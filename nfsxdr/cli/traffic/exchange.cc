@@ -9,8 +9,6 @@
 namespace nfsxdr::cli {
 namespace {
 
-constexpr char kSnapAdvice[] = "the capture's snap length is too short (tcpdump takes -s 0)";
-
 std::string ByteCount(uint64_t count) {
   return absl::StrCat(count, count == 1 ? " byte" : " bytes");
 }

@@ -14,6 +14,8 @@
 
 namespace nfsxdr::cli {
 
+inline constexpr char kSnapAdvice[] = "the capture's snap length is too short (tcpdump takes -s 0)";
+
 using PacketTime = std::chrono::sys_time<std::chrono::nanoseconds>;
 
 // One TCP connection, one pair of UDP ports, or the saved streams.

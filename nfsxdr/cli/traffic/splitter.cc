@@ -83,13 +83,6 @@ void Splitter::Lose(uint64_t count, Then why) {
   offset_ += count;
 }
 
-void Splitter::Skip(ByteSpan bytes) {
-  rest_ = bytes;
-  StartSearch(Gap::Cause::kFraming);
-  Pass(bytes.size());
-  at_packet_ = true;
-}
-
 bool Splitter::ReadRecord() {
   if (has_messages_ && StartsTls(rest_)) {
     CloseGap();

@@ -46,8 +46,6 @@ class Splitter {
   size_t Split(ByteSpan bytes, Then then);
   // Passes over the missing bytes that Split() has just been told of.
   void Lose(uint64_t count, Then why);
-  // Passes over bytes that are known not to be RPC.
-  void Skip(ByteSpan bytes);
 
   uint64_t offset() const { return offset_; }
   bool has_messages() const { return has_messages_; }

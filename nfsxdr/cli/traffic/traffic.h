@@ -12,12 +12,16 @@
 
 namespace nfsxdr::cli {
 
-// `files` is a capture, one saved stream, or the client's and the server's. One may be "-".
+// `files` is a capture, one saved stream, or the client's and the server's. One may be "-", and
+// each may be packed with gzip.
 //
 // kInvalidArgument means a wrong command line. Any other error starts with a file's name: it cannot
 // be opened (kUnavailable), it is cut off or corrupt, or it is not empty and holds no RPC message.
 // `sink` has then been given all that came before the fault.
 absl::Status ReadTraffic(std::span<const std::string> files, InputFormat format, TrafficSink& sink);
+
+// Whether the path names a regular file that is a capture, or is packed as a capture might be.
+bool IsCapture(const std::string& path);
 
 }  // namespace nfsxdr::cli
 

@@ -1,0 +1,91 @@
+// Finds the RPC messages in captured packets, in memory that does not grow with their number.
+
+#ifndef NFSXDR_CLI_TRAFFIC_PACKET_READER_H_
+#define NFSXDR_CLI_TRAFFIC_PACKET_READER_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "nfsxdr/cli/traffic/conversation.h"
+#include "nfsxdr/cli/traffic/exchange.h"
+#include "nfsxdr/cli/traffic/ip_fragments.h"
+#include "nfsxdr/cli/traffic/packet.h"
+#include "nfsxdr/cli/traffic/tcp_connection.h"
+
+namespace nfsxdr::cli {
+
+struct CaptureLimits {
+  size_t flows = 16384;                   // Connections and pairs of UDP ports, RPC or not.
+  size_t unfinished = size_t{128} << 20;  // Bytes of all flows that are not yet in a message.
+  size_t unanswered = size_t{128} << 20;  // Bytes of messages that wait for their partners.
+};
+
+class PacketReader {
+ public:
+  PacketReader(std::string file, Link link, CaptureLimits limits, TrafficSink& sink)
+      : link_(link), limits_(limits), recording_{std::move(file), sink} {}
+
+  void Add(Payload frame, PacketTime time);
+  // Gives the sink all that still waits.
+  void Finish();
+
+  uint64_t packets() const { return packets_; }
+  uint64_t messages() const { return recording_.messages; }
+  // These help to say why there was no message.
+  bool has_snapped_packets() const { return has_snapped_packets_; }
+  bool has_rdma() const { return has_rdma_; }
+
+ private:
+  // The lesser end is first. The flag is set for TCP.
+  using Key = std::pair<std::array<Endpoint, 2>, bool>;
+
+  struct Flow;
+  using Flows = std::list<Flow>;
+  using Waiters = std::list<std::pair<Flows::iterator, Progress>>;
+
+  struct Flow {
+    Flow(const Key& key, Recording& recording);
+
+    Key key;
+    Conversation conversation;
+    std::optional<TcpConnection> tcp;
+    bool is_precious = false;  // Which list it is in.
+    size_t memory = 0;
+    std::optional<Waiters::iterator> waiter;
+  };
+
+  void AddIp(const IpPacket& packet, Stamp stamp, bool is_snapped, int tunnels);
+  void AddSegment(const Segment& segment, Stamp stamp, bool is_snapped);
+  void AddDatagram(Flow& flow, int side, const Payload& payload, Stamp stamp, bool is_snapped);
+  Flows::iterator Create(const Key& key);
+  void Account(Flows::iterator flow);
+  void Remove(Flows::iterator flow);
+  void Advance(PacketTime time, size_t bytes);
+  void GiveUpFragments(const std::optional<Progress>& now);
+  void Expire();
+  void KeepWithinLimits();
+
+  Link link_;
+  CaptureLimits limits_;
+  Recording recording_;
+  IpFragments fragments_;
+  // Other flows, and open ones of RPC, which make way last. The longest silent is first.
+  Flows flows_[2];
+  std::map<Key, Flows::iterator> by_key_;
+  Waiters waiters_;  // The flows that time may change, and when each was last looked at.
+  size_t memory_ = 0;
+  uint64_t packets_ = 0;
+  PacketTime latest_{};
+  bool has_snapped_packets_ = false;
+  bool has_rdma_ = false;
+};
+
+}  // namespace nfsxdr::cli
+
+#endif  // NFSXDR_CLI_TRAFFIC_PACKET_READER_H_

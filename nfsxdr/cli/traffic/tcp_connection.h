@@ -1,0 +1,88 @@
+// Turns the segments of one TCP connection into records and gaps.
+
+#ifndef NFSXDR_CLI_TRAFFIC_TCP_CONNECTION_H_
+#define NFSXDR_CLI_TRAFFIC_TCP_CONNECTION_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "nfsxdr/cli/traffic/conversation.h"
+#include "nfsxdr/cli/traffic/packet.h"
+#include "nfsxdr/cli/traffic/splitter.h"
+#include "nfsxdr/cli/traffic/tcp_order.h"
+
+namespace nfsxdr::cli {
+
+// One direction.
+class TcpStream final : TcpOrder::Output, Splitter::Output {
+ public:
+  TcpStream(int side, Conversation& conversation) : side_(side), conversation_(conversation) {}
+  TcpStream(const TcpStream&) = delete;
+  TcpStream& operator=(const TcpStream&) = delete;
+
+  TcpOrder& order() { return order_; }
+  const TcpOrder& order() const { return order_; }
+
+  // Looks again at the bytes that wait, since the other direction may have made sense of them.
+  void Retry();
+  // Gives up on all that is missing, so as to hold nothing.
+  void Relieve();
+  void Finish();
+
+  size_t memory() const;
+
+ private:
+  struct Piece {
+    uint64_t start = 0;
+    Stamp stamp;
+  };
+
+  void OnBytes(ByteSpan bytes, Stamp stamp) override;
+  void OnLoss(uint64_t count, bool is_snapped, Stamp stamp) override;
+  void OnRecord(ByteSpan wire, uint64_t offset, Damage damage, uint64_t missing) override;
+  void OnGap(Gap gap) override;
+  bool HasPartner(const HeaderGuess& header) const override;
+
+  void Begin();
+  void Split(Splitter::Then then);
+  std::vector<Piece>::const_iterator PieceAt(uint64_t offset) const;
+  Place PlaceOf(uint64_t offset, Stamp stamp) const;
+
+  int side_;
+  Conversation& conversation_;
+  TcpOrder order_{*this};
+  std::optional<Splitter> splitter_;
+  std::vector<std::byte> bytes_;  // What the splitter has yet to use.
+  std::vector<Piece> pieces_;     // The packets of those bytes, or else the last one.
+};
+
+class TcpConnection {
+ public:
+  explicit TcpConnection(Conversation& conversation)
+      : conversation_(conversation), streams_{{0, conversation}, {1, conversation}} {}
+
+  // False if the segment must be of a later connection between the same ports.
+  bool Fits(int side, const Segment& segment) const;
+  void Add(int side, const Segment& segment, Stamp stamp, const Progress& now);
+  // Does what time alone brings about.
+  void Expire(const Progress& now);
+  void Relieve();
+  // Closes the conversation too. Segments that come after this are repeats, and are ignored.
+  void Close();
+
+  bool is_closed() const { return is_closed_; }
+  bool is_waiting() const;
+  size_t memory() const { return streams_[0].memory() + streams_[1].memory(); }
+
+ private:
+  Conversation& conversation_;
+  TcpStream streams_[2];
+  std::optional<Progress> reset_;
+  bool is_closed_ = false;
+};
+
+}  // namespace nfsxdr::cli
+
+#endif  // NFSXDR_CLI_TRAFFIC_TCP_CONNECTION_H_
