@@ -238,7 +238,8 @@ class Generator {
       AppendWord(out_, opcode);
       const size_t start = out_.size();
       const Type* arm = schema::FindArm(operations, opcode)->type;
-      if (is_reply && (count < plan.opcodes.size() || entropy_->OneIn(2))) {
+      // A failure ends the reply, so only the last result may take a forced one.
+      if (is_reply && (count < plan.opcodes.size() || (entropy_->OneIn(2) && !IsSteered(*arm)))) {
         Success(*arm);
       } else if (arm != nullptr) {
         Value(*arm);
@@ -249,7 +250,11 @@ class Generator {
     if (is_reply) internal::SetWordAt(out_, 0, status);
   }
 
-  // An operation's result with NFS4_OK, unless the options have a say in its arm.
+  bool IsSteered(const Type& result) const {
+    return internal::HasForcedArm(result, options_) || LeadsToUnmetArm(&result);
+  }
+
+  // An operation's result with NFS4_OK, unless that is excluded.
   void Success(const Type& result) {
     const size_t start = out_.size();
     if (result.kind == Kind::kStruct) {
@@ -257,8 +262,7 @@ class Generator {
       if (result.name != "ILLEGAL4res" && result.name != "CB_ILLEGAL4res") {
         internal::SetWordAt(out_, start, 0);
       }
-    } else if (internal::HasForcedArm(result, options_) || LeadsToUnmetArm(&result) ||
-               internal::IsExcluded(result, 0, options_)) {
+    } else if (internal::IsExcluded(result, 0, options_)) {
       Value(result);
     } else {
       Arm(result, 0);

@@ -52,6 +52,17 @@ follow_fuzzing() {
   block sh vectors.md | bash -e
   (($(find seeds -type f | wc -l) > 200))
 
+  cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.18)
+project(user C)
+find_package(nfsxdr REQUIRED COMPONENTS testing-c)
+add_executable(judge "$docs/../tests/consumers/judge.c")
+target_link_libraries(judge nfsxdr::testing-c)
+END
+  cmake -B build -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
+  cmake --build build
+  build/judge
+
   # The shared library exports the functions of its headers, and nothing else.
   expect_only_libc "$LD_LIBRARY_PATH/libnfsxdr-testing-c.so.0"
   diff <(nm --dynamic --defined-only --just-symbols "$LD_LIBRARY_PATH/libnfsxdr-testing-c.so.0" | sort) \

@@ -88,6 +88,19 @@ TEST(RunnableCompounds, HaveRepliesThatFailOnlyAtTheEnd) {
   EXPECT_EQ(outcomes.size(), 2U);
 }
 
+TEST(RunnableCompounds, ReachTheOperationThatIsToFail) {
+  ArbitraryOptions options = {.runnable = true};
+  ASSERT_EQ(internal::RestrictArms(schema::TypeOf<Compound4Res>(), "READ,NFS4ERR_IO", "", options),
+            "");
+  Entropy entropy(2);
+  for (int i = 0; i < 20; ++i) {
+    const Arbitrary<Compound4Res> reply(entropy, options);
+    const std::vector<NfsResop4> results(reply->resarray.begin(), reply->resarray.end());
+    ASSERT_NE(results.back().if_read(), nullptr) << Print(*reply);
+    ASSERT_EQ(results.back().if_read()->status(), Nfsstat4::kIo);
+  }
+}
+
 TEST(Arms, CanBeChosenAndExcluded) {
   using enum NfsOpnum4;
   const auto seen = [](const ArbitraryOptions& options) {
