@@ -22,18 +22,18 @@ std::vector<std::byte> BytesOf(const SparseFile& file, uint64_t offset, uint64_t
 }
 
 void CheckSlot(ReadTrial& trial, const DataSlot& slot, size_t align) {
-  NFSXDR_EXPECT(trial, Bytes(slot.fragments()).size() == slot.size());
+  NFSXDR_VERIFY(trial, Bytes(slot.fragments()).size() == slot.size());
   for (const iovec& fragment : slot.fragments()) {
-    NFSXDR_EXPECT(trial, reinterpret_cast<uintptr_t>(fragment.iov_base) % align == 0);
+    NFSXDR_VERIFY(trial, reinterpret_cast<uintptr_t>(fragment.iov_base) % align == 0);
   }
 }
 
 void CheckReadSlot(ReadTrial& trial, const DataSlot& slot, size_t align) {
   CheckSlot(trial, slot, align);
   if (align < 512) return;
-  NFSXDR_EXPECT(trial, slot.offset() % align == 0);
+  NFSXDR_VERIFY(trial, slot.offset() % align == 0);
   for (const iovec& fragment : slot.fragments())
-    NFSXDR_EXPECT(trial, fragment.iov_len % align == 0);
+    NFSXDR_VERIFY(trial, fragment.iov_len % align == 0);
 }
 
 void CheckWhole(ReadTrial& trial, const TrialSetup& setup, const Verdict& verdict) {
@@ -41,11 +41,11 @@ void CheckWhole(ReadTrial& trial, const TrialSetup& setup, const Verdict& verdic
   // Whatever falls short is explained, and nothing else is.
   const bool whole = verdict.status == 0 && verdict.bytes == trial.available();
   const Problem problem = ProblemOf(trial.encoder());
-  NFSXDR_EXPECT(trial, whole == (problem.effect <= Problem::Effect::kLessSparse));
-  NFSXDR_EXPECT(trial, (verdict.status != 0) == (problem.effect == Problem::Effect::kFailed));
-  NFSXDR_EXPECT(trial, problem.cause <= Problem::Cause::kMaxSegments && (whole || problem));
+  NFSXDR_VERIFY(trial, whole == (problem.effect <= Problem::Effect::kLessSparse));
+  NFSXDR_VERIFY(trial, (verdict.status != 0) == (problem.effect == Problem::Effect::kFailed));
+  NFSXDR_VERIFY(trial, problem.cause <= Problem::Cause::kMaxSegments && (whole || problem));
   if (!setup.ample) return;
-  NFSXDR_EXPECT(trial, verdict.status == 0 && verdict.bytes == trial.available());
+  NFSXDR_VERIFY(trial, verdict.status == 0 && verdict.bytes == trial.available());
 }
 
 bool HasZeroBlock(const Data4& segment, uint32_t block) {
@@ -63,7 +63,7 @@ void CheckPolicy(ReadTrial& trial, const TrialSetup& setup, const Verdict& verdi
   const ReadPlusPolicy& policy = setup.policy;
   const uint32_t segments = verdict.data_segments + verdict.hole_segments;
   const uint32_t most = policy.single_segment ? 1 : std::max(policy.max_segments, 1U);
-  NFSXDR_EXPECT(trial, segments <= most && (!policy.single_segment || segments == 1));
+  NFSXDR_VERIFY(trial, segments <= most && (!policy.single_segment || segments == 1));
 
   const bool explained = static_cast<bool>(ProblemOf(trial.encoder()));
   const bool has_room = setup.ample && !setup.tight_scratch && segments + 64 < most;
@@ -71,14 +71,14 @@ void CheckPolicy(ReadTrial& trial, const TrialSetup& setup, const Verdict& verdi
       (has_room || !explained) && policy.scan_for_zeros && policy.min_hole <= kLargestScanBlock;
   Decoder decoder(Bytes(trial.result()).Slice(4));
   ReadPlusRes4 result;
-  NFSXDR_EXPECT(trial, decoder.Get(result));
+  NFSXDR_VERIFY(trial, decoder.Get(result));
   for (const ReadPlusContent& content : result.contents) {
     if (const DataInfo4* hole = content.if_hole()) {
-      NFSXDR_EXPECT(trial, hole->offset >= setup.plan.offset && hole->length >= policy.min_hole);
-      NFSXDR_EXPECT(trial, !policy.clip_holes ||
+      NFSXDR_VERIFY(trial, hole->offset >= setup.plan.offset && hole->length >= policy.min_hole);
+      NFSXDR_VERIFY(trial, !policy.clip_holes ||
                                hole->offset + hole->length - setup.plan.offset <= setup.plan.count);
     } else if (splits_freely) {
-      NFSXDR_EXPECT(trial, !HasZeroBlock(*content.if_data(), std::max(policy.min_hole, 1U)));
+      NFSXDR_VERIFY(trial, !HasZeroBlock(*content.if_data(), std::max(policy.min_hole, 1U)));
     }
   }
 }
@@ -110,7 +110,7 @@ Verdict Build(ReadTrial& trial, const TrialSetup& setup, Holes holes, Entropy& e
 
   std::vector<DataSlot*> pending;
   for (DataSlot& slot : builder.Reserve()) {
-    NFSXDR_EXPECT(trial, slot.size() != 0);
+    NFSXDR_VERIFY(trial, slot.size() != 0);
     CheckReadSlot(trial, slot, setup.policy.align);
     pending.push_back(&slot);
   }
@@ -141,7 +141,7 @@ std::string CheckReadPlusBuilder(Entropy& entropy) {
   plain_setup.policy.scan_for_zeros = false;
   ReadTrial plain(plain_setup);
   const Verdict unsplit = Build(plain, plain_setup, holes, entropy);
-  NFSXDR_EXPECT(trial, verdict.status == unsplit.status && verdict.bytes == unsplit.bytes);
+  NFSXDR_VERIFY(trial, verdict.status == unsplit.status && verdict.bytes == unsplit.bytes);
   return trial.failure().append(plain.failure());
 }
 
@@ -181,7 +181,7 @@ std::string CheckSegmentWriter(Entropy& entropy) {
                                : writer.AppendData(trial.Lend(bytes, entropy));
     }
     at += length;
-    NFSXDR_EXPECT(trial, whole == (writer.offset() == at));
+    NFSXDR_VERIFY(trial, whole == (writer.offset() == at));
     if (!whole) ++refusals;
   }
   CheckWhole(trial, setup, trial.FinishReadPlus(writer.Finish()));
@@ -228,25 +228,25 @@ std::string CheckWrite(Entropy& entropy) {
     WriteBuilder builder(trial.encoder(), args, plan.count, setup.policy.align);
     DataSlot& slot = builder.slot();
     CheckSlot(trial, slot, setup.policy.align);
-    NFSXDR_EXPECT(trial, setup.ample ? slot.size() == plan.count : slot.size() <= plan.count);
+    NFSXDR_VERIFY(trial, setup.ample ? slot.size() == plan.count : slot.size() <= plan.count);
     bytes.resize(std::min(bytes.size(), slot.size()));
-    NFSXDR_EXPECT(trial,
+    NFSXDR_VERIFY(trial,
                   LandRead({.data = Bytes(bytes)}, {0, bytes.size()}, slot.fragments()).ok());
     slot.Done(bytes.size());
-    NFSXDR_EXPECT(trial, builder.Commit() == bytes.size());
+    NFSXDR_VERIFY(trial, builder.Commit() == bytes.size());
   }
   if (!trial.encoder().ok()) {
-    NFSXDR_EXPECT(trial, !setup.ample);
+    NFSXDR_VERIFY(trial, !setup.ample);
     return trial.failure();
   }
 
   const std::vector<std::byte> result = trial.Finish(Nfsstat4::kOk);
-  NFSXDR_EXPECT(trial, result.size() <= plan.budget);
+  NFSXDR_VERIFY(trial, result.size() <= plan.budget);
   Decoder decoder(Bytes(result).Slice(4), {.strict_padding = true});
   Write4Args sent;
-  NFSXDR_EXPECT(trial, decoder.Get(sent) && decoder.Finish());
-  NFSXDR_EXPECT(trial, sent.offset == args.offset && sent.stable == args.stable);
-  NFSXDR_EXPECT(trial, Bytes(sent.data) == Bytes(bytes));
+  NFSXDR_VERIFY(trial, decoder.Get(sent) && decoder.Finish());
+  NFSXDR_VERIFY(trial, sent.offset == args.offset && sent.stable == args.stable);
+  NFSXDR_VERIFY(trial, Bytes(sent.data) == Bytes(bytes));
   return trial.failure();
 }
 

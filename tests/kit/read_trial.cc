@@ -75,38 +75,38 @@ std::vector<std::byte> ReadTrial::Message() {
   std::vector<std::byte> message;
   std::span<const ExternalPayload> externals = buffer_.buf().externals();
   for (const iovec& fragment : buffer_.buf().fragments()) {
-    NFSXDR_EXPECT(*this, fragment.iov_len != 0);
+    NFSXDR_VERIFY(*this, fragment.iov_len != 0);
     const auto* start = static_cast<const std::byte*>(fragment.iov_base);
     if (start == nullptr) {
-      NFSXDR_EXPECT(*this, externals[0].handle == kExternalHandle);
-      NFSXDR_EXPECT(*this, externals[0].length == fragment.iov_len);
+      NFSXDR_VERIFY(*this, externals[0].handle == kExternalHandle);
+      NFSXDR_VERIFY(*this, externals[0].length == fragment.iov_len);
       start = external_.data() + externals[0].offset;
       externals = externals.subspan(1);
     }
     internal::Append(message, {start, fragment.iov_len});
   }
-  NFSXDR_EXPECT(*this, externals.empty() && message.size() == buffer_.buf().size());
+  NFSXDR_VERIFY(*this, externals.empty() && message.size() == buffer_.buf().size());
   return message;
 }
 
 std::vector<std::byte> ReadTrial::Finish(Nfsstat4 status) {
-  NFSXDR_EXPECT(*this, status == Nfsstat4::kOk || encoder_.size() == body_.offset());
+  NFSXDR_VERIFY(*this, status == Nfsstat4::kOk || encoder_.size() == body_.offset());
   encoder_.Patch(status_, status);
-  NFSXDR_EXPECT(*this, encoder_.ok());
+  NFSXDR_VERIFY(*this, encoder_.ok());
   const Mark end = encoder_.mark();
   encoder_.SetLimit(SIZE_MAX);
   const bool word_after = encoder_.Put(kWordAfter);
   if (!word_after) encoder_.Truncate(end);
-  NFSXDR_EXPECT(*this, encoder_.Finish());
-  NFSXDR_EXPECT(*this, buffer_.KeptPageBase());
+  NFSXDR_VERIFY(*this, encoder_.Finish());
+  NFSXDR_VERIFY(*this, buffer_.KeptPageBase());
   if (!failure_.empty()) return {};
 
   const std::vector<std::byte> message = Message();
   for (size_t i = 0; i < setup_.words_before; ++i) {
-    NFSXDR_EXPECT(*this, internal::WordAt(message, 4 * i) == kWordBefore);
+    NFSXDR_VERIFY(*this, internal::WordAt(message, 4 * i) == kWordBefore);
   }
-  NFSXDR_EXPECT(*this, message.size() == end.offset() + (word_after ? 4 : 0));
-  NFSXDR_EXPECT(*this, !word_after || internal::WordAt(message, end.offset()) == kWordAfter);
+  NFSXDR_VERIFY(*this, message.size() == end.offset() + (word_after ? 4 : 0));
+  NFSXDR_VERIFY(*this, !word_after || internal::WordAt(message, end.offset()) == kWordAfter);
   result_ = ToVector(Bytes(message).Slice(0, end.offset()).Slice(4 * setup_.words_before));
   return result_;
 }
@@ -135,11 +135,11 @@ Verdict ReadTrial::FinishReadPlus(Nfsstat4 status) {
 
   Decoder decoder(Bytes(result_).Slice(4));
   ReadPlusRes4 decoded;
-  NFSXDR_EXPECT(*this, decoder.Get(decoded));
+  NFSXDR_VERIFY(*this, decoder.Get(decoded));
   std::vector<std::byte> landed(setup_.plan.count, kPoison);
   const iovec to = {landed.data(), landed.size()};
   const ReadOutcome outcome = LandReadPlus(decoded, {setup_.plan.offset, landed.size()}, {&to, 1});
-  NFSXDR_EXPECT(*this, outcome.ok());
+  NFSXDR_VERIFY(*this, outcome.ok());
   CheckVerdict(
       JudgeLanding(wire, Facts(status), std::span(landed).first(outcome.bytes), outcome.eof));
   return verdict;

@@ -12,7 +12,7 @@
 #include "nfsxdr/testing/scenario.h"
 
 // Records the first condition that does not hold.
-#define NFSXDR_EXPECT(trial, condition) (trial).Expect(condition, #condition)
+#define NFSXDR_VERIFY(trial, condition) (trial).Expect(condition, #condition)
 
 namespace nfsxdr::testing {
 
