@@ -132,18 +132,14 @@ class alignas(64) Link final : ClientCall {
     return user;
   }
 
-  void Encode(CompoundClient& compound, Encoder& /*encoder*/) override {
-    compound.Add(Putfh4Args{file_.handle()});
-    compound.Add(ReadPlus4Args{file_.stateid(), kOffset, size_});
+  void Encode(ClientRequest& request) override {
+    request.Add(Putfh4Args{file_.handle()}, ReadPlus4Args{file_.stateid(), kOffset, size_});
   }
-  void OnReply(ClientReply& reply) override {
+  void OnReply(const ClientReply& reply) override {
     size_t seen = 0;
-    const auto visit = [&](const Segment& segment) { seen += segment.data.size(); };
-    if (reply.results.Get(OpHandle<Putfh4Args>{1}).ok() &&
-        reply.results.Enter(OpHandle<ReadPlus4Args>{2}).ok() &&
-        WalkReadPlus(reply.decoder, {kOffset, size_}, visit).ok()) {
-      seen_ = seen;
-    }
+    ReadPlusWalk read({kOffset, size_}, kFileSize,
+                      [&](const Segment& segment) { seen += segment.data.size(); });
+    if (reply.Decode(Putfh4Res(), read).ok()) seen_ = seen;
   }
   void OnFailure(const ClientError& /*error*/) override {}
 
@@ -154,16 +150,13 @@ class alignas(64) Link final : ClientCall {
            Served::kReply;
   }
 
-  bool Pump() {
+  NFSXDR_INLINE bool Pump() {
     const Bytes record = session_.Output(kNow);
     if (record.empty() || !Deliver(record, layered_)) return false;
     session_.Sent(request_size_);
-    for (Bytes rest = reply_.bytes(); !rest.empty() && !session_.broken();) {
-      const iovec& into = session_.InputBuffers().front();
-      const size_t count = rest.CopyTo({static_cast<std::byte*>(into.iov_base), into.iov_len});
-      rest = count == rest.size() ? Bytes() : rest.Slice(count);
-      session_.Received(count, kNow);
-    }
+    const iovec& into = session_.InputBuffers().front();
+    session_.Received(reply_.bytes().CopyTo({static_cast<std::byte*>(into.iov_base), into.iov_len}),
+                      kNow);
     return true;
   }
 

@@ -128,10 +128,10 @@ absl::Status BlockFile::Commit(WriteTracker& tracker) {
   while (tracker.NeedsCommit()) {
     std::optional<CommitBatch> batch;
     OpHandle<Layoutcommit4Args> commit;
-    const auto build = [&](CompoundClient& compound, Encoder& encoder) {
-      compound.Add(Putfh4Args{file_.state().handle()});
-      commit = compound.Begin<Layoutcommit4Args>();
-      batch = tracker.EncodeCommit(encoder, {.stateid = *layout_stateid_});
+    const auto build = [&](ClientRequest& request) {
+      request.Add(Putfh4Args{file_.state().handle()});
+      commit = request.compound().Begin<Layoutcommit4Args>();
+      batch = tracker.EncodeCommit(request.encoder(), {.stateid = *layout_stateid_});
     };
     ASSIGN_OR_RETURN(const Bytes reply,
                      Checked(file_.client().Exchange(ClientCall::Effect::kOnce, build)));

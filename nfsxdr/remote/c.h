@@ -13,70 +13,86 @@
 extern "C" {
 #endif
 
+// A session with one server, from nfsxdr_remote_connect(). One thread at a time may use it and its
+// files.
 typedef struct nfsxdr_remote nfsxdr_remote;
+// An open file, from nfsxdr_remote_open().
 typedef struct nfsxdr_remote_file nfsxdr_remote_file;
 
-// A function that takes one accepts NULL, and fills it in only when it returns false or NULL.
+// Why a call failed. A function that takes one accepts NULL, and fills it in only when it returns
+// false or NULL.
 typedef struct nfsxdr_remote_error {
   int number;       // the nearest errno; ECANCELED if a `visit` returned false
   uint32_t status;  // the server's nfsstat4, or 0 if the fault lies elsewhere
   char text[256];   // such as "OPEN: NFS4ERR_NOENT"; cut if longer
 } nfsxdr_remote_error;
 
-// Zero selects the default, and so does NULL for the whole.
+// Settings for a client. Zero selects a member's default, and NULL all of them.
 typedef struct nfsxdr_remote_options {
-  uint32_t timeout_ms;
-  uint32_t io_size;
-  uint32_t slots;
-  uint64_t reserved[8];
+  uint32_t timeout_ms;   // how long the server may keep silent; by default 30 s
+  uint32_t io_size;      // the largest read or write in one call; by default 1 MiB
+  uint32_t slots;        // the most calls in flight; by default 8
+  uint64_t reserved[8];  // must be zero
 } nfsxdr_remote_options;
 
+// The attributes of a file.
 typedef struct nfsxdr_remote_info {
-  uint32_t type;  // an nfs_ftype4: 1 is a regular file, and 2 a directory
-  uint32_t mode;
-  uint64_t size;
-  uint64_t space_used;
-  int64_t modified_seconds;
-  uint64_t reserved[8];
+  uint32_t type;             // an nfs_ftype4: 1 is a regular file, and 2 a directory
+  uint32_t mode;             // the permission bits
+  uint64_t size;             // in bytes
+  uint64_t space_used;       // bytes of storage; `size` if the server does not say
+  int64_t modified_seconds;  // when the data last changed, since 1970
+  uint64_t reserved[8];      // for later versions
 } nfsxdr_remote_info;
 
-// `url` is nfs://HOST[:PORT]/PATH. Every `path` starts from it, so "" is the URL itself.
+// Connects to `url`, which is nfs://HOST[:PORT]/PATH, and makes a session. Every `path` below
+// starts from that PATH, so "" is the URL itself. Returns a client for nfsxdr_remote_disconnect()
+// to free, or NULL on failure.
 nfsxdr_remote* nfsxdr_remote_connect(const char* url, const nfsxdr_remote_options* options,
                                      nfsxdr_remote_error* error);
-// Takes NULL too. Files that are open stay so, and the session ends with the last of them.
+// Frees a client; NULL is allowed. Its open files stay usable, and the session ends with the last
+// of them.
 void nfsxdr_remote_disconnect(nfsxdr_remote* client);
 
+// Sets `*info` to the attributes of `path`. Returns false on failure.
 bool nfsxdr_remote_stat(nfsxdr_remote* client, const char* path, nfsxdr_remote_info* info,
                         nfsxdr_remote_error* error);
 
-// Calls `visit` for each entry of a directory. `info` is NULL if the server cannot give it.
+// Calls `visit` for each entry of a directory. `name` and `info` are valid only during that call,
+// and `info` is NULL if the server cannot give it. Returns false on failure, or if `visit` does.
 bool nfsxdr_remote_list(nfsxdr_remote* client, const char* path,
                         bool (*visit)(void* context, const char* name,
                                       const nfsxdr_remote_info* info),
                         void* context, nfsxdr_remote_error* error);
 
-// `flags` is O_RDONLY, O_WRONLY or O_RDWR, with any of O_CREAT, O_EXCL and O_TRUNC. Any other is
-// EINVAL. No umask applies to `permissions`.
+// Opens a file, for nfsxdr_remote_close() to free. `flags` is O_RDONLY, O_WRONLY or O_RDWR, with
+// any of O_CREAT, O_EXCL and O_TRUNC; any other is EINVAL. No umask applies to `permissions`.
+// Returns NULL on failure.
 nfsxdr_remote_file* nfsxdr_remote_open(nfsxdr_remote* client, const char* path, int flags,
                                        uint32_t permissions, nfsxdr_remote_error* error);
-// Takes NULL too. It cannot lose data, since every write has been committed.
+// Closes and frees a file; NULL is allowed. It cannot lose data, since every write has been
+// committed.
 void nfsxdr_remote_close(nfsxdr_remote_file* file);
 
-// As of the open, and of this file's reads and writes since.
+// Returns the file's size as of the open, and of this file's reads and writes since. It sends no
+// call.
 uint64_t nfsxdr_remote_size(const nfsxdr_remote_file* file);
 
-// `*count` is less than `size` only at the end of the file.
+// Reads up to `size` bytes at `offset` into `memory`, and sets `*count`, which is less only at the
+// end of the file. Returns false on failure, and `memory` may then hold anything.
 bool nfsxdr_remote_read(nfsxdr_remote_file* file, uint64_t offset, void* memory, size_t size,
                         size_t* count, nfsxdr_remote_error* error);
 
-// Calls `visit` for each run of the range, in order. `data` is NULL for a hole. A `length` of
-// UINT64_MAX reaches to the end of the file.
+// Calls `visit` for each run of data or hole in the range, in order. `data` is NULL for a hole, and
+// valid only during that call. A `length` of UINT64_MAX reaches to the end of the file. Returns
+// false on failure, or if `visit` does.
 bool nfsxdr_remote_walk(nfsxdr_remote_file* file, uint64_t offset, uint64_t length,
                         bool (*visit)(void* context, uint64_t offset, size_t length,
                                       const void* data),
                         void* context, nfsxdr_remote_error* error);
 
-// After success all is on stable storage. Zeros become holes.
+// Writes `data` at `offset`, with blocks of zeros as holes. After true, all of it is on stable
+// storage. After false, any part may have been written.
 bool nfsxdr_remote_write(nfsxdr_remote_file* file, uint64_t offset, const void* data, size_t size,
                          nfsxdr_remote_error* error);
 

@@ -30,7 +30,7 @@ ClientOr<RemoteClient> RemoteClient::Connect(std::string_view url, const RemoteO
   ClientOr<internal::NfsUrl> server = internal::ParseNfsUrl(url);
   if (!server.ok()) return server.error();
   RemoteClient client(std::make_shared<internal::RemoteLink>(*std::move(server), options));
-  const auto reply = client.Exchange(ClientCall::Effect::kNone, [](CompoundClient&, Encoder&) {});
+  const auto reply = client.Exchange(ClientCall::Effect::kNone, [](ClientRequest&) {});
   if (!reply.ok()) return reply.error();
   return client;
 }

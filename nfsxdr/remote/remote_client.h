@@ -27,57 +27,79 @@ class RemoteLink;
 
 class RemoteFile;
 
+// Settings for a RemoteClient.
 struct RemoteOptions {
-  // Without an owner it gets one of its own. Without a credential, AUTH_SYS for this process.
+  // Settings for its session. If `owner` is empty, a unique one is made. Without a credential it
+  // uses AUTH_SYS, with this process's user and groups.
   ClientOptions session{};
   // How long the server may keep silent, or stay away after a connection has ended.
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
-  // If set, it is asked often. While it is true, transfers and waits fail with kCancelled; a call
-  // that the server answers within a second still works, so that you can clean up.
+  // If set, it is called often. While it returns true, transfers and waits fail with kCancelled; a
+  // call that the server answers within a second still works, so that you can clean up.
   std::function<bool()> interrupted{};
+
+  // What `watch` is shown: kConnected for a new connection, with no bytes; kSent or kReceived for
+  // the bytes that went or came on it.
+  enum class Traffic : uint8_t { kConnected, kSent, kReceived };
+  // If set, it sees all traffic in order, record marks included. The bytes are valid only during
+  // that call, and it must not use the client.
+  std::function<void(Traffic, const Bytes&)> watch{};
 };
 
+// One entry of a directory, as RemoteClient::List() shows it.
 struct RemoteEntry {
-  std::string name;
-  FileInfo info;
+  std::string name;   // as the server sent it: escape it before you print it
+  FileInfo info;      // valid only if `error` is ok()
   ClientError error;  // why there is no `info`
 };
 
-// Copies of a client, and its files, share one session, which ends with the last of them. One
-// thread at a time may use them. After any error the next call tries afresh.
+// A blocking NFSv4.2 and 4.1 client over TCP. Copies of a client, and its files, share one session,
+// which ends with the last of them. One thread at a time may use them. Arguments are needed only
+// during a call. A failure is returned as a ClientError, and the next call tries again from the
+// start.
 class RemoteClient {
  public:
-  // `url` is nfs://HOST[:PORT]/PATH. Every `path` below starts from that PATH, so "" is the URL
-  // itself, or from the server's root if it starts with a slash. Symbolic links are not followed.
+  // Connects to `url`, which is nfs://HOST[:PORT]/PATH, and makes a session. Every `path` below
+  // starts from that PATH, so "" is the URL itself, or from the server's root if it starts with a
+  // slash. Symbolic links are not followed.
   static ClientOr<RemoteClient> Connect(std::string_view url, const RemoteOptions& options = {});
 
+  // Opens the file at `path`, or creates it as `mode` says.
   ClientOr<RemoteFile> Open(std::string_view path, const OpenMode& mode = {});
+  // Returns the attributes of the file or directory at `path`.
   ClientOr<FileInfo> Stat(std::string_view path);
-  // Shows each entry of a directory, in the server's order, until `visit` returns false.
+  // Calls `visit` for each entry of a directory, in the server's order. If that returns false it
+  // stops, with kCancelled.
   [[nodiscard]] ClientError List(std::string_view path,
                                  const std::function<bool(const RemoteEntry&)>& visit);
-  // Replaces any file at `to`.
+  // Renames `from`, and replaces any file at `to`. After kUncertain it may or may not have
+  // happened.
   [[nodiscard]] ClientError Rename(std::string_view from, std::string_view to);
+  // Removes a file, or an empty directory.
   [[nodiscard]] ClientError Remove(std::string_view path);
 
-  // For all other operations: Find() gives the filehandle to start from.
+  // Returns the filehandle of `path`, for the PUTFH of a Call().
   ClientOr<NfsFh4> Find(std::string_view path);
 
   // What a successful operation returns: Getfh4Resok for Getfh4Args.
   template <class Args>
   using BodyOf = typename Result<typename internal::OpTraits<Args>::Res>::Ok;
 
-  // Runs SEQUENCE and `operations`, all of which must succeed. The results borrow from the client
-  // until its next call.
+  // Runs SEQUENCE and `operations` as one COMPOUND. Returns the body of each result, or the error
+  // of the first that failed. The bodies borrow from the client until its next call.
   template <class... Args>
   ClientOr<std::tuple<BodyOf<Args>...>> Call(const Args&... operations);
 
-  // The same for operations that need an Encoder. Returns the reply, from past its RPC header.
-  using Encode = std::function<void(CompoundClient&, Encoder&)>;
+  // Adds operations after SEQUENCE, as ClientCall::Encode() does. It is called again for each try.
+  using Encode = std::function<void(ClientRequest&)>;
+  // Runs a COMPOUND whose operations need an Encoder, or are known only at run time; else use
+  // Call(). Returns the reply from just past its RPC header, valid until the client's next call.
+  // Operations in it may have failed: read it with a CompoundReply.
   ClientOr<Bytes> Exchange(ClientCall::Effect effect, const Encode& encode);
 
   // The URL's PATH, decoded: "/a/b", or "" for the root.
   const std::string& path() const;
+  // The session underneath, for its limits and counters.
   const ClientSession& session() const;
   // False after it has given up on the server, until a later call gets through.
   bool connected() const;
@@ -92,7 +114,8 @@ class RemoteClient {
   std::shared_ptr<internal::RemoteLink> link_;
 };
 
-// An open file, which is closed when it is destroyed. Reads and writes do not allocate.
+// An open file of a RemoteClient, which is closed when it is destroyed. Its methods block, and need
+// their arguments only during the call. Reads and writes do not allocate.
 class RemoteFile {
  public:
   // Connects, and opens the file that `url` names.
@@ -100,41 +123,51 @@ class RemoteFile {
                                    const RemoteOptions& options = {});
 
   RemoteFile(RemoteFile&&) noexcept = default;
+  // Closes this file, and takes over `other`, which may then only be destroyed or assigned to.
   RemoteFile& operator=(RemoteFile&& other) noexcept;
   ~RemoteFile();
 
-  // As pread(2), but short only at the end of the file.
+  // Reads into `memory` from `offset` on; holes become zeros. Returns how many bytes that was,
+  // which is fewer than asked for only at the end of the file. After an error `memory` may hold
+  // anything.
   ClientOr<size_t> Read(uint64_t offset, std::span<std::byte> memory,
                         const SparseReadOptions& options = {});
 
-  // Shows the data and holes of `range`, cut to info().size, as SparseReader::Next() gives them. If
-  // `visit` returns false it stops, with kCancelled. `visit` may use the client, but not to read.
+  // Calls `visit` for each run of data or hole in `range`, in order, up to info().size. A run's
+  // data is valid only during that call. If `visit` returns false it stops, with kCancelled; if the
+  // file has become shorter, with kChanged. `visit` may use the client, but not to read.
   [[nodiscard]] ClientError ForEachRun(const std::function<bool(const Segment&)>& visit,
                                        FileRange range = {0, UINT64_MAX},
                                        const SparseReadOptions& options = {});
 
-  // Where the next data or hole starts, by SEEK; info().size if there is none.
+  // Returns where the next data or hole starts, by SEEK; info().size if there is none.
   ClientOr<uint64_t> Seek(uint64_t offset, DataContent4 what);
 
-  // After success all is on stable storage, so write large pieces. Zeros become holes.
+  // Writes `data` at `offset`, with blocks of zeros as holes. It waits until all is on stable
+  // storage, so write large pieces. After an error any part may have been written.
   [[nodiscard]] ClientError Write(uint64_t offset, const Bytes& data,
                                   SparseWriteOptions options = {});
   // The same for the whole file, which becomes a copy of `source`, such as a FileSource.
   [[nodiscard]] ClientError CopyFrom(ReadSource& source, SparseWriteOptions options = {});
 
+  // Truncates or extends the file, and then does Refresh().
   [[nodiscard]] ClientError SetSize(uint64_t size);
+  // Sets the file's mode bits.
   [[nodiscard]] ClientError SetPermissions(uint32_t permissions);
 
-  // As of Open() or Refresh(). The size also follows this file's writes.
+  // The attributes as of Open() or Refresh(). The size also follows this file's writes.
   const FileInfo& info() const { return file_->info(); }
+  // Gets info() again from the server.
   [[nodiscard]] ClientError Refresh();
 
-  // Of the client's last read, and of its last write.
+  // How the client's last read went, of whichever file.
   const ReadStats& read_stats() const;
+  // The same for its last write.
   const WriteStats& write_stats() const;
 
-  // For other operations on this file: its client, and its filehandle and stateid.
+  // The file's client, for other operations.
   RemoteClient& client() { return client_; }
+  // The file's filehandle and stateid, for other operations.
   const ClientFile& state() const { return *file_; }
 
  private:
@@ -157,7 +190,7 @@ ClientOr<std::tuple<RemoteClient::BodyOf<Args>...>> RemoteClient::Call(const Arg
       ((ClientCall::EffectOf(internal::OpTraits<Args>::kOpcode) == Effect::kNone) && ...);
   const ClientOr<Bytes> reply =
       Exchange(only_reads ? Effect::kNone : Effect::kOnce,
-               [&](CompoundClient& compound, Encoder&) { (compound.Add(operations), ...); });
+               [&](ClientRequest& request) { request.Add(operations...); });
   if (!reply.ok()) return reply.error();
   Decoder decoder(*reply);
   CompoundReply results(decoder);

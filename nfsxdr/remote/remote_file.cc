@@ -91,11 +91,9 @@ ClientError RemoteFile::FinishRead() {
 }
 
 ClientOr<uint64_t> RemoteFile::Seek(uint64_t offset, DataContent4 what) {
-  const auto reply =
-      client_.Exchange(ClientCall::Effect::kNone, [&](CompoundClient& compound, Encoder&) {
-        compound.Add(Putfh4Args{file_->handle()});
-        compound.Add(Seek4Args{file_->stateid(), offset, what});
-      });
+  const auto reply = client_.Exchange(ClientCall::Effect::kNone, [&](ClientRequest& request) {
+    request.Add(Putfh4Args{file_->handle()}, Seek4Args{file_->stateid(), offset, what});
+  });
   if (!reply.ok()) return reply.error();
   Decoder decoder(*reply);
   CompoundReply results(decoder);
@@ -139,11 +137,9 @@ ClientError RemoteFile::SetPermissions(uint32_t permissions) {
 ClientError RemoteFile::SetAttributes(const Attributes& attributes) {
   std::byte scratch[16];
   const Fattr4 encoded = MakeFattr4(attributes, scratch).value_or(Fattr4());
-  const auto reply =
-      client_.Exchange(ClientCall::Effect::kRepeatable, [&](CompoundClient& compound, Encoder&) {
-        compound.Add(Putfh4Args{file_->handle()});
-        compound.Add(Setattr4Args{file_->stateid(), encoded});
-      });
+  const auto reply = client_.Exchange(ClientCall::Effect::kRepeatable, [&](ClientRequest& request) {
+    request.Add(Putfh4Args{file_->handle()}, Setattr4Args{file_->stateid(), encoded});
+  });
   if (!reply.ok()) return reply.error();
   Decoder decoder(*reply);
   CompoundReply results(decoder);

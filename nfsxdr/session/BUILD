@@ -29,6 +29,7 @@ nfsxdr_cc_library(
     ]),
     deps = [
         "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/nfs4:client_call",
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:read",
         "//nfsxdr/nfs4:zero_scan",

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "nfsxdr/nfs4/compound_client.h"
-#include "nfsxdr/nfs4/compound_reply.h"
-#include "nfsxdr/session/client_error.h"
+#include "nfsxdr/session/client_error.h"    // IWYU pragma: export
+#include "nfsxdr/session/client_reply.h"    // IWYU pragma: export
+#include "nfsxdr/session/client_request.h"  // IWYU pragma: export
 
 namespace nfsxdr {
 
@@ -16,17 +16,11 @@ namespace internal {
 class ResultStream;
 }  // namespace internal
 
-// From any clock that does not go back. The library never reads one.
+// A time, from any clock that does not go back. The library never reads one.
 using ClientTime = std::chrono::steady_clock::time_point;
 
-// It borrows the session's memory, as does all that is decoded from it, until OnReply() returns.
-struct ClientReply {
-  Bytes body;  // all that follows the RPC header
-  Decoder& decoder;
-  CompoundReply& results;  // reads `decoder`; the result of SEQUENCE has been taken
-};
-
-// Each submission ends in one OnReply() or one OnFailure(). Either may submit calls, this one too.
+// One COMPOUND of your own: derive from it, and pass it to ClientSession::Submit(). Each submission
+// ends in one OnReply() or one OnFailure(). Either may submit calls, this one too.
 class ClientCall {
  public:
   // Says what the session may do when it cannot tell whether the call has run.
@@ -36,7 +30,7 @@ class ClientCall {
     kOnce,        // it fails with kUncertain if the session is lost while it is under way
   };
 
-  // kNone for an operation that only reads, and kOnce for any other.
+  // Returns kNone for an operation that only reads, and kOnce for any other.
   static Effect EffectOf(NfsOpnum4 operation);
 
   ClientCall() = default;
@@ -46,11 +40,12 @@ class ClientCall {
 
   // Adds the operations that follow SEQUENCE. It is called anew for each try, so take stateids from
   // their ClientFile here. Payloads are borrowed until the call ends.
-  virtual void Encode(CompoundClient& compound, Encoder& encoder) = 0;
+  virtual void Encode(ClientRequest& request) = 0;
 
-  // Operations may have failed. The status is DELAY or GRACE only if an operation before the one
-  // that failed had an effect, so that the whole could not be tried again.
-  virtual void OnReply(ClientReply& reply) = 0;
+  // Takes the reply, in which operations may have failed. The status is DELAY or GRACE only if an
+  // operation before the one that failed had an effect, so that the whole could not be tried again.
+  virtual void OnReply(const ClientReply& reply) = 0;
+  // Says why there will be no reply. `error` is valid only during this call.
   virtual void OnFailure(const ClientError& error) = 0;
 
  private:

@@ -9,6 +9,11 @@ ClientError ClientError::Of(const OpStatus& result) {
   return Of(result.status());
 }
 
+ClientError ClientError::Of(const ReplyOutcome& outcome) {
+  if (!outcome.error().ok()) return {Kind::kBadReply, ToString(outcome.error())};
+  return Of(outcome.status());
+}
+
 ClientError ClientError::Of(Nfsstat4 status) {
   if (status == Nfsstat4::kOk) return {};
   return {Kind::kRefused,

@@ -134,7 +134,8 @@ void ClientFile::AddOpenAgain(CompoundClient& compound, const OpenClaim4& claim)
   AddOpen(compound, {}, claim);
 }
 
-void ClientFile::Encode(CompoundClient& compound, Encoder& /*encoder*/) {
+void ClientFile::Encode(ClientRequest& request) {
+  CompoundClient& compound = request.compound();
   if (step_ == Step::kOpen) {
     Attributes attributes;
     attributes.set_mode(mode_->permissions);
@@ -166,17 +167,19 @@ void ClientFile::Encode(CompoundClient& compound, Encoder& /*encoder*/) {
   if (step_ != Step::kLookUp || !mode_) compound.Add(Getattr4Args{FileInfo::kAttributes});
 }
 
-void ClientFile::OnReply(ClientReply& reply) {
+void ClientFile::OnReply(const ClientReply& reply) {
+  Decoder decoder(reply.body());
+  CompoundReply results(decoder);
   switch (std::exchange(step_, Step::kIdle)) {
     case Step::kLookUp:
-      return LookedUp(reply.results);
+      return LookedUp(results);
     case Step::kOpen:
-      return Opened(reply.results);
+      return Opened(results);
     case Step::kRefresh:
-      return TakeInfo(reply.results, 2);
+      return TakeInfo(results, 2);
     default:
       Forget();
-      OnFailure(ClientError::Of(reply.results.Get(OpHandle<Close4Args>{2})).Within("CLOSE"));
+      OnFailure(ClientError::Of(results.Get(OpHandle<Close4Args>{2})).Within("CLOSE"));
   }
 }
 

@@ -15,63 +15,81 @@
 
 namespace nfsxdr {
 
+// The attributes of a file that a client usually needs.
 struct FileInfo {
+  // What to ask GETATTR for, so that From() can fill in every member.
   static constexpr Bitmap kAttributes = {Attr::kType,      Attr::kChange,    Attr::kSize,
                                          Attr::kMaxread,   Attr::kMaxwrite,  Attr::kMode,
                                          Attr::kSpaceUsed, Attr::kTimeModify};
 
-  // Fails without a type and a size below 2^63. What else is left out keeps its default.
+  // Decodes the result of a GETATTR. It fails with kBadReply if that is malformed, or lacks a type
+  // or a size below 2^63, and with kRefused for an rdattr_error. Other attributes that are missing
+  // keep their defaults.
   static ClientOr<FileInfo> From(const Fattr4& attributes);
 
-  NfsFtype4 type = NfsFtype4::kReg;
-  uint64_t size = 0;
-  std::optional<uint64_t> space_used{};
-  uint32_t mode = 0666;
-  Nfstime4 modified{};
-  uint64_t change = 0;  // differs after every change to the file or its attributes
-  uint64_t max_read = UINT32_MAX;
-  uint64_t max_write = UINT32_MAX;
+  NfsFtype4 type = NfsFtype4::kReg;      // a regular file, a directory and so on
+  uint64_t size = 0;                     // in bytes
+  std::optional<uint64_t> space_used{};  // bytes of storage; less than `size` if the file has holes
+  uint32_t mode = 0666;                  // the permission bits
+  Nfstime4 modified{};                   // when the data last changed
+  uint64_t change = 0;                   // differs after every change to the file or its attributes
+  uint64_t max_read = UINT32_MAX;        // the file system's largest READ, in bytes
+  uint64_t max_write = UINT32_MAX;       // its largest WRITE
 };
 
+// How to open a file. The default is for reading.
 struct OpenMode {
+  // kNever opens only a file that exists, and kIfMissing creates one if need be. kExclusive creates
+  // one, and fails if it exists.
   enum class Create : uint8_t { kNever, kIfMissing, kExclusive };
 
-  bool read = true;
-  bool write = false;  // `create` implies it
-  Create create = Create::kNever;
-  uint32_t permissions = 0644;  // of a file that is created
+  bool read = true;                // whether to allow reads
+  bool write = false;              // whether to allow writes; `create` implies it
+  Create create = Create::kNever;  // whether to create the file
+  uint32_t permissions = 0644;     // of a file that is created
 };
 
-// Each method but the accessors starts something. Drive the session until busy() is false, and then
-// look at error(); start nothing else on this file before that. Destroying a file that is busy
-// aborts the session. One that is destroyed while open stays open on the server until the lease
-// ends.
+// A file on the server, which its ClientSession opens again after a restart. Open(), Find(),
+// Refresh() and Close() only start their work. Drive the session until busy() is false, and then
+// look at error(); starting anything else on this file before that is kMisuse.
+//
+// Destroying a file that is busy aborts the session. One that is destroyed while open stays open on
+// the server until the lease ends.
 class ClientFile final : private ClientCall {
  public:
+  // `session` must outlive the file.
   explicit ClientFile(ClientSession& session) : session_(session) {}
   ~ClientFile() override;
 
-  // `path` starts at the server's root; slashes part its names. Symbolic links are not followed.
+  // Starts to look up and open `path`, which is copied. It starts at the server's root, with
+  // slashes between its names. Symbolic links are not followed.
   void Open(std::string_view path, const OpenMode& mode = {});
-  // Gets the handle() and info() of anything, a directory too, and opens nothing.
+  // Starts to get the handle() and info() of anything, a directory too, without opening it.
   void Find(std::string_view path);
-  // Gets info() anew.
+  // Starts to get info() again.
   void Refresh();
-  // Afterwards the file is not open, even if the server refused.
+  // Starts to close the file. Afterwards it is not open, even if the server refused.
   void Close();
 
+  // Whether the work that was started is still under way.
   bool busy() const { return step_ != Step::kIdle; }
+  // Why that work failed; ok() if it did not.
   const ClientError& error() const { return error_; }
 
+  // Whether Open() has succeeded, and the file has not been closed since.
   bool is_open() const { return is_open_; }
+  // The filehandle, after Open() or Find() has succeeded.
   const NfsFh4& handle() const { return handle_; }
-  // It changes when the file is opened again, so use it only inside ClientCall::Encode().
+  // The stateid of the open. It changes when the file is opened again, so read it only inside
+  // ClientCall::Encode().
   const Stateid4& stateid() const { return stateid_; }
-  // As of the last Open(), Find() or Refresh(). A SparseWriter keeps the size up to date.
+  // The attributes as of the last Open(), Find() or Refresh(). A SparseWriter keeps the size up to
+  // date.
   const FileInfo& info() const { return info_; }
 
-  // The largest READ and WRITE that both the session and the file system allow.
+  // The largest READ that both the session and the file system allow, in bytes.
   uint32_t read_size() const { return IoSize(info_.max_read); }
+  // The same for WRITE.
   uint32_t write_size() const { return IoSize(info_.max_write); }
 
  private:
@@ -90,8 +108,8 @@ class ClientFile final : private ClientCall {
   void AddStart(CompoundClient& compound) const;
   void AddOpen(CompoundClient& compound, const Openflag4& how, const OpenClaim4& claim) const;
   void AddOpenAgain(CompoundClient& compound, const OpenClaim4& claim) const;
-  void Encode(CompoundClient& compound, Encoder& encoder) override;
-  void OnReply(ClientReply& reply) override;
+  void Encode(ClientRequest& request) override;
+  void OnReply(const ClientReply& reply) override;
   void OnFailure(const ClientError& error) override;
   void LookedUp(CompoundReply& results);
   void Opened(CompoundReply& results);

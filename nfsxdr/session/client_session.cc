@@ -1,6 +1,7 @@
 #include "nfsxdr/session/client_session.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "nfsxdr/rpc/header.h"
@@ -13,9 +14,6 @@ namespace {
 
 using Kind = ClientError::Kind;
 using internal::ClientSetup;
-
-// Holds all of a request but its payloads.
-using RequestBuffer = InlineXdrBuf<16 << 10, 2 * ClientSetup::kOperations + 8>;
 
 ClientOptions WithinLimits(ClientOptions options) {
   options.io_size = std::clamp(options.io_size, 1U, ClientOptions::kMaxIoSize);
@@ -38,6 +36,42 @@ ClientError Uncertain(Nfsstat4 why) {
   return error;
 }
 
+NFSXDR_COLD void FailToEncode(ClientCall& call, const Error& error) {
+  call.OnFailure({Kind::kMisuse, "cannot encode a call: " + ToString(error)});
+}
+
+NFSXDR_COLD void AbortForBadReply(ClientSession& session, std::string_view why) {
+  session.Abort({Kind::kBadReply, std::string(why)});
+}
+
+NFSXDR_INLINE bool IsSame(const Sessionid4& a, const Sessionid4& b) {
+  struct Halves {
+    uint64_t first, second;
+    bool operator==(const Halves&) const = default;
+  };
+  return std::bit_cast<Halves>(a) == std::bit_cast<Halves>(b);
+}
+
+// That of an accepted reply with no verifier.
+constexpr size_t kPlainRpcHeaderSize = 24;
+
+// Reads such a header, NFS4_OK, an empty tag, the count of results and a successful SEQUENCE.
+NFSXDR_INLINE bool ReadUsualStart(internal::FlatReader& in, uint32_t& xid, uint32_t& count,
+                                  Sequence4Resok& sequence) {
+  using internal::LoadWord;
+  if (!in.Claim(kPlainRpcHeaderSize + 12 + 8 + kMinEncodedSize<Sequence4Resok>)) return false;
+  in.Word(xid);
+  const auto type = static_cast<MsgType>(LoadWord<uint32_t>(in.Advance(4)));
+  const std::byte* const zeros = in.Advance(24);
+  in.Word(count);
+  return type == MsgType::kReply &&
+         (LoadWord<uint64_t>(zeros) | LoadWord<uint64_t>(zeros + 8) |
+          LoadWord<uint64_t>(zeros + 16)) == 0 &&
+         count != 0 &&
+         LoadWord<uint64_t>(in.Advance(8)) == internal::SuccessOf(NfsOpnum4::kSequence) &&
+         in.Get(nullptr, sequence);
+}
+
 // Whether a COMPOUND that failed has changed something all the same.
 bool HadEffect(const Bytes& body) {
   Decoder decoder(body, {.keep_unknown_enums = true});
@@ -55,16 +89,17 @@ bool HadEffect(const Bytes& body) {
 }  // namespace
 
 struct ClientSession::Slot {
-  Slot() {}  // NOLINT: leaves `request` untouched, so that unused slots take no memory
+  Slot() {}  // NOLINT: leaves `request` untouched
 
   ClientCall* call = nullptr;
+  uint64_t bit = 0;
+  uint32_t index = 0;
   uint32_t xid = 0;
   Sequenceid4 sequenceid = 1;
-  size_t sent = 0;
   bool in_session = false;
   // An earlier copy of the request may have reached the server.
   bool is_replay = false;
-  RequestBuffer request;
+  ClientRequest request;
 };
 
 ClientSession::ClientSession(const ClientOptions& options)
@@ -72,20 +107,29 @@ ClientSession::ClientSession(const ClientOptions& options)
       setup_(std::make_unique<ClientSetup>(*this)),
       input_(options_.io_size + ClientSetup::kMessageRoom, *this),
       io_size_(options_.io_size),
-      max_request_(options_.io_size + ClientSetup::kMessageRoom),
       max_operations_(ClientSetup::kOperations),
+      max_request_size_(options_.io_size + ClientSetup::kMessageRoom),
       slots_(options_.slots),
       last_xid_(static_cast<uint32_t>(options_.incarnation)) {
   options_.credential.body = Bytes(credential_.data(), options.credential.body.CopyTo(credential_));
   setup_->effect_ = ClientCall::Effect::kRepeatable;
+  for (Slot& slot : slots_) {
+    slot.index = static_cast<uint32_t>(&slot - slots_.data());
+    slot.bit = uint64_t{1} << slot.index;
+  }
 }
 
 ClientSession::~ClientSession() = default;
 
-void ClientSession::Submit(ClientCall& call, ClientCall::Effect effect) {
-  call.effect_ = effect;
-  call.put_off_since_.reset();
-  Enqueue(call);
+// Its request must have been sent whole, or else the connection given up.
+NFSXDR_INLINE ClientCall& ClientSession::Release(Slot& slot) {
+  busy_slots_ &= ~slot.bit;
+  return *std::exchange(slot.call, nullptr);
+}
+
+// Those whose requests have been sent whole.
+NFSXDR_INLINE uint64_t ClientSession::AwaitedSlots() const {
+  return busy_slots_ & ~slots_to_resend_ & ~(NFSXDR_UNLIKELY(unsent_ != 0) ? sending_->bit : 0);
 }
 
 void ClientSession::Close() {
@@ -97,10 +141,13 @@ void ClientSession::Abort(const ClientError& why) {
   // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a handler may overwrite `why`
   const ClientError error = why;
   broken_ = true;
+  flowing_ = false;
   input_.Reset();
   setup_->Abandon();
   setup_->put_off_since_.reset();
   paused_until_ = ClientTime::min();
+  unsent_ = 0;
+  slots_to_resend_ = 0;
   for (Slot& slot : slots_) {
     if (slot.call != nullptr) Enqueue(Release(slot));
   }
@@ -117,8 +164,7 @@ bool ClientSession::idle() const {
 }
 
 bool ClientSession::awaits_reply() const {
-  return std::ranges::any_of(
-      slots_, [](const Slot& slot) { return slot.call != nullptr && slot.sent != 0; });
+  return AwaitedSlots() != 0 || (unsent_ != 0 && unsent_ != sending_->request.size());
 }
 
 ClientTime ClientSession::wake_time() const {
@@ -127,13 +173,13 @@ ClientTime ClientSession::wake_time() const {
 }
 
 void ClientSession::Disconnected() {
-  broken_ = false;
+  broken_ = flowing_ = false;
   input_.Reset();
-  sending_ = nullptr;
   for (Slot& slot : slots_) {
-    if (slot.call != nullptr && slot.sent == slot.request.size()) slot.is_replay = true;
-    slot.sent = 0;
+    if ((AwaitedSlots() & slot.bit) != 0) slot.is_replay = true;
   }
+  unsent_ = 0;
+  slots_to_resend_ = busy_slots_;
 }
 
 void ClientSession::Adopt(const CreateSession4Resok& granted) {
@@ -143,138 +189,193 @@ void ClientSession::Adopt(const CreateSession4Resok& granted) {
   const ChannelAttrs4& channel = granted.fore_chan_attrs;
   const uint32_t cached = std::max(channel.maxresponsesize_cached, 2 * kCachedHead) - kCachedHead;
   id_ = granted.sessionid;
-  max_request_ = channel.maxrequestsize;
   io_size_ = std::min(options_.io_size, std::min(channel.maxrequestsize, channel.maxresponsesize) -
                                             ClientSetup::kHeaderRoom);
   max_operations_ =
       std::min({ClientSetup::kOperations, channel.maxoperations, cached / kCachedWrite + 2});
+  max_request_size_ = channel.maxrequestsize;
   usable_slots_ = granted_slots_ = std::min(options_.slots, channel.maxrequests);
-  for (Slot& slot : slots_) slot.sequenceid = 1;
+  for (Slot& slot : slots_) {
+    slot.sequenceid = 1;
+    Prepare(slot, /*in_session=*/true);
+  }
   ++sessions_made_;
 }
 
 // ---- Sending ----
 
-void ClientSession::Enqueue(ClientCall& call) {
-  call.next_ = nullptr;
-  (last_queued_ != nullptr ? last_queued_->next_ : first_queued_) = &call;
-  last_queued_ = &call;
+void ClientSession::Prepare(Slot& slot, bool in_session) {
+  const Sequence4Args sequence = {.sessionid = id_, .slotid = slot.index};
+  slot.in_session = in_session;
+  slot.request.Prepare(
+      {.cred = options_.credential, .minor_version = minor_version_, .max_size = max_request_size_},
+      in_session ? &sequence : nullptr);
 }
 
-ClientCall& ClientSession::Dequeue() {
+// A step of the set-up goes alone, once every other call has been answered.
+bool ClientSession::SetupGoesNext(ClientTime now) {
+  if (first_queued_ != nullptr) {
+    setup_->NeedSession();
+  } else if (now >= wake_time()) {
+    setup_->Renew();
+  }
+  if (!setup_->has_step() || busy_slots_ != 0) return false;
+  if (setup_->ChooseStep()) return true;
+  setup_->put_off_since_.reset();
+  return false;
+}
+
+NFSXDR_INLINE bool ClientSession::HasFreeSlot() const {
+  return static_cast<uint32_t>(std::countr_one(busy_slots_)) < usable_slots_;
+}
+
+NFSXDR_INLINE ClientCall& ClientSession::Dequeue() {
   ClientCall& call = *std::exchange(first_queued_, first_queued_->next_);
   if (first_queued_ == nullptr) last_queued_ = nullptr;
   return call;
 }
 
-Bytes ClientSession::Output(ClientTime now) {
-  if (broken_) return {};
-  if (sending_ == nullptr) {
-    if (now < paused_until_) return {};
-    paused_until_ = ClientTime::min();
-    if (first_queued_ == nullptr && now >= wake_time()) setup_->Renew();
-    StartCalls();
-    uint32_t unseen = busy_slots_;
-    for (Slot* slot = slots_.data(); unseen != 0 && sending_ == nullptr; ++slot) {
-      if (slot->call == nullptr) continue;
-      --unseen;
-      if (slot->sent == 0) sending_ = slot;
-    }
-    if (sending_ == nullptr) return {};
-  }
-  const Bytes request = sending_->request.fragments();
-  return sending_->sent == 0 ? request : request.Slice(sending_->sent);
-}
-
-void ClientSession::Sent(size_t count) {
-  if (sending_ == nullptr) return;
-  count = std::min(count, sending_->request.size() - sending_->sent);
-  bytes_sent_ += count;
-  sending_->sent += count;
-  if (sending_->sent == sending_->request.size()) sending_ = nullptr;
-}
-
-// A step of the set-up goes alone, once every other call has been answered.
-void ClientSession::StartCalls() {
-  if (!setup_->ready() && first_queued_ != nullptr) setup_->NeedSession();
-  if (setup_->has_step()) {
-    if (busy_slots_ != 0) return;
-    if (setup_->ChooseStep()) return Start(slots_.front(), *setup_, setup_->step_is_in_session());
-    setup_->put_off_since_.reset();
-  }
-  for (uint32_t index = 0; index < usable_slots_ && first_queued_ != nullptr && setup_->ready();) {
-    if (slots_[index].call != nullptr) {
-      ++index;
-    } else {
-      Start(slots_[index], Dequeue(), /*in_session=*/true);
-    }
-  }
-}
-
-// Every request is built here.
-void ClientSession::Start(Slot& slot, ClientCall& call, bool in_session) {
-  Encoder encoder(slot.request);
-  const auto mark = BeginRecord(encoder);
-  encoder.SetLimit(max_request_);
-  encoder.Put(CallHeader{.xid = ++last_xid_,
-                         .prog = kNfs4Program,
-                         .vers = kNfsV4,
-                         .proc = kNfsproc4Compound,
-                         .cred = options_.credential});
-  CompoundClient compound(encoder, {.minor_version = minor_version_});
+// Every request is built here, on the lowest free slot. Returns that, or null if the call fails.
+NFSXDR_INLINE ClientSession::Slot* ClientSession::Start(ClientCall& call, bool in_session) {
+  const uint64_t in_use = busy_slots_ | uint64_t{1} << (usable_slots_ - 1);
+  Slot& slot = slots_[std::countr_one(busy_slots_)];
+  ClientRequest& request = slot.request;
+  slot.xid = ++last_xid_;
+  slot.is_replay = false;
   if (in_session) {
-    uint32_t highest = granted_slots_ - 1;
-    while (highest >= usable_slots_ && slots_[highest].call == nullptr) --highest;
-    compound.Add(Sequence4Args{.sessionid = id_,
-                               .sequenceid = slot.sequenceid,
-                               .slotid = static_cast<uint32_t>(&slot - slots_.data()),
-                               .highest_slotid = highest,
-                               .cachethis = call.effect_ != ClientCall::Effect::kNone});
+    request.SetSequence(slot.sequenceid, static_cast<uint32_t>(std::bit_width(in_use) - 1),
+                        call.effect_ != ClientCall::Effect::kNone);
   }
-  call.Encode(compound, encoder);
-  if (!FinishRecord(encoder, mark)) {
-    return call.OnFailure({Kind::kMisuse, "cannot encode a call: " + ToString(encoder.error())});
+  request.Begin(slot.xid, in_session);
+  call.Encode(request);
+  const size_t size = request.Finish();
+  if (NFSXDR_UNLIKELY(size == 0)) {
+    FailToEncode(call, request.encoder().error());
+    return nullptr;
   }
   slot.call = &call;
-  slot.xid = last_xid_;
-  slot.sent = 0;
-  slot.in_session = in_session;
-  slot.is_replay = false;
-  ++busy_slots_;
+  busy_slots_ |= slot.bit;
+  sending_ = &slot;
+  unsent_ = size;
+  return &slot;
 }
 
-ClientCall& ClientSession::Release(Slot& slot) {
-  --busy_slots_;
-  if (sending_ == &slot) sending_ = nullptr;
-  return *std::exchange(slot.call, nullptr);
+Bytes ClientSession::Output(ClientTime now) {
+  // The usual case is a caller's call that can go at once.
+  if (NFSXDR_LIKELY(flowing_ && first_queued_ != nullptr && unsent_ == 0 && HasFreeSlot())) {
+    const Slot* slot = Start(Dequeue(), /*in_session=*/true);
+    if (NFSXDR_LIKELY(slot != nullptr && slot->request.is_flat()))
+      return slot->request.flat_record();
+  }
+  return AnyOutput(now);
+}
+
+NFSXDR_NOINLINE Bytes ClientSession::AnyOutput(ClientTime now) {
+  ChooseOutput(now);
+  flowing_ =
+      setup_->ready() && !broken_ && paused_until_ == ClientTime::min() && slots_to_resend_ == 0;
+  if (unsent_ == 0) return {};
+  const Bytes record = sending_->request.record();
+  return record.Slice(record.size() - unsent_);
+}
+
+void ClientSession::ChooseOutput(ClientTime now) {
+  while (!broken_ && unsent_ == 0) {
+    if (now < paused_until_) break;
+    paused_until_ = ClientTime::min();
+    if (slots_to_resend_ != 0) {
+      sending_ = &slots_[std::countr_zero(slots_to_resend_)];
+      slots_to_resend_ &= ~sending_->bit;
+      unsent_ = sending_->request.size();
+      continue;
+    }
+    if (SetupGoesNext(now)) {
+      // The step before a caller's call is always in the session, and so leaves the slot fit for
+      // it.
+      Prepare(slots_.front(), setup_->step_is_in_session());
+      Start(*setup_, setup_->step_is_in_session());
+    } else if (first_queued_ != nullptr && setup_->ready() && HasFreeSlot()) {
+      Start(Dequeue(), /*in_session=*/true);
+    } else {
+      break;
+    }
+  }
 }
 
 // ---- Receiving ----
 
-void ClientSession::Received(size_t count, ClientTime now) {
-  bytes_received_ += count;
-  if (!broken_) TakeInput(input_.Filled(count), now);
-}
-
-void ClientSession::Receive(Bytes input, ClientTime now) {
-  bytes_received_ += input.size();
-  TakeInput(input, now);
-}
-
-void ClientSession::TakeInput(Bytes input, ClientTime now) {
-  while (!broken_) {
-    const std::optional<Bytes> message = input_.Next(input);
-    if (!message) break;
-    TakeMessage(*message, now);
-  }
-  if (!input_.error().ok()) Abort({Kind::kBadReply, "bad RPC record: " + ToString(input_.error())});
-}
-
-ClientSession::Slot* ClientSession::SlotAwaiting(uint32_t xid) {
-  for (Slot& slot : slots_) {
-    if (slot.xid == xid && slot.call != nullptr && slot.sent == slot.request.size()) return &slot;
+// The reply names its slot too. But by that number, all that follows would wait for the reply's
+// bytes to be loaded, and with few calls in flight that takes longer than this search.
+NFSXDR_INLINE ClientSession::Slot* ClientSession::SlotAwaiting(uint32_t xid) {
+  for (uint64_t awaited = AwaitedSlots(); awaited != 0; awaited &= awaited - 1) {
+    if (Slot& slot = slots_[std::countr_zero(awaited)]; NFSXDR_LIKELY(slot.xid == xid))
+      return &slot;
   }
   return nullptr;
+}
+
+// Returns whether the operations after it are to be looked at.
+NFSXDR_INLINE bool ClientSession::AcceptSequence(Slot& slot, const Sequence4Resok& sequence,
+                                                 ClientTime now) {
+  if (NFSXDR_UNLIKELY(!IsSame(sequence.sessionid, id_) || sequence.slotid != slot.index ||
+                      sequence.sequenceid != slot.sequenceid)) {
+    AbortForBadReply(*this, "SEQUENCE: the reply is that of another request");
+    return false;
+  }
+  ++slot.sequenceid;
+  renewed_at_ = now;
+  usable_slots_ = granted_slots_;
+  if (NFSXDR_UNLIKELY(std::min(sequence.highest_slotid, sequence.target_highest_slotid) <
+                      granted_slots_ - 1)) {
+    UseFewerSlots(slot.index, sequence.highest_slotid, sequence.target_highest_slotid);
+  }
+  return true;
+}
+
+NFSXDR_NOINLINE void ClientSession::UseFewerSlots(uint32_t answered, Slotid4 highest,
+                                                  Slotid4 target) {
+  usable_slots_ = std::min(highest, target) + 1;
+  // The server has forgotten these, so they start again (§2.10.6.1).
+  for (uint64_t index = uint64_t{highest} + 1; index < granted_slots_; ++index) {
+    if (slots_[index].call == nullptr || index == answered) slots_[index].sequenceid = 1;
+  }
+}
+
+// The usual reply, to a caller's COMPOUND that has succeeded, needs no Decoder. Returns false, and
+// changes nothing, for any other.
+NFSXDR_INLINE bool ClientSession::TakeUsualMessage(std::span<const std::byte> message,
+                                                   ClientTime now) {
+  internal::FlatReader in(message.data(), message.data() + message.size());
+  uint32_t xid = 0;
+  uint32_t count = 0;
+  Sequence4Resok sequence;
+  if (NFSXDR_UNLIKELY(!flowing_ || !ReadUsualStart(in, xid, count, sequence))) return false;
+  Slot* const slot = SlotAwaiting(xid);
+  if (NFSXDR_UNLIKELY(slot == nullptr)) return false;
+  ++replies_received_;
+  if (AcceptSequence(*slot, sequence, now)) {
+    Release(*slot).OnReply({message, xid, kPlainRpcHeaderSize, in.pos(), count});
+  }
+  return true;
+}
+
+void ClientSession::Received(size_t count, ClientTime now) {
+  bytes_received_ += count;
+  if (NFSXDR_LIKELY(input_.FilledWithOneRecord(count) &&
+                    TakeUsualMessage(input_.OnlyMessage(count), now))) {
+    return;
+  }
+  internal::Rarely();
+  if (!broken_) TakePieces(count, now);
+}
+
+NFSXDR_NOINLINE void ClientSession::TakePieces(size_t count, ClientTime now) {
+  for (Bytes input = input_.Filled(count); !broken_;) {
+    const std::optional<std::span<const std::byte>> message = input_.Next(input);
+    if (!message) break;
+    if (!TakeUsualMessage(*message, now)) TakeAnyMessage(*message, now);
+  }
+  if (!input_.error().ok()) AbortForBadReply(*this, "bad RPC record: " + ToString(input_.error()));
 }
 
 internal::ResultStream* ClientSession::StreamOf(uint32_t xid) {
@@ -282,19 +383,21 @@ internal::ResultStream* ClientSession::StreamOf(uint32_t xid) {
   return slot != nullptr ? slot->call->stream() : nullptr;
 }
 
-void ClientSession::TakeMessage(const Bytes& message, ClientTime now) {
+void ClientSession::TakeAnyMessage(const Bytes& message, ClientTime now) {
+  flowing_ = false;
   Decoder decoder(message);
   ReplyHeader header;
   if (!decoder.Get(header)) {
-    return Abort({Kind::kBadReply, "bad RPC reply: " + ToString(decoder.error())});
+    return AbortForBadReply(*this, "bad RPC reply: " + ToString(decoder.error()));
   }
   Slot* const slot = SlotAwaiting(header.xid);
-  if (slot == nullptr) return Abort({Kind::kBadReply, "a reply answers no call"});
+  if (slot == nullptr) return AbortForBadReply(*this, "a reply answers no call");
   // Whether the slot has moved on is unknown.
   if (!header.ok()) return Abort(RefusalIn(header));
   ++replies_received_;
 
-  const Bytes body = decoder.rest();
+  const ClientReply reply(message, header.xid, decoder.offset(), internal::CursorOf(message).pos,
+                          /*flat_count=*/0);
   CompoundReply results(decoder);
   if (slot->in_session && !TakeSequence(*slot, results, now)) return;
   ClientCall& call = Release(*slot);
@@ -305,10 +408,9 @@ void ClientSession::TakeMessage(const Bytes& message, ClientTime now) {
   }
   const bool expired = status == Nfsstat4::kExpired && setup_->StateExpired();
   if ((expired || status == Nfsstat4::kDelay || status == Nfsstat4::kGrace) &&
-      (&call == setup_.get() || !HadEffect(body))) {
+      (&call == setup_.get() || !HadEffect(reply.body()))) {
     return TryAgain(call, status, now);
   }
-  ClientReply reply = {body, decoder, results};
   call.OnReply(reply);
   if (&call != setup_.get()) return;
   if (setup_->ready()) call.put_off_since_.reset();
@@ -316,9 +418,10 @@ void ClientSession::TakeMessage(const Bytes& message, ClientTime now) {
   if (status == Nfsstat4::kStaleClientid && setup_->has_step()) TryAgain(call, status, now);
 }
 
-// Returns whether the operations after it are to be looked at.
+// As AcceptSequence(), for any result.
 bool ClientSession::TakeSequence(Slot& slot, CompoundReply& results, ClientTime now) {
   const Result<Sequence4Res> sequence = results.Get(OpHandle<Sequence4Args>{0});
+  if (sequence.ok()) return AcceptSequence(slot, *sequence, now);
   if (!sequence.error().ok()) {
     Abort(ClientError::Of(sequence).Within("SEQUENCE"));
     return false;
@@ -327,39 +430,21 @@ bool ClientSession::TakeSequence(Slot& slot, CompoundReply& results, ClientTime 
     ++slot.sequenceid;
     return true;
   }
-  if (!sequence.ok()) {
-    SequenceFailed(slot, sequence.status(), now);
-    return false;
-  }
-  if (sequence->sessionid != id_ ||
-      sequence->slotid != static_cast<size_t>(&slot - slots_.data()) ||
-      sequence->sequenceid != slot.sequenceid) {
-    Abort({Kind::kBadReply, "SEQUENCE: the reply is that of another request"});
-    return false;
-  }
-  ++slot.sequenceid;
-  renewed_at_ = now;
-  const uint32_t highest = std::min(sequence->highest_slotid, granted_slots_ - 1);
-  usable_slots_ = std::min(highest, sequence->target_highest_slotid) + 1;
-  // The server has forgotten these, so they start again (§2.10.6.1).
-  for (uint32_t index = highest + 1; index < granted_slots_; ++index) {
-    if (slots_[index].call == nullptr || &slots_[index] == &slot) slots_[index].sequenceid = 1;
-  }
-  return true;
+  SequenceFailed(slot, sequence.status(), now);
+  return false;
 }
 
 // A SEQUENCE that fails leaves its slot as it was (§2.10.6.1.2).
 void ClientSession::SequenceFailed(Slot& slot, Nfsstat4 status, ClientTime now) {
-  const auto index = static_cast<uint32_t>(&slot - slots_.data());
   switch (status) {
     case Nfsstat4::kDelay:
       // The first copy may still be running, so the same request stays on the same slot.
       if (!Pause(*slot.call, now)) return Abort(GaveUp(status));
-      slot.sent = 0;
+      slots_to_resend_ |= slot.bit;
       return;
     case Nfsstat4::kBadslot:
     case Nfsstat4::kBadHighSlot:
-      usable_slots_ = std::clamp(index, 1U, usable_slots_);
+      usable_slots_ = std::clamp(slot.index, 1U, usable_slots_);
       if (status == Nfsstat4::kBadslot) slot.sequenceid = 1;
       break;
     case Nfsstat4::kBadsession:

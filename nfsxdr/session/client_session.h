@@ -24,78 +24,109 @@ namespace internal {
 class ClientSetup;
 }  // namespace internal
 
+// Settings for a ClientSession.
 struct ClientOptions {
-  static constexpr uint32_t kMaxIoSize = 8 << 20;
-  static constexpr uint32_t kMaxSlots = 64;
+  static constexpr uint32_t kMaxIoSize = 8 << 20;  // the most that `io_size` may be
+  static constexpr uint32_t kMaxSlots = 64;        // the most that `slots` may be
 
   // Names this client to the server, in 1 to 1024 bytes. No two that run at once may share one.
   std::string owner{};
-  // With an owner that is used again, a new value tells the server to drop the old state.
+  // Tells the runs of one `owner` apart: a new value tells the server to drop the old run's state.
   uint64_t incarnation = 0;
-  // From MakeCredential(); it is copied. The default is AUTH_NONE.
+  // From MakeCredential(); it is copied. The default is AUTH_NONE, which most servers refuse.
   OpaqueAuth credential{};
-  // The largest read or write, and the calls in flight. Each is kept from 1 to its limit above, and
-  // the server may grant less.
+  // The largest read or write, in bytes. It is kept from 1 to kMaxIoSize, and the server may grant
+  // less.
   uint32_t io_size = 1 << 20;
+  // The most calls in flight. It is kept from 1 to kMaxSlots, and the server may grant fewer.
   uint32_t slots = 8;
   // How long a call is tried again while the server is busy, in grace, or losing sessions.
   std::chrono::milliseconds patience = std::chrono::seconds(120);
   // For EXCHANGE_ID, such as kExchgid4FlagUsePnfsMds.
   uint32_t exchange_flags = 0;
+  // For testing servers: unless it is 0, the ca_maxresponsesize to ask for, which must be over
+  // 1024. A reply that exceeds it is still taken.
+  uint32_t max_reply_size = 0;
 };
 
+// The client's side of an NFSv4.1 or 4.2 session, with no socket, thread or clock. Send what
+// Output() gives, and read what arrives into InputBuffers(). For a client that needs no
+// sockets of yours, use RemoteClient.
+//
 // It sets itself up when the first call is submitted, renews its lease, waits out DELAY and GRACE,
-// replays calls on their slots after a reconnect, and after a restart of the server makes a new
-// session and opens every ClientFile again. It allocates when it is made, and to describe an error.
-// One thread at a time may use it, and it must outlive its calls, files, readers and writers.
+// and sends calls again after a reconnect. After a restart of the server it makes a new session,
+// and opens every ClientFile again. Failures go to each call's OnFailure().
+//
+// It allocates when it is made, and to describe an error. One thread at a time may use it, and it
+// must outlive its calls, files, readers and writers.
 class ClientSession : private internal::ClientInput::Streams {
  public:
+  // Copies `options`. Nothing is sent until a call is submitted.
   explicit ClientSession(const ClientOptions& options);
   ClientSession(const ClientSession&) = delete;
   ClientSession& operator=(const ClientSession&) = delete;
   ~ClientSession();
 
   // Queues a call, which is borrowed until it ends and must not be submitted again before that.
-  void Submit(ClientCall& call, ClientCall::Effect effect);
-  // Ends the session and the client ID once no call is left. Close every file first.
+  void Submit(ClientCall& call, ClientCall::Effect effect) {
+    call.effect_ = effect;
+    call.put_off_since_.reset();
+    Enqueue(call);
+  }
+  // Ends the session and the client ID once no call is left; drive it until idle(). Close every
+  // file first.
   void Close();
-  // Fails every call with `why`, and makes the connection broken(). A later call starts afresh.
+  // Fails every call with `why`, and makes the connection broken(). A later call starts a new
+  // session.
   void Abort(const ClientError& why);
   // Whether there is nothing to send and no reply to wait for.
   bool idle() const;
 
-  // The next bytes to send, record marks included; they last until the next call of any method that
-  // is not const. Send any number of them, tell Sent(), and ask again until there are none. Ask
-  // after everything that you do to the session, and at wake_time().
+  // Returns the next bytes to send, record marks included. They are valid until the next call of
+  // any method that is not const. Send any number of them, call Sent(), and ask again until there
+  // are none. Ask after everything that you do to the session, and at wake_time().
   Bytes Output(ClientTime now);
-  void Sent(size_t count);
-  // When Output() has more to give even if nothing arrives; max() if never.
+  // Reports that the first `count` bytes of Output() have been sent.
+  void Sent(size_t count) {
+    count = internal::Min(count, unsent_);
+    unsent_ -= count;
+    bytes_sent_ += count;
+  }
+  // When Output() will have more to give even if nothing arrives; ClientTime::max() if never.
   ClientTime wake_time() const;
 
-  // To receive in place, read into these and tell Received() at once. The data of a SparseReader
-  // then goes straight to where it belongs. Both forms run the handlers of calls.
+  // The memory to read the socket into. Call Received() before anything else. The data of a
+  // SparseReader then goes straight to where it belongs.
   std::span<const iovec> InputBuffers() { return input_.Buffers(); }
+  // Reports that `count` bytes have been read into InputBuffers(), and runs OnReply() or
+  // OnFailure() of each call that this ends. A malformed reply aborts the session with kBadReply.
   void Received(size_t count, ClientTime now);
-  // For bytes that are already in memory.
-  void Receive(Bytes input, ClientTime now);
 
   // Whether a reply is due. If none comes for too long, close the connection or Abort().
   bool awaits_reply() const;
   // Whether the connection must be closed. Until Disconnected() nothing is sent or received.
   bool broken() const { return broken_; }
-  // Call it whenever the connection ends. What Output() gives next is for a new one.
+  // Call it whenever the connection ends. What Output() gives next is for a new connection.
   void Disconnected();
 
-  // What the server has granted. Until there is a session, what will be asked for.
+  // The minor version in use: 2, unless the server has only 1.
   uint32_t minor_version() const { return minor_version_; }
+  // The largest read or write that the server has granted. Until there is a session, what will be
+  // asked for.
   uint32_t io_size() const { return io_size_; }
-  uint32_t max_operations() const { return max_operations_; }  // with SEQUENCE
+  // The same for the operations in one call, SEQUENCE included.
+  uint32_t max_operations() const { return max_operations_; }
+  // The server's number for this client; 0 until it has given one.
   Clientid4 clientid() const { return clientid_; }
 
+  // The options, after they were brought within their limits.
   const ClientOptions& options() const { return options_; }
-  // Goes up with each new session.
+  // How many sessions there have been. When it goes up, locks and layouts that your own calls took
+  // may be lost.
   uint64_t sessions_made() const { return sessions_made_; }
+  // How many replies have arrived, those of the set-up included.
   uint64_t replies_received() const { return replies_received_; }
+  // bytes_sent() and bytes_received() count all traffic, record marks included.
   uint64_t bytes_sent() const { return bytes_sent_; }
   uint64_t bytes_received() const { return bytes_received_; }
 
@@ -106,17 +137,29 @@ class ClientSession : private internal::ClientInput::Streams {
 
   void Adopt(const CreateSession4Resok& granted);
 
-  void Enqueue(ClientCall& call);
+  void Enqueue(ClientCall& call) {
+    call.next_ = nullptr;
+    (last_queued_ != nullptr ? last_queued_->next_ : first_queued_) = &call;
+    last_queued_ = &call;
+  }
+  bool HasFreeSlot() const;
   ClientCall& Dequeue();
-  void StartCalls();
-  void Start(Slot& slot, ClientCall& call, bool in_session);
+  Bytes AnyOutput(ClientTime now);
+  void ChooseOutput(ClientTime now);
+  bool SetupGoesNext(ClientTime now);
+  void Prepare(Slot& slot, bool in_session);
+  Slot* Start(ClientCall& call, bool in_session);
   ClientCall& Release(Slot& slot);
 
   internal::ResultStream* StreamOf(uint32_t xid) override;
+  uint64_t AwaitedSlots() const;
   Slot* SlotAwaiting(uint32_t xid);
-  void TakeInput(Bytes input, ClientTime now);
-  void TakeMessage(const Bytes& message, ClientTime now);
+  void TakePieces(size_t count, ClientTime now);
+  bool TakeUsualMessage(std::span<const std::byte> message, ClientTime now);
+  void TakeAnyMessage(const Bytes& message, ClientTime now);
   bool TakeSequence(Slot& slot, CompoundReply& results, ClientTime now);
+  bool AcceptSequence(Slot& slot, const Sequence4Resok& sequence, ClientTime now);
+  void UseFewerSlots(uint32_t answered, Slotid4 highest, Slotid4 target);
   void SequenceFailed(Slot& slot, Nfsstat4 status, ClientTime now);
   bool Pause(ClientCall& call, ClientTime now);
   ClientError GaveUp(Nfsstat4 why) const;
@@ -131,20 +174,27 @@ class ClientSession : private internal::ClientInput::Streams {
   Clientid4 clientid_ = 0;
   Sessionid4 id_{};
   uint32_t io_size_;
-  uint32_t max_request_;
   uint32_t max_operations_;
+  uint32_t max_request_size_;
   uint32_t granted_slots_ = 1;
   uint32_t usable_slots_ = 1;
 
   std::vector<Slot> slots_;
-  uint32_t busy_slots_ = 0;
+  // One bit for each slot: those that have a call, and those whose request is to be sent again.
+  uint64_t busy_slots_ = 0;
+  uint64_t slots_to_resend_ = 0;
+  // The request that Output() gave last, and how much of it is still to be sent.
   Slot* sending_ = nullptr;
+  size_t unsent_ = 0;
   ClientCall* first_queued_ = nullptr;
   ClientCall* last_queued_ = nullptr;
   uint32_t last_xid_;
   ClientTime paused_until_ = ClientTime::min();
   ClientTime renewed_at_{};
   bool broken_ = false;
+  // The usual state: set up, connected, not paused, and with nothing to send again. False is always
+  // safe. Whatever may end that state clears it, and AnyOutput() finds it anew.
+  bool flowing_ = false;
 
   uint64_t sessions_made_ = 0;
   uint64_t replies_received_ = 0;

@@ -13,16 +13,17 @@
 
 namespace nfsxdr {
 
-// Derive `Server` from SessionCall<Server>, override what SessionRequest asks for, and add a public
-// On() for each further operation, as for ServerCall. One for an operation that the layer answers,
-// except SEQUENCE, replaces the layer's. OnCall() and OnReply() are optional, as there.
+// One call in flight on a server whose sessions the library keeps. Derive `Server` from
+// SessionCall<Server>, and override the pure virtual methods of SessionRequest. Add a public On()
+// for each further operation, and OnCall() and OnReply() if you need them, as for ServerCall. An
+// On() for an operation that the library would answer replaces the library's, except for SEQUENCE.
 //
 // An object serves one call at a time, of any client, and may be used again once that is over.
 template <class Server>
 class SessionCall : public SessionRequest {
  public:
-  // Both must outlive it; `reply` may be a member of `Server`, since only Serve() touches it.
-  // It is public so that a `using` can inherit it.
+  // `server` and `reply` must outlive this object. `reply` may be a member of `Server`, since only
+  // Serve() touches it.
   // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
   SessionCall(SessionServer& server, XdrBuf& reply)
       : SessionRequest(server, {.write = Serves<Server, Write4Args>,
@@ -34,8 +35,9 @@ class SessionCall : public SessionRequest {
     static_assert(!Serves<Server, Sequence4Args>, "SessionCall answers SEQUENCE itself");
   }
 
-  // As ServerCall::Serve(). `connection` is any number that no other connection has had. With zero,
-  // the rules that depend on which connection a call came by are not enforced.
+  // Runs the call in `message`, and returns what to do next, as ServerCall::Serve() does. The
+  // memory of `message` must stay until the reply is sent. `connection` is any number that no other
+  // connection has had; with zero, the rules that depend on a call's connection are not enforced.
   Served Serve(const Bytes& message, std::chrono::steady_clock::time_point now,
                uint64_t connection = 0) {
     if (NFSXDR_UNLIKELY(has_session())) EndRequest();
@@ -45,13 +47,13 @@ class SessionCall : public SessionRequest {
     return call_.Serve(message, handler);
   }
 
-  // After the paused operation has been answered; on any thread.
+  // Runs the rest of the call, once the paused operation has been answered. Any thread may call it.
   Served Resume() {
     Handler handler{static_cast<Server&>(*this)};
     return call_.Resume(handler);
   }
 
-  // For its problem().
+  // The ServerCall underneath, for its problem() and request_error().
   const ServerCall& server_call() const { return call_; }
 
  private:

@@ -13,19 +13,23 @@
 
 namespace nfsxdr {
 
-// A file, directory or other object. Each has one handle, by which opens and locks know it.
+// A file, directory or other object of the server, as the session layer knows it.
 struct ServedFile {
-  NfsFh4 handle{};
-  NfsFtype4 type = NfsFtype4::kReg;
-  // The server's own, such as a descriptor; it may be null. It is kept while the file is current,
-  // saved or open. Its destructor must not call the SessionServer.
+  NfsFh4 handle{};  // an object must have only one: opens and locks know it by that
+  NfsFtype4 type = NfsFtype4::kReg;  // operations are checked against it
+  // Anything of the server's own, such as a descriptor; it may be null. It is kept while the file
+  // is current, saved or open. Its destructor must not call the SessionServer.
   std::shared_ptr<void> object{};
 };
 
-// Copies one component of a path into `name`. Empty is kInval; over 255 bytes is kNametoolong;
-// "." and ".." are kBadname; a slash or a NUL is kBadchar.
+// Checks one component of a path, and copies it into `name`. Returns kOk; kInval if it is empty;
+// kNametoolong if it is over 255 bytes; kBadname for "." and ".."; or kBadchar for a slash or a
+// NUL.
 Nfsstat4 ParseFileName(const Bytes& component, std::string& name);
 
+// The base of SessionCall. Its public methods are for the server's own operations, also while the
+// call is paused. Its virtual methods are what the library asks about the server's files. Any
+// status but kOk that one of those returns is the operation's answer.
 class SessionRequest {
  public:
   SessionRequest(const SessionRequest&) = delete;
@@ -33,30 +37,39 @@ class SessionRequest {
   // If the call is paused, its slot is freed, and a retry gets RETRY_UNCACHED_REP.
   virtual ~SessionRequest();
 
-  // ---- For the server's own operations. They may be called while the call is paused, too.
-
-  // An operation that needs either is not handed out unless it is there, and of the right type.
+  // The current file. An operation that needs one reaches On() only if there is one, of the right
+  // type.
   const ServedFile& current() const { return current_.file; }
+  // The same for the file that SAVEFH saved.
   const ServedFile& saved() const { return saved_.file; }
-  // For CREATE, and a PUTFH or LOOKUP of the server's own. It clears the current stateid.
+  // Makes `file` the current file, and clears the current stateid. Call it in CREATE, and in a
+  // PUTFH or LOOKUP of your own.
   void SetCurrent(ServedFile file);
-  // For an operation that returns a stateid, such as LAYOUTGET.
+  // Sets the current stateid. Call it in an operation that returns a stateid, such as LAYOUTGET.
   void SetCurrentStateid(const Stateid4& stateid) { current_.stateid = stateid; }
-  // `stateid`, or the current stateid with a seqid of zero if it stands for that.
+  // Returns `stateid`; but for the special one that means "the current stateid", returns that, with
+  // a seqid of zero.
   Stateid4 ResolveStateid(const Stateid4& stateid) const;
-  // Whether `stateid` allows `access` to the current file. It is done already for the operations
+  // Checks that `stateid` allows `access`, such as kOpen4ShareAccessRead, to the current file.
+  // Returns kOk, or the status to fail with. The library has done so already for the operations
   // that read, write, copy, allocate or truncate.
   Nfsstat4 CheckStateid(const Stateid4& stateid, uint32_t access);
 
-  // The defaults and then Describe(), less what the minor version lacks: for READDIR's entries.
+  // Fills `attributes` as GETATTR would, for the entries of a READDIR: with the defaults, and then
+  // Describe(), less what the minor version lacks. They borrow what Describe() set. Returns kOk,
+  // the status of Describe(), or kServerfault if a regular file lacks a size that is wanted.
   Nfsstat4 GetAttributes(const ServedFile& file, const Bitmap& wanted, Attributes& attributes);
 
-  // The object of an open that this client has of the file, or null. One that was opened for
-  // writing is preferred. It takes no lock that clients share, so Find() should try it first.
+  // Returns the ServedFile::object of an open that this client has of the file, or null. One that
+  // was opened for writing is preferred. It takes no lock that clients share, so Find() should try
+  // it first.
   std::shared_ptr<void> FindOpenObject(const NfsFh4& handle) const;
+  // The COMPOUND's minor version.
   uint32_t minor_version() const { return minor_version_; }
+  // The client that calls; 0 unless has_session().
   Clientid4 client_id() const { return has_session() ? session_->client->id : 0; }
-  // What SessionServerOptions::make_client_data gave for this client. Its calls run concurrently.
+  // What SessionServerOptions::make_client_data made for this client; null unless has_session().
+  // Several calls of one client may use it at once.
   void* client_data() const { return has_session() ? session_->client->data.get() : nullptr; }
 
   // Whether the reply will be copied to the reply cache; then it may hold no external payload.
@@ -65,35 +78,36 @@ class SessionRequest {
   bool has_session() const { return slot_ != nullptr; }
 
  protected:
-  // ---- What every server supplies. A status other than kOk is the operation's.
-
-  // For PUTROOTFH and PUTPUBFH. `root.type` is kDir already.
+  // Sets `root` to the root directory, for PUTROOTFH and PUTPUBFH. Its type is kDir already.
   virtual Nfsstat4 FindRoot(ServedFile& root) = 0;
-  // For PUTFH. `file.handle` is what the client sent: check it, and fill in the rest.
+  // Finds the file for a PUTFH. `file.handle` is what the client sent: check it, and fill in the
+  // rest.
   virtual Nfsstat4 Find(ServedFile& file) = 0;
-  // For LOOKUP, OPEN and SECINFO. `name` has passed ParseFileName().
+  // Sets `found` to the entry `name` of `directory`, for LOOKUP, OPEN and SECINFO. `name` has
+  // passed ParseFileName().
   virtual Nfsstat4 Lookup(const ServedFile& directory, const std::string& name,
                           ServedFile& found) = 0;
-  // For GETATTR, VERIFY and NVERIFY. `attributes` holds the defaults. Set at least those of
-  // `wanted` that you support; a regular file must have a size. What they borrow must last until
-  // the next Describe().
+  // Sets a file's attributes, for GETATTR, VERIFY and NVERIFY. `attributes` holds the defaults. Set
+  // at least those of `wanted` that you support; a regular file must have a size. What they borrow
+  // must last until the next Describe().
   virtual Nfsstat4 Describe(const ServedFile& file, const Bitmap& wanted,
                             Attributes& attributes) = 0;
 
-  // ---- What a server may replace.
-
-  // For LOOKUPP. By default the root has no parent, and is that of every other directory.
+  // Sets `parent` to the directory above `directory`, for LOOKUPP. By default the root has no
+  // parent, and is that of every other directory.
   virtual Nfsstat4 FindParent(const ServedFile& directory, ServedFile& parent);
-  // For OPEN, once its flags, its claim and the limits have been checked: finds or creates the
-  // file, and sets `result.cinfo` and `result.attrset`. `name` is in the current directory; if it
-  // is empty, `file` is the current file already. Change no existing file here: the open may yet
-  // be denied. The default creates nothing (ROFS), and calls Lookup().
+  // Finds or creates the file for an OPEN, whose flags, claim and limits have been checked, and
+  // sets `result.cinfo` and `result.attrset`. `name` is in the current directory; if it is empty,
+  // `file` is the current file already. Change no existing file here: the open may yet be denied.
+  // The default creates nothing (ROFS), and calls Lookup().
   virtual Nfsstat4 Open(const Open4Args& args, const std::string& name, ServedFile& file,
                         Open4Resok& result);
-  // After the share reservation has been granted: the place to truncate. A failure undoes the open.
+  // Is called once the open has been granted, and so is the place to truncate. A failure undoes the
+  // open. The default does nothing.
   virtual Nfsstat4 FinishOpen(const Open4Args& args, const ServedFile& file, Open4Resok& result);
-  // Whether a stateid that this layer did not issue allows `access`, which is
-  // kOpen4ShareAccessRead or kOpen4ShareAccessWrite. For data servers. The default is false.
+  // Whether a stateid that the library did not issue allows `access`, which is
+  // kOpen4ShareAccessRead or kOpen4ShareAccessWrite. A pNFS data server overrides it. The default
+  // is false.
   virtual bool AcceptsForeignStateid(const Stateid4& stateid, uint32_t access);
 
  private:

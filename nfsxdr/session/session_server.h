@@ -16,19 +16,21 @@ namespace internal {
 class SessionOperations;
 }  // namespace internal
 
-// Thread-safe. It must outlive its SessionCalls. Nothing in it survives a restart.
+// Holds the clients, sessions, opens and locks of one NFSv4.1 or 4.2 server. Make one, and give it
+// to each SessionCall, which it must outlive. It is thread-safe. Nothing in it survives a restart.
 class SessionServer {
  public:
+  // Starts with no clients.
   explicit SessionServer(SessionServerOptions options = {});
   SessionServer(const SessionServer&) = delete;
   SessionServer& operator=(const SessionServer&) = delete;
 
-  // With `owner` and `instance` filled in.
+  // The options, with `owner` and `instance` filled in.
   const SessionServerOptions& options() const { return options_; }
 
   // Ends the clients whose leases have run out, with their sessions, opens and locks, and returns
-  // how many. The server does so itself when they are in another client's way; call it every few
-  // seconds to get back the objects of their opens sooner.
+  // how many. The server does so itself when they are in another client's way. Call it every few
+  // seconds to have the objects of their opens released sooner.
   size_t ExpireLeases(std::chrono::steady_clock::time_point now) { return clients_.Expire(now); }
 
  private:

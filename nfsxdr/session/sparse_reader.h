@@ -15,65 +15,78 @@
 
 namespace nfsxdr {
 
+// How a range is read: by kReadPlus, whose replies name the holes; by kSeekAndRead, which finds
+// long holes with SEEK and reads the rest; or by kRead alone, which moves every byte.
 enum class ReadMethod : uint8_t { kReadPlus, kSeekAndRead, kRead };
 
-// Such as "SEEK and READ".
+// The method in words, such as "SEEK and READ".
 std::string_view Name(ReadMethod method);
 
+// Settings for one read. The defaults suit most servers.
 struct SparseReadOptions {
-  // What may be used besides READ.
+  // Whether READ_PLUS may be used.
   bool read_plus = true;
+  // Whether SEEK may be used. Turn it off for a server that exports FUSE, whose answers may be
+  // wrong.
   bool seek = true;
-  // Whether to pass over the rest of a hole that a READ_PLUS reply has announced.
+  // Whether to skip the rest of a hole that a READ_PLUS reply says goes on past its request.
   bool skip_holes = true;
-  // What a pair of SEEKs must save on average. Among shorter holes it reads on without asking.
+  // The bytes that a pair of SEEKs must save on average. Among shorter holes it reads on without
+  // asking.
   uint32_t min_seek_hole = 512 << 10;
 };
 
+// How a range was read.
 struct ReadStats {
-  // The way that it has come to, and why if that is not READ_PLUS.
+  // The method that was in use at the end.
   ReadMethod method = ReadMethod::kReadPlus;
-  std::string_view reason{};
+  std::string_view reason{};  // why that is not READ_PLUS, or else empty; it is static text
+  // read_plus_calls, read_calls and seek_calls count the operations that were sent.
   uint64_t read_plus_calls = 0;
   uint64_t read_calls = 0;
   uint64_t seek_calls = 0;
-  // As the server has named them.
+  // data_segments and hole_segments count the runs that the server named.
   uint64_t data_segments = 0;
   uint64_t hole_segments = 0;
 };
 
-// It keeps a read in flight on every slot, and does one range at a time. Keep it for many: it
-// allocates only when it is made, and remembers what the server cannot do. Destroying a reader that
-// is busy aborts the session.
+// Reads ranges of files, one at a time, with a call in flight on every slot. It keeps holes off the
+// wire by whatever means the server has. Keep it for many ranges: it allocates only when it is
+// made, and remembers what the server cannot do. Destroying a reader that is busy aborts the
+// session.
 class SparseReader {
  public:
+  // `session` must outlive the reader.
   explicit SparseReader(ClientSession& session);
   SparseReader(const SparseReader&) = delete;
   SparseReader& operator=(const SparseReader&) = delete;
   ~SparseReader();
 
-  // Both forms stop at file.info().size, borrow `file` while busy(), and return false if busy()
-  // already. Drive the session until busy() is false, and then look at error().
-
-  // Fills `memory` from `offset` on; holes become zeros. After an error it may hold anything.
+  // Starts to fill `memory` from `offset` on, up to `file.info().size`; holes become zeros. It
+  // borrows `file` and `memory` while busy(). Drive the session until busy() is false, and then
+  // look at error(); after an error `memory` may hold anything. Returns false, and does nothing, if
+  // it is busy() already.
   [[nodiscard]] bool Start(const ClientFile& file, uint64_t offset, std::span<std::byte> memory,
                            const SparseReadOptions& options = {});
-  // Gives the range through Next().
+  // The same, but the bytes of `range` come through Next().
   [[nodiscard]] bool Start(const ClientFile& file, FileRange range,
                            const SparseReadOptions& options = {});
 
-  // The next run of data or hole, in the file's order; nothing until more has arrived. Its data is
-  // in one piece, and lasts until the next call. Neighbours may be of one kind, and data may hold
-  // zeros. Reading goes on only as runs are taken.
+  // Returns the next run of data or hole, in the file's order; nullopt if more must arrive first,
+  // at the end, and after an error. Its data is in one piece, and is valid until the next call.
+  // Neighbours may be of one kind, and data may hold zeros. Reading goes on only as runs are taken.
   std::optional<Segment> Next();
 
   // Ends the range with an error. It stays busy() until the calls in flight are answered.
   void Cancel(const ClientError& why);
 
+  // Whether calls are in flight, or runs have yet to be taken.
   bool busy() const;
+  // Why the latest range failed; ok() if it did not. It is kChanged if the file has become shorter.
   const ClientError& error() const;
-  // The range, cut to the file's size.
+  // The latest range, cut to the file's size.
   FileRange range() const;
+  // How the latest range was read.
   const ReadStats& stats() const;
 
  private:

@@ -217,26 +217,28 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
           status});
   }
 
-  void Encode(CompoundClient& compound, Encoder& /*encoder*/) override {
-    compound.Add(Putfh4Args{ledger.file->handle()});
+  void Encode(ClientRequest& request) override {
+    request.Add(Putfh4Args{ledger.file->handle()});
     if (step_ == Step::kGetSize) {
-      compound.Add(Getattr4Args{{Attr::kType, Attr::kSize}});
+      request.Add(Getattr4Args{{Attr::kType, Attr::kSize}});
     } else if (step_ == Step::kSetSize) {
       Attributes attributes;
       attributes.set_size(range_.end());
       std::byte scratch[16];
-      compound.Add(
+      request.Add(
           Setattr4Args{ledger.file->stateid(), MakeFattr4(attributes, scratch).value_or(Fattr4())});
     } else {
-      compound.Add(Commit4Args{});
+      request.Add(Commit4Args{});
     }
   }
 
-  void OnReply(ClientReply& reply) override {
+  void OnReply(const ClientReply& reply) override {
     if (!ledger.error.ok()) return End();
-    if (step_ == Step::kGetSize) return GotSize(reply.results);
-    if (step_ == Step::kCommit) return Committed(reply.results);
-    const auto result = reply.results.Get(OpHandle<Setattr4Args>{2});
+    Decoder decoder(reply.body());
+    CompoundReply results(decoder);
+    if (step_ == Step::kGetSize) return GotSize(results);
+    if (step_ == Step::kCommit) return Committed(results);
+    const auto result = results.Get(OpHandle<Setattr4Args>{2});
     if (!result.ok()) return OnFailure(ClientError::Of(result).Within("SETATTR"));
     ledger.has_unverified = true;
     Submit(Step::kCommit);

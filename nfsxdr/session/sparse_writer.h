@@ -12,19 +12,22 @@
 
 namespace nfsxdr {
 
+// Settings for one write. The defaults are safe with any server.
 struct SparseWriteOptions {
   // It commits after this much data, and so writes no more than that again after a restart.
   uint64_t commit_bytes = 256 << 20;
   // Whether a COMPOUND may hold several large WRITEs, which saves calls among small holes. Only for
   // a server that is known to take them: Linux 6.12 stores wrong bytes, and reports success.
   bool pack_writes = false;
-  // If set, it is told of each run once, in order, before that is sent. It must not use the
-  // session.
+  // If set, it is called once for each run of data or zeros, in order, before that is sent. It must
+  // not use the session.
   std::function<void(FileRange run, bool is_zeros)> on_run{};
 };
 
+// What a write took.
 struct WriteStats {
-  uint64_t calls = 0;  // that held a WRITE or a DEALLOCATE
+  uint64_t calls = 0;  // COMPOUNDs that held a WRITE or a DEALLOCATE
+  // writes, deallocates and commits count those operations.
   uint64_t writes = 0;
   uint64_t deallocates = 0;
   uint64_t commits = 0;
@@ -32,32 +35,36 @@ struct WriteStats {
   uint64_t rewrites = 0;
 };
 
-// Zeros are found in blocks of 4096 bytes that are aligned in the file. Past the file's old end
-// they are left out. Before it they become DEALLOCATE, or are written if the server refuses that.
+// Writes to files, one job at a time, and commits. It keeps runs of zeros off the wire, in blocks
+// of 4096 bytes that are aligned in the file. Past the file's old end they are left out. Before it
+// they become DEALLOCATE, or are written if the server refuses that.
 //
-// It does one job at a time, and allocates only when it is made. Destroying a writer that is busy
-// aborts the session.
+// It allocates only when it is made. Destroying a writer that is busy aborts the session.
 class SparseWriter {
  public:
+  // `session` must outlive the writer.
   explicit SparseWriter(ClientSession& session);
   SparseWriter(const SparseWriter&) = delete;
   SparseWriter& operator=(const SparseWriter&) = delete;
   ~SparseWriter();
 
-  // Both forms borrow the file and the data while busy(), and return false if busy() already. Drive
-  // the session until busy() is false. If error() is then ok, everything is on stable storage; if
-  // not, any part may have been written.
-
+  // Starts to write `data` at `offset`. It borrows `file` and `data` while busy(). Drive the
+  // session until busy() is false. If error() is then ok, everything is on stable storage; if not,
+  // any part may have been written. Returns false, and does nothing, if it is busy() already.
   [[nodiscard]] bool Start(ClientFile& file, uint64_t offset, const Bytes& data,
                            SparseWriteOptions options = {});
-  // Makes `file` a copy of `source`, of the same size. Parts of `source` may be read twice.
+  // The same, but it makes `file` a copy of `source`, of the same size. Parts of `source` may be
+  // read twice.
   [[nodiscard]] bool Start(ClientFile& file, ReadSource& source, SparseWriteOptions options = {});
 
   // Ends the job with an error. It stays busy() until the calls in flight are answered.
   void Cancel(const ClientError& why);
 
+  // Whether a job is under way.
   bool busy() const;
+  // Why the latest job failed; ok() if it did not.
   const ClientError& error() const;
+  // What the latest job took.
   const WriteStats& stats() const;
 
  private:

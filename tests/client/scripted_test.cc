@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -482,6 +483,31 @@ TEST_F(Client, LibraryWritesButDoesNotReadDuringAWalk) {
   EXPECT_TRUE(server->files["copy"] == contents);
   EXPECT_EQ(server->seen[Op::kClose], 2);
   EXPECT_EQ(server->seen[Op::kDestroyClientid], 1);
+}
+
+TEST_F(Client, LibraryShowsItsTrafficAndAsksForShortReplies) {
+  using Traffic = RemoteOptions::Traffic;
+  std::map<Traffic, std::string> seen;
+  int connections = 0;
+  const auto watch = [&](Traffic traffic, const Bytes& bytes) {
+    connections += traffic == Traffic::kConnected ? 1 : 0;
+    for (const auto chunk : bytes.chunks()) {
+      seen[traffic].append(reinterpret_cast<const char*>(chunk.data()), chunk.size());
+    }
+  };
+  server->files["file"] = contents = std::string(kChunk, 'a') + std::string(kChunk, 'b');
+  server->Start();
+  auto file = RemoteFile::Open(server->Url("file"), {},
+                               {.session = {.max_reply_size = 8192 + 1024}, .watch = watch});
+  ASSERT_TRUE(file.ok()) << file.error().message;
+  std::string memory(contents.size(), '\0');
+  ASSERT_TRUE(file->Read(0, std::as_writable_bytes(std::span(memory))).ok());
+  EXPECT_TRUE(memory == contents);
+  EXPECT_EQ(file->read_stats().read_plus_calls, 4);
+  EXPECT_EQ(connections, 1);
+  EXPECT_EQ(seen[Traffic::kSent].size(), file->client().session().bytes_sent());
+  EXPECT_EQ(seen[Traffic::kReceived].size(), file->client().session().bytes_received());
+  EXPECT_TRUE(seen[Traffic::kReceived].ends_with(std::string(8192, 'b')));
 }
 
 TEST_F(Client, LibraryHasACForm) {

@@ -91,13 +91,8 @@ bool Simulation::Serve() {
 
 bool Simulation::Deliver() {
   if (replies_.empty()) return false;
-  Bytes piece = Bytes(replies_).Slice(0, SomeOf(replies_.size()));
-  const bool in_place = !entropy_.OneIn(3);
+  const Bytes piece = Bytes(replies_).Slice(0, SomeOf(replies_.size()));
   const size_t count = AsClient([&] {
-    if (!in_place) {
-      session.Receive(piece, now);
-      return piece.size();
-    }
     size_t filled = 0;
     for (const iovec& buffer : session.InputBuffers()) {
       filled +=
@@ -262,13 +257,11 @@ std::string MakeContents(Entropy& entropy) {
 // An operation that must not run twice, and after it one that the server may put off.
 class Removal final : public ClientCall {
  public:
-  void Encode(CompoundClient& compound, Encoder& /*encoder*/) override {
-    compound.Add(Putrootfh4Args{});
-    compound.Add(Remove4Args{name});
-    compound.Add(Getattr4Args{{Attr::kSize}});
+  void Encode(ClientRequest& request) override {
+    request.Add(Putrootfh4Args{}, Remove4Args{name}, Getattr4Args{{Attr::kSize}});
   }
-  void OnReply(ClientReply& reply) override {
-    outcome = ClientError::Of(reply.results.Get(OpHandle<Remove4Args>{2}));
+  void OnReply(const ClientReply& reply) override {
+    outcome = ClientError::Of(reply.Decode(Putrootfh4Res(), Remove4Res()));
   }
   void OnFailure(const ClientError& error) override { outcome = error; }
 

@@ -2,10 +2,12 @@
 
 #include "tests/client/simulation.h"
 
+#include <functional>
 #include <optional>
 #include <string>
 
 #include "gtest/gtest.h"
+#include "nfsxdr/nfs4/encode_call.h"
 #include "tests/client/parser_check.h"
 #include "tests/support/allocations.h"
 
@@ -172,6 +174,82 @@ TEST_F(Sessions, WorksAgainAfterAnAbort) {
   EXPECT_FALSE(run->reader.busy());
   EXPECT_EQ(run->reader.error().kind, ClientError::Kind::kConnection);
   EXPECT_EQ(run->Walk(kWhole), "");
+}
+
+struct OwnCall final : ClientCall {
+  void Encode(ClientRequest& request) override { encode(request); }
+  void OnReply(const ClientReply& reply) override {
+    const ReplyOutcome got = reply.Decode(Putrootfh4Res(), Lookup4Res(), handle);
+    successes = got.successes();
+    outcome = ClientError::Of(got);
+  }
+  void OnFailure(const ClientError& error) override { outcome = error; }
+
+  std::function<void(ClientRequest&)> encode;
+  Getfh4Res handle;
+  uint32_t successes = 0;
+  std::optional<ClientError> outcome;
+};
+
+TEST_F(Sessions, BuildsTheRequestThatEncodeCallDoesHoweverItIsFilled) {
+  const Lookup4Args lookup = {"dir"};
+  for (const std::string& data : {std::string(5, 'd'), std::string(4097, 'd')}) {
+    const Write4Args write = {.offset = 7, .data = data};
+    const std::function<void(ClientRequest&)> ways[] = {
+        [&](ClientRequest& to) { to.Add(Putrootfh4Args{}, write, lookup); },
+        [&](ClientRequest& to) {
+          to.Add(Putrootfh4Args{});
+          to.Add(write, lookup);
+        },
+        [&](ClientRequest& to) {
+          to.Add(Putrootfh4Args{});
+          EXPECT_EQ(to.compound().Add(write).index, 2);
+          to.Add(lookup);
+        },
+    };
+    for (const auto& way : ways) {
+      Begin("");
+      OwnCall call;
+      call.encode = way;
+      run->session.Submit(call, ClientCall::Effect::kOnce);
+      const Bytes record = run->session.Output(run->now);
+      Decoder decoder(record.Slice(kRecordMarkSize));
+      CallHeader header;
+      Compound4Args compound;
+      ASSERT_TRUE(decoder.Get(header) && decoder.Get(compound));
+      const Sequence4Args sequence = *(*compound.argarray.begin()).if_sequence();
+      InlineXdrBuf<512> expected;
+      ASSERT_TRUE(
+          EncodeCall(expected, {.xid = header.xid}, sequence, Putrootfh4Args{}, write, lookup)
+              .ok());
+      EXPECT_TRUE(record == expected.bytes());
+      run->session.Abort({ClientError::Kind::kCancelled});
+    }
+  }
+}
+
+TEST_F(Sessions, TellsHowACallOfTheCallersOwnEnded) {
+  const struct {
+    std::string name;
+    ClientError::Kind kind;
+    uint32_t successes;
+  } cases[] = {{std::string(17 << 10, 'n'), ClientError::Kind::kMisuse, 0},
+               {"dir", ClientError::Kind::kNone, 4},
+               {"..", ClientError::Kind::kRefused, 2}};
+  Begin("");
+  for (const auto& expected : cases) {
+    OwnCall call;
+    call.encode = [&](ClientRequest& to) {
+      to.Add(Putrootfh4Args{}, Lookup4Args{expected.name}, Getfh4Args{});
+    };
+    run->session.Submit(call, ClientCall::Effect::kNone);
+    ASSERT_TRUE(run->RunUntil([&] { return call.outcome.has_value(); }));
+    EXPECT_EQ(call.outcome->kind, expected.kind) << call.outcome->message;
+    EXPECT_EQ(call.successes, expected.successes);
+    if (call.outcome->ok()) {
+      EXPECT_FALSE(call.handle.if_resok4()->object.empty());
+    }
+  }
 }
 
 TEST_F(Sessions, AllocatesNothingToReadOrWrite) {

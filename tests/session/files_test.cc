@@ -252,6 +252,19 @@ TEST_F(Files, AStateidThatPassedIsCheckedAgainAfterAnyChange) {
   EXPECT_EQ(peer.result_count(), 5U);
 }
 
+TEST_F(Files, AStateidThatPassedIsNoGoodForAHandleThatDiffersAnywhere) {
+  for (const size_t size : {15, 16, 17, 31, 32, 33, 128}) {
+    const std::string handle(size, 'h');
+    const Stateid4 open = peer.Open(handle.c_str(), kReading);
+    for (size_t at = 0; at <= size; ++at) {
+      const std::string other =
+          at < size ? std::string(handle).replace(at, 1, "x") : handle.substr(1);
+      ASSERT_EQ(peer.On(handle.c_str(), Read(open)), kOk);
+      EXPECT_EQ(peer.On(other.c_str(), Read(open)), kBadStateid) << other;
+    }
+  }
+}
+
 TEST_F(Files, TheCurrentStateidFollowsTheFilehandle) {
   const Op open = Op::Open(OpenArgs(kBoth)), put = Putfh("a");
   const Op save = Bare(NfsOpnum4::kSavefh), restore = Bare(NfsOpnum4::kRestorefh);

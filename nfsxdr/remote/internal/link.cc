@@ -18,9 +18,14 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
+using Traffic = RemoteOptions::Traffic;
 
 // A program that is interrupted still cleans up on the server, but does not wait long for that.
 constexpr milliseconds kTimeoutOnceInterrupted(1000);
+
+ClientError SocketFailure(const char* doing) {
+  return {ClientError::Kind::kConnection, doing + std::generic_category().message(errno)};
+}
 
 // The result borrows `storage`.
 ClientOptions WithOwnIdentity(ClientOptions options, CredentialStorage&& storage = {}) {
@@ -47,10 +52,6 @@ ClientOptions WithOwnIdentity(ClientOptions options, CredentialStorage&& storage
   return options;
 }
 
-ClientError SocketFailure(const char* doing) {
-  return {ClientError::Kind::kConnection, doing + std::generic_category().message(errno)};
-}
-
 }  // namespace
 
 RemoteLink::RemoteLink(NfsUrl server, const RemoteOptions& options)
@@ -73,10 +74,10 @@ ClientOr<Bytes> RemoteLink::Exchange(ClientCall::Effect effect,
   struct Call final : ClientCall {
     Call(const RemoteClient::Encode& encode, std::vector<std::byte>& body)
         : encode(encode), body(body) {}
-    void Encode(CompoundClient& compound, Encoder& encoder) override { encode(compound, encoder); }
-    void OnReply(ClientReply& reply) override {
-      body.resize(reply.body.size());
-      reply.body.CopyTo(body);
+    void Encode(ClientRequest& request) override { encode(request); }
+    void OnReply(const ClientReply& reply) override {
+      body.resize(reply.body().size());
+      reply.body().CopyTo(body);
       outcome.emplace();
     }
     void OnFailure(const ClientError& error) override { outcome = error; }
@@ -109,6 +110,7 @@ void RemoteLink::Send() {
     if (output.empty()) return;
     const ssize_t count = socket_.is_open() ? socket_.Send(output) : 0;
     if (count > 0) {
+      if (options_.watch) options_.watch(Traffic::kSent, output.Slice(0, count));
       session.Sent(count);
       active_at_ = now;
     } else if (count < 0 && errno != EAGAIN && errno != EINTR) {
@@ -121,9 +123,11 @@ void RemoteLink::Send() {
 
 // Returns whether anything happened.
 bool RemoteLink::Receive() {
-  const ssize_t count = socket_.Receive(session.InputBuffers());
+  const std::span<const iovec> buffers = session.InputBuffers();
+  const ssize_t count = socket_.Receive(buffers);
   if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
   if (count > 0) {
+    if (options_.watch) options_.watch(Traffic::kReceived, Bytes(buffers).Slice(0, count));
     active_at_ = Clock::now();
     session.Received(count, active_at_);
     if (session.replies_received() != replies_when_lost_) lost_at_.reset();
@@ -162,6 +166,7 @@ void RemoteLink::Connect(ClientTime now) {
     return;
   }
   const ClientError error = socket_.Connect(url, options_.timeout, [&] { return interrupted(); });
+  if (error.ok() && options_.watch) options_.watch(Traffic::kConnected, {});
   active_at_ = Clock::now();
   if (!lost_at_) {
     if (!error.ok()) GiveUp(interrupted() ? Interruption() : error);

@@ -16,7 +16,6 @@ constexpr size_t kBeforeReadResult = 24 + 12 + 44 + 8 + 8;
 // What is staged costs a copy, and what lands in place costs a system call for each segment.
 constexpr size_t kStagingSize = 128 << 10;
 constexpr size_t kLongRun = 24 << 10;
-constexpr size_t kStagedAtStart = 17 << 10;
 constexpr size_t kStagedAfterLongRun = 256;
 
 std::optional<uint32_t> XidOfSuccessfulRead(const Bytes& head) {
@@ -34,19 +33,6 @@ std::optional<uint32_t> XidOfSuccessfulRead(const Bytes& head) {
   return header.xid;
 }
 
-// The usual short reply: one fragment, which has all come in one piece.
-NFSXDR_INLINE std::optional<Bytes> TakeWholeRecord(Bytes& input, size_t max_size) {
-  Cursor rest = CursorOf(input);
-  if (rest.window() < kRecordMarkSize) return std::nullopt;
-  const uint32_t size = LoadWord<uint32_t>(rest.pos) ^ kLastFragmentBit;
-  if (size > max_size || size > rest.window() - kRecordMarkSize) return std::nullopt;
-  const Bytes message(rest.pos + kRecordMarkSize, size);
-  rest.pos += kRecordMarkSize + size;
-  rest.Refill();
-  input = Bytes(rest);
-  return message;
-}
-
 }  // namespace
 
 ClientInput::ClientInput(size_t max_message, Streams& streams)
@@ -59,13 +45,19 @@ ClientInput::ClientInput(size_t max_message, Streams& streams)
 
 void ClientInput::Reset() {
   records_ = RecordReader({.max_size = max_message_});
-  gathered_ = 0;
-  stream_ = nullptr;
   ended_in_place_ = false;
-  buffers_[0] = {};
+  AwaitRecord();
 }
 
-std::span<const iovec> ClientInput::Buffers() {
+void ClientInput::AwaitRecord() {
+  between_records_ = true;
+  gathered_ = 0;
+  stream_ = nullptr;
+  buffers_[0] = {};
+  buffers_[1] = {staging_.get(), kStagedAtStart};
+}
+
+std::span<const iovec> ClientInput::BuffersWithinRecord() {
   const bool in_fragment = records_.mark_buffer().empty();
   const std::span<std::byte> target =
       stream_ != nullptr && in_fragment ? stream_->Target() : std::span<std::byte>();
@@ -85,22 +77,24 @@ Bytes ClientInput::Filled(size_t count) {
     stream_->Landed(landed);
     ended_in_place_ = records_.Received(landed);
   }
-  return {staging_.get(), std::min(count - landed, buffers_[1].iov_len)};
+  return {buffers_[1].iov_base, std::min(count - landed, buffers_[1].iov_len)};
 }
 
-std::optional<Bytes> ClientInput::Next(Bytes& input) {
+std::optional<std::span<const std::byte>> ClientInput::Next(Bytes& input) {
   for (bool ended = std::exchange(ended_in_place_, false); !ended;) {
     if (input.empty()) return std::nullopt;
-    if (gathered_ == 0 && records_.mark_buffer().size() == kRecordMarkSize) {
-      if (const std::optional<Bytes> message = TakeWholeRecord(input, max_message_)) return message;
-    }
     const RecordPiece piece = records_.Read(input);
-    if (piece.ends_record && gathered_ == 0) return piece.body;
+    if (piece.ends_record && gathered_ == 0) {
+      AwaitRecord();
+      return *piece.body.chunks();  // the staging memory is one piece
+    }
+    between_records_ = false;
     Gather(piece.body);
     ended = piece.ends_record;
   }
-  stream_ = nullptr;
-  return Bytes(message_.get(), std::exchange(gathered_, 0));
+  const std::span<const std::byte> message(message_.get(), gathered_);
+  AwaitRecord();
+  return message;
 }
 
 void ClientInput::Gather(Bytes piece) {

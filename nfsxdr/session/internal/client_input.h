@@ -47,15 +47,32 @@ class ClientInput {
   void Reset();
 
   // To receive in place: fill some of Buffers(), and pass what Filled() returns to Next().
-  std::span<const iovec> Buffers();
+  NFSXDR_INLINE std::span<const iovec> Buffers() {
+    return between_records_ ? std::span<const iovec>(&buffers_[1], 1) : BuffersWithinRecord();
+  }
   Bytes Filled(size_t count);
 
+  // Whether Buffers() has received the usual short reply, a mark and a whole message, in `count`
+  // bytes. Then OnlyMessage() is all of it, and there is no need for Filled() or Next().
+  NFSXDR_INLINE bool FilledWithOneRecord(size_t count) const {
+    const size_t size = count - kRecordMarkSize;
+    return between_records_ && size <= kStagedAtStart - kRecordMarkSize &&
+           LoadWord<uint32_t>(staging_.get()) == (kLastFragmentBit | size);
+  }
+  NFSXDR_INLINE std::span<const std::byte> OnlyMessage(size_t count) const {
+    return {staging_.get() + kRecordMarkSize, count - kRecordMarkSize};
+  }
+
   // Takes bytes off `input`, up to the end of a message. That lasts until the next call.
-  std::optional<Bytes> Next(Bytes& input);
+  std::optional<std::span<const std::byte>> Next(Bytes& input);
 
   const Error& error() const { return records_.error(); }
 
  private:
+  static constexpr size_t kStagedAtStart = 17 << 10;
+
+  void AwaitRecord();
+  std::span<const iovec> BuffersWithinRecord();
   void Gather(Bytes piece);
 
   size_t max_message_;
@@ -65,7 +82,8 @@ class ClientInput {
   std::unique_ptr<std::byte[]> message_;
   size_t gathered_ = 0;
   ResultStream* stream_ = nullptr;
-  iovec buffers_[2] = {};
+  iovec buffers_[2] = {};  // the stream's memory, which may be empty, and the staging memory
+  bool between_records_ = true;
   // The last byte of a record has landed in place, and Next() has yet to say so.
   bool ended_in_place_ = false;
 };

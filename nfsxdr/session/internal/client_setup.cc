@@ -87,10 +87,11 @@ bool ClientSetup::ChooseStep() {
   return !ready();
 }
 
-void ClientSetup::Encode(CompoundClient& compound, Encoder& /*encoder*/) {
+void ClientSetup::Encode(ClientRequest& request) {
   constexpr uint32_t kCallbackProgram = 0x40000000;
   const ClientOptions& options = session_.options_;
   const std::array<CallbackSecParms4, 1> no_authentication = {};
+  CompoundClient& compound = request.compound();
   switch (step_) {
     case Step::kDestroyOldSession:
     case Step::kDestroySession:
@@ -101,16 +102,18 @@ void ClientSetup::Encode(CompoundClient& compound, Encoder& /*encoder*/) {
           .clientowner = {std::bit_cast<Verifier4>(options.incarnation), options.owner},
           .flags = options.exchange_flags});
       break;
-    case Step::kCreateSession:
-      compound.Add(CreateSession4Args{
-          .clientid = session_.clientid_,
-          .sequence = create_sequence_,
-          .fore_chan_attrs =
-              ChannelToAskFor(options.io_size + kMessageRoom, kOperations, options.slots),
-          .back_chan_attrs = ChannelToAskFor(4096, 2, 1),
-          .cb_program = kCallbackProgram,
-          .sec_parms = no_authentication});
+    case Step::kCreateSession: {
+      ChannelAttrs4 fore =
+          ChannelToAskFor(options.io_size + kMessageRoom, kOperations, options.slots);
+      if (options.max_reply_size != 0) fore.maxresponsesize = options.max_reply_size;
+      compound.Add(CreateSession4Args{.clientid = session_.clientid_,
+                                      .sequence = create_sequence_,
+                                      .fore_chan_attrs = fore,
+                                      .back_chan_attrs = ChannelToAskFor(4096, 2, 1),
+                                      .cb_program = kCallbackProgram,
+                                      .sec_parms = no_authentication});
       break;
+    }
     case Step::kReclaim:
       opening_->AddOpenAgain(compound, OpenClaim4::Previous(OpenDelegationType4::kNone));
       break;
@@ -130,7 +133,9 @@ void ClientSetup::Encode(CompoundClient& compound, Encoder& /*encoder*/) {
   }
 }
 
-void ClientSetup::OnReply(ClientReply& reply) {
+void ClientSetup::OnReply(const ClientReply& reply) {
+  Decoder decoder(reply.body());
+  CompoundReply results(decoder);
   switch (step_) {
     case Step::kDestroyOldSession:
     case Step::kDestroySession:
@@ -139,14 +144,14 @@ void ClientSetup::OnReply(ClientReply& reply) {
       step_ = step_ == Step::kDestroySession ? Step::kDestroyClientid : Step::kExchangeId;
       return;
     case Step::kExchangeId:
-      return Exchanged(reply.results);
+      return Exchanged(results);
     case Step::kCreateSession:
-      return Created(reply.results);
+      return Created(results);
     case Step::kReclaim:
     case Step::kReopen:
-      return Reopened(reply.results);
+      return Reopened(results);
     case Step::kReclaimComplete:
-      return Completed(reply.results);
+      return Completed(results);
     case Step::kDestroyClientid:
       return Abandon();
     default:

@@ -51,8 +51,8 @@ class ClientSetup final : public ClientCall {
   void Remove(ClientFile& file);
   uint64_t NewOpenOwner() { return ++open_owners_; }
 
-  void Encode(CompoundClient& compound, Encoder& encoder) override;
-  void OnReply(ClientReply& reply) override;
+  void Encode(ClientRequest& request) override;
+  void OnReply(const ClientReply& reply) override;
   void OnFailure(const ClientError& error) override;
 
  private:

@@ -5,9 +5,8 @@
 
 #include <cstdint>
 #include <cstring>
-#include <memory>
+#include <new>
 #include <string>
-#include <type_traits>
 
 #include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/nfs4/server_call.h"
@@ -46,7 +45,7 @@ class SessionOperations {
   }
 
   NFSXDR_INLINE void End(const FinishedReply& reply) {
-    if (request_.caches_reply_) {
+    if (NFSXDR_UNLIKELY(request_.caches_reply_)) {
       ServerSlot& slot = *request_.slot_;
       slot.reply_size = static_cast<uint32_t>(reply.CopyTo(slot.reply).value_or(0));
     }
@@ -133,7 +132,8 @@ class SessionOperations {
   NFSXDR_INLINE Nfsstat4 On(const Putfh4Args& args) {
     Position& current = request_.current_;
     current.Clear();
-    std::construct_at(&current.file.handle, args.object.span());
+    // In place, which copies only the bytes that the handle has.
+    ::new (&current.file.handle) NfsFh4(args.object.span());
     current.file.type = NfsFtype4::kReg;
     current.stateid = {};
     current.is_set = true;
@@ -189,14 +189,15 @@ class SessionOperations {
   }
 
   NFSXDR_INLINE Nfsstat4 CheckForIo(const Stateid4& stateid, uint32_t access) {
-    static_assert(std::has_unique_object_representations_v<Stateid4>);
     const PassedStateid& passed = request_.slot_->passed;
-    if (NFSXDR_LIKELY(std::memcmp(&passed.stateid, &stateid, sizeof stateid) == 0 &&
-                      (passed.access & access) != 0 &&
-                      passed.state_version == client().state_version &&
-                      HandleText(passed.handle) == HandleText(request_.current().handle))) {
+    if (NFSXDR_LIKELY(
+            passed.stateid.seqid == stateid.seqid &&
+            std::memcmp(&passed.stateid.other, &stateid.other, sizeof stateid.other) == 0 &&
+            (passed.access & access) != 0 && passed.state_version == client().state_version &&
+            IsSameHandle(passed.handle, request_.current().handle))) {
       return Nfsstat4::kOk;
     }
+    Rarely();
     return request_.CheckStateid(Stateid4(stateid), access);
   }
 

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -60,7 +61,8 @@ struct FileState {
 struct ServerClient {
   // The lease runs from a little after `now`, so that most calls leave its cache line alone.
   NFSXDR_INLINE void RenewLease(ServerTime now) {
-    if (NFSXDR_UNLIKELY(now > lease_start.load(std::memory_order_relaxed))) {
+    if (NFSXDR_UNLIKELY(now.time_since_epoch().count() >
+                        lease_start.load(std::memory_order_relaxed).time_since_epoch().count())) {
       lease_start.store(now + std::chrono::milliseconds(100), std::memory_order_relaxed);
     }
   }
@@ -87,6 +89,18 @@ struct ServerClient {
 
 NFSXDR_INLINE std::string_view HandleText(const NfsFh4& handle) {
   return {reinterpret_cast<const char*>(handle.span().data()), handle.size()};
+}
+
+// Calling memcmp costs more than comparing a handle of the usual size.
+NFSXDR_INLINE bool IsSameHandle(const NfsFh4& a, const NfsFh4& b) {
+  constexpr size_t kStep = 16;
+  const size_t size = a.size();
+  if (NFSXDR_UNLIKELY(size - kStep > kStep || size != b.size()))
+    return HandleText(a) == HandleText(b);
+  const std::byte* const x = a.span().data();
+  const std::byte* const y = b.span().data();
+  return NFSXDR_LIKELY(std::memcmp(x, y, kStep) == 0) &&
+         std::memcmp(x + size - kStep, y + size - kStep, kStep) == 0;
 }
 
 inline std::string CopyOfBytes(const Bytes& bytes) {

@@ -25,7 +25,7 @@ void WriteBatch::Add(FileRange range, const Bytes& data) {
   }
 }
 
-void WriteBatch::Encode(CompoundClient& compound, Encoder& encoder) {
+void WriteBatch::Encode(ClientRequest& request) {
   // A WRITE without its data, but with the most padding. DEALLOCATE is shorter.
   constexpr size_t kWriteSize = 4 + kMinEncodedSize<Write4Args> + 3;
   // So that data in many small fragments does not run out of descriptors.
@@ -36,6 +36,8 @@ void WriteBatch::Encode(CompoundClient& compound, Encoder& encoder) {
   static constexpr std::byte kZeros[64 << 10] = {};
 
   const ClientFile& file = *ledger_->file;
+  CompoundClient& compound = request.compound();
+  const Encoder& encoder = request.encoder();
   compound.Add(Putfh4Args{file.handle()});
   sent_.clear();
   for (uint32_t index = 0; index < runs_.size(); ++index) {
@@ -69,14 +71,16 @@ void WriteBatch::Encode(CompoundClient& compound, Encoder& encoder) {
   }
 }
 
-void WriteBatch::OnReply(ClientReply& reply) {
+void WriteBatch::OnReply(const ClientReply& reply) {
+  Decoder decoder(reply.body());
+  CompoundReply results(decoder);
   if (!sent_.empty()) ++ledger_->stats.calls;
-  ClientError error = ClientError::Of(reply.results.Get(OpHandle<Putfh4Args>{1})).Within("PUTFH");
+  ClientError error = ClientError::Of(results.Get(OpHandle<Putfh4Args>{1})).Within("PUTFH");
   if (error.ok() && sent_.empty() && !empty()) {
     error = {ClientError::Kind::kBadReply, "the session has no room for a WRITE"};
   }
   for (uint32_t index = 0; error.ok() && index < sent_.size(); ++index) {
-    error = TakeResult(reply.results, index + 2, sent_[index]);
+    error = TakeResult(results, index + 2, sent_[index]);
     if (error.ok()) continue;
     const bool unsupported =
         error.status == Nfsstat4::kNotsupp || error.status == Nfsstat4::kOpIllegal;

@@ -65,8 +65,8 @@ class WriteBatch final : public ClientCall {
     bool is_deallocate;
   };
 
-  void Encode(CompoundClient& compound, Encoder& encoder) override;
-  void OnReply(ClientReply& reply) override;
+  void Encode(ClientRequest& request) override;
+  void OnReply(const ClientReply& reply) override;
   void OnFailure(const ClientError& error) override;
   ClientError TakeResult(CompoundReply& results, uint32_t index, const Sent& sent);
 

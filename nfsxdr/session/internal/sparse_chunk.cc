@@ -59,16 +59,16 @@ std::span<std::byte> ReadChunk::MemoryOf(FileRange range) {
   return {memory_ + (range.offset - range_.offset), static_cast<size_t>(range.length)};
 }
 
-void ReadChunk::Encode(CompoundClient& compound, Encoder& /*encoder*/) {
+void ReadChunk::Encode(ClientRequest& request) {
   const auto count = static_cast<uint32_t>(std::min<uint64_t>(rest().length, file_->read_size()));
   asked_ = {done_to_, count};
   read_plus_ = owner_->UseReadPlus();
   parser_.reset();
-  compound.Add(Putfh4Args{file_->handle()});
+  request.Add(Putfh4Args{file_->handle()});
   if (read_plus_) {
-    compound.Add(ReadPlus4Args{file_->stateid(), done_to_, count});
+    request.Add(ReadPlus4Args{file_->stateid(), done_to_, count});
   } else {
-    compound.Add(Read4Args{file_->stateid(), done_to_, count});
+    request.Add(Read4Args{file_->stateid(), done_to_, count});
   }
 }
 
@@ -99,14 +99,15 @@ std::span<std::byte> ReadChunk::Target() {
   return pending.length != 0 ? MemoryOf(pending) : std::span<std::byte>();
 }
 
-void ReadChunk::OnReply(ClientReply& reply) {
-  static_cast<void>(reply.results.Get(OpHandle<Putfh4Args>{1}));  // a failure shows in the next
-  const OpStatus status = read_plus_ ? reply.results.Enter(OpHandle<ReadPlus4Args>{2})
-                                     : reply.results.Enter(OpHandle<Read4Args>{2});
+void ReadChunk::OnReply(const ClientReply& reply) {
+  Decoder decoder(reply.body());
+  CompoundReply results(decoder);
+  const OpStatus status = read_plus_ ? results.Enter(OpHandle<ReadPlus4Args>{2})
+                                     : results.Enter(OpHandle<Read4Args>{2});
   if (!status.ok()) return OnFailure(ClientError::Of(status));
-  if (!reply.decoder.rest().empty() || !parser_) {
+  if (!decoder.rest().empty() || !parser_) {
     Begin();
-    Take(reply.decoder.rest());
+    Take(decoder.rest());
   }
   const ReadOutcome outcome = parser_->Finish();
   if (outcome.ok()) {

@@ -53,8 +53,8 @@ class ReadChunk final : public ClientCall, private ResultStream {
   std::byte* ReturnBuffer();
 
  private:
-  void Encode(CompoundClient& compound, Encoder& encoder) override;
-  void OnReply(ClientReply& reply) override;
+  void Encode(ClientRequest& request) override;
+  void OnReply(const ClientReply& reply) override;
   void OnFailure(const ClientError& error) override;
   ResultStream* stream() override { return this; }
 

@@ -30,18 +30,19 @@ void HoleMapper::Map(uint64_t offset) {
 }
 
 // Without the size, a file that has been cut short would pass for one that ends in a hole.
-void HoleMapper::Encode(CompoundClient& compound, Encoder& /*encoder*/) {
+void HoleMapper::Encode(ClientRequest& request) {
   owner_.CountSeek();
-  compound.Add(Putfh4Args{file_->handle()});
-  compound.Add(Getattr4Args{{Attr::kType, Attr::kSize}});
-  compound.Add(Seek4Args{file_->stateid(), hole_.end(), wanted_});
+  request.Add(Putfh4Args{file_->handle()}, Getattr4Args{{Attr::kType, Attr::kSize}},
+              Seek4Args{file_->stateid(), hole_.end(), wanted_});
 }
 
-void HoleMapper::OnReply(ClientReply& reply) {
+void HoleMapper::OnReply(const ClientReply& reply) {
   // One SEEK among this many shortest holes' worth of reads costs nothing that shows.
   constexpr uint64_t kMaxStrideInHoles = 32;
   constexpr uint64_t kMaxCreditInHoles = 8;
-  const auto attributes = reply.results.Get(OpHandle<Getattr4Args>{2});
+  Decoder decoder(reply.body());
+  CompoundReply results(decoder);
+  const auto attributes = results.Get(OpHandle<Getattr4Args>{2});
   if (!attributes.ok()) return OnFailure(ClientError::Of(attributes));
   const ClientOr<FileInfo> now = FileInfo::From(attributes->obj_attributes);
   if (!now.ok()) return OnFailure(now.error());
@@ -50,7 +51,7 @@ void HoleMapper::OnReply(ClientReply& reply) {
                       "the file ends after " + std::to_string(now->size) + " of its " +
                           std::to_string(file_->info().size) + " bytes"});
   }
-  const auto result = reply.results.Get(OpHandle<Seek4Args>{3});
+  const auto result = results.Get(OpHandle<Seek4Args>{3});
   const ClientOr<uint64_t> found = SeekAnswer(result, hole_.end(), end_);
   if (!found.ok()) return OnFailure(found.error());
 

@@ -36,8 +36,8 @@ class HoleMapper final : public ClientCall {
   void Map(uint64_t offset);
 
  private:
-  void Encode(CompoundClient& compound, Encoder& encoder) override;
-  void OnReply(ClientReply& reply) override;
+  void Encode(ClientRequest& request) override;
+  void OnReply(const ClientReply& reply) override;
   void OnFailure(const ClientError& error) override;
 
   ClientSession& session_;
