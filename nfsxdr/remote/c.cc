@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <new>
@@ -11,10 +12,12 @@
 
 struct nfsxdr_remote {
   nfsxdr::RemoteClient client;
+  nfsxdr::SparseReadOptions reading;
 };
 
 struct nfsxdr_remote_file {
   nfsxdr::RemoteFile file;
+  nfsxdr::SparseReadOptions reading;
 };
 
 namespace nfsxdr {
@@ -84,14 +87,17 @@ using nfsxdr::RunForC;
 nfsxdr_remote* nfsxdr_remote_connect(const char* url, const nfsxdr_remote_options* options,
                                      nfsxdr_remote_error* error) {
   nfsxdr_remote* made = nullptr;
-  RunForC(error, [&] {
+  RunForC(error, [&]() -> ClientError {
     const nfsxdr_remote_options given = options != nullptr ? *options : nfsxdr_remote_options{};
+    if (std::ranges::any_of(given.reserved, [](uint64_t word) { return word != 0; })) {
+      return {ClientError::Kind::kMisuse, "the options' reserved members are not zero"};
+    }
     nfsxdr::RemoteOptions chosen;
     if (given.timeout_ms != 0) chosen.timeout = std::chrono::milliseconds(given.timeout_ms);
     if (given.io_size != 0) chosen.session.io_size = given.io_size;
     if (given.slots != 0) chosen.session.slots = given.slots;
     auto client = nfsxdr::RemoteClient::Connect(url, chosen);
-    if (client.ok()) made = new nfsxdr_remote{*client};
+    if (client.ok()) made = new nfsxdr_remote{*client, {.seek = !given.no_seek}};
     return client.error();
   });
   return made;
@@ -136,7 +142,7 @@ nfsxdr_remote_file* nfsxdr_remote_open(nfsxdr_remote* client, const char* path, 
                                    .permissions = permissions});
     if (!file.ok()) return file.error();
     ClientError truncated = (flags & O_TRUNC) != 0 ? file->SetSize(0) : ClientError();
-    if (truncated.ok()) made = new nfsxdr_remote_file{*std::move(file)};
+    if (truncated.ok()) made = new nfsxdr_remote_file{*std::move(file), client->reading};
     return truncated;
   });
   return made;
@@ -149,7 +155,8 @@ uint64_t nfsxdr_remote_size(const nfsxdr_remote_file* file) { return file->file.
 bool nfsxdr_remote_read(nfsxdr_remote_file* file, uint64_t offset, void* memory, size_t size,
                         size_t* count, nfsxdr_remote_error* error) {
   return RunForC(error, [&] {
-    const auto got = file->file.Read(offset, {static_cast<std::byte*>(memory), size});
+    const auto got =
+        file->file.Read(offset, {static_cast<std::byte*>(memory), size}, file->reading);
     *count = got.ok() ? *got : 0;
     return got.error();
   });
@@ -165,7 +172,7 @@ bool nfsxdr_remote_walk(nfsxdr_remote_file* file, uint64_t offset, uint64_t leng
           return visit(context, run.offset, run.length,
                        run.is_hole ? nullptr : (*run.data.chunks()).data());
         },
-        {offset, length});
+        {offset, length}, file->reading);
   });
 }
 

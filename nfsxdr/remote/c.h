@@ -32,7 +32,8 @@ typedef struct nfsxdr_remote_options {
   uint32_t timeout_ms;   // how long the server may keep silent; by default 30 s
   uint32_t io_size;      // the largest read or write in one call; by default 1 MiB
   uint32_t slots;        // the most calls in flight; by default 8
-  uint64_t reserved[8];  // must be zero
+  bool no_seek;          // reads use no SEEK: set it for a server that exports FUSE
+  uint64_t reserved[8];  // must be zero, or connecting fails with EINVAL
 } nfsxdr_remote_options;
 
 // The attributes of a file.

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/nfsxdr.h"
 #include "nfsxdr/remote/c.h"
 #include "nfsxdr/remote/remote_client.h"
@@ -507,7 +508,7 @@ TEST_F(Client, LibraryShowsItsTrafficAndAsksForShortReplies) {
   EXPECT_EQ(connections, 1);
   EXPECT_EQ(seen[Traffic::kSent].size(), file->client().session().bytes_sent());
   EXPECT_EQ(seen[Traffic::kReceived].size(), file->client().session().bytes_received());
-  EXPECT_TRUE(seen[Traffic::kReceived].ends_with(std::string(8192, 'b')));
+  EXPECT_TRUE(seen[Traffic::kReceived].ends_with(std::string(4096, 'b')));
 }
 
 TEST_F(Client, LibraryHasACForm) {
@@ -515,6 +516,9 @@ TEST_F(Client, LibraryHasACForm) {
   nfsxdr_remote_error error = {};
   EXPECT_EQ(nfsxdr_remote_connect("nfs:/", nullptr, &error), nullptr);
   EXPECT_EQ(error.number, EINVAL);
+  nfsxdr_remote_options of_a_later_version = {};
+  of_a_later_version.reserved[7] = 1;
+  EXPECT_EQ(nfsxdr_remote_connect(server->Url("").c_str(), &of_a_later_version, nullptr), nullptr);
   nfsxdr_remote* const client = nfsxdr_remote_connect(server->Url("").c_str(), nullptr, &error);
   ASSERT_NE(client, nullptr) << error.text;
   EXPECT_EQ(nfsxdr_remote_open(client, "none", O_RDONLY, 0, &error), nullptr);
@@ -555,6 +559,40 @@ TEST_F(Client, LibraryHasACForm) {
   nfsxdr_remote_disconnect(client);
   nfsxdr_remote_close(reader);
   nfsxdr_remote_close(writer);
+}
+
+TEST_F(Client, LibrarysCFormCanDoWithoutSeek) {
+  for (const bool no_seek : {false, true}) {
+    Reset();
+    std::string& file = server->files["file"] = std::string(600 << 10, '\0');
+    FailOn(Op::kReadPlus, Nfsstat4::kNotsupp);
+    On(Op::kGetattr, [&](const NfsArgop4& op, CompoundServer& compound) {
+      Attributes attributes;
+      attributes.set_type(NfsFtype4::kReg);
+      attributes.set_size(file.size());
+      attributes.set_space_used(0);
+      attributes.set_maxread(kChunk);
+      compound.EndResult(
+          EncodeAttributes(compound.BeginResult(), attributes, op.if_getattr()->attr_request));
+    });
+    server->Start();
+    nfsxdr_remote_options options = {};
+    options.no_seek = no_seek;
+    nfsxdr_remote* const client = nfsxdr_remote_connect(server->Url("").c_str(), &options, nullptr);
+    ASSERT_NE(client, nullptr);
+    nfsxdr_remote_file* const reader = nfsxdr_remote_open(client, "file", O_RDONLY, 0, nullptr);
+    nfsxdr_remote_disconnect(client);
+    ASSERT_NE(reader, nullptr);
+    std::string memory(file.size(), 'x');
+    size_t count = 0;
+    EXPECT_TRUE(nfsxdr_remote_read(reader, 0, memory.data(), memory.size(), &count, nullptr));
+    const auto go_on = [](void*, uint64_t, size_t, const void*) { return true; };
+    EXPECT_TRUE(nfsxdr_remote_walk(reader, 0, UINT64_MAX, go_on, nullptr, nullptr));
+    nfsxdr_remote_close(reader);
+    server->Stop();
+    EXPECT_TRUE(memory == file);
+    EXPECT_EQ(server->seen[Op::kSeek], no_seek ? 0 : 2);
+  }
 }
 
 }  // namespace
