@@ -94,6 +94,7 @@ nfsxdr_cc_fuzzer(
         "//nfsxdr/nfs4:attributes",
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:read",
+        "//nfsxdr/pnfs",
         "//nfsxdr/testing:scenario",
     ],
 )

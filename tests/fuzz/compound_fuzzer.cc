@@ -13,6 +13,7 @@
 #include "nfsxdr/nfs4/read_plus_builder.h"
 #include "nfsxdr/nfs4/readdir.h"
 #include "nfsxdr/nfs4/segment_writer.h"
+#include "nfsxdr/pnfs/layout_builder.h"
 #include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "nfsxdr/testing/geometry.h"
@@ -28,6 +29,12 @@ constexpr Nfsstat4 kFailures[] = {
     Nfsstat4::kIo,           Nfsstat4::kOk,       Nfsstat4::kRepTooBig,      Nfsstat4::kResource,
     Nfsstat4::kDenied,       Nfsstat4::kToosmall, Nfsstat4::kLayouttrylater, Nfsstat4::kClidInuse,
     Nfsstat4::kOffloadNoReqs};
+constexpr uint32_t kBlockSize = 4096;
+constexpr Layoutget4Args kAskForBlocks = {.layout_type = Layouttype4::kBlockVolume,
+                                          .iomode = Layoutiomode4::kRw,
+                                          .length = UINT64_MAX,
+                                          .minlength = kBlockSize,
+                                          .maxcount = kUsualReplySize};
 
 // What the reply must be like, as the server's caller knows it.
 struct Promises {
@@ -85,6 +92,7 @@ class Blunders {
   static constexpr char kFile[] =
       "This file is long enough for its bytes to be borrowed by a reply, and not copied into it.";
   static constexpr uint32_t kSize = sizeof kFile - 1;
+  static constexpr std::byte kTooLong[kNfs4Fhsize + 1] = {};
 
   void Step(Call call, NfsOpnum4 opcode) {
     ++steps_;
@@ -103,6 +111,7 @@ class Blunders {
         ended_ok_ = ended_ok_ || status_ == Nfsstat4::kOk;
         return server_.EndResult(status_);
       case Call::kGiveUp:
+        if (choices_.OneIn(8)) return server_.Replay("not a reply");
         return choices_.OneIn(2) ? server_.CancelResult() : server_.Fail(choices_.Pick(kFailures));
       case Call::kAdd:
         if (add_) add_();
@@ -123,6 +132,8 @@ class Blunders {
   void Open(NfsOpnum4 opcode) {
     open_for_ = opcode;
     add_ = nullptr;
+    // Only the latest problem is kept, so an earlier builder's status might have no explanation.
+    status_ = Nfsstat4::kOk;
     if (opcode == NfsOpnum4::kRead) {
       Complete(read_.emplace(encoder_, Read4Args{.count = kSize}, kSize).slot());
       finish_ = [this] { return read_->Commit(); };
@@ -138,9 +149,16 @@ class Blunders {
       add_ = [this] { segments_->AppendData(kFile); };
       finish_ = [this] { return segments_->Finish(); };
     } else if (opcode == NfsOpnum4::kReaddir) {
-      readdir_.emplace(encoder_, Readdir4Args{.maxcount = kUsualReplySize});
-      add_ = [this] { readdir_->Add(3, "name", {}); };
+      readdir_.emplace(
+          encoder_, Readdir4Args{.maxcount = kUsualReplySize, .attr_request = {Attr::kFilehandle}});
+      add_ = [this] {
+        Attributes attributes;
+        attributes.set_filehandle(Bytes(kTooLong, choices_.OneIn(4) ? sizeof kTooLong : 8));
+        readdir_->Add(3, "name", attributes);
+      };
       finish_ = [this] { return readdir_->Finish(); };
+    } else if (opcode == NfsOpnum4::kLayoutget) {
+      OpenLayout();
     } else {
       open_for_ = NfsOpnum4::kListxattrs;
       xattrs_.emplace(encoder_, Listxattrs4Args{.maxcount = kUsualReplySize});
@@ -150,8 +168,32 @@ class Blunders {
     if (add_ && !choices_.OneIn(4)) add_();
   }
 
+  void OpenLayout() {
+    layout_end_ = 0;
+    if (choices_.OneIn(2)) {
+      extents_.emplace(encoder_, kAskForBlocks, LayoutGrant{}, BlockGeometry{});
+      add_ = [this] {
+        extents_->Add({{}, NextBlock(), kBlockSize, 0, ExtentState::kReadWriteData});
+      };
+      finish_ = [this] { return extents_->Finish(); };
+    } else {
+      Layoutget4Args request = kAskForBlocks;
+      request.layout_type = Layouttype4::kOsd2Objects;
+      layouts_.emplace(encoder_, request, LayoutGrant{});
+      add_ = [this] { layouts_->Add({NextBlock(), kBlockSize}, Bytes("body")); };
+      finish_ = [this] { return layouts_->Finish(); };
+    }
+  }
+
+  // At times it leaves a gap, which no layout may have.
+  uint64_t NextBlock() {
+    layout_end_ += choices_.OneIn(6) ? 2 * kBlockSize : kBlockSize;
+    return layout_end_ - kBlockSize;
+  }
+
   static constexpr NfsOpnum4 kBuilt[] = {NfsOpnum4::kRead, NfsOpnum4::kReadPlus,
-                                         NfsOpnum4::kReaddir, NfsOpnum4::kListxattrs};
+                                         NfsOpnum4::kReaddir, NfsOpnum4::kListxattrs,
+                                         NfsOpnum4::kLayoutget};
 
   CompoundServer& server_;
   Encoder& encoder_;
@@ -162,6 +204,9 @@ class Blunders {
   std::optional<SegmentWriter> segments_;
   std::optional<ReaddirBuilder> readdir_;
   std::optional<ListxattrsBuilder> xattrs_;
+  std::optional<ExtentBuilder> extents_;
+  std::optional<LayoutBuilder> layouts_;
+  uint64_t layout_end_ = 0;
   std::function<void()> add_;
   std::function<Nfsstat4()> finish_;
   NfsOpnum4 open_for_ = NfsOpnum4::kIllegal;
@@ -351,6 +396,7 @@ void MakeLikely(Encoding& request, Entropy& choices) {
     if (choices.OneIn(8)) client.Add(Read4Args{});
     if (choices.OneIn(8)) client.Add(Readdir4Args{});
     if (choices.OneIn(8)) client.Add(Write4Args{});
+    if (choices.OneIn(8)) client.Add(kAskForBlocks);
   }
   NFSXDR_REQUIRE(encoder.Finish());
   Encoding likely = ToVector(buffer.buf().bytes());
