@@ -97,10 +97,10 @@ if(NFSXDR_COMMAND)
   find_package(ZLIB REQUIRED)
   find_path(NFSXDR_PCAP_INCLUDE_DIR pcap/pcap.h REQUIRED)
   find_library(NFSXDR_PCAP_LIBRARY pcap REQUIRED)
-  nfsxdr_files(cli nfsxdr/cli nfsxdr/cli/traffic)
+  nfsxdr_files(cli nfsxdr/cli nfsxdr/cli/check nfsxdr/cli/traffic)
   set_source_files_properties(${json} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   nfsxdr_program(command nfsxdr FILES ${cli} ${json}
-                 TARGETS nfsxdr::testing nlohmann_json::nlohmann_json absl::statusor
+                 TARGETS nfsxdr::remote nfsxdr::testing nlohmann_json::nlohmann_json absl::statusor
                          absl::str_format absl::strings absl::time ZLIB::ZLIB ${NFSXDR_PCAP_LIBRARY})
   target_include_directories(nfsxdr-command SYSTEM PRIVATE ${NFSXDR_PCAP_INCLUDE_DIR})
 endif()

@@ -54,6 +54,7 @@ nfsxdr_cc_library(
 nfsxdr_cc_binary(
     name = "nfsxdr",
     srcs = [
+        "check.cc",
         "command.cc",
         "command.h",
         "decode.cc",
@@ -76,6 +77,8 @@ nfsxdr_cc_binary(
         ":input",
         ":rpc_printer",
         "//nfsxdr:version",
+        "//nfsxdr/cli/check:live",
+        "//nfsxdr/cli/check:recording",
         "//nfsxdr/cli/traffic",
         "//nfsxdr/pnfs",
         "//nfsxdr/print:escape",

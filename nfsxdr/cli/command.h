@@ -28,6 +28,7 @@ int UsageError(std::string_view message);
 int UsageError(const absl::Status& status);
 
 // The subcommands. Each returns an exit code.
+int Check(CommandLine& line);
 int Decode(CommandLine& line);
 int Encode(CommandLine& line);
 int Generate(CommandLine& line);

@@ -16,6 +16,10 @@ constexpr std::string_view kHelp = R"(Usage:
       Prints one value of an NFS or RPC type, such as COMPOUND4res or fattr4.
   nfsxdr decode --rpc [--hex] [--json] CALLS [REPLIES]
       Prints the record-marked streams of a connection, each call with its reply.
+  nfsxdr check [--file=FILE] [--ignore=RULE[,RULE...]] [--hex] [--json] CAPTURE | CALLS REPLIES
+  nfsxdr check [--file=FILE] [--ignore=...] [--timeout=SECONDS] [--json] nfs://HOST[:PORT]/PATH
+      Prints each rule that a server breaks, in recorded traffic or while the file PATH is read.
+      FILE is a copy of a file that is read. Exits with 1 for a broken rule, and 2 for no verdict.
   nfsxdr encode --type=NAME [--hex] FILE
       Turns the JSON that decode prints back into the same bytes.
   nfsxdr generate --type=NAME [--seed=N] [--count=N] [--damaged] [--corpus=FOLDER]
@@ -46,6 +50,7 @@ int Run(CommandLine line) {
   if (line.Switch("--help") || line.Switch("-h")) return print(kHelp);
   if (line.Switch("--version")) return print("nfsxdr " NFSXDR_VERSION_STRING "\n");
   const std::string subcommand = line.Operand("a subcommand");
+  if (subcommand == "check") return Check(line);
   if (subcommand == "decode") return Decode(line);
   if (subcommand == "encode") return Encode(line);
   if (subcommand == "generate") return Generate(line);
