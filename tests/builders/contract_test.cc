@@ -449,6 +449,15 @@ TEST(Builders, AServerCallExplainsOnlyItsLatestReply) {
   EXPECT_FALSE(call.problem());
 }
 
+TEST(Builders, ALackOfRoomDoesNotHideThatABuilderWasLeftOpen) {
+  Message message;
+  message.encoder().SetLimit(16);
+  const Directory cramped(message);
+  EXPECT_TRUE(ProblemOf(message.encoder()).cause == Cause::kSizeLimit);
+  EXPECT_EQ(Directory(message).Finish(), Nfsstat4::kServerfault);
+  EXPECT_TRUE(ProblemOf(message.encoder()).cause == Cause::kEncoderHeld);
+}
+
 TEST(Builders, InputAfterTheResultWasDroppedGoesNowhere) {
   const auto check = [](auto open, auto add) {
     Message message;

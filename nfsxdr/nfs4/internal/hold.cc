@@ -71,9 +71,12 @@ void NoteProblem(Output& out, Operation operation, uint32_t index, Effect effect
 
 Hold::Hold(Encoder& encoder, Operation operation) : encoder_(&encoder), operation_(operation) {
   if (!out().Usable()) {
-    // A server that has refused this result has said why.
-    const bool explained = HasNotedFailure(out()) ||
-                           (out().note() != nullptr && out().error().code() == ErrorCode::kMisuse);
+    // A server that has refused this result has said why. Another builder's failure does not
+    // explain that it was left open.
+    const ErrorCode code = out().error().code();
+    const bool explained = code == ErrorCode::kMisuse
+                               ? out().note() != nullptr
+                               : code != ErrorCode::kEncoderHeld && HasNotedFailure(out());
     if (explained) status_ = StatusOfFailure(out().error());
     FailFor(out().error());
   } else if (!IsExpected()) {
