@@ -70,11 +70,10 @@ void Findings::Break(Finding finding) {
 }
 
 void Findings::Keep(Finding finding) {
-  const Rule rule = finding.fault.rule;
-  const auto same = [&](const Finding& kept) { return kept.fault.rule == rule; };
-  if (std::cmp_less(std::ranges::count_if(kept_, same), kKeptForEachRule)) {
-    kept_.push_back(std::move(finding));
-  }
+  const auto rule_of = [](const Finding& kept) { return kept.fault.rule; };
+  const auto first = std::ranges::lower_bound(kept_, finding.fault.rule, {}, rule_of);
+  const auto end = std::ranges::upper_bound(kept_, finding.fault.rule, {}, rule_of);
+  if (std::cmp_less(end - first, kKeptForEachRule)) kept_.insert(end, std::move(finding));
 }
 
 void Findings::Skip(std::string_view reason, uint64_t count) {

@@ -97,7 +97,7 @@ class Findings {
   void Ignore(Rule rule);
 
   const std::map<Rule, Count>& counts() const { return counts_; }
-  const std::vector<Finding>& kept() const { return kept_; }
+  const std::vector<Finding>& kept() const { return kept_; }  // in the order of Rule
   const std::map<std::string, uint64_t, std::less<>>& skipped() const { return skipped_; }
   const std::string& why_no_verdict() const { return why_no_verdict_; }
   uint64_t replies() const { return replies_; }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string_view>
-#include <vector>
 
 #include "absl/strings/str_format.h"
 #include "nfsxdr/print/internal/escape.h"
@@ -12,11 +11,6 @@ namespace nfsxdr::cli::check {
 namespace {
 
 std::string NameOf(Rule rule) { return std::string(TextOf(rule).name); }
-
-std::vector<Finding> ByRule(std::vector<Finding> findings) {
-  std::ranges::stable_sort(findings, {}, [](const Finding& one) { return one.fault.rule; });
-  return findings;
-}
 
 // Words of hex, with the one at fault in brackets.
 std::string MarkedWords(const Finding& finding) {
@@ -64,7 +58,7 @@ Verdict VerdictOf(const Findings& findings) {
 
 std::string AsText(const Findings& findings) {
   std::string text;
-  for (const Finding& finding : ByRule(findings.kept())) AppendFinding(finding, text);
+  for (const Finding& finding : findings.kept()) AppendFinding(finding, text);
   if (!findings.counts().empty()) text += "Rule              Judged    Broken\n";
   for (const auto& [rule, count] : findings.counts()) {
     absl::StrAppendFormat(&text, "%-14s%10d%10d", NameOf(rule), count.judged, count.broken);
@@ -96,7 +90,7 @@ std::string AsJson(const Findings& findings) {
   if (!findings.why_no_verdict().empty()) text("error", findings.why_no_verdict());
   number("replies", findings.replies());
   out.BeginArray("findings");
-  for (const Finding& finding : ByRule(findings.kept())) {
+  for (const Finding& finding : findings.kept()) {
     out.BeginObject({}, false);
     text("rule", NameOf(finding.fault.rule));
     text("what", finding.fault.what);
