@@ -81,6 +81,7 @@ nfsxdr_cc_fuzzer(
         "//nfsxdr/nfs4:compound",
         "//nfsxdr/nfs4:payload_locator",
         "//nfsxdr/nfs4:read",
+        "//nfsxdr/proto:nfs3",
         "//nfsxdr/rdma",
         "//nfsxdr/rpc",
     ],

@@ -5,7 +5,10 @@
 
 #include "nfsxdr/nfs4/payload_locator.h"
 #include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/proto/nfs3.h"
 #include "nfsxdr/rpc/rpc.h"
+#include "nfsxdr/rpc/tls.h"
+#include "nfsxdr/rpc/whole_message.h"
 #include "nfsxdr/testing/geometry.h"
 #include "tests/support/require.h"
 
@@ -175,6 +178,11 @@ void ObserveHeaders(const Bytes& input, Entropy& choices, Transcript& seen) {
   seen.Add(GssSignedHeader(input, call));
   ObserveCredential<AuthsysParms>(call.cred, seen);
   ObserveCredential<RpcGssCredVers1T>(call.cred, seen);
+  ObserveCredential<RpcGssCredT>(call.cred, seen);
+  if (choices.OneIn(2)) call.cred.flavor = AuthFlavor::kTls;
+  const ReplyHeader to_probe = AnswerTlsProbe(call);
+  NFSXDR_REQUIRE(OffersTls(to_probe) == to_probe.ok());
+  seen.Add(static_cast<uint32_t>(to_probe.auth_stat));
 }
 
 void RunHeaders(const EntryPoint&, Encoding& message, Entropy& choices) {
@@ -221,11 +229,36 @@ void RunPayloads(const EntryPoint&, Encoding& compound, Entropy& choices) {
   CompareFlatAndSplit(message, choices, ObservePayloads);
 }
 
+void ObserveWholeReply(const Bytes& message, Entropy& choices, Transcript& seen) {
+  Read3Res result;
+  const Error error = DecodeResult(message, /*xid=*/0, result);
+  seen.Add(error);
+  if (!error.ok()) return;
+  Encoding expected = EncodeBothWays(choices, ReplyHeader{});
+  internal::Append(expected, EncodeBothWays(choices, result));
+  seen.Add(expected);
+  TestBuffer buffer(ArbitraryGeometry(choices, expected.size()));
+  if (EncodeRecord(buffer.buf(), ReplyHeader{}, result).ok()) {
+    RecordStream records(buffer.buf().bytes(), {});
+    NFSXDR_REQUIRE(records.Next() == Bytes(expected) && !records.Next() && records.ok());
+  } else {
+    NFSXDR_REQUIRE(buffer.buf().size() == 0);
+  }
+}
+
+void RunWholeReply(const EntryPoint&, Encoding& result, Entropy& choices) {
+  Encoding message = EncodeBothWays(choices, ReplyHeader{});
+  if (choices.OneIn(8)) message[choices.UpTo(message.size() - 1)] ^= std::byte{1};
+  internal::Append(message, result);
+  CompareFlatAndSplit(message, choices, ObserveWholeReply);
+}
+
 }  // namespace
 
 std::vector<EntryPoint> RpcEntryPoints() {
   return {{nullptr, RunRecords, MakeRecords},
           {schema::FindType("rpc_msg"), RunHeaders},
+          {schema::FindType("READ3res"), RunWholeReply},
           {schema::FindType("COMPOUND4args"), RunPayloads<true>},
           {schema::FindType("COMPOUND4res"), RunPayloads<false>}};
 }
