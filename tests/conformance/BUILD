@@ -41,6 +41,7 @@ nfsxdr_cc_test(
     deps = [
         ":codecs",
         "//nfsxdr/cli/traffic:streams",
+        "//nfsxdr/nfs4:attributes",
         "//nfsxdr/print",
         "//nfsxdr/print:walker",
         "//nfsxdr/testing:arbitrary",

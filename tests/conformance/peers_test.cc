@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "gtest/gtest.h"
 #include "nfsxdr/cli/traffic/streams.h"
+#include "nfsxdr/nfs4/attributes.h"
+#include "nfsxdr/print/internal/encode_to_vector.h"
 #include "nfsxdr/print/internal/walker.h"
 #include "nfsxdr/print/print.h"
 #include "nfsxdr/schema/internal/procedures.h"
@@ -192,6 +195,42 @@ TEST(Tshark, DissectsEveryProcedureOfNfs3ToItsEnd) {
   for (size_t i = 0; i < texts.size(); ++i) {
     EXPECT_EQ(!seen.messages[i].fields.at("_ws.malformed").empty(), is_cut[i]) << texts[i];
   }
+}
+
+// It passes over attributes by their length, so only their values show that it agrees.
+TEST(Tshark, ReadsTheValuesOfTheNewerAttributes) {
+  if (!HaveTshark()) GTEST_SKIP() << "tshark is not installed";
+  ByteVector hint;
+  for (const uint32_t word : {0, 512}) AppendWord(hint, word);
+  const ThresholdItem4 thresholds[] = {{Layouttype4::kFlexFiles, {1}, Bytes(hint)}};
+  Attributes attributes;
+  attributes.set_mdsthreshold({thresholds});
+  attributes.set_offline(true);
+  attributes.set_time_deleg_access({11, 12});
+  attributes.set_time_deleg_modify({13, 14});
+  std::byte scratch[128];
+  ByteVector result;
+  ASSERT_TRUE(internal::EncodeToVector(NfsResop4::Getattr(Getattr4Res::Ok(
+                                           {MakeFattr4(attributes, scratch).value_or(Fattr4{})})),
+                                       result)
+                  .ok());
+  ByteVector calls;
+  ByteVector replies;
+  const auto getattr = static_cast<uint32_t>(NfsOpnum4::kGetattr);
+  AppendRecord(calls, {1, 0, 2, kNfs4Program, 4, 1, 0, 0, 0, 0, 0, 2, 1, getattr, 0}, {});
+  AppendRecord(replies, {1, 1, 0, 0, 0, 0, 0, 0, 1}, result);
+  const std::map<std::string, std::vector<std::string>> expected = {
+      {"nfs.layouttype", {"4"}},
+      {"nfs.fattr4_offline", {"1"}},
+      {"nfs.nfstime4.seconds", {"11", "13"}},
+      {"nfs.nfstime4.nseconds", {"12", "14"}}};
+  std::vector<std::string> fields;
+  fields.reserve(expected.size());
+  for (const auto& [field, values] : expected) fields.push_back(field);
+  const Dissection seen = Dissect(calls, replies, fields);
+  ASSERT_EQ(seen.messages.size(), 2u) << seen.error;
+  for (const auto& [field, values] : expected)
+    EXPECT_EQ(seen.messages[1].fields.at(field), values) << field;
 }
 
 TEST(Tshark, ReportsAMessageThatIsCutShort) {
