@@ -41,8 +41,9 @@ bool SuitsSendfile(int fd) {
 // copy meets and reports it.
 bool AnySampleIs(bool zeros, int fd, FileRange range, std::span<const FileRange> holes,
                  uint64_t count) {
-  // An odd number of blocks, so that it does not keep step with a pattern.
-  const uint64_t stride = (range.length / count / kSampledBlock | 1) * kSampledBlock;
+  // From the first block to the last, which fall in opposite halves of any period that divides the
+  // range. An odd number of blocks, so that it does not keep step with a pattern.
+  const uint64_t stride = ((range.length / kSampledBlock - 1) / (count - 1) | 1) * kSampledBlock;
   for (uint64_t at = range.offset; at < range.end(); at += stride) {
     for (; !holes.empty() && holes.front().offset <= at; holes = holes.subspan(1))
       at = std::max(at, holes.front().end());

@@ -144,6 +144,16 @@ TEST_F(ZeroCopy, LendsWhatIsBetweenLongHolesAndScansOnlyWhenThatPays) {
   EXPECT_GT(waits_, 0);
 }
 
+TEST_F(ZeroCopy, DoesNotTakeAFileThatIsHalfZerosForAllZeros) {
+  for (const uint32_t unit : {4 * kKiB, 8 * kKiB, 16 * kKiB}) {
+    Make(Times(512 * kKiB / unit, "zd"), unit);
+    for (uint32_t count = 32 * kKiB; count <= 1024 * kKiB; count *= 2) {
+      Encode({.count = count});
+      EXPECT_EQ(buf().externals().size(), 1U) << unit << " " << count;
+    }
+  }
+}
+
 TEST_F(ZeroCopy, SendsDirtyPagesOverUnwrittenExtentsAsData) {
   if (!MapsHoles()) GTEST_SKIP() << "this file system does not map holes";
   Make("hhhh", size_t{64} * kKiB);
