@@ -71,10 +71,6 @@ if(needs_printer)
                  DESCRIPTION "Tests and fuzzes NFSv4.2 encoders and decoders")
   nfsxdr_shared_c_library(testing-c OF nfsxdr-testing TARGETS nfsxdr::print
                           DESCRIPTION "The C API of nfsxdr's test kit, as a shared library")
-  if(NFSXDR_INSTALL)
-    install(DIRECTORY examples/fuzz_encoder DESTINATION "${CMAKE_INSTALL_DATADIR}/nfsxdr/examples"
-            PATTERN BUILD EXCLUDE)
-  endif()
 endif()
 if(NFSXDR_BENCHMARK)
   if(NOT TARGET benchmark::benchmark)

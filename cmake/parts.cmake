@@ -132,8 +132,21 @@ function(nfsxdr_install_package)
   install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
   install(DIRECTORY spec/ DESTINATION "${CMAKE_INSTALL_DATADIR}/nfsxdr/spec"
           FILES_MATCHING PATTERN "*.x" PATTERN "*.annotations")
-  file(GLOB pages README.md)
-  install(FILES ${pages} DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+  install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
   install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" FILES_MATCHING
     PATTERN "*.md" PATTERN "*.svg")
+
+  set(examples "${CMAKE_INSTALL_DATADIR}/nfsxdr/examples")
+  install(DIRECTORY examples/ DESTINATION "${examples}" USE_SOURCE_PERMISSIONS PATTERN BUILD EXCLUDE)
+  # So that the manual's links to examples work as they do in the checkout.
+  file(RELATIVE_PATH to_examples "${CMAKE_INSTALL_FULL_DOCDIR}"
+       "${CMAKE_INSTALL_FULL_DATADIR}/nfsxdr/examples")
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/doc")
+  file(CREATE_LINK "${to_examples}" "${PROJECT_BINARY_DIR}/doc/examples" SYMBOLIC)
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/doc/" DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+  # What the examples share with the rest of the checkout, under the names that they include.
+  install(FILES nfsxdr/cli/internal/command_line.h nfsxdr/cli/internal/command_line.cc
+          DESTINATION "${examples}/borrowed/nfsxdr/cli/internal")
+  install(FILES tests/reference/reference.h tests/reference/generate.sh
+          DESTINATION "${examples}/borrowed/tests/reference")
 endfunction()

@@ -4,7 +4,9 @@
 
 # build_and_run BAZEL [OPTION...]: all routes share a cache, so the library is compiled only once.
 build_and_run() {
-  local startup=(--batch --nohome_rc --output_base="$work/bazel")
+  # For so short a run, Java's second compiler costs more than it saves.
+  local startup=(--batch --nohome_rc --output_base="$work/bazel"
+    --host_jvm_args=-XX:TieredStopAtLevel=1)
   # Debian's settings are for its own build of Bazel.
   if [[ $1 != bazel ]]; then startup+=(--nosystem_rc); fi
   mv BUILD.consumer BUILD

@@ -1,0 +1,73 @@
+# Builds the examples from an installed copy of this folder, against the installed library.
+# In the checkout, Bazel builds them. docs/installing.md has the commands.
+cmake_minimum_required(VERSION 3.18)
+project(nfsxdr_examples C CXX)
+
+if(NOT EXISTS "${PROJECT_SOURCE_DIR}/borrowed")
+  message(FATAL_ERROR "Use the installed share/nfsxdr/examples, or: bazel build //examples/...")
+endif()
+
+# The sources include "examples/...", whatever this folder is called.
+set(include "${PROJECT_BINARY_DIR}/include")
+file(MAKE_DIRECTORY "${include}/tests/reference")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}" "${include}/examples" SYMBOLIC)
+include_directories("${include}" borrowed)
+
+find_package(absl QUIET)
+if(absl_FOUND)
+  find_package(nfsxdr 0.2 REQUIRED OPTIONAL_COMPONENTS interop)
+else()
+  find_package(nfsxdr 0.2 REQUIRED)
+endif()
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(uring QUIET IMPORTED_TARGET liburing)
+pkg_check_modules(tirpc QUIET IMPORTED_TARGET libtirpc)
+find_program(rpcgen rpcgen)
+
+# add_example(NAME LIBRARY...): a program from the sources in the folder NAME.
+function(add_example name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c ${name}/*.cc)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
+
+add_executable(round_trip round_trip/round_trip.cc)
+target_link_libraries(round_trip PRIVATE nfsxdr::nfsxdr)
+add_executable(round_trip_c round_trip/round_trip.c)
+target_link_libraries(round_trip_c PRIVATE nfsxdr::c)
+
+if(TARGET nfsxdr::interop)
+  file(GLOB common CONFIGURE_DEPENDS common/*.cc)
+  add_library(common STATIC ${common} borrowed/nfsxdr/cli/internal/command_line.cc)
+  target_link_libraries(common PUBLIC nfsxdr::interop absl::str_format absl::strings absl::time)
+
+  add_example(sparse_copy common)
+  add_example(client common nfsxdr::remote)
+  add_example(block_client common nfsxdr::remote)
+  if(uring_FOUND)
+    add_example(server common nfsxdr::session PkgConfig::uring Threads::Threads)
+  else()
+    message(WARNING "server is left out: it needs liburing (liburing-dev).")
+  endif()
+else()
+  message(WARNING "sparse_copy, server and the clients are left out: they need Abseil "
+                  "(libabsl-dev), and an nfsxdr that was built with NFSXDR_INTEROP.")
+endif()
+
+# c_read_plus has a codec of its own, which rpcgen makes from the installed .x files.
+if(tirpc_FOUND AND rpcgen)
+  find_path(spec rpc.x PATH_SUFFIXES share/nfsxdr/spec REQUIRED)
+  set(protocol types attrs ops_namespace ops_io ops_state ops_sessions ops_pnfs compound)
+  list(TRANSFORM protocol REPLACE "^(.+)$" "${spec}/nfs4_\\1.x")
+  set(codec "${include}/tests/reference/nfs4_rpcgen")
+  add_custom_command(OUTPUT "${codec}.c" "${codec}.h" VERBATIM
+    COMMAND bash "${PROJECT_SOURCE_DIR}/borrowed/tests/reference/generate.sh"
+            "${include}/tests/reference" "${spec}/rpc.x" ${protocol})
+  add_library(rpcgen_codec STATIC "${codec}.c")
+  target_link_libraries(rpcgen_codec PUBLIC PkgConfig::tirpc)
+  add_example(c_read_plus rpcgen_codec nfsxdr::c)
+else()
+  message(WARNING "c_read_plus is left out: it needs libtirpc (libtirpc-dev) and rpcgen "
+                  "(rpcsvc-proto).")
+endif()
