@@ -74,9 +74,9 @@ follow_readme() {
   local commands
   commands=$(bash "$1/docs/extract_cpp.sh" "$1/README.md" "sh uses" | grep '^[^#]')
   cd "$(mktemp -d -p "${work:?}")" || return
-  grep -v fuzz_encoder <<<"${commands//\/usr\//$2/}" >commands
+  grep -vE '^(make|fuzz_encoder)' <<<"${commands//\/usr\//$2/}" >commands
   PKG_CONFIG_PATH=$(find "$2" -type d -name pkgconfig) bash -e commands | grep -q 'head\.\.\.tail'
-  if grep fuzz_encoder <<<"$commands" | grep -vxFf "$1/docs/fuzzing.md"; then return 1; fi
+  if grep -E '^(make|fuzz_encoder)' <<<"$commands" | grep -vxFf "$1/docs/fuzzing.md"; then return 1; fi
 }
 
 # build_examples DOCS PREFIX: with the commands of installing.md, and then runs them.
