@@ -126,7 +126,7 @@ class ClientRequest {
   std::optional<Careful> careful_;
   XdrBuf buf_{{.scratch = scratch_, .fragments = fragments_}};
   // All of a request but its payloads, and two descriptors for each of its 64 operations.
-  alignas(16) std::byte scratch_[16 << 10];
+  alignas(64) std::byte scratch_[16 << 10];
   iovec fragments_[2 * 64 + 8];
 };
 

@@ -85,9 +85,19 @@ class SessionCall : public SessionRequest {
       if (NFSXDR_UNLIKELY(status != Nfsstat4::kOk)) return answer.Fail(status);
       if constexpr (kServesItself<Args>) {
         return Dispatch(server, args, answer);
-      } else {
+      } else if constexpr (std::is_same_v<Args, Sequence4Args> ||
+                           std::is_same_v<Args, Putfh4Args>) {
         return Dispatch(operations, args, answer);
+      } else {
+        return DispatchApart(operations, args, answer);
       }
+    }
+
+    // Keeps the loop small, so that what every read and write passes through stays in registers.
+    template <class Args>
+    NFSXDR_NOINLINE static Step DispatchApart(Operations operations, const Args& args,
+                                              Answer<ResultOf<Args>>& answer) {
+      return Dispatch(operations, args, answer);
     }
 
     NFSXDR_INLINE void OnReply(const FinishedReply& reply) {

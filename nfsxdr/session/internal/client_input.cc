@@ -14,7 +14,6 @@ namespace {
 constexpr size_t kBeforeReadResult = 24 + 12 + 44 + 8 + 8;
 
 // What is staged costs a copy, and what lands in place costs a system call for each segment.
-constexpr size_t kStagingSize = 128 << 10;
 constexpr size_t kLongRun = 24 << 10;
 constexpr size_t kStagedAfterLongRun = 256;
 
@@ -38,7 +37,7 @@ std::optional<uint32_t> XidOfSuccessfulRead(const Bytes& head) {
 ClientInput::ClientInput(size_t max_message, Streams& streams)
     : max_message_(max_message),
       streams_(streams),
-      staging_(new std::byte[kStagingSize]),
+      staging_(new Staging),
       message_(new std::byte[max_message]) {
   Reset();
 }
@@ -54,7 +53,7 @@ void ClientInput::AwaitRecord() {
   gathered_ = 0;
   stream_ = nullptr;
   buffers_[0] = {};
-  buffers_[1] = {staging_.get(), kStagedAtStart};
+  buffers_[1] = {staging_->bytes, kStagedAtStart};
 }
 
 std::span<const iovec> ClientInput::BuffersWithinRecord() {
@@ -62,7 +61,7 @@ std::span<const iovec> ClientInput::BuffersWithinRecord() {
   const std::span<std::byte> target =
       stream_ != nullptr && in_fragment ? stream_->Target() : std::span<std::byte>();
   buffers_[0] = {target.data(), std::min(target.size(), records_.wanted())};
-  buffers_[1] = {staging_.get(), kStagingSize};
+  buffers_[1] = {staging_->bytes, sizeof(Staging)};
   if (buffers_[0].iov_len >= kLongRun) {
     buffers_[1].iov_len = kStagedAfterLongRun;
   } else if (gathered_ < kBeforeReadResult) {

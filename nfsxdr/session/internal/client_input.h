@@ -57,10 +57,10 @@ class ClientInput {
   NFSXDR_INLINE bool FilledWithOneRecord(size_t count) const {
     const size_t size = count - kRecordMarkSize;
     return between_records_ && size <= kStagedAtStart - kRecordMarkSize &&
-           LoadWord<uint32_t>(staging_.get()) == (kLastFragmentBit | size);
+           LoadWord<uint32_t>(staging_->bytes) == (kLastFragmentBit | size);
   }
   NFSXDR_INLINE std::span<const std::byte> OnlyMessage(size_t count) const {
-    return {staging_.get() + kRecordMarkSize, count - kRecordMarkSize};
+    return {staging_->bytes + kRecordMarkSize, count - kRecordMarkSize};
   }
 
   // Takes bytes off `input`, up to the end of a message. That lasts until the next call.
@@ -71,6 +71,11 @@ class ClientInput {
  private:
   static constexpr size_t kStagedAtStart = 17 << 10;
 
+  // Copies into it are faster if they start on a cache line.
+  struct alignas(64) Staging {
+    std::byte bytes[128 << 10];
+  };
+
   void AwaitRecord();
   std::span<const iovec> BuffersWithinRecord();
   void Gather(Bytes piece);
@@ -78,7 +83,7 @@ class ClientInput {
   size_t max_message_;
   Streams& streams_;
   RecordReader records_;
-  std::unique_ptr<std::byte[]> staging_;
+  std::unique_ptr<Staging> staging_;
   std::unique_ptr<std::byte[]> message_;
   size_t gathered_ = 0;
   ResultStream* stream_ = nullptr;

@@ -51,7 +51,7 @@ struct alignas(64) ServerSlot {
   PassedStateid passed;
 };
 
-class ServerSession {
+class alignas(64) ServerSession {
  public:
   // Connection 0 is one that the embedder did not name. It is bound to anything, and not recorded.
   // Returns the channels that the connection has: those from before, if it was bound already.
@@ -84,23 +84,19 @@ class SessionTable {
 
   NFSXDR_INLINE ServerSession* Find(const Sessionid4& id) const {
     const auto parts = std::bit_cast<IdParts>(id);
-    if (parts.instance != instance_ || parts.place >= places_ || parts.generation == 0)
-      return nullptr;
-    ServerSession& session = sessions_[parts.place];
-    return session.generation_.load(std::memory_order_acquire) == parts.generation ? &session
-                                                                                   : nullptr;
+    return IsLive(parts) ? &sessions_[parts.place] : nullptr;
   }
 
   // With kOk the slot is busy, and its `free_word` is as it was found: the request has the slot's
   // sequence id or the next.
   NFSXDR_INLINE Nfsstat4 TakeSlot(const Sequence4Args& args, ServerSession*& session,
                                   ServerSlot*& slot) const {
-    session = Find(args.sessionid);
-    if (NFSXDR_UNLIKELY(session == nullptr)) return Nfsstat4::kBadsession;
+    const auto parts = std::bit_cast<IdParts>(args.sessionid);
+    if (NFSXDR_UNLIKELY(!IsLive(parts))) return Nfsstat4::kBadsession;
+    session = &sessions_[parts.place];
     if (NFSXDR_UNLIKELY(args.slotid >= max_slots_)) return Nfsstat4::kBadslot;
     slot = &session->slots_[args.slotid];
-    const uint64_t generation = uint64_t{std::bit_cast<IdParts>(args.sessionid).generation}
-                                << ServerSlot::kGenerationShift;
+    const uint64_t generation = uint64_t{parts.generation} << ServerSlot::kGenerationShift;
     const uint64_t taken = generation | ServerSlot::kBusy | args.sequenceid;
     uint64_t word = generation | static_cast<uint32_t>(args.sequenceid - 1);
     if (NFSXDR_UNLIKELY(
@@ -127,6 +123,12 @@ class SessionTable {
     uint32_t generation;
   };
 
+  NFSXDR_INLINE bool IsLive(const IdParts& id) const {
+    return NFSXDR_LIKELY(id.instance == instance_) && NFSXDR_LIKELY(id.place < places_) &&
+           NFSXDR_LIKELY(id.generation != 0) &&
+           NFSXDR_LIKELY(sessions_[id.place].generation_.load(std::memory_order_acquire) ==
+                         id.generation);
+  }
   Nfsstat4 TakeAgain(Sessionid4 id, ServerSlot& slot, uint64_t taken) const;
 
   const uint64_t instance_;
