@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "nfsxdr/session/internal/sparse_buffers.h"
 #include "nfsxdr/session/internal/sparse_chunk.h"
 #include "nfsxdr/session/internal/sparse_mapper.h"
 
@@ -29,12 +30,12 @@ class SparseReader::Work final : ReadChunk::Owner, HoleMapper::Owner {
   explicit Work(ClientSession& session)
       : session_(session),
         chunks_(session.options().slots),
-        buffers_(new std::byte[chunks_.size() * session.options().io_size]),
+        buffers_(chunks_.size(), session.options().io_size),
         mapper_(session, *this) {
     const size_t size = session.options().io_size;
     for (ReadChunk& chunk : chunks_) {
       chunk.Prepare(*this, size / 1024 + 8);
-      free_buffers_.push_back(buffers_.get() + free_buffers_.size() * size);
+      free_buffers_.push_back(buffers_[free_buffers_.size()]);
     }
   }
 
@@ -270,7 +271,7 @@ class SparseReader::Work final : ReadChunk::Owner, HoleMapper::Owner {
   std::vector<ReadChunk> chunks_;
   size_t oldest_ = 0;
   size_t used_ = 0;
-  std::unique_ptr<std::byte[]> buffers_;
+  internal::PageBuffers buffers_;
   std::vector<std::byte*> free_buffers_;
   HoleMapper mapper_;
   size_t in_flight_ = 0;

@@ -8,6 +8,7 @@
 #include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/nfs4/zero_scan.h"
 #include "nfsxdr/session/internal/sparse_batch.h"
+#include "nfsxdr/session/internal/sparse_buffers.h"
 
 namespace nfsxdr {
 
@@ -21,7 +22,7 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
   explicit Work(ClientSession& session)
       : session_(session),
         batches_(session.options().slots),
-        buffers_(new std::byte[batches_.size() * session.options().io_size]) {
+        buffers_(batches_.size(), session.options().io_size) {
     for (WriteBatch& batch : batches_) {
       batch.Prepare(session, *this, ledger, session.options().io_size / kBlock + 8);
       free_batches_.push_back(&batch);
@@ -138,8 +139,7 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
   void Fill(WriteBatch& batch) {
     constexpr int kMaxPieces = 64;
     const size_t capacity = ledger.file->write_size();
-    std::byte* const buffer =
-        buffers_.get() + static_cast<size_t>(&batch - batches_.data()) * session_.options().io_size;
+    std::byte* const buffer = buffers_[static_cast<size_t>(&batch - batches_.data())];
     size_t used = 0;
     for (int pieces = 0; pieces < kMaxPieces && next_ != range_.end(); ++pieces) {
       // A piece has a run for each block at most, and one more if it is not aligned.
@@ -279,7 +279,7 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
   ClientSession& session_;
   std::vector<WriteBatch> batches_;
   std::vector<WriteBatch*> free_batches_;
-  std::unique_ptr<std::byte[]> buffers_;
+  internal::PageBuffers buffers_;
   Step step_ = Step::kIdle;
 
   ReadSource* source_ = nullptr;
