@@ -39,7 +39,12 @@ void RunCheck(const CheckRequest& request, check::Findings& findings) {
   }
   check::RecordingCheck recording(copy ? &*copy : nullptr, findings);
   const absl::Status status = ReadTraffic(request.inputs, request.format, recording);
-  if (!status.ok()) findings.GiveUp(std::string(status.message()));
+  const bool is_as_for_mount =
+      absl::IsUnavailable(status) && request.inputs[0].find(":/") != std::string::npos;
+  if (!status.ok()) {
+    findings.GiveUp(std::string(status.message()) +
+                    (is_as_for_mount ? "; a file on a server is nfs://HOST[:PORT]/PATH" : ""));
+  }
   recording.Finish();
 }
 

@@ -125,6 +125,7 @@ class RecordedTest(unittest.TestCase):
             (["/dev/null"], "no NFS reply"),
             (["missing"], "missing: No such file"),
             (["--file=missing", "tests/captures/v4.2.calls"], "missing: No such file"),
+            (["server:/export/file"], "is nfs://HOST"),
             (["--ignore=pad", "/dev/null"], "padding"),
             (["http://127.0.0.1/file"], "expected nfs://"),
         )
