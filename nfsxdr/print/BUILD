@@ -33,6 +33,7 @@ nfsxdr_cc_library(
         "internal/walker.cc",
     ],
     hdrs = [
+        "internal/line.h",
         "internal/shape.h",
         "internal/text_writer.h",
         "internal/walker.h",

@@ -1,7 +1,10 @@
 #include "nfsxdr/print/internal/escape.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstring>
+#include <utility>
 
 namespace nfsxdr::internal {
 namespace {
@@ -37,15 +40,31 @@ bool IsHarmless(char32_t code) {
 
 }  // namespace
 
-std::string ToHex(ByteSpan bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string hex;
-  hex.reserve(2 * bytes.size());
+void AppendHex(std::string& out, ByteSpan bytes) {
+  static constexpr auto kPairs = [] {
+    constexpr std::string_view kDigits = "0123456789abcdef";
+    std::array<std::array<char, 2>, 256> pairs = {};
+    for (size_t byte = 0; byte < 256; ++byte)
+      pairs[byte] = {kDigits[byte >> 4], kDigits[byte & 15]};
+    return pairs;
+  }();
+  out.resize(out.size() + 2 * bytes.size());
+  char* to = out.data() + out.size() - 2 * bytes.size();
   for (const std::byte byte : bytes) {
-    hex += kDigits[static_cast<size_t>(byte) >> 4];
-    hex += kDigits[static_cast<size_t>(byte) & 15];
+    std::memcpy(to, kPairs[static_cast<size_t>(byte)].data(), 2);
+    to += 2;
   }
+}
+
+std::string ToHex(ByteSpan bytes) {
+  std::string hex;
+  AppendHex(hex, bytes);
   return hex;
+}
+
+bool IsPlain(std::string_view text) {
+  return std::all_of(text.begin(), text.end(),
+                     [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
 }
 
 bool IsUtf8(std::string_view text) {
@@ -59,6 +78,8 @@ bool IsUtf8(std::string_view text) {
 
 std::string Quote(std::string_view text) {
   std::string quoted = "\"";
+  quoted.reserve(text.size() + 2);
+  if (IsPlain(text)) quoted.append(std::exchange(text, {}));
   while (!text.empty()) {
     const Character next = FirstCharacter(text);
     const bool shown = next.length != 0 && IsHarmless(next.code);
@@ -70,7 +91,8 @@ std::string Quote(std::string_view text) {
     }
     text.remove_prefix(piece.size());
   }
-  return quoted + '"';
+  quoted += '"';
+  return quoted;
 }
 
 std::string QuoteStart(std::string_view text) {

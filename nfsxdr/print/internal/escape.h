@@ -12,6 +12,10 @@ namespace nfsxdr::internal {
 
 // Two lower-case digits for each byte.
 std::string ToHex(ByteSpan bytes);
+void AppendHex(std::string& out, ByteSpan bytes);
+
+// Whether it is printable ASCII that needs no escape between double quotes.
+bool IsPlain(std::string_view text);
 
 // Strictly: no surrogates and no overlong forms.
 bool IsUtf8(std::string_view text);

@@ -1,28 +1,32 @@
 #include "nfsxdr/print/internal/json_writer.h"
 
+#include <utility>
+
 #include "nfsxdr/print/internal/escape.h"
 #include "nfsxdr/print/internal/json_value.h"
+#include "nfsxdr/print/internal/line.h"
 
 namespace nfsxdr::internal {
 namespace {
 
 using schema::Kind;
 
-// For text that needs no escapes.
-std::string InQuotes(std::string_view text) { return std::string("\"").append(text).append("\""); }
+constexpr std::string_view kQuote = "\"";
 
 }  // namespace
 
 void JsonWriter::Start(std::string_view name) {
   if (depth_ == 0) return;
-  out_.append(just_opened_ ? "\n" : ",\n").append(2 * depth_, ' ');
-  if (!name.empty()) out_.append(InQuotes(name)).append(": ");
-  just_opened_ = false;
+  if (!std::exchange(just_opened_, false)) out_ += ',';
+  out_ += '\n';
+  if (name.empty()) return AppendIndented(out_, 2 * depth_, {});
+  AppendIndented(out_, 2 * depth_, {kQuote, name, "\": "});
 }
 
-void JsonWriter::Put(std::string_view name, std::string_view json) {
+void JsonWriter::Put(std::string_view name, std::string_view json, std::string_view quote) {
   Start(name);
-  out_.append(json).append(depth_ == 0 ? "\n" : "");
+  AppendIndented(out_, 0, {quote, json, quote});
+  if (depth_ == 0) out_ += '\n';
 }
 
 void JsonWriter::Open(std::string_view name, std::string_view bracket) {
@@ -42,19 +46,25 @@ void JsonWriter::Close(std::string_view bracket) {
 void JsonWriter::Number(std::string_view name, const schema::Type& type, uint64_t bits) {
   if (type.kind == Kind::kBool) return Put(name, bits != 0 ? "true" : "false");
   // Many readers hold a number as a double, which has 53 bits.
-  if (type.kind == Kind::kUint64) return Put(name, InQuotes(std::to_string(bits)));
-  const std::string digits = std::to_string(static_cast<int64_t>(bits));
-  if (type.kind == Kind::kInt64) return Put(name, InQuotes(digits));
+  if (type.kind == Kind::kUint64) return Put(name, Digits(bits).text(), kQuote);
+  const Digits digits(static_cast<int64_t>(bits));
+  if (type.kind == Kind::kInt64) return Put(name, digits.text(), kQuote);
   const std::string_view declared = schema::EnumeratorName(type, static_cast<int32_t>(bits));
-  Put(name, declared.empty() ? digits : InQuotes(declared));
+  if (declared.empty()) return Put(name, digits.text());
+  Put(name, declared, kQuote);
 }
 
 void JsonWriter::Opaque(std::string_view name, bool is_text, ByteSpan bytes, ByteSpan padding) {
-  if (padding.empty() && !is_text) return Put(name, InQuotes(ToHex(bytes)));
-  if (padding.empty() && IsUtf8(AsText(bytes))) return Put(name, QuoteJson(AsText(bytes)));
-  std::string json = std::string("{\"hex\": ").append(InQuotes(ToHex(bytes)));
-  if (!padding.empty()) json.append(", \"padding\": ").append(InQuotes(ToHex(padding)));
-  Put(name, json + '}');
+  if (is_text && padding.empty()) {
+    if (IsPlain(AsText(bytes))) return Put(name, AsText(bytes), kQuote);
+    if (IsUtf8(AsText(bytes))) return Put(name, QuoteJson(AsText(bytes)));
+  }
+  const bool is_object = is_text || !padding.empty();
+  Start(name);
+  AppendHex(out_.append(is_object ? R"({"hex": ")" : kQuote), bytes);
+  if (!padding.empty()) AppendHex(out_.append(R"(", "padding": ")"), padding);
+  out_.append(is_object ? "\"}" : kQuote);
+  if (depth_ == 0) out_ += '\n';
 }
 
 void JsonWriter::Bitmap(std::string_view name, ByteSpan words) {

@@ -25,7 +25,7 @@ class JsonWriter final : public Visitor {
 
  private:
   void Start(std::string_view name);
-  void Put(std::string_view name, std::string_view json);
+  void Put(std::string_view name, std::string_view json, std::string_view quote = {});
   void Open(std::string_view name, std::string_view bracket);
   void Close(std::string_view bracket);
 

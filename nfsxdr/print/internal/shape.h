@@ -27,8 +27,10 @@ class Path {
   // A step lasts as long as this object. An empty name adds nothing to the text.
   class Step {
    public:
-    Step(Path& path, std::string_view name) : path_(path) { path.steps_.push_back({name}); }
-    Step(Path& path, size_t index) : path_(path) { path.steps_.push_back({{}, index}); }
+    Step(Path& path, std::string_view name) : path_(path) {
+      path.steps_.emplace_back().name = name;
+    }
+    Step(Path& path, size_t index) : path_(path) { path.steps_.emplace_back().index = index; }
     Step(const Step&) = delete;
     Step& operator=(const Step&) = delete;
     ~Step() { path_.steps_.pop_back(); }

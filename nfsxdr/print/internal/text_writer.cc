@@ -1,9 +1,9 @@
 #include "nfsxdr/print/internal/text_writer.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "nfsxdr/print/internal/escape.h"
+#include "nfsxdr/print/internal/line.h"
 #include "nfsxdr/print/internal/selectors.h"
 
 namespace nfsxdr::internal {
@@ -11,19 +11,16 @@ namespace {
 
 using schema::Kind;
 
-std::string InBase(std::string_view prefix, uint64_t value, int base) {
-  char digits[64];
-  return std::string(prefix).append(digits, std::to_chars(digits, digits + 64, value, base).ptr);
-}
-
 // The schema calls all of these plain numbers, but nobody reads them in decimal.
 bool ReadsBestInHex(std::string_view name, std::string_view type) {
-  constexpr std::string_view kNames[] = {"xid",        "access",    "supported", "share_access",
-                                         "share_deny", "nflh_care", "wda_want",  "sbv_pr_key"};
-  constexpr std::string_view kTypes[] = {"clientid4", "aceflag4", "acemask4", "aclflag4",
-                                         "nfl_util4"};
-  return name.ends_with("flags") || std::count(std::begin(kNames), std::end(kNames), name) != 0 ||
-         std::count(std::begin(kTypes), std::end(kTypes), type) != 0;
+  const auto is_one_of = [](std::string_view text, const auto&... words) {
+    return ((text == words) || ...);
+  };
+  using namespace std::string_view_literals;
+  return name.ends_with("flags") ||
+         is_one_of(name, "xid"sv, "access"sv, "supported"sv, "share_access"sv, "share_deny"sv,
+                   "nflh_care"sv, "wda_want"sv, "sbv_pr_key"sv) ||
+         is_one_of(type, "clientid4"sv, "aceflag4"sv, "acemask4"sv, "aclflag4"sv, "nfl_util4"sv);
 }
 
 // What a bit means depends on the field that holds the bitmap. Empty if there is no name for it.
@@ -59,7 +56,9 @@ std::string_view BitName(std::string_view field, uint64_t bit) {
 std::string OpaqueText(ByteSpan bytes) {
   if (bytes.empty()) return "(0 bytes)";
   const ByteSpan shown = bytes.first(std::min(bytes.size(), TextWriter::kMaxShownBytes));
-  std::string text = ToHex(shown);
+  std::string text;
+  text.reserve(3 * shown.size() + 32);
+  AppendHex(text, shown);
   if (shown.size() < bytes.size()) text += "...";
   text.append(" (").append(std::to_string(bytes.size()));
   text += bytes.size() == 1 ? " byte)" : " bytes)";
@@ -71,20 +70,21 @@ std::string OpaqueText(ByteSpan bytes) {
 
 }  // namespace
 
-std::string TextWriter::NextLabel(std::string_view name) {
+std::string_view TextWriter::NextLabel(std::string_view name) {
   Level& level = levels_.back();
-  if (!level.is_array) return std::string(name);
-  return level.label + '[' + std::to_string(level.count++) + ']';
+  if (!level.is_array) return name;
+  element_label_.clear();
+  AppendIndented(element_label_, 0, {level.label, "[", Digits(level.count++).text(), "]"});
+  return element_label_;
 }
 
-void TextWriter::Line(std::string_view label, std::string_view value) {
-  out_.append(levels_.back().indent, ' ').append(label);
-  if (!label.empty()) out_ += value.empty() ? ":" : ": ";
-  out_.append(value).append("\n");
+void TextWriter::Line(std::string_view label, std::string_view value, std::string_view prefix) {
+  const std::string_view colon(": ", label.empty() ? 0 : (value.empty() ? 1 : 2));
+  AppendIndented(out_, levels_.back().indent, {label, colon, prefix, value, "\n"});
 }
 
 void TextWriter::BeginObject(std::string_view name, bool wrapper) {
-  const std::string label = NextLabel(name);
+  const std::string_view label = NextLabel(name);
   const bool has_line = !wrapper && !label.empty();
   if (has_line) Line(label, {});
   levels_.push_back({.indent = levels_.back().indent + (has_line ? 2 : 0)});
@@ -93,7 +93,8 @@ void TextWriter::BeginObject(std::string_view name, bool wrapper) {
 void TextWriter::EndObject() { levels_.pop_back(); }
 
 void TextWriter::BeginArray(std::string_view name) {
-  levels_.push_back({.indent = levels_.back().indent, .is_array = true, .label = NextLabel(name)});
+  levels_.push_back(
+      {.indent = levels_.back().indent, .is_array = true, .label = std::string(NextLabel(name))});
 }
 
 void TextWriter::EndArray() {
@@ -104,20 +105,18 @@ void TextWriter::EndArray() {
 void TextWriter::Absent(std::string_view name) { Line(NextLabel(name), "null"); }
 
 void TextWriter::Number(std::string_view name, const schema::Type& type, uint64_t bits) {
-  const bool is_unsigned = type.kind == Kind::kUint32 || type.kind == Kind::kUint64;
-  std::string text =
-      is_unsigned ? std::to_string(bits) : std::to_string(static_cast<int64_t>(bits));
-  if (type.kind == Kind::kBool) {
-    text = bits != 0 ? "true" : "false";
-  } else if (type.kind == Kind::kEnum) {
+  const std::string_view label = NextLabel(name);
+  if (type.kind == Kind::kBool) return Line(label, bits != 0 ? "true" : "false");
+  if (type.kind == Kind::kEnum) {
     const std::string_view declared = schema::EnumeratorName(type, static_cast<int32_t>(bits));
-    if (!declared.empty()) text = declared;
+    if (!declared.empty()) return Line(label, declared);
   } else if (type.name.ends_with("_mode") || type.name == "mode4" || type.name == "mode3") {
-    text = InBase(bits != 0 ? "0" : "", bits, 8);
+    return Line(label, Digits(bits, 8).text(), bits != 0 ? "0" : "");
   } else if (ReadsBestInHex(name, type.name)) {
-    text = InBase("0x", bits, 16);
+    return Line(label, Digits(bits, 16).text(), "0x");
   }
-  Line(NextLabel(name), text);
+  const bool is_unsigned = type.kind == Kind::kUint32 || type.kind == Kind::kUint64;
+  Line(label, (is_unsigned ? Digits(bits) : Digits(static_cast<int64_t>(bits))).text());
 }
 
 void TextWriter::Opaque(std::string_view name, bool is_text, ByteSpan bytes, ByteSpan padding) {
@@ -132,7 +131,7 @@ void TextWriter::Bitmap(std::string_view name, ByteSpan words) {
   ForEachBit(words, [&](uint64_t bit) {
     if (count != 0) text += ", ";
     const std::string_view bit_name = count == kMaxShownBits ? "..." : BitName(name, bit);
-    text += bit_name.empty() ? std::to_string(bit) : std::string(bit_name);
+    text += bit_name.empty() ? Digits(bit).text() : bit_name;
     return ++count <= kMaxShownBits;
   });
   text.append("} (").append(std::to_string(words.size() / 4));

@@ -36,11 +36,13 @@ class TextWriter final : public Visitor {
     size_t count = 0;
   };
 
-  std::string NextLabel(std::string_view name);
-  void Line(std::string_view label, std::string_view value);
+  // Valid until the next call.
+  std::string_view NextLabel(std::string_view name);
+  void Line(std::string_view label, std::string_view value, std::string_view prefix = {});
 
   std::string& out_;
   std::vector<Level> levels_ = {{}};
+  std::string element_label_;
 };
 
 }  // namespace nfsxdr::internal
