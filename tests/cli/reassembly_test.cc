@@ -3,7 +3,6 @@
 #include <malloc.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <functional>
 #include <string>
 #include <vector>
@@ -18,6 +17,55 @@ namespace {
 
 using ::testing::HasSubstr;
 
+// WRITEs and READs, up to three at a time. With `plant`, their data holds records of other xids.
+std::vector<SentRecord> Workload(Entropy& entropy, bool plant) {
+  const auto data = [&] {
+    std::string bytes(entropy.UpTo(4000), entropy.OneIn(2) ? 'x' : '\0');
+    const auto xid = static_cast<uint32_t>(0x70000000 + entropy.Bits(24));
+    if (plant)
+      bytes.insert(entropy.UpTo(bytes.size()), WriteCall(xid, "a") + WriteReply(xid))
+          .append(8, 'y');
+    return bytes;
+  };
+  std::vector<SentRecord> records;
+  for (uint32_t xid = 1; xid < 40;) {
+    const bool writes = entropy.OneIn(2);
+    const uint32_t first = std::exchange(xid, xid + 1 + entropy.UpTo(2));
+    for (uint32_t i = first; i < xid; ++i)
+      records.push_back({0, WriteCall(i, writes ? data() : "")});
+    for (uint32_t i = first; i < xid; ++i)
+      records.push_back({1, writes ? WriteReply(i) : ReadReply(i, data())});
+  }
+  return records;
+}
+
+TEST(Reassembly, FindsEveryWholeMessageAndNoOther) {
+  for (int seed = 0; seed < 120; ++seed) {
+    Entropy entropy(seed);
+    const bool plant = seed % 2 == 1;
+    const std::vector<SentRecord> records = Workload(entropy, plant);
+    const uint32_t first_sequence = entropy.OneIn(2) ? 1000 : 0xffffc000;
+    const Route route = {.server_port = static_cast<uint16_t>(entropy.OneIn(2) ? 2049 : 20490)};
+    std::vector<Packet> packets =
+        PacketsOf(records, entropy.OneIn(2) ? 1448 : 536, route, first_sequence);
+    if (!plant && entropy.OneIn(2))
+      packets.erase(packets.begin(), packets.begin() + 3 + entropy.UpTo(30));
+    if (entropy.OneIn(3)) packets.resize(packets.size() - 3 - entropy.UpTo(10));
+    // Each side's first packet stays, and stays first. Before it, there is no telling.
+    auto rest = packets.begin();
+    for (bool sent[2] = {}; rest != packets.end() && !(sent[0] && sent[1]); ++rest)
+      sent[rest->sender] |= !rest->payload.empty();
+    std::vector<Packet> later(rest, packets.end());
+    packets.erase(rest, packets.end());
+    if (!entropy.OneIn(4)) Lose(later, entropy.OneIn(2) ? 5 : 30, entropy);
+    if (entropy.OneIn(2)) Reorder(later, 6, entropy);
+    if (entropy.OneIn(2)) Repeat(later, 6, entropy);
+    packets.insert(packets.end(), later.begin(), later.end());
+    EXPECT_EQ(Judge(records, packets, ReadFindings(WriteCapture(packets)), first_sequence), "")
+        << "seed " << seed;
+  }
+}
+
 std::vector<SentRecord> ThreeWrites(uint32_t xid = 1) {
   std::vector<SentRecord> records;
   for (uint32_t i = xid; i < xid + 3; ++i) {
@@ -29,6 +77,19 @@ std::vector<SentRecord> ThreeWrites(uint32_t xid = 1) {
 TEST(Reassembly, TakesOneByteAtATime) {
   const std::vector<Packet> packets = PacketsOf(ThreeWrites(), 1, {.server_port = 5});
   EXPECT_EQ(Judge(ThreeWrites(), packets, ReadFindings(WriteCapture(packets))), "");
+}
+
+TEST(Reassembly, StartsAtAnyByte) {
+  const std::vector<Packet> whole = PacketsOf(ThreeWrites(), 1448);
+  for (size_t cut = 1; cut < 100; ++cut) {
+    std::vector<Packet> packets(whole.begin() + 3, whole.end());
+    packets[0].sequence += cut;
+    packets[0].payload.erase(0, cut);
+    EXPECT_EQ(Judge(ThreeWrites(), packets, ReadFindings(WriteCapture(packets))), "") << cut;
+  }
+  std::vector<Packet> swapped(whole.begin() + 3, whole.end());
+  std::swap(swapped[0], swapped[1]);
+  EXPECT_EQ(ReadFindings(WriteCapture(swapped)).pairs, 3);
 }
 
 TEST(Reassembly, NamesEachLossWithItsPlace) {

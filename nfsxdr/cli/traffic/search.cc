@@ -15,6 +15,8 @@ constexpr size_t kMostFragmentsFollowed = 256;
 constexpr uint32_t kCloseXids = 128;
 constexpr uint32_t kSeriesXids = 4096;
 constexpr uint32_t kNextXids = 16;
+// More bytes are not awaited for a chain of so many records, lest their partners be given up on.
+constexpr size_t kEnoughLinks = 64;
 constexpr size_t kLeastRecord = 24;
 constexpr uint32_t kMostLength = 32U << 20;
 
@@ -86,10 +88,10 @@ struct Chain {
   End end = End::kHolds;
 };
 
-Chain FollowChain(ByteSpan bytes, size_t start, size_t most_links = SIZE_MAX) {
+Chain FollowChain(ByteSpan bytes, size_t start) {
   Chain chain;
   chain.links.push_back({start, GuessRecord(bytes.subspan(start))});
-  for (size_t at = start; at - start <= kHorizon && chain.links.size() < most_links;) {
+  for (size_t at = start; at - start <= kHorizon;) {
     const RecordExtent extent = MeasureRecord(bytes.subspan(at), kMostFragmentsFollowed);
     at += extent.size;
     if (extent.empty_fragments > kMostEmptyFragments) {
@@ -112,6 +114,11 @@ Chain FollowChain(ByteSpan bytes, size_t start, size_t most_links = SIZE_MAX) {
     chain.links.push_back({at, next});
   }
   return chain;
+}
+
+bool Counts(const Chain& chain) {
+  return chain.links.size() > 1 &&
+         ComesSoonAfter(chain.links[0].header.xid, chain.links[1].header.xid);
 }
 
 class Search {
@@ -161,16 +168,21 @@ class Search {
     const bool is_single = extent.fragments == 1 && extent.tail.is_last;
     const bool is_cut = !extent.complete() && offset + extent.size == bytes_.size();
     if (header.fit == Fit::kYes && (is_single || !is_cut)) return true;
-    if (extent.tail.missing >= kMostLength) return false;
-    if (AtPacket(offset)) return true;
-    return !IsOddFragment(bytes_.subspan(offset)) && IsFamiliar(header);
+    if (extent.tail.missing >= kMostLength || IsOddFragment(bytes_.subspan(offset))) return false;
+    return AtPacket(offset) || IsFamiliar(header);
+  }
+
+  // Whether more than its header speaks for a record: its xid, or else the start of a packet.
+  bool IsExpected(const Link& link) const {
+    const auto& series = SeriesOf(link.header);
+    return IsFamiliar(link.header) || (AtPacket(link.offset) && !(series && series->counts));
   }
 
   bool NeedsMore(const Chain& chain) const {
-    if (!request_.more_follows || chain.links.size() > 1) return false;
-    const Link& first = chain.links.front();
-    return chain.end == Chain::End::kOpen || (chain.end == Chain::End::kExact &&
-                                              !AtPacket(first.offset) && !IsFamiliar(first.header));
+    if (!request_.more_follows || chain.links.size() >= kEnoughLinks) return false;
+    if (chain.end == Chain::End::kOpen && chain.links.size() == 1) return true;
+    return (chain.end == Chain::End::kOpen || chain.end == Chain::End::kExact) &&
+           !IsExpected(chain.links.front()) && !IsExpected(chain.links.back());
   }
 
   // Gives the first real record of the chain, or else where to search on.
@@ -184,8 +196,9 @@ class Search {
     if (chain.end == Chain::End::kOpen && !IsFamiliar(chain.links.back().header) &&
         !AtPacket(first.offset)) {
       // A record that a file's data cuts off seems to cover the real ones that follow.
-      if (const std::optional<size_t> inner = NextSoundHeader(refused.offset)) {
-        return {false, *inner};
+      const std::optional<Chain> inner = NextSoundChain(refused.offset);
+      if (inner && (!Counts(chain) || Counts(*inner) || IsFamiliar(inner->links[0].header))) {
+        return {false, inner->links[0].offset};
       }
     }
     return {true, FirstOfSeries(chain)};
@@ -212,18 +225,23 @@ class Search {
     return std::all_of(chain.links.begin(), chain.links.end(), [&](const Link& link) {
       const auto& series = SeriesOf(link.header);
       const uint64_t reach = kCloseXids + *request_.distance / kLeastRecord;
-      return series && series->counts && !link.header.is_callback &&
+      return series && !series->scatters && !link.header.is_callback &&
              !request_.has_partner(link.header) &&
              XidDistance(series->last, link.header.xid) > reach;
     });
   }
 
-  // The first record from `from` on that is followed by another, or by the end of the bytes.
-  std::optional<size_t> NextSoundHeader(size_t from) const {
+  // The first chain from `from` on that has no break, and is more than one record that is cut.
+  std::optional<Chain> NextSoundChain(size_t from) const {
     for (size_t at = from; (at = NextHeader(bytes_, at, bytes_.size())) < bytes_.size(); ++at) {
       if (GuessRecord(bytes_.subspan(at)).fit != Fit::kYes) continue;
-      const Chain::End end = FollowChain(bytes_, at, 2).end;
-      if (end == Chain::End::kHolds || end == Chain::End::kExact) return at;
+      Chain chain = FollowChain(bytes_, at);
+      const bool is_lone = chain.links.size() == 1 && chain.end != Chain::End::kHolds &&
+                           chain.end != Chain::End::kExact;
+      const bool is_broken =
+          chain.end == Chain::End::kBroken && !IsFamiliar(chain.links.back().header);
+      if (!is_lone && !is_broken) return chain;
+      at = chain.links.back().offset;
     }
     return std::nullopt;
   }
