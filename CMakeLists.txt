@@ -97,7 +97,8 @@ if(NFSXDR_COMMAND)
   set_source_files_properties(${json} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   nfsxdr_program(command nfsxdr FILES ${cli} ${json}
                  TARGETS nfsxdr::remote nfsxdr::testing nlohmann_json::nlohmann_json absl::statusor
-                         absl::str_format absl::strings absl::time ZLIB::ZLIB ${NFSXDR_PCAP_LIBRARY})
+                         absl::str_format absl::strings absl::time absl::flat_hash_map
+                         absl::cleanup ZLIB::ZLIB ${NFSXDR_PCAP_LIBRARY})
   target_include_directories(nfsxdr-command SYSTEM PRIVATE ${NFSXDR_PCAP_INCLUDE_DIR})
 endif()
 

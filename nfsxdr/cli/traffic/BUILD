@@ -37,6 +37,7 @@ nfsxdr_cc_library(
     deps = [
         ":exchange",
         "//nfsxdr/cli:input",
+        "@abseil-cpp//absl/container:flat_hash_map",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",

@@ -22,7 +22,7 @@ namespace nfsxdr::cli {
 
 struct CaptureLimits {
   size_t flows = 16384;                   // Connections and pairs of UDP ports, RPC or not.
-  size_t unfinished = size_t{128} << 20;  // Bytes of all flows that are not yet in a message.
+  size_t unfinished = size_t{256} << 20;  // Bytes of all flows that are not yet in a message.
   size_t unanswered = size_t{128} << 20;  // Bytes of messages that wait for their partners.
 };
 

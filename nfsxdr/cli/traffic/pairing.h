@@ -12,6 +12,7 @@
 #include <tuple>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "nfsxdr/cli/traffic/exchange.h"
 
 namespace nfsxdr::cli {
@@ -62,7 +63,7 @@ class Pairing {
   std::multimap<Key, Queue::iterator> waiting_;
   size_t memory_ = 0;
   uint64_t next_rank_ = 0;
-  std::map<Key, Header> recent_;
+  absl::flat_hash_map<Key, Header> recent_;
   std::deque<Key> recent_order_;
 };
 

@@ -48,6 +48,8 @@ class Splitter {
   void Lose(uint64_t count, Then why);
 
   uint64_t offset() const { return offset_; }
+  // How many bytes from offset() on it waits for, if it knows.
+  uint64_t wanted() const { return wanted_end_ > offset_ ? wanted_end_ - offset_ : 0; }
   bool has_messages() const { return has_messages_; }
 
  private:

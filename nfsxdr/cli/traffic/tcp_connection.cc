@@ -9,18 +9,20 @@ namespace {
 
 // The longest record, and room to see what follows it.
 constexpr size_t kMostUnsplit = kMaxCapturedRecord + (size_t{2} << 20);
+// Room is made at once for a record up to this size. A mark alone is not believed beyond it.
+constexpr size_t kMostReserved = (size_t{1} << 20) + (size_t{16} << 10);
 // Data may be on its way when a reset is sent, and a reset may be a stray that changes nothing.
 constexpr Progress kResetWait = {std::chrono::seconds(1), UINT64_MAX};
 
 }  // namespace
 
 void TcpStream::Retry() {
-  if (!bytes_.empty()) Split(Splitter::Then::kMore);
+  if (!bytes_->empty()) Split(Splitter::Then::kMore);
 }
 
 void TcpStream::Relieve() {
   order_.Flush();
-  if (!bytes_.empty()) Split(Splitter::Then::kNoRoom);
+  if (!bytes_->empty()) Split(Splitter::Then::kNoRoom);
   pieces_.shrink_to_fit();
 }
 
@@ -31,18 +33,22 @@ void TcpStream::Finish() {
 }
 
 size_t TcpStream::memory() const {
-  return order_.memory() + bytes_.capacity() + pieces_.capacity() * sizeof(Piece);
+  return order_.memory() + bytes_->capacity() + pieces_.capacity() * sizeof(Piece);
 }
 
 void TcpStream::OnBytes(ByteSpan bytes, Stamp stamp) {
   Begin();
-  const uint64_t start = splitter_->offset() + bytes_.size();
+  const uint64_t start = splitter_->offset() + bytes_->size();
   if (start == 0 && order_.has_syn() && GuessRecord(bytes).fit == Fit::kNo) {
     conversation_.SetForeign();
   }
   pieces_.push_back({start, stamp});
-  internal::Append(bytes_, bytes);
-  Split(bytes_.size() > kMostUnsplit ? Splitter::Then::kNoRoom : Splitter::Then::kMore);
+  if (const size_t wanted = splitter_->wanted();
+      wanted > bytes_->capacity() && wanted <= kMostReserved) {
+    bytes_->reserve(wanted + bytes.size());
+  }
+  internal::Append(*bytes_, bytes);
+  Split(bytes_->size() > kMostUnsplit ? Splitter::Then::kNoRoom : Splitter::Then::kMore);
 }
 
 void TcpStream::OnLoss(uint64_t count, bool is_snapped, Stamp stamp) {
@@ -54,8 +60,12 @@ void TcpStream::OnLoss(uint64_t count, bool is_snapped, Stamp stamp) {
 }
 
 void TcpStream::OnRecord(ByteSpan wire, uint64_t offset, Damage damage, uint64_t missing) {
-  const auto copy = std::make_shared<std::vector<std::byte>>(wire.begin(), wire.end());
-  Message message(*copy, true, copy);
+  auto owner = bytes_;
+  // A short record must not keep a long buffer alive.
+  if (wire.size() < owner->capacity() / 2) {
+    wire = *(owner = std::make_shared<std::vector<std::byte>>(wire.begin(), wire.end()));
+  }
+  Message message(wire, true, std::move(owner));
   message.place = PlaceOf(offset, PieceAt(offset + wire.size() - 1)->stamp);
   message.damage = damage;
   message.missing = missing;
@@ -80,9 +90,9 @@ void TcpStream::Begin() {
 }
 
 void TcpStream::Split(Splitter::Then then) {
-  const size_t used = splitter_->Split(bytes_, then);
+  const size_t used = splitter_->Split(*bytes_, then);
   if (used == 0) return;
-  bytes_ = std::vector(bytes_.begin() + used, bytes_.end());  // This frees a long record's room.
+  bytes_ = std::make_shared<std::vector<std::byte>>(bytes_->begin() + used, bytes_->end());
   pieces_.erase(pieces_.begin(), PieceAt(splitter_->offset()));
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -54,8 +55,9 @@ class TcpStream final : TcpOrder::Output, Splitter::Output {
   Conversation& conversation_;
   TcpOrder order_{*this};
   std::optional<Splitter> splitter_;
-  std::vector<std::byte> bytes_;  // What the splitter has yet to use.
-  std::vector<Piece> pieces_;     // The packets of those bytes, or else the last one.
+  // What the splitter has yet to use. A message may share it, since it is then replaced.
+  std::shared_ptr<std::vector<std::byte>> bytes_ = std::make_shared<std::vector<std::byte>>();
+  std::vector<Piece> pieces_;  // The packets of those bytes, or else the last one.
 };
 
 class TcpConnection {
