@@ -125,6 +125,18 @@ nfsxdr_cc_fuzzer(
 )
 
 nfsxdr_cc_fuzzer(
+    name = "capture_fuzzer",
+    srcs = ["capture_fuzzer.cc"],
+    deps = [
+        ":entry_points",
+        "//nfsxdr/cli:rpc_printer",
+        "//nfsxdr/print:escape",
+        "//nfsxdr/print:walker",
+        "//tests/cli:capture_trial",
+    ],
+)
+
+nfsxdr_cc_fuzzer(
     name = "layout_fuzzer",
     srcs = ["layout_fuzzer.cc"],
     deps = [

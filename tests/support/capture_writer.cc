@@ -112,8 +112,10 @@ std::string Tunnelled(const CaptureForm& form, const Packet& packet, const std::
   if (form.tunnel == Tunnel::kNone) return ip;
   const CaptureForm outer = {.ipv6 = form.ipv6};
   if (form.tunnel == Tunnel::kIpInIp) return Ip(outer, packet, form.ipv6 ? 41 : 4, ip);
-  const Packet vxlan = {.route = {.client_port = 50000, .server_port = 4789, .udp = true},
-                        .payload = Fields({{0x08000000, 4}, {0x100, 4}}).append(Frame(outer, ip))};
+  const Packet vxlan = {
+      .route = {.client_port = 50000, .server_port = 4789, .udp = true},
+      .payload = Fields({{0x08000000, 4}, {0x100, 4}})
+                     .append(Frame({.ipv6 = form.ipv6, .no_length = form.no_length}, ip))};
   return Ip(outer, packet, kUdp, Transport(vxlan));
 }
 
