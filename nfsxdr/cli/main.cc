@@ -14,8 +14,9 @@ namespace {
 constexpr std::string_view kHelp = R"(Usage:
   nfsxdr decode --type=NAME [--hex] [--json] FILE
       Prints one value of an NFS or RPC type, such as COMPOUND4res or fattr4.
-  nfsxdr decode --rpc [--hex] [--json] CALLS [REPLIES]
-      Prints the record-marked streams of a connection, each call with its reply.
+  nfsxdr decode --rpc [--hex] [--json] CAPTURE | CALLS [REPLIES]
+      Prints each call with its reply, from a pcap or pcapng file or from the record-marked
+      streams of one connection. It names each loss, and goes on at the next message.
   nfsxdr check [--file=FILE] [--ignore=RULE[,RULE...]] [--hex] [--json] CAPTURE | CALLS REPLIES
   nfsxdr check [--file=FILE] [--ignore=...] [--timeout=SECONDS] [--json] nfs://HOST[:PORT]/PATH
       Prints each rule that a server breaks, in recorded traffic or while the file PATH is read.
