@@ -17,6 +17,8 @@ constexpr uint32_t kSeriesXids = 4096;
 constexpr uint32_t kNextXids = 16;
 // More bytes are not awaited for a chain of so many records, lest their partners be given up on.
 constexpr size_t kEnoughLinks = 64;
+// Without a bound, a run of records that all reach past the end would take quadratic time.
+constexpr int kMostChainsTried = 64;
 constexpr size_t kLeastRecord = 24;
 constexpr uint32_t kMostLength = 32U << 20;
 
@@ -233,7 +235,10 @@ class Search {
 
   // The first chain from `from` on that has no break, and is more than one record that is cut.
   std::optional<Chain> NextSoundChain(size_t from) const {
-    for (size_t at = from; (at = NextHeader(bytes_, at, bytes_.size())) < bytes_.size(); ++at) {
+    size_t at = from;
+    for (int tries = 0; tries < kMostChainsTried; ++tries, ++at) {
+      at = NextHeader(bytes_, at, bytes_.size());
+      if (at == bytes_.size()) break;
       if (GuessRecord(bytes_.subspan(at)).fit != Fit::kYes) continue;
       Chain chain = FollowChain(bytes_, at);
       const bool is_lone = chain.links.size() == 1 && chain.end != Chain::End::kHolds &&
