@@ -26,6 +26,7 @@
 namespace nfsxdr::testing {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::HasSubstr;
 using File = CaptureForm::File;
 using Link = CaptureForm::Link;
@@ -146,10 +147,20 @@ TEST(Capture, SaysWhatIsWrongWithIt) {
     EXPECT_THAT(DecodeCapture(WriteCapture(OneWrite(), {.snap_length = snap_length})).err,
                 HasSubstr("snap length is too short"));
   }
-  const std::string mixed =
-      WriteCapture(OneWrite(), {.file = File::kPcapng}) +
-      WriteCapture(OneWrite(), {.file = File::kPcapng, .link = Link::kCooked});
-  EXPECT_THAT(DecodeCapture(mixed).err, HasSubstr("cannot read interfaces that differ"));
+}
+
+TEST(Capture, MayHaveInterfacesThatDiffer) {
+  const auto section = [](uint32_t client, Link link, uint32_t snap_length) {
+    return WriteCapture(PacketsOf({{0, WriteCall(1, "")}, {1, WriteReply(1)}}, 1448, {client}),
+                        {.file = File::kPcapng, .link = link, .snap_length = snap_length});
+  };
+  const std::string radio = section(1, Link{105}, 300);
+  const TempFile file(radio + section(2, Link::kRaw, 200) + section(3, Link::kCooked, 65535));
+  const ProgramResult result =
+      Shell("dd bs=1 status=none <" + file.path() + " | nfsxdr decode --rpc -");
+  EXPECT_EQ(result.err, "");
+  EXPECT_THAT(result.out, AllOf(HasSubstr("packet: 12\n"), HasSubstr("packet: 21\n")));
+  EXPECT_THAT(DecodeCapture(radio).err, HasSubstr("its link type is 802.11"));
 }
 
 TEST(Capture, FromAPipeIsPrintedAsItComesAndToTheEndOnAnInterrupt) {
@@ -303,9 +314,10 @@ TEST(Capture, HasEveryMessageThatTsharkFinds) {
 
   std::string paths;
   for (const TempFile& file : files) paths += " " + file.path();
+  const TempFile merged;
   const ProgramResult tshark = Shell(absl::StrCat(
-      "mergecap -a -I none -w -", paths,
-      " | tshark -n -r - -Y rpc -T fields -e frame.interface_id -e rpc.xid -e rpc.msgtyp"));
+      "mergecap -a -I none -w ", merged.path(), paths, " && tshark -n -r ", merged.path(),
+      " -Y rpc -T fields -e frame.interface_id -e rpc.xid -e rpc.msgtyp"));
   ASSERT_EQ(tshark.exit_code, 0) << tshark.err;
   std::vector<std::set<std::string>> theirs(files.size());
   for (const auto line : absl::StrSplit(tshark.out, '\n', absl::SkipEmpty())) {
@@ -315,16 +327,19 @@ TEST(Capture, HasEveryMessageThatTsharkFinds) {
     for (size_t i = 0; i < xids.size(); ++i)
       theirs.at(std::stoi(fields[0])).insert(xids[i] + " " + types.at(i));
   }
+  size_t total = 0;
   for (size_t i = 0; i < files.size(); ++i) {
     std::set<std::string> ours;
     for (const cli::Message& message : ReadFindings(*ReadWholeFile(files[i].path())).messages) {
       ours.insert(absl::StrFormat("0x%08x %d", message.xid().value_or(0), message.is_reply()));
     }
+    total += ours.size();
     absl::PrintF("%-20s tshark %3d, nfsxdr %3d\n", names[i], theirs[i].size(), ours.size());
     EXPECT_FALSE(theirs[i].empty()) << names[i];
     for (const std::string& message : theirs[i])
       EXPECT_TRUE(ours.contains(message)) << names[i] << ": " << message;
   }
+  EXPECT_EQ(ReadFindings(*ReadWholeFile(merged.path())).messages.size(), total);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "nfsxdr/cli/traffic/interfaces.h"
 
 namespace nfsxdr::cli {
 namespace {
@@ -20,6 +21,8 @@ struct Feed {
   Source& source;
   TrafficSink& sink;
   absl::Status status{};
+  Interfaces interfaces{};
+  std::vector<std::byte> undone{};
   std::vector<char> buffer = std::vector<char>(size_t{128} << 10);
 
   FILE* Open() {
@@ -33,26 +36,31 @@ struct Feed {
   }
 
   ssize_t Read(std::span<std::byte> to) {
-    if (!status.ok()) return -1;
-    if (source.MayWait()) sink.OnWait();
-    const absl::StatusOr<size_t> count = source.Read(to);
-    status = count.status();
-    return count.ok() ? static_cast<ssize_t>(*count) : -1;
+    // glibc asks for a whole buffer, so there is always room after what is undone.
+    while (status.ok() && to.size() > undone.size()) {
+      if (source.MayWait()) sink.OnWait();
+      std::copy(undone.begin(), undone.end(), to.begin());
+      const absl::StatusOr<size_t> count = source.Read(to.subspan(undone.size()));
+      status = count.status();
+      if (!count.ok()) break;
+      const std::span<std::byte> bytes = to.first(undone.size() + *count);
+      const size_t done = *count == 0 ? bytes.size() : interfaces.Disguise(bytes);
+      undone.assign(bytes.begin() + done, bytes.end());
+      if (done != 0 || *count == 0) return static_cast<ssize_t>(done);
+    }
+    return -1;
   }
 
   // Why libpcap failed, given its own words.
   std::string Explain(const std::string& error) const {
     if (!status.ok()) return std::string(status.message());
     if (absl::StrContains(error, "truncated")) return "the capture is cut off";
-    if (absl::StrContains(error, "of the first interface")) {
-      return absl::StrCat("libpcap cannot read interfaces that differ (", error,
-                          "); take one with: tshark -r FILE -Y frame.interface_id==0 -F pcap -w -");
-    }
     return absl::StrCat("the capture is corrupt (", error, ")");
   }
 };
 
 std::optional<Link> LinkOf(int type) {
+  constexpr int kRawInFiles = 101;
   constexpr int kIpOverInfiniBand = 242;
   constexpr int kLinuxCooked2 = 276;  // libpcap names it only since 1.10.
   switch (type) {
@@ -68,6 +76,7 @@ std::optional<Link> LinkOf(int type) {
     case DLT_LOOP:
       return Link{4};
     case DLT_RAW:
+    case kRawInFiles:
     case DLT_IPV4:
     case DLT_IPV6:
       return Link{};
@@ -80,6 +89,12 @@ PacketTime TimeOf(const timeval& time) {
   constexpr int64_t kLastSecond = 9'000'000'000;  // 64 bits of nanoseconds end soon after it.
   return PacketTime(std::chrono::seconds(std::clamp<int64_t>(time.tv_sec, 0, kLastSecond)) +
                     std::chrono::nanoseconds(std::clamp<int64_t>(time.tv_usec, 0, 999'999'999)));
+}
+
+std::string UnreadLinkText(int type) {
+  const char* name = pcap_datalink_val_to_description(type);
+  return absl::StrCat("its link type is ", name != nullptr ? name : std::to_string(type),
+                      ", and only Ethernet, Linux cooked, loopback, IPoIB and raw IP are read");
 }
 
 std::string WhyNoMessage(const PacketReader& reader) {
@@ -106,28 +121,28 @@ absl::Status ReadCapture(Source& source, TrafficSink& sink, const CaptureLimits&
     std::fclose(file);
     return failure("in its header: ", feed.Explain(error));
   }
-  const int type = pcap_datalink(pcap.get());
-  const std::optional<Link> link = LinkOf(type);
-  if (!link) {
-    const char* name = pcap_datalink_val_to_description(type);
-    return failure("its link type is ", name != nullptr ? name : std::to_string(type),
-                   ", and only Ethernet, Linux cooked, loopback, IPoIB and raw IP are read");
-  }
+  const int file_type = pcap_datalink(pcap.get());
+  if (!LinkOf(file_type)) return failure(UnreadLinkText(file_type));
 
-  PacketReader reader(source.name(), *link, limits, sink);
+  PacketReader reader(source.name(), limits, sink);
+  std::optional<int> unread_type;
   pcap_pkthdr* header = nullptr;
   const u_char* data = nullptr;
   int outcome = 0;
   while ((outcome = pcap_next_ex(pcap.get(), &header, &data)) == 1) {
-    reader.Add(
-        {std::as_bytes(std::span(data, header->caplen)), std::max(header->len, header->caplen)},
-        TimeOf(header->ts));
+    const int type = feed.interfaces.TakeLinkType().value_or(file_type);
+    const std::optional<Link> link = LinkOf(type);
+    if (!link) unread_type = type;
+    const Payload frame = {std::as_bytes(std::span(data, header->caplen)),
+                           std::max(header->len, header->caplen)};
+    reader.Add(link, frame, TimeOf(header->ts));
   }
   reader.Finish();
   if (outcome != PCAP_ERROR_BREAK) {
     return failure("after packet ", reader.packets(), ": ", feed.Explain(pcap_geterr(pcap.get())));
   }
-  return reader.messages() != 0 ? absl::OkStatus() : failure(WhyNoMessage(reader));
+  if (reader.messages() != 0) return absl::OkStatus();
+  return failure(unread_type ? UnreadLinkText(*unread_type) : WhyNoMessage(reader));
 }
 
 }  // namespace nfsxdr::cli

@@ -27,12 +27,12 @@ PacketReader::Flow::Flow(const Key& key, Recording& recording)
   if (key.second) tcp.emplace(conversation);
 }
 
-void PacketReader::Add(Payload frame, PacketTime time) {
+void PacketReader::Add(const std::optional<Link>& link, Payload frame, PacketTime time) {
   ++packets_;
   Advance(time, frame.bytes.size());
   has_snapped_packets_ |= frame.bytes.size() < frame.length;
   Expire();
-  if (const std::optional<IpPacket> packet = ParseFrame(link_, frame)) {
+  if (const std::optional<IpPacket> packet = link ? ParseFrame(*link, frame) : std::nullopt) {
     AddIp(*packet, {packets_, time}, true, 0);
   }
   KeepWithinLimits();

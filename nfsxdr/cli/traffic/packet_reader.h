@@ -28,10 +28,11 @@ struct CaptureLimits {
 
 class PacketReader {
  public:
-  PacketReader(std::string file, Link link, CaptureLimits limits, TrafficSink& sink)
-      : link_(link), limits_(limits), recording_{std::move(file), sink} {}
+  PacketReader(std::string file, CaptureLimits limits, TrafficSink& sink)
+      : limits_(limits), recording_{std::move(file), sink} {}
 
-  void Add(Payload frame, PacketTime time);
+  // Without a link, the packet is only counted.
+  void Add(const std::optional<Link>& link, Payload frame, PacketTime time);
   // Gives the sink all that still waits.
   void Finish();
 
@@ -71,7 +72,6 @@ class PacketReader {
   void Expire();
   void KeepWithinLimits();
 
-  Link link_;
   CaptureLimits limits_;
   Recording recording_;
   IpFragments fragments_;

@@ -78,7 +78,7 @@ absl::Status ReadTraffic(std::span<const std::string> files, InputFormat format,
     if (file->capture && files.size() > 1) {
       return absl::InvalidArgumentError(file->capture->name() +
                                         " is a packet capture, so give it alone; to join several, "
-                                        "use: mergecap -F pcap -w - FILE...");
+                                        "use: mergecap -w - FILE...");
     }
     if (file->capture) {
       return IsRegularFile(files[i]) ? ReadCapture(*file->capture, sink)
