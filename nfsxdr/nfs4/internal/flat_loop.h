@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <new>
 #include <type_traits>
 
 #include "nfsxdr/nfs4/handler.h"
@@ -45,6 +46,16 @@ CallHook HookOf(Handler& handler) {
 NFSXDR_INLINE bool HasWords(const std::byte* at, uint32_t first, uint32_t second) {
   return LoadWord<uint64_t>(at) == (uint64_t{first} << 32 | second);
 }
+
+// Cleared member by member: g++ would clear the whole with a slow `rep stos`.
+union BlankUser {
+  NFSXDR_INLINE BlankUser() {  // NOLINT(*-member-init)
+    parms.stamp = parms.uid = parms.gid = 0;
+    ::new (&parms.machinename) decltype(parms.machinename);
+    ::new (&parms.gids) decltype(parms.gids);
+  }
+  AuthsysParms parms;
+};
 
 // The RPC header of a COMPOUND with AUTH_NONE or AUTH_SYS, and no verifier. It also claims the
 // three words that follow.
@@ -109,7 +120,8 @@ NFSXDR_INLINE FlatEnd RunFlat(CallState& state, const Bytes& message, Handler& h
     FlatReader in(pos, end);
     uint32_t xid = 0;
     OpaqueAuth cred;
-    AuthsysParms user;
+    BlankUser blank;
+    AuthsysParms& user = blank.parms;
     if (NFSXDR_UNLIKELY(!ReadCompoundCall(in, xid, cred, user) ||
                         !StartReply(state, xid, in, out, at))) {
       Rarely();
