@@ -76,9 +76,8 @@ template <class Result>
                     in.GetArm(nullptr, result))) {
     return {};
   }
-  return internal::OnCopy(result, [&](Result& apart) NFSXDR_INLINE_LAMBDA {
-    return internal::DecodeResultCarefully(internal::Detached(message), xid, apart);
-  });
+  // Not on a copy: g++ would then warn callers that the result may be uninitialised.
+  return internal::DecodeResultCarefully(internal::Detached(message), xid, result);
 }
 
 }  // namespace nfsxdr
