@@ -57,7 +57,7 @@ absl::Status MemorySink::Land(std::span<const Segment> segments, Report& report)
     Draw(segment, report);
     if (segment.is_hole && holes_ == Holes::kSkip) continue;
     for (size_t done = 0; done < segment.length;) {
-      const auto rest = std::span(buffer_).subspan((segment.offset + done) % buffer_.size());
+      const auto rest = buffer_.subspan((segment.offset + done) % buffer_.size());
       const auto part = rest.first(std::min(rest.size(), segment.length - done));
       if (segment.is_hole) std::memset(part.data(), 0, part.size());
       segment.data.Slice(done).CopyTo(part);

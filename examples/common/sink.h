@@ -47,12 +47,23 @@ class FileSink final : public Sink {
 // For measuring without a disk: copies everything into the same buffer, as if to a page cache.
 class MemorySink final : public Sink {
  public:
-  MemorySink(size_t read_size, Holes holes) : buffer_(read_size), holes_(holes) {}
+  MemorySink(size_t read_size, Holes holes)
+      : pages_((read_size + sizeof(Page) - 1) / sizeof(Page)),
+        buffer_(std::as_writable_bytes(std::span(pages_))),
+        holes_(holes) {}
 
   absl::Status Land(std::span<const Segment> segments, Report& report) override;
 
  private:
-  std::vector<std::byte> buffer_;
+  // Aligned as a page cache is. On Zen 3, memcpy from the start of a page to 16 bytes past the
+  // start of another, where malloc puts large blocks, is several times slower for runs under 512
+  // KiB.
+  struct alignas(4096) Page {
+    std::byte bytes[4096];
+  };
+
+  std::vector<Page> pages_;
+  std::span<std::byte> buffer_;
   Holes holes_;
 };
 
