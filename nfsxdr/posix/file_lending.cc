@@ -25,8 +25,10 @@ namespace {
 
 // For less, a copy is as fast as the extra system calls.
 constexpr uint64_t kMinLent = uint64_t{32} << 10;
-// A hole costs a seek, and two calls to send the data after it: more than sending 16 KiB.
-constexpr uint64_t kMinLentHole = uint64_t{32} << 10;
+// A hole costs a seek, and two calls to send the data after it. That is more than sending 32 KiB
+// on a fast link, and more than copying and scanning 16 KiB on a slow one.
+constexpr uint64_t kMinHoleOnFastLink = uint64_t{64} << 10;
+constexpr uint64_t kMinHoleOnSlowLink = uint64_t{32} << 10;
 constexpr uint64_t kSampledBlock = 4096;
 constexpr size_t kSampleSize = 512;
 
@@ -58,6 +60,7 @@ bool AnySampleIs(bool zeros, int fd, FileRange range, std::span<const FileRange>
 }  // namespace
 
 FileSource::LongHoles FileSource::FindLongHoles(FileRange range, std::span<FileRange> holes) {
+  const uint64_t min_hole = options_.slow_link ? kMinHoleOnSlowLink : kMinHoleOnFastLink;
   LongHoles found;
   uint64_t from = range.offset;
   if (!fully_allocated()) {
@@ -67,8 +70,7 @@ FileSource::LongHoles FileSource::FindLongHoles(FileRange range, std::span<FileR
       const std::optional<FileRange> gap = gaps.Next();
       if (!gap) break;
       if (gap->offset < from) continue;
-      const uint64_t end =
-          gap->length < kMinLentHole ? gap->offset : HoleEnd(gap->offset, kMinLentHole);
+      const uint64_t end = gap->length < min_hole ? gap->offset : HoleEnd(gap->offset, min_hole);
       if (end == gap->offset) {
         ++misses;
         found.left_some = true;

@@ -124,9 +124,11 @@ TEST_F(ZeroCopy, LendsWhatIsBetweenLongHolesAndScansOnlyWhenThatPays) {
       {"d", 5, "0 lent: data 0+5 eof", nullptr},
       {"h", 64 * kKiB, "0 lent: hole 0+65536 eof", nullptr},
       {"z", 64 * kKiB, "0 lent: hole 0+65536 eof", nullptr},
-      {"hdhd", 32 * kKiB,
-       "2 lent: hole 0+32768 data 32768+32768 hole 65536+32768 data 98304+32768 eof", nullptr},
-      {"dh", 32 * kKiB, "1 lent: data 0+32768 hole 32768+32768 eof", nullptr},
+      {"hdhd", 32 * kKiB, "1 lent: data 0+131072 eof",
+       "2 lent: hole 0+32768 data 32768+32768 hole 65536+32768 data 98304+32768 eof"},
+      {"hhdhhd", 32 * kKiB,
+       "2 lent: hole 0+65536 data 65536+32768 hole 98304+65536 data 163840+32768 eof", nullptr},
+      {"dh", 64 * kKiB, "1 lent: data 0+65536 hole 65536+65536 eof", nullptr},
       {"dddhdddddd", 4 * kKiB, "1 lent: data 0+40960 eof",
        "0 lent: data 0+12288 hole 12288+4096 data 16384+24576 eof"},
       {"dzd", 64 * kKiB, "1 lent: data 0+196608 eof",
@@ -195,26 +197,26 @@ TEST_F(ZeroCopy, ReadsAheadOverHolesOnlyForAReaderThatGoesInOrder) {
 
 TEST_F(ZeroCopy, KeepsToThePolicyAndTheRoom) {
   if (!MapsHoles()) GTEST_SKIP() << "this file system does not map holes";
-  Make("dhdhhd", size_t{32} * kKiB);
+  Make("dhdhhd", size_t{64} * kKiB);
   const auto answer = [&](const ReadPlusPolicy& policy, size_t externals = 64) {
-    Encode({.offset = 1, .count = 128 * kKiB - 1}, {.zero_copy = true}, policy, externals);
+    Encode({.offset = 1, .count = 256 * kKiB - 1}, {.zero_copy = true}, policy, externals);
     return Deliver();
   };
-  const std::string start = "2 lent: data 1+32767 hole 32768+32768 data 65536+";
-  EXPECT_EQ(answer({}), start + "32768 hole 98304+65536 more");
-  EXPECT_EQ(answer({.clip_holes = true}), start + "32768 hole 98304+32768 more");
-  EXPECT_EQ(answer({.max_segments = 3}), start + "65536 more");
-  EXPECT_EQ(answer({.min_hole = 64 * kKiB}), "1 lent: data 1+98303 hole 98304+65536 more");
-  EXPECT_EQ(answer({.single_segment = true}), "1 lent: data 1+131071 more");
-  EXPECT_EQ(answer({}, 1), "1 lent: data 1+131071 more");
-  EXPECT_EQ(answer({}, 0), "0" + start.substr(1) + "32768 hole 98304+32768 more");
-  Encode({.count = 128 * kKiB}, {.trust_seeks = false, .zero_copy = true});
-  EXPECT_EQ(Deliver(), "1 lent: data 0+131072 more");
+  const std::string start = "2 lent: data 1+65535 hole 65536+65536 data 131072+";
+  EXPECT_EQ(answer({}), start + "65536 hole 196608+131072 more");
+  EXPECT_EQ(answer({.clip_holes = true}), start + "65536 hole 196608+65536 more");
+  EXPECT_EQ(answer({.max_segments = 3}), start + "131072 more");
+  EXPECT_EQ(answer({.min_hole = 128 * kKiB}), "1 lent: data 1+196607 hole 196608+131072 more");
+  EXPECT_EQ(answer({.single_segment = true}), "1 lent: data 1+262143 more");
+  EXPECT_EQ(answer({}, 1), "1 lent: data 1+262143 more");
+  EXPECT_EQ(answer({}, 0), "0" + start.substr(1) + "65536 hole 196608+65536 more");
+  Encode({.count = 256 * kKiB}, {.trust_seeks = false, .zero_copy = true});
+  EXPECT_EQ(Deliver(), "1 lent: data 0+262144 more");
 }
 
 TEST_F(ZeroCopy, SendsManyPayloadsWithAPipeOrWithoutOne) {
   if (!MapsHoles()) GTEST_SKIP() << "this file system does not map holes";
-  Make(Times(20, "ddh"), size_t{32} * kKiB);
+  Make(Times(20, "dhh"), size_t{32} * kKiB);
   Encode({.count = kAll}, {});
   const std::string copied = ToString(buf().bytes());
   Encode({.count = kAll});
@@ -243,7 +245,7 @@ TEST_F(ZeroCopy, SendsMoreFragmentsThanOneCallTakes) {
 }
 
 TEST_F(ZeroCopy, NeverCompletesAMessageWhoseFileHasShrunk) {
-  for (const std::string& letters : {Times(30, "d"), Times(15, "hd")}) {
+  for (const std::string& letters : {Times(30, "d"), Times(15, "hhd")}) {
     for (const bool midway : {false, true}) {
       Make(letters, size_t{32} * kKiB);
       Encode({.count = kAll});
@@ -261,7 +263,7 @@ TEST_F(ZeroCopy, NeverCompletesAMessageWhoseFileHasShrunk) {
 }
 
 TEST_F(ZeroCopy, ReportsAPeerThatHasGoneWithoutASignal) {
-  for (const std::string& letters : {Times(4, "d"), Times(10, "hd"), Times(10, "zd")}) {
+  for (const std::string& letters : {Times(4, "d"), Times(10, "hhd"), Times(10, "zd")}) {
     Make(letters, size_t{32} * kKiB);
     Encode({.count = kAll}, {.zero_copy = letters[0] != 'z'});
     int ends[2] = {-1, -1};
