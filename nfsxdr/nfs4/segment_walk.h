@@ -116,7 +116,7 @@ NFSXDR_INLINE bool TryPlainSegment(SegmentInput& in, uint64_t& offset, size_t& l
     const Segment segment = {offset, length, is_hole, data};
     offset += length;
     left -= length;
-    visit(segment);
+    NFSXDR_INLINE_CALL visit(segment);
     return true;
   };
   if (!HasWord(header, DataContent4::kData)) {

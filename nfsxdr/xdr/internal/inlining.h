@@ -24,6 +24,14 @@
 #define NFSXDR_LIKELY(condition) NFSXDR_EXPECT(static_cast<bool>(condition), 1)
 #define NFSXDR_UNLIKELY(condition) NFSXDR_EXPECT(static_cast<bool>(condition), 0)
 
+// Before a statement that calls the user's visitor in a loop. A loop that only a fallback reaches
+// seems cold to clang, which would not inline the visitor there.
+#if defined(__OPTIMIZE__) && __has_cpp_attribute(clang::always_inline)
+#define NFSXDR_INLINE_CALL [[clang::always_inline]]
+#else
+#define NFSXDR_INLINE_CALL
+#endif
+
 // Marks a parameter that the result borrows, so that clang warns of a dangling one.
 #if __has_cpp_attribute(clang::lifetimebound)
 #define NFSXDR_BORROWED [[clang::lifetimebound]]
