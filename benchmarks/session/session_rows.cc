@@ -226,23 +226,29 @@ std::jthread RunOn(int index, Link& link, bool& failed) {
   });
 }
 
-// Two clients of one server: side by side, or one after the other.
+// Two clients of one server: side by side, or one after the other. With a server each they share
+// nothing, which shows how much of a shortfall is the machine's.
 void AddThreadRow() {
   AddRow("READ_PLUS of 64 bytes, both session layers, two threads", [](benchmark::State& state) {
     SessionServer sessions;
     Link first(sessions, "first", 64);
     Link second(sessions, "second", 64);
+    SessionServer other_sessions;
+    Link apart(other_sessions, "second", 64);
     bool failed[2] = {};
-    const auto together = [&] {
-      const std::jthread threads[] = {RunOn(1, second, failed[1]), RunOn(0, first, failed[0])};
-      return true;
+    const auto beside_first = [&](Link& other) {
+      return [&] {
+        const std::jthread threads[] = {RunOn(1, other, failed[1]), RunOn(0, first, failed[0])};
+        return true;
+      };
     };
     const auto in_turn = [&] {
       RunOn(0, first, failed[0]);
       RunOn(1, second, failed[1]);
       return true;
     };
-    Compare(state, together, {Peer("one thread", in_turn, 1.8)});
+    Compare(state, beside_first(second),
+            {Peer("one thread", in_turn, 1.8), Floor("a server each", beside_first(apart))});
     (void)Require(state, !failed[0] && !failed[1], "an exchange failed");
   });
 }
