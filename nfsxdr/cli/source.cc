@@ -8,14 +8,15 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 
 namespace nfsxdr::cli {
 namespace {
 
-absl::Status SystemError() {
-  return absl::UnavailableError(errno == EINTR ? "interrupted" : std::strerror(errno));
-}
+volatile std::sig_atomic_t interrupted = 0;
+
+absl::Status SystemError() { return absl::UnavailableError(std::strerror(errno)); }
 
 class FileSource final : public Source {
  public:
@@ -27,10 +28,7 @@ class FileSource final : public Source {
   }
   ~FileSource() override { close(fd_); }
 
-  bool MayWait() const override {
-    pollfd event = {fd_, POLLIN, 0};
-    return !size_ && poll(&event, 1, 0) != 1;
-  }
+  bool MayWait() const override { return !size_ && !IsReadyWithin(0); }
 
   absl::StatusOr<std::optional<Input>> Map() override {
     if (!size_) return std::nullopt;
@@ -46,7 +44,16 @@ class FileSource final : public Source {
   }
 
  private:
+  bool IsReadyWithin(int milliseconds) const {
+    pollfd event = {fd_, POLLIN, 0};
+    return poll(&event, 1, milliseconds) == 1;
+  }
+
   absl::StatusOr<size_t> Fetch(std::span<std::byte> to) override {
+    // Each wait is short, because a signal may come just before it.
+    for (bool ready = size_.has_value(); !ready; ready = IsReadyWithin(200)) {
+      if (interrupted != 0) return absl::UnavailableError("interrupted");
+    }
     const ssize_t count = read(fd_, to.data(), to.size());
     if (count < 0) return SystemError();
     return count;
@@ -100,6 +107,8 @@ absl::StatusOr<std::unique_ptr<Source>> OpenFile(std::string_view path) {
   if (fd < 0) return absl::UnavailableError(name + ": " + std::strerror(errno));
   return std::make_unique<FileSource>(std::move(name), fd);
 }
+
+void InterruptPipes() { interrupted = 1; }
 
 std::unique_ptr<Source> OpenMemory(Input input) {
   return std::make_unique<MemorySource>(std::move(input));

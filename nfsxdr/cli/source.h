@@ -31,7 +31,7 @@ class Source {
 
   // The first few bytes, which Read() will give again. Call it before Read().
   absl::StatusOr<std::span<const std::byte>> Peek();
-  // Gives 0 at the end. A signal that interrupts it is an error.
+  // Gives 0 at the end.
   absl::StatusOr<size_t> Read(std::span<std::byte> to);
   // Whether Read() might have to wait for a writer.
   virtual bool MayWait() const { return false; }
@@ -52,6 +52,9 @@ class Source {
 // `path` may be "-" for standard input. Errors begin with the file's name.
 absl::StatusOr<std::unique_ptr<Source>> OpenFile(std::string_view path);
 std::unique_ptr<Source> OpenMemory(Input input);
+
+// From now on, reading a pipe fails as "interrupted". A signal handler may call it.
+void InterruptPipes();
 
 }  // namespace nfsxdr::cli
 

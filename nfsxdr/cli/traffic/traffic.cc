@@ -53,8 +53,8 @@ absl::StatusOr<TrafficFile> Open(const std::string& path, InputFormat format) {
 absl::Status ReadLiveCapture(Source& source, TrafficSink& sink) {
   struct sigaction before = {};
   struct sigaction once = {};
-  once.sa_handler = [](int) {};
-  once.sa_flags = SA_RESETHAND;
+  once.sa_handler = [](int) { InterruptPipes(); };
+  once.sa_flags = SA_RESETHAND | SA_RESTART;  // Output must not be cut short.
   sigaction(SIGINT, nullptr, &before);
   if (before.sa_handler == SIG_DFL) sigaction(SIGINT, &once, nullptr);
   const absl::Cleanup restore = [&] { sigaction(SIGINT, &before, nullptr); };
