@@ -23,7 +23,8 @@ from programs import Server
 from results import GANESHA, PLUS, PLUS_SENDFILE, PLUS_SKIPPING, READ, SENDFILE, Case
 
 MIXED = [f"mixed-{kib}{first}" for kib in (4, 8, 16, 32, 256) for first in "dh"]
-SHAPES = ["data", "hole", *MIXED, "rare-holes", programs.EXT4_IMAGE]
+UNEVEN = ["rare-holes", "mostly-data", "mostly-hole"]
+SHAPES = ["data", "hole", *MIXED, *UNEVEN, programs.EXT4_IMAGE]
 # Each link's name in the results, and its bits per second.
 LINKS = {"1g": ("1 Gb/s", 10**9), "10g": ("10 Gb/s", 10**10), "loopback": ("loopback", 0)}
 CACHES = ["cached", "uncached"]

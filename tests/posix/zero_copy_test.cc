@@ -1,10 +1,12 @@
 // Replies whose data stays in the file, from FileSource through SendCursor to a socket.
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <optional>
 #include <string>
@@ -176,9 +178,9 @@ TEST_F(ZeroCopy, ReadsAheadOverHolesOnlyForAReaderThatGoesInOrder) {
     getrusage(RUSAGE_THREAD, &usage);
     return usage.ru_inblock / 2;
   };
-  constexpr uint32_t kRequest = 256 * kKiB;
+  constexpr uint32_t kRequest = 512 * kKiB;
   for (const bool zero_copy : {true, false}) {
-    Make(Times(32, "hddd"), kRequest / 4);
+    Make(Times(32, "hhhd"), kRequest / 4);
     Encode({.count = kRequest}, {.zero_copy = zero_copy});  // loads the code and the extents
     posix_fadvise(fd_, 0, 0, POSIX_FADV_DONTNEED);
     const auto kib_read_for = [&](uint32_t index) {
@@ -188,10 +190,34 @@ TEST_F(ZeroCopy, ReadsAheadOverHolesOnlyForAReaderThatGoesInOrder) {
     };
     const auto after_a_jump = kib_read_for(16);
     if (after_a_jump == 0) GTEST_SKIP() << "reads from the disk are not counted here";
-    EXPECT_GE(after_a_jump, 192) << zero_copy;
-    EXPECT_LT(after_a_jump, 2 * 192) << zero_copy;
-    EXPECT_GE(kib_read_for(17), 5 * 192) << zero_copy;
-    EXPECT_TRUE(Deliver().ends_with("hole 4456448+65536 data 4521984+196608 more")) << zero_copy;
+    EXPECT_GE(after_a_jump, 128) << zero_copy;
+    EXPECT_LT(after_a_jump, 2 * 128) << zero_copy;
+    EXPECT_GE(kib_read_for(17), 5 * 128) << zero_copy;
+    EXPECT_TRUE(Deliver().ends_with("hole 8912896+393216 data 9306112+131072 more")) << zero_copy;
+  }
+}
+
+TEST_F(ZeroCopy, ReadsThroughTheHolesOfAnUncachedFileUnlessItIsMostlyHole) {
+  if (!MapsHoles()) GTEST_SKIP() << "this file system does not map holes";
+  constexpr uint32_t kUnit = 128 * kKiB;
+  const auto cached_kib = [&](uint32_t unit) {
+    const auto page = static_cast<size_t>(getpagesize());
+    void* map = mmap(nullptr, kUnit, PROT_READ, MAP_SHARED, fd_, off_t{unit} * kUnit);
+    std::vector<unsigned char> pages(kUnit / page);
+    EXPECT_EQ(mincore(map, kUnit, pages.data()), 0);
+    munmap(map, kUnit);
+    return std::ranges::count_if(pages, [](auto bits) { return bits & 1; }) * page / kKiB;
+  };
+  for (const bool zero_copy : {true, false}) {
+    for (const bool mostly_hole : {true, false}) {
+      Make(Times(8, mostly_hole ? "hhhd" : "hddd"), kUnit);
+      posix_fadvise(fd_, 0, 0, POSIX_FADV_DONTNEED);
+      if (cached_kib(3) != 0) GTEST_SKIP() << "this file system keeps files in the cache";
+      Encode({.count = 4 * kUnit}, {.zero_copy = zero_copy});
+      EXPECT_EQ(cached_kib(0), mostly_hole ? 0U : 128U) << zero_copy;
+      EXPECT_TRUE(Deliver().ends_with(mostly_hole ? "hole 0+393216 data 393216+131072 more"
+                                                  : "hole 0+131072 data 131072+393216 more"));
+    }
   }
 }
 

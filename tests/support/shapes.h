@@ -1,6 +1,7 @@
 // The files on which READ_PLUS is tested and measured. `data` has no hole and `hole` has no data;
 // `mixed-Nd` and `mixed-Nh` alternate N KiB of each, starting with data (d) or a hole (h);
-// `rare-holes` has a hole of 4 KiB about every 4 MiB.
+// `rare-holes` has a hole of 4 KiB about every 4 MiB; `mostly-data` and `mostly-hole` are seven
+// eighths of the one, in long stretches.
 #ifndef TESTS_SUPPORT_SHAPES_H_
 #define TESTS_SUPPORT_SHAPES_H_
 
@@ -38,6 +39,8 @@ inline constexpr Shape kCoarseShapes[] = {
     {"mixed-256d", 256 << 10, true},
     {"mixed-256h", 256 << 10, false},
     {"rare-holes", (4 << 20) + (60 << 10), true, 4 << 10},
+    {"mostly-data", 1400 << 10, true, 200 << 10},
+    {"mostly-hole", 100 << 10, true, 700 << 10},
 };
 
 std::optional<Shape> FindShape(std::string_view name);

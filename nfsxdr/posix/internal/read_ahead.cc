@@ -6,6 +6,9 @@
 #include "nfsxdr/posix/internal/read_ahead.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -34,10 +37,42 @@ std::optional<uint64_t> FirstData(int fd, FileRange within) {
   return static_cast<uint64_t>(data);
 }
 
-bool WouldWait(int fd, uint64_t offset) {
+int64_t BlocksReadByThisThread() {
+  rusage usage = {};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_inblock;
+}
+
+// A read that may not wait still starts the disk, and succeeds if that is quick enough.
+bool NeedsTheDisk(int fd, uint64_t offset) {
   char byte = 0;
   const iovec target = {&byte, 1};
-  return preadv2(fd, &target, 1, static_cast<off_t>(offset), RWF_NOWAIT) < 0 && errno == EAGAIN;
+  const int64_t before = BlocksReadByThisThread();
+  if (preadv2(fd, &target, 1, static_cast<off_t>(offset), RWF_NOWAIT) < 0) return errno == EAGAIN;
+  return BlocksReadByThisThread() != before;
+}
+
+// The kernel follows advice in single pages, where its own read-ahead uses large folios. So advice
+// costs more for each byte, and must save most of them.
+bool AdvicePays(int fd, FileRange request) {
+  uint64_t unread = 0;
+  ExtentGaps gaps(fd, request);
+  while (const std::optional<FileRange> gap = gaps.Next()) {
+    if (gap->length >= kMinUnreadGap) unread += gap->length;
+  }
+  // With no map, advice asks for nothing.
+  return gaps.position() < request.end() || unread >= request.length / 4 * 3;
+}
+
+// Reads `range` as a READ would, holes and all, but copies nothing.
+void ReadThrough(int fd, FileRange range) {
+  const int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  if (sink < 0) return;
+  auto offset = static_cast<off_t>(range.offset);
+  // A plain file of that name must not get the data.
+  if (struct stat info = {}; fstat(sink, &info) == 0 && S_ISCHR(info.st_mode))
+    sendfile(sink, fd, &offset, range.length);
+  close(sink);
 }
 
 }  // namespace
@@ -49,12 +84,19 @@ ReadAhead::ReadAhead(int fd, FileRange request)
   in_order_ = distance <= kRequestsOutOfOrder * request_.length;
 }
 
-// One byte stands for the rest, so that a cached file costs two system calls.
+// One byte stands for the rest, so that a cached file costs few system calls.
 void ReadAhead::Start() const {
+  if (in_order_ && !AdvicePays(fd_, request_)) {
+    // A sample from further on would itself start a read, and break up the kernel's.
+    const std::optional<uint64_t> sample = FirstData(fd_, request_);
+    if (sample && NeedsTheDisk(fd_, *sample)) ReadThrough(fd_, request_);
+    return;
+  }
   const FileRange ahead = {request_.end(), in_order_ ? kRequestsAhead * request_.length : 0};
   std::optional<uint64_t> sample = in_order_ ? FirstData(fd_, ahead) : std::nullopt;
   if (!sample) sample = FirstData(fd_, request_);
-  if (sample && WouldWait(fd_, *sample)) Advise({request_.offset, request_.length + ahead.length});
+  if (sample && NeedsTheDisk(fd_, *sample))
+    Advise({request_.offset, request_.length + ahead.length});
 }
 
 void ReadAhead::Advise(FileRange range) const {

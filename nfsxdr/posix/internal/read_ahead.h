@@ -18,8 +18,9 @@ class ReadAhead {
   // seeks left it, and so tells whether the reader goes through the file in order.
   ReadAhead(int fd, FileRange request);
 
-  // Unless the file is cached here, starts to read the request's data, and for a reader that goes
-  // in order that of its next requests too. It reads no long hole, and does not wait.
+  // Unless the file is cached here, starts to read the request's data. For a reader that goes in
+  // order it does more. Where the request is mostly hole, it starts on the next requests' data too.
+  // Elsewhere it reads the whole request, and waits, which sets the kernel reading ahead again.
   void Start() const;
 
  private:
