@@ -101,7 +101,13 @@ std::optional<ReadSource::Loan> FileSource::Lend(FileRange range, std::span<File
   holes = holes.first(found.count);
   const bool all_hole =
       !holes.empty() && holes.front().offset == range.offset && holes.front().end() >= range.end();
-  if (read_ahead && !holes.empty() && !all_hole) read_ahead->Start();
+  if (read_ahead && !holes.empty() && !all_hole) {
+    if (options_.slow_link) {
+      read_ahead->Start();  // here the holes are worth any processor time
+    } else if (!read_ahead->PrepareToSkip()) {
+      return Loan{.handle = fd_};
+    }
+  }
   if (!all_hole && ScanPays(range, holes, found.left_some)) return std::nullopt;
   return Loan{.handle = fd_, .hole_count = found.count};
 }

@@ -102,8 +102,8 @@ std::optional<FileRange> FileSource::FindHole(FileRange within) {
   if (asked_again || fully_allocated()) return ProbeForHole(within);
   const internal::ReadAhead read_ahead(fd_, within);
   const std::optional<FileRange> hole = ProbeForHole(within);
-  if (hole && (hole->offset > within.offset || hole->end() < within.end())) read_ahead.Start();
-  return hole;
+  const bool beside_data = hole && (hole->offset > within.offset || hole->end() < within.end());
+  return beside_data && !read_ahead.PrepareToSkip() ? std::nullopt : hole;
 }
 
 std::optional<FileRange> FileSource::ProbeForHole(FileRange within) {

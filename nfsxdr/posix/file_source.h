@@ -30,8 +30,8 @@ struct FileOptions {
 
 // An open file as a ReadSource, to answer READ, READ_PLUS and SEEK from. It seeks past long holes,
 // and leaves short ones to the scan for zeros, which is cheaper. It remembers no hole, so it
-// reports none that a writer has filled since. Where it skips holes of a file that is not cached,
-// it has the kernel read the data between them ahead.
+// reports none that a writer has filled since. Where a file is not cached, it has the kernel read
+// the data between the holes ahead, or skips none if that is faster.
 //
 // Making one costs nothing, and many may share a descriptor; each is for one thread at a time.
 class FileSource final : public ReadSource {

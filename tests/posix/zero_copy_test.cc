@@ -6,7 +6,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <optional>
 #include <string>
@@ -23,6 +22,17 @@
 
 namespace nfsxdr::testing {
 namespace {
+
+// The kernel counts a read when it starts it.
+template <class Work>
+int64_t KibFromDiskFor(Work work) {
+  rusage before = {};
+  rusage after = {};
+  getrusage(RUSAGE_THREAD, &before);
+  work();
+  getrusage(RUSAGE_THREAD, &after);
+  return (after.ru_inblock - before.ru_inblock) / 2;
+}
 
 class ZeroCopy : public ::testing::Test {
  protected:
@@ -172,21 +182,15 @@ TEST_F(ZeroCopy, SendsDirtyPagesOverUnwrittenExtentsAsData) {
 
 TEST_F(ZeroCopy, ReadsAheadOverHolesOnlyForAReaderThatGoesInOrder) {
   if (!MapsHoles()) GTEST_SKIP() << "this file system does not map holes";
-  // The kernel counts a read when it starts it.
-  const auto kib_from_disk = [] {
-    rusage usage = {};
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_inblock / 2;
-  };
   constexpr uint32_t kRequest = 512 * kKiB;
   for (const bool zero_copy : {true, false}) {
     Make(Times(32, "hhhd"), kRequest / 4);
     Encode({.count = kRequest}, {.zero_copy = zero_copy});  // loads the code and the extents
     posix_fadvise(fd_, 0, 0, POSIX_FADV_DONTNEED);
     const auto kib_read_for = [&](uint32_t index) {
-      const auto before = kib_from_disk();
-      Encode({.offset = index * kRequest, .count = kRequest}, {.zero_copy = zero_copy});
-      return kib_from_disk() - before;
+      return KibFromDiskFor([&] {
+        Encode({.offset = index * kRequest, .count = kRequest}, {.zero_copy = zero_copy});
+      });
     };
     const auto after_a_jump = kib_read_for(16);
     if (after_a_jump == 0) GTEST_SKIP() << "reads from the disk are not counted here";
@@ -197,28 +201,35 @@ TEST_F(ZeroCopy, ReadsAheadOverHolesOnlyForAReaderThatGoesInOrder) {
   }
 }
 
-TEST_F(ZeroCopy, ReadsThroughTheHolesOfAnUncachedFileUnlessItIsMostlyHole) {
+TEST_F(ZeroCopy, ReadsAnUncachedRequestWholeUnlessSkippingPays) {
   if (!MapsHoles()) GTEST_SKIP() << "this file system does not map holes";
   constexpr uint32_t kUnit = 128 * kKiB;
-  const auto cached_kib = [&](uint32_t unit) {
-    const auto page = static_cast<size_t>(getpagesize());
-    void* map = mmap(nullptr, kUnit, PROT_READ, MAP_SHARED, fd_, off_t{unit} * kUnit);
-    std::vector<unsigned char> pages(kUnit / page);
-    EXPECT_EQ(mincore(map, kUnit, pages.data()), 0);
-    munmap(map, kUnit);
-    return std::ranges::count_if(pages, [](auto bits) { return bits & 1; }) * page / kKiB;
+  const auto is_cached = [&](uint32_t unit) {
+    void* map = mmap(nullptr, 1, PROT_READ, MAP_SHARED, fd_, off_t{unit} * kUnit);
+    unsigned char bits = 0;
+    EXPECT_EQ(mincore(map, 1, &bits), 0);
+    munmap(map, 1);
+    return (bits & 1) != 0;
   };
-  for (const bool zero_copy : {true, false}) {
-    for (const bool mostly_hole : {true, false}) {
-      Make(Times(8, mostly_hole ? "hhhd" : "hddd"), kUnit);
-      posix_fadvise(fd_, 0, 0, POSIX_FADV_DONTNEED);
-      if (cached_kib(3) != 0) GTEST_SKIP() << "this file system keeps files in the cache";
-      Encode({.count = 4 * kUnit}, {.zero_copy = zero_copy});
-      EXPECT_EQ(cached_kib(0), mostly_hole ? 0U : 128U) << zero_copy;
-      EXPECT_TRUE(Deliver().ends_with(mostly_hole ? "hole 0+393216 data 393216+131072 more"
-                                                  : "hole 0+131072 data 131072+393216 more"));
-    }
-  }
+  const auto evict = [&](const char* letters) {
+    Make(Times(8, letters), kUnit);
+    posix_fadvise(fd_, 0, 0, POSIX_FADV_DONTNEED);
+  };
+  evict("hddd");
+  if (is_cached(3) || KibFromDiskFor([&] { Encode({.offset = kUnit, .count = 1}); }) == 0)
+    GTEST_SKIP() << "reads from the disk are not counted here";
+  const auto answer = [&](const char* letters, FileOptions options) {
+    evict(letters);
+    Encode({.count = 4 * kUnit}, options);
+    const std::string reply = Deliver();
+    return reply + (is_cached(0) ? ", hole read" : "");
+  };
+  EXPECT_EQ(answer("hddd", {.zero_copy = true}), "1 lent: data 0+524288 more, hole read");
+  EXPECT_EQ(answer("hddd", {}), "0 lent: hole 0+131072 data 131072+393216 more, hole read");
+  EXPECT_EQ(answer("hddd", {.zero_copy = true, .slow_link = true}),
+            "1 lent: hole 0+131072 data 131072+393216 more");
+  EXPECT_EQ(answer("hhhd", {.zero_copy = true}), "1 lent: hole 0+393216 data 393216+131072 more");
+  EXPECT_EQ(answer("hhhd", {}), "0 lent: hole 0+393216 data 393216+131072 more");
 }
 
 TEST_F(ZeroCopy, KeepsToThePolicyAndTheRoom) {

@@ -7,8 +7,6 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/sendfile.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -64,17 +62,6 @@ bool AdvicePays(int fd, FileRange request) {
   return gaps.position() < request.end() || unread >= request.length / 4 * 3;
 }
 
-// Reads `range` as a READ would, holes and all, but copies nothing.
-void ReadThrough(int fd, FileRange range) {
-  const int sink = open("/dev/null", O_WRONLY | O_CLOEXEC);
-  if (sink < 0) return;
-  auto offset = static_cast<off_t>(range.offset);
-  // A plain file of that name must not get the data.
-  if (struct stat info = {}; fstat(sink, &info) == 0 && S_ISCHR(info.st_mode))
-    sendfile(sink, fd, &offset, range.length);
-  close(sink);
-}
-
 }  // namespace
 
 ReadAhead::ReadAhead(int fd, FileRange request)
@@ -86,17 +73,21 @@ ReadAhead::ReadAhead(int fd, FileRange request)
 
 // One byte stands for the rest, so that a cached file costs few system calls.
 void ReadAhead::Start() const {
-  if (in_order_ && !AdvicePays(fd_, request_)) {
-    // A sample from further on would itself start a read, and break up the kernel's.
-    const std::optional<uint64_t> sample = FirstData(fd_, request_);
-    if (sample && NeedsTheDisk(fd_, *sample)) ReadThrough(fd_, request_);
-    return;
-  }
   const FileRange ahead = {request_.end(), in_order_ ? kRequestsAhead * request_.length : 0};
   std::optional<uint64_t> sample = in_order_ ? FirstData(fd_, ahead) : std::nullopt;
   if (!sample) sample = FirstData(fd_, request_);
   if (sample && NeedsTheDisk(fd_, *sample))
     Advise({request_.offset, request_.length + ahead.length});
+}
+
+bool ReadAhead::PrepareToSkip() const {
+  if (!in_order_ || AdvicePays(fd_, request_)) {
+    Start();
+    return true;
+  }
+  // A sample from further on would itself start a read, and break up the kernel's.
+  const std::optional<uint64_t> sample = FirstData(fd_, request_);
+  return !sample || !NeedsTheDisk(fd_, *sample);
 }
 
 void ReadAhead::Advise(FileRange range) const {

@@ -18,10 +18,13 @@ class ReadAhead {
   // seeks left it, and so tells whether the reader goes through the file in order.
   ReadAhead(int fd, FileRange request);
 
-  // Unless the file is cached here, starts to read the request's data. For a reader that goes in
-  // order it does more. Where the request is mostly hole, it starts on the next requests' data too.
-  // Elsewhere it reads the whole request, and waits, which sets the kernel reading ahead again.
+  // Unless the file is cached here, starts to read the request's data, and for a reader that goes
+  // in order that of its next requests too. It reads no long hole, and does not wait.
   void Start() const;
+
+  // Start(), where that pays. False means that the kernel's own read-ahead is faster: read the
+  // whole request, holes and all, as a READ would.
+  [[nodiscard]] bool PrepareToSkip() const;
 
  private:
   void Advise(FileRange range) const;
