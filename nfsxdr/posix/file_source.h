@@ -43,7 +43,8 @@ class FileSource final : public ReadSource {
   // The size from fstat. For what is not a regular file the status is kIsdir, kSymlink or
   // kWrongType, and for a failure StatusOfErrno().
   Size GetSize() override;
-  // Returns a long hole that SEEK_DATA proves; nullopt if it finds none, or seeks are not trusted.
+  // Returns a long hole that SEEK_DATA proves; nullopt if it finds none, if seeks are not trusted,
+  // or if `within` is not cached and is faster to read whole. Use Seek() to map a file.
   std::optional<FileRange> FindHole(FileRange within) override;
   // Reads into the slot with preadv, and completes it. An error before the first byte fails the
   // slot with StatusOfErrno().
