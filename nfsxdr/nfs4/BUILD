@@ -149,6 +149,7 @@ nfsxdr_cc_library(
         "internal/call_state.h",
         "internal/flat_loop.h",
         "internal/flat_results.h",
+        "internal/handler_checks.h",
         "serve_options.h",
         "server_call.h",
     ],

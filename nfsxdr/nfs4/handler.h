@@ -7,6 +7,7 @@
 
 #include "nfsxdr/nfs4/answer.h"
 #include "nfsxdr/nfs4/compound_server.h"
+#include "nfsxdr/nfs4/internal/handler_checks.h"
 #include "nfsxdr/nfs4/internal/op_rules.h"
 #include "nfsxdr/proto/nfs4_ops.h"
 
@@ -17,13 +18,6 @@ template <class Args>
 using ResultOf = typename internal::OpTraits<Args>::Res;
 
 namespace internal {
-
-template <class Handler, class Args>
-concept TakesAnswer = requires(Handler& handler, const Args& args, Answer<ResultOf<Args>>& answer) {
-  handler.On(args, answer);
-};
-template <class Handler, class Args>
-concept ReturnsResult = requires(Handler& handler, const Args& args) { handler.On(args); };
 
 struct AnyAnswerByReference {
   template <class Res>
@@ -53,6 +47,7 @@ concept Serves = internal::TakesAnswer<Handler, Args> || internal::ReturnsResult
 template <class Handler, class Args>
 NFSXDR_INLINE Step Dispatch(Handler& handler, const Args& args, Answer<ResultOf<Args>>& answer) {
   using Res = ResultOf<Args>;
+  internal::CheckOperations<Handler>();
   if constexpr (internal::TakesAnswer<Handler, Args>) {
     constexpr bool kIsStep = std::is_convertible_v<decltype(handler.On(args, answer)), Step>;
     static_assert(kIsStep, "An On() that takes an Answer returns Step: return answer.Reply(...)");
@@ -65,9 +60,6 @@ NFSXDR_INLINE Step Dispatch(Handler& handler, const Args& args, Answer<ResultOf<
                   "Nfsstat4 only if that result is nothing but a status");
     if constexpr (kIsStatus) return answer.Reply(internal::ResultWith<Res>(handler.On(args)));
     if constexpr (std::is_same_v<Given, Res>) return answer.Reply(handler.On(args));
-  } else {
-    static_assert(!internal::NearlyServes<Handler, Args>,
-                  "Write On(const X4Args&), or On(const X4Args&, Answer<X4Res>&) with the same X");
   }
   return answer.Fail(Nfsstat4::kNotsupp);
 }
@@ -85,33 +77,52 @@ constexpr bool ServesAnything() {
   return false;
 }
 
-}  // namespace internal
-
-// Answers the operations of a CompoundServer or CallbackServer with `handler`. Use ServerCall
-// instead, unless you do the RPC layer yourself, as RPCSEC_GSS and callbacks need. Returns true
-// when the COMPOUND is over: call the server's Finish(). Returns false if the handler paused: call
-// this again once that operation is answered.
 template <class Program, class Handler>
-NFSXDR_NOINLINE bool ServeOperations(BasicCompoundServer<Program>& server, Handler& handler) {
-  static_assert(internal::ServesAnything<typename Program::Opcode, Handler>(),
+NFSXDR_NOINLINE bool RunOperations(BasicCompoundServer<Program>& server, Handler& handler) {
+  CheckOperations<Handler>();
+  static_assert(ServesAnything<typename Program::Opcode, Handler>(),
                 "The handler has no public On(const X4Args&) for any operation");
   const auto not_served = [&] {
     server.Fail(Nfsstat4::kNotsupp);
     return false;
   };
   while (const auto* op = server.Next()) {
-    const auto run = [&]<class Args>(internal::OpTag<Args>) NFSXDR_INLINE_LAMBDA {
-      if constexpr (Serves<Handler, Args> || internal::NearlyServes<Handler, Args>) {
-        auto answer = internal::AnswerAccess::Make<ResultOf<Args>>(server);
-        static_cast<void>(Dispatch(handler, internal::ArgumentsOf<Args>(*op), answer));
-        return internal::AnswerAccess::Paused(answer);
+    const auto run = [&]<class Args>(OpTag<Args>) NFSXDR_INLINE_LAMBDA {
+      if constexpr (Serves<Handler, Args>) {
+        auto answer = AnswerAccess::Make<ResultOf<Args>>(server);
+        static_cast<void>(Dispatch(handler, ArgumentsOf<Args>(*op), answer));
+        return AnswerAccess::Paused(answer);
       } else {
         return not_served();
       }
     };
-    if (internal::VisitOpcode(op->argop(), run, not_served)) return false;
+    if (VisitOpcode(op->argop(), run, not_served)) return false;
   }
   return true;
+}
+
+}  // namespace internal
+
+// Tells ServeOperations() that its caller has called the handler's OnCall(), and will call its
+// OnReply() or do that work some other way.
+struct CallerRunsHooks {};
+
+// Answers the operations of a CompoundServer or CallbackServer with `handler`. Use ServerCall
+// instead, unless you do the RPC layer yourself, as RPCSEC_GSS and callbacks need. Returns true
+// when the COMPOUND is over: call the server's Finish(). Returns false if the handler paused: call
+// this again once that operation is answered. It sees no RPC header, so a handler with an OnCall()
+// or OnReply() compiles only with CallerRunsHooks.
+template <class Program, class Handler>
+bool ServeOperations(BasicCompoundServer<Program>& server, Handler& handler, CallerRunsHooks) {
+  return internal::RunOperations(server, handler);
+}
+template <class Program, class Handler>
+bool ServeOperations(BasicCompoundServer<Program>& server, Handler& handler) {
+  internal::CheckHooks<Handler>();
+  static_assert(!internal::HasOnCall<Handler> && !internal::HasOnReply<Handler>,
+                "ServeOperations() cannot call OnCall() or OnReply(). Call them yourself, and "
+                "write ServeOperations(server, handler, CallerRunsHooks())");
+  return internal::RunOperations(server, handler);
 }
 
 }  // namespace nfsxdr

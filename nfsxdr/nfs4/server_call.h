@@ -68,6 +68,8 @@ class FinishedReply {
 //   AuthStat OnCall(const CallHeader&, const AuthsysParms* user);
 //   // When a COMPOUND that OnCall() accepted is over, before Serve() or Resume() returns.
 //   void OnReply(const FinishedReply&);
+//
+// An On(), OnCall() or OnReply() that is private, or has other parameters, does not compile.
 class ServerCall {
  public:
   // Replies go into `reply`, which must outlive this object.
@@ -105,7 +107,7 @@ class ServerCall {
   template <class Handler>
   [[nodiscard]] NFSXDR_NOINLINE Served Resume(Handler& handler) {
     if (state_.stage != internal::CallState::Stage::kCareful) return Served::kNoReply;
-    if (!ServeOperations(state_.server, handler)) return Served::kPaused;
+    if (!internal::RunOperations(state_.server, handler)) return Served::kPaused;
     const Nfsstat4 status = state_.FinishCarefully();
     const Served served = Outcome();
     Tell(handler, status);
@@ -128,11 +130,7 @@ class ServerCall {
  private:
   template <class Handler>
   NFSXDR_INLINE void Tell(Handler& handler, Nfsstat4 status) {
-    if constexpr (
-        requires { &Handler::OnReply; } ||
-        requires(const FinishedReply& reply) { handler.OnReply(reply); }) {
-      handler.OnReply(FinishedReply(state_.record.buf(), status));
-    }
+    internal::RunOnReply(handler, FinishedReply(state_.record.buf(), status));
   }
 
   Served Outcome() const {

@@ -162,7 +162,7 @@ void ServeByHand(const Bytes& message, const ServeOptions& options, AnyHandler& 
   encoder.Put(header);
   if (header.ok() && call.proc == 1) {
     CompoundServer server(decoder, encoder, {.min_minor_version = options.min_minor_version});
-    while (!ServeOperations(server, handler)) handler.Complete();
+    while (!ServeOperations(server, handler, CallerRunsHooks())) handler.Complete();
     server.Finish();
   }
   std::ignore = FinishRecord(encoder, mark);

@@ -23,22 +23,9 @@ namespace nfsxdr::internal {
 enum class FlatEnd : uint8_t { kFinished, kPaused, kRefused, kNotStarted, kHandedOver };
 
 template <class Handler>
-NFSXDR_INLINE AuthStat Greet(Handler& handler, const CallHeader& call, const AuthsysParms* user) {
-  // A hook with other parameters is to be an error, and not passed over.
-  if constexpr (requires { &Handler::OnCall; } || requires { handler.OnCall(call, user); }) {
-    if constexpr (!std::is_void_v<decltype(handler.OnCall(call, user))>) {
-      return handler.OnCall(call, user);
-    } else {
-      handler.OnCall(call, user);
-    }
-  }
-  return AuthStat::kOk;
-}
-
-template <class Handler>
 CallHook HookOf(Handler& handler) {
   return {[](void* erased, const CallHeader& call, const AuthsysParms* user) {
-            return Greet(*static_cast<Handler*>(erased), call, user);
+            return RunOnCall(*static_cast<Handler*>(erased), call, user);
           },
           const_cast<std::remove_const_t<Handler>*>(&handler)};
 }
@@ -128,8 +115,8 @@ NFSXDR_INLINE FlatEnd RunFlat(CallState& state, const Bytes& message, Handler& h
       return FlatEnd::kNotStarted;
     }
     const AuthStat verdict =
-        Greet(handler, CallHeaderOf(xid, kNfs4Program, kNfsV4, kNfsproc4Compound, cred),
-              cred.flavor == AuthFlavor::kSys ? &user : nullptr);
+        RunOnCall(handler, CallHeaderOf(xid, kNfs4Program, kNfsV4, kNfsproc4Compound, cred),
+                  cred.flavor == AuthFlavor::kSys ? &user : nullptr);
     if (NFSXDR_UNLIKELY(verdict != AuthStat::kOk)) {
       state.Refuse(xid, verdict);
       return FlatEnd::kRefused;
