@@ -1,6 +1,4 @@
 // The public core: the XDR runtime, the protocol's types, RPC, COMPOUND, and reading and writing.
-// A server includes "nfsxdr/nfs4/server_call.h" too. That stays out, because programs that use this
-// namespace may have an Answer or a Step of their own.
 #ifndef NFSXDR_NFSXDR_H_
 #define NFSXDR_NFSXDR_H_
 
@@ -25,6 +23,7 @@
 #include "nfsxdr/nfs4/relay.h"
 #include "nfsxdr/nfs4/segment_walk.h"
 #include "nfsxdr/nfs4/segment_writer.h"
+#include "nfsxdr/nfs4/server_call.h"
 #include "nfsxdr/nfs4/write_builder.h"
 #include "nfsxdr/nfs4/zero_scan.h"
 #include "nfsxdr/proto/nfs4.h"

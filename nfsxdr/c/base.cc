@@ -43,6 +43,7 @@ nfsxdr_code CodeOf(ErrorCode code) {
     case ErrorCode::kUnfinishedBuilder:
     case ErrorCode::kEncoderHeld:
     case ErrorCode::kUnreadData:
+    case ErrorCode::kLateWrite:
       break;
   }
   return NFSXDR_MISUSE;

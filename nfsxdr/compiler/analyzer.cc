@@ -52,6 +52,7 @@ Layout LayoutOfType(const Definition& type) {
     const Layout part = LayoutOf(arm.member);
     layout.max = std::max(layout.max, Capped(4 + part.max));
     layout.has_payload |= part.has_payload;
+    layout.borrows |= part.borrows;
   }
   for (const Declaration& member : type.members) {
     const Layout part = LayoutOf(member);
@@ -59,6 +60,7 @@ Layout LayoutOfType(const Definition& type) {
     layout.max = Capped(layout.max + part.max);
     layout.any_bits_valid &= part.any_bits_valid;
     layout.has_payload |= part.has_payload;
+    layout.borrows |= part.borrows;
     layout.comparable &= part.comparable;
   }
   return layout;
@@ -255,7 +257,8 @@ Layout LayoutOf(const Declaration& declaration) {
     return {.min = 4,
             .max = Capped(4 + Padded(bound)),
             .any_bits_valid = false,
-            .has_payload = declaration.storage == Storage::kPayload};
+            .has_payload = declaration.storage == Storage::kPayload,
+            .borrows = declaration.storage != Storage::kSmall};
   }
   Layout layout = ElementLayout(declaration);
   if (declaration.shape == Shape::kSingle) return layout;
@@ -270,7 +273,9 @@ Layout LayoutOf(const Declaration& declaration) {
   if (declaration.node != nullptr && declaration.node->back != nullptr) {
     layout.has_payload |= declaration.node->back->layout.has_payload;
   }
-  layout.comparable &= declaration.is_optional() || declaration.storage == Storage::kBitmap;
+  const bool is_list = !declaration.is_optional() && declaration.storage != Storage::kBitmap;
+  layout.comparable &= !is_list;
+  layout.borrows |= is_list;
   return layout;
 }
 

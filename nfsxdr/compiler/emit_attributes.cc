@@ -75,13 +75,33 @@ class AttributeEmitter {
              [](const Attribute& attribute) { return attribute.access == Attribute::kSetOnly; });
   }
 
+  // A copy must not point into the stores of the original.
+  void EmitCopying() {
+    out_.Function("Attributes(const Attributes& other)", "*this = other;");
+    out_.Open("Attributes& operator=(const Attributes& other) {");
+    out_.Line("if (this == &other) return *this;");
+    out_.Line("const auto* values_end = reinterpret_cast<const char*>(&other.unknown_ + 1);");
+    out_.Line("const auto size = values_end - reinterpret_cast<const char*>(&other);");
+    out_.Line("std::memcpy(static_cast<void*>(this), &other, static_cast<size_t>(size));");
+    for (const Attribute& attribute : model_.attributes) {
+      if (!attribute.type->layout.borrows) continue;
+      out_.Line("if (const auto* value = other.if_", attribute.name, "()) set_", attribute.name,
+                "(*value);");
+    }
+    out_.Line("return *this;");
+    out_.Close();
+  }
+
   void EmitClass() {
     out_.Blank();
-    out_.Line("// Any set of attributes. Making one writes only its mask. Strings and lists are");
-    out_.Line("// borrowed. nfsxdr/nfs4/attributes.h encodes and decodes it.");
+    out_.Line(
+        "// Any set of attributes. Making one writes only its mask. A setter copies a string or a");
+    out_.Line("// list that takes up to 256 bytes as XDR, and borrows a longer one.");
+    out_.Line("// nfsxdr/nfs4/attributes.h encodes and decodes it.");
     out_.Open("class Attributes {");
     out_.Access("public:");
     out_.Line("Attributes() {}");
+    EmitCopying();
     out_.Blank();
     out_.Line("// The attributes that have a value.");
     out_.Function("const " + spell_.Runtime("Bitmap& mask() const"), "return mask_;");
@@ -96,7 +116,12 @@ class AttributeEmitter {
                     absl::StrCat("return mask_.Has(", Number(attribute), ") ? &", attribute.name,
                                  "_ : nullptr;"));
       out_.Open("void set_", attribute.name, "(const ", type, "& value) {");
-      out_.Line("::new (&", attribute.name, "_) ", type, "(value);");
+      if (attribute.type->layout.borrows) {
+        out_.Line("::new (&", attribute.name, "_) ", type, "(", attribute.name,
+                  "_store_.Keep(value));");
+      } else {
+        out_.Line("::new (&", attribute.name, "_) ", type, "(value);");
+      }
       out_.Line("mask_.Set(", Number(attribute), ");");
       out_.Close();
     }
@@ -114,6 +139,10 @@ class AttributeEmitter {
       }
     }
     out_.Line("union { ", spell_.Runtime("internal::UnknownAttributes"), " unknown_; };");
+    for (const Attribute& attribute : model_.attributes) {
+      if (attribute.type->layout.borrows)
+        out_.Line(spell_.Runtime("internal::ValueStore "), attribute.name, "_store_;");
+    }
     out_.Close("};");
   }
 
@@ -204,7 +233,8 @@ void EmitAttributes(const Model& model, Files& files) {
   types.reserve(model.attributes.size());
   for (const Attribute& attribute : model.attributes) types.push_back(attribute.type);
   CppWriter out(model.attributes_output + ".h", "Typed attributes.",
-                {{"<cstdint>", "<new>"}, {HeaderFor(model, types)}});
+                {{"<cstddef>", "<cstdint>", "<cstring>", "<new>"},
+                 {HeaderFor(model, types), Quoted("nfsxdr/xdr/internal/value_store.h")}});
   AttributeEmitter(model, out).Emit();
   out.Finish(files);
 }

@@ -58,6 +58,7 @@ struct Layout {
   uint64_t max = 0;  // At most kUnbounded.
   bool any_bits_valid = true;
   bool has_payload = false;
+  bool borrows = false;    // Holds a string, an opaque or a list, which are views.
   bool comparable = true;  // Holds no list and no union, so it has operator==.
 };
 

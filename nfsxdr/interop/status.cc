@@ -43,6 +43,7 @@ StatusCode CodeOf(ErrorCode code) {
     case ErrorCode::kMisuse:
     case ErrorCode::kUnfinishedBuilder:
     case ErrorCode::kEncoderHeld:
+    case ErrorCode::kLateWrite:
       return StatusCode::kFailedPrecondition;
     case ErrorCode::kWrongOperation:
     case ErrorCode::kMissingResult:

@@ -9,6 +9,7 @@ nfsxdr_cc_library(
         "compound_server.cc",
         "internal/any_result.cc",
         "internal/op_rules.cc",
+        "write_verifier.cc",
     ],
     hdrs = [
         "compound_client.h",
@@ -16,6 +17,7 @@ nfsxdr_cc_library(
         "compound_server.h",
         "internal/op_rules.h",
         "internal/result_reader.h",
+        "write_verifier.h",
     ],
     deps = [
         ":problem",

@@ -92,7 +92,8 @@ class PendingAnswer {
   void Reply(const Res& result) const {
     if (server_ == nullptr) return;
     server_->CancelResult();
-    internal::ReplyOutOfLine(*server_, &result);
+    const Res& filled = internal::WithVerifier(result, server_->write_verifier());
+    internal::ReplyOutOfLine(*server_, &filled);
   }
   // As Answer::Fail().
   void Fail(Nfsstat4 status) const {
@@ -136,8 +137,10 @@ class Answer {
   Answer& operator=(const Answer&) = delete;
 
   // Answers with `result`, whatever its status. File data in it is borrowed until the reply is
-  // sent, and all else is copied.
-  NFSXDR_INLINE Step Reply(const Res& result) {
+  // sent, and all else is copied. A write verifier of all zeros is replaced: see WriteVerifier.
+  NFSXDR_INLINE Step Reply(const Res& given) {
+    const Res& result = internal::WithVerifier(
+        given, is_flat() ? call_->options.write_verifier : server_->write_verifier());
     const Nfsstat4 status = internal::ResultTraits<Res>::Status(result);
     if (NFSXDR_LIKELY((NFSXDR_LIKELY(status == Nfsstat4::kOk) || !internal::IsTooBig(status)) &&
                       TryFlat(status, [&](internal::FlatWriter& out) NFSXDR_INLINE_LAMBDA {

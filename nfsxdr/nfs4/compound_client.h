@@ -28,6 +28,13 @@ struct CompoundHeader {
   uint32_t callback_ident = 0;                             // sent only in a callback
 };
 
+namespace internal {
+
+// The last offset in a call at which Linux's server finds a WRITE's data.
+inline constexpr size_t kLastSafeWriteData = 4096;
+
+}  // namespace internal
+
 // Encodes a request one operation at a time. Name it as CompoundClient or CallbackClient. Use
 // EncodeCall() instead, unless the operations are known only at run time, or the call needs a tag,
 // RPCSEC_GSS or RDMA.
@@ -62,6 +69,9 @@ class BasicCompoundClient {
   template <internal::IsArguments Args>
   NFSXDR_INLINE OpHandle<Args> Add(const Args& args) {
     constexpr auto kOpcode = OpcodeOf<Args>();
+    if constexpr (std::is_same_v<Args, Write4Args>) {
+      if (!args.data.empty()) RefuseLateWrite();
+    }
     if (NFSXDR_UNLIKELY(
             !out_.template TryFlatFor<Args>([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
               return flat.Claim(4 + kMinEncodedSize<Args>) && flat.Put(nullptr, kOpcode) &&
@@ -73,7 +83,8 @@ class BasicCompoundClient {
     return Counted<Args>();
   }
 
-  // The same for an operation of any type, such as the NfsArgop4 that a proxy has decoded.
+  // The same for an operation of any type, such as the NfsArgop4 that a proxy has decoded. A late
+  // WRITE is passed on as it came.
   OpHandle<typename Program::ArgOp> Add(const typename Program::ArgOp& operation) {
     if (out_.error().ok() && !out_.PutElement(count(), operation)) out_.error().Within("argarray");
     return Counted<typename Program::ArgOp>();
@@ -85,24 +96,33 @@ class BasicCompoundClient {
                   "Add() takes the arguments of an operation, such as Putfh4Args{handle}");
   }
 
-  // As Add(), but if the operation has no room it returns nullopt, and the request is as before. An
-  // operation that cannot be encoded at all gives nullopt too, and fails the Encoder.
+  // As Add(), but if the operation has no room, or is a late WRITE, it returns nullopt, and the
+  // request is as before. An operation that cannot be encoded at all gives nullopt too, and fails
+  // the Encoder.
   template <class Args>
   std::optional<OpHandle<Args>> TryAdd(const Args& args) {
     const Mark before = request_.mark();
     const OpHandle<Args> handle = Add(args);
     if (request_.ok()) return handle;
-    if (internal::IsLackOfRoom(request_.error())) request_.Truncate(before);
+    if (internal::IsLackOfRoom(request_.error()) ||
+        request_.error().code() == ErrorCode::kLateWrite)
+      request_.Truncate(before);
     return std::nullopt;
   }
 
   // Appends only the opcode. A builder, such as WriteBuilder, must then write the arguments.
   template <class Args>
   NFSXDR_INLINE OpHandle<Args> Begin() {
+    if constexpr (std::is_same_v<Args, Write4Args>) RefuseLateWrite();
     out_.PutInline("argop", OpcodeOf<Args>());
     internal::Expect(out_, internal::ArgumentsFor(OpcodeOf<Args>()), count());
     return Counted<Args>();
   }
+
+  // Lets a WRITE's data start past byte 4096 of the call, which otherwise fails with kLateWrite.
+  // Linux's server (6.1 and 6.12 at least) reports success for such a WRITE, and stores wrong
+  // bytes.
+  void AllowLateWrites() { allow_late_writes_ = true; }
 
  private:
   template <class Args>
@@ -116,6 +136,12 @@ class BasicCompoundClient {
     if (!out.error().ok() || (out.PutInline("argop", opcode) && out.Put(nullptr, args))) return;
     out.error().WithinElement(index);
     out.error().Within("argarray");
+  }
+
+  void RefuseLateWrite() {
+    const size_t data_at = out_.size() + 4 + kMinEncodedSize<Write4Args>;
+    if (data_at > internal::kLastSafeWriteData && !allow_late_writes_)
+      out_.Fail(ErrorCode::kLateWrite, data_at);
   }
 
   // False if the header had no room, or has been truncated away.
@@ -141,6 +167,7 @@ class BasicCompoundClient {
   Encoder& request_;
   internal::CarefulWriter& out_;
   std::byte* count_at_ = nullptr;
+  bool allow_late_writes_ = false;
 };
 
 // Encodes a client's COMPOUND.

@@ -19,6 +19,7 @@ BasicCompoundServer<Program>::BasicCompoundServer(Decoder& request, Encoder& rep
     : in_(internal::ReaderOf(request)),
       reply_(reply),
       out_(internal::WriterOf(reply)),
+      options_{.write_verifier = progress.write_verifier},
       outer_limit_(progress.outer_limit),
       limit_(reply.limit()),
       start_offset_(progress.start_offset),

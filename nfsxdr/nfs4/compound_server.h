@@ -13,6 +13,7 @@
 #include "nfsxdr/nfs4/internal/hold.h"
 #include "nfsxdr/nfs4/internal/op_rules.h"
 #include "nfsxdr/nfs4/problem.h"
+#include "nfsxdr/nfs4/write_verifier.h"  // IWYU pragma: export
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/proto/nfs4_ops.h"
 #include "nfsxdr/xdr/xdr.h"
@@ -30,6 +31,8 @@ struct CompoundServerOptions {
   uint32_t request_overhead = 0;
   // The same for the reply and the Encoder.
   uint32_t reply_overhead = 0;
+  // Fills in the results whose write verifier is all zeros. If null, the process's does.
+  WriteVerifier* write_verifier = nullptr;
 };
 
 template <class Program>
@@ -47,6 +50,7 @@ struct CompoundProgress {
   Nfsstat4 status;
   bool cache_this;
   bool cache_binds;
+  WriteVerifier* write_verifier;
 };
 
 // Reply(), with `result` of the current operation's result type.
@@ -141,32 +145,14 @@ class BasicCompoundServer {
   // Answers the operation with a result such as Putfh4Res, whatever its status. File data in it is
   // borrowed until the reply is sent, and all else is copied. The client gets SERVERFAULT for
   // another operation's result, and REP_TOO_BIG or its like if there is no room.
+  // A write verifier of all zeros is replaced: see WriteVerifier.
   template <internal::IsResult Res>
   NFSXDR_INLINE void Reply(const Res& result) {
-    using Traits = internal::ResultTraits<Res>;
-    const auto opcode = op_.argop();
-    if (NFSXDR_UNLIKELY(stage_ != Stage::kRunning || !Traits::Answers(opcode)))
-      return ReplyWithWrongType();
-    const Nfsstat4 status = Traits::Status(result);
-    if (NFSXDR_LIKELY(
-            status == Nfsstat4::kOk &&
-            out_.template TryFlatFor<Res>([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
-              return flat.Claim(4 + internal::kMaxFailureSize + kMinEncodedSize<Res>) &&
-                     flat.Put(nullptr, opcode) && flat.Put(nullptr, result);
-            }))) {
-      ++answered_;
-      stage_ = Stage::kBetween;
-    } else if (internal::IsTooBig(status)) {
-      Fail(status);
-    } else {
-      internal::Rarely();
-      Open();
-      out_.Put(nullptr, internal::Detached(result));
-      Close(status);
-    }
+    ReplyUnchanged(internal::WithVerifier(result, options_.write_verifier));
   }
 
-  // The same with a result of any type, such as the NfsResop4 that a proxy has decoded.
+  // The same with a result of any type, such as the NfsResop4 that a proxy has decoded. Its
+  // write verifier is sent as it is.
   void Reply(const typename Program::ResOp& result) { internal::ReplyWithUnion(*this, result); }
   // Internal. It turns a wrong type into a compiler error that says what to write.
   template <class Other>
@@ -251,6 +237,9 @@ class BasicCompoundServer {
   // sent. True if no later operation could change the file, and the reply is not to be cached.
   bool may_lend() const { return answered_ + 1 == count_ && !cache_this_; }
 
+  // Internal.
+  WriteVerifier* write_verifier() const { return options_.write_verifier; }
+
  private:
   friend void internal::ReplyOutOfLine<Program>(BasicCompoundServer&, const void*);
   friend void internal::ReplyWithUnion<Program>(BasicCompoundServer&,
@@ -259,6 +248,31 @@ class BasicCompoundServer {
   using Rules = internal::AnyOperation<Program>;
   // kDiscarding: a result was begun with no operation to answer.
   enum class Stage : uint8_t { kBetween, kOver, kRunning, kBuilding, kDiscarding };
+
+  template <internal::IsResult Res>
+  NFSXDR_INLINE void ReplyUnchanged(const Res& result) {
+    using Traits = internal::ResultTraits<Res>;
+    const auto opcode = op_.argop();
+    if (NFSXDR_UNLIKELY(stage_ != Stage::kRunning || !Traits::Answers(opcode)))
+      return ReplyWithWrongType();
+    const Nfsstat4 status = Traits::Status(result);
+    if (NFSXDR_LIKELY(
+            status == Nfsstat4::kOk &&
+            out_.template TryFlatFor<Res>([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
+              return flat.Claim(4 + internal::kMaxFailureSize + kMinEncodedSize<Res>) &&
+                     flat.Put(nullptr, opcode) && flat.Put(nullptr, result);
+            }))) {
+      ++answered_;
+      stage_ = Stage::kBetween;
+    } else if (internal::IsTooBig(status)) {
+      Fail(status);
+    } else {
+      internal::Rarely();
+      Open();
+      out_.Put(nullptr, internal::Detached(result));
+      Close(status);
+    }
+  }
 
   NFSXDR_INLINE void ExpectNoBuilder() { out_.task() = {.operation = internal::kNoOpcode}; }
 

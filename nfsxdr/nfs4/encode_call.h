@@ -44,11 +44,22 @@ NFSXDR_INLINE bool TryFlatCall(XdrBuf& buf, const CallOptions& options, const Ar
   constexpr bool kHasAnyPayload = (0 | ... | (Codec<Args>::kFlags & kHasPayload)) != 0;
   FlatRecord record(buf);
   OutWindow window;
+  // A second WRITE, or one that may be late, is left to CompoundClient.
+  if constexpr ((0 + ... + std::is_same_v<Args, Write4Args>) > 1) return false;
+  [[maybe_unused]] const auto put = [&]<class One>(FlatWriter& out,
+                                                   const One& args) NFSXDR_INLINE_LAMBDA {
+    if (std::is_same_v<One, Write4Args> &&
+        static_cast<size_t>(out.pos() - window.pos) + 4 + kMinEncodedSize<One> >
+            kLastSafeWriteData) {
+      return false;
+    }
+    return out.Put(nullptr, OpTraits<One>::kOpcode) && out.Put(nullptr, args);
+  };
   const auto write = [&](FlatWriter& out) NFSXDR_INLINE_LAMBDA {
     // The tag is empty.
     return out.Claim(kLeast) && out.Put(nullptr, HeaderOf(options)) && out.Word(uint32_t{0}) &&
            out.Word(options.minor_version) && out.Word(uint32_t{sizeof...(Args)}) &&
-           (... && (out.Put(nullptr, OpTraits<Args>::kOpcode) && out.Put(nullptr, operations)));
+           (... && put(out, operations));
   };
   using Written = std::conditional_t<kHasAnyPayload, Payload, uint32_t>;
   if (!record.Begin(options.max_size, window) || !record.TryFor<Written>(window, write))

@@ -10,7 +10,6 @@
 #include "nfsxdr/nfs4/internal/ledger.h"
 #include "nfsxdr/nfs4/internal/read_encoding.h"
 #include "nfsxdr/nfs4/read_source.h"
-#include "nfsxdr/nfs4/write_builder.h"  // IWYU pragma: export
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
 

@@ -18,6 +18,8 @@ struct ServeOptions {
   uint32_t max_minor_version = internal::kNewestMinorVersion;
   // The most bytes in a reply, without its record mark. A session's limits may lower it.
   size_t max_reply_size = internal::Output::kMaxSize;
+  // Fills in the results whose write verifier is all zeros. If null, the process's does.
+  WriteVerifier* write_verifier = nullptr;
 };
 
 }  // namespace nfsxdr

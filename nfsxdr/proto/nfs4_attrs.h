@@ -5,10 +5,13 @@
 #ifndef NFSXDR_PROTO_NFS4_ATTRS_H_
 #define NFSXDR_PROTO_NFS4_ATTRS_H_
 
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <new>
 
 #include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/xdr/internal/value_store.h"
 
 namespace nfsxdr::internal {
 
@@ -154,13 +157,36 @@ inline constexpr Bitmap kGetOnlyAttributes{Attr::kSupportedAttrs, Attr::kType, A
 
 inline constexpr Bitmap kSetOnlyAttributes{Attr::kTimeAccessSet, Attr::kTimeModifySet,
     Attr::kLayoutHint, Attr::kRetentionSet, Attr::kRetentevtSet, Attr::kModeSetMasked,
-    Attr::kModeUmask};
+    Attr::kModeUmask, Attr::kTimeDelegAccess, Attr::kTimeDelegModify};
 
-// Any set of attributes. Making one writes only its mask. Strings and lists are
-// borrowed. nfsxdr/nfs4/attributes.h encodes and decodes it.
+// Any set of attributes. Making one writes only its mask. A setter copies a string or a
+// list that takes up to 256 bytes as XDR, and borrows a longer one.
+// nfsxdr/nfs4/attributes.h encodes and decodes it.
 class Attributes {
  public:
   Attributes() {}
+  Attributes(const Attributes& other) { *this = other; }
+  Attributes& operator=(const Attributes& other) {
+    if (this == &other) return *this;
+    const auto* values_end = reinterpret_cast<const char*>(&other.unknown_ + 1);
+    const auto size = values_end - reinterpret_cast<const char*>(&other);
+    std::memcpy(static_cast<void*>(this), &other, static_cast<size_t>(size));
+    if (const auto* value = other.if_acl()) set_acl(*value);
+    if (const auto* value = other.if_fs_locations()) set_fs_locations(*value);
+    if (const auto* value = other.if_mimetype()) set_mimetype(*value);
+    if (const auto* value = other.if_owner()) set_owner(*value);
+    if (const auto* value = other.if_owner_group()) set_owner_group(*value);
+    if (const auto* value = other.if_dacl()) set_dacl(*value);
+    if (const auto* value = other.if_sacl()) set_sacl(*value);
+    if (const auto* value = other.if_fs_status()) set_fs_status(*value);
+    if (const auto* value = other.if_fs_layout_types()) set_fs_layout_types(*value);
+    if (const auto* value = other.if_layout_hint()) set_layout_hint(*value);
+    if (const auto* value = other.if_layout_types()) set_layout_types(*value);
+    if (const auto* value = other.if_fs_locations_info()) set_fs_locations_info(*value);
+    if (const auto* value = other.if_mdsthreshold()) set_mdsthreshold(*value);
+    if (const auto* value = other.if_sec_label()) set_sec_label(*value);
+    return *this;
+  }
 
   // The attributes that have a value.
   const Bitmap& mask() const { return mask_; }
@@ -259,7 +285,7 @@ class Attributes {
 
   const Fattr4Acl* if_acl() const { return mask_.Has(Attr::kAcl) ? &acl_ : nullptr; }
   void set_acl(const Fattr4Acl& value) {
-    ::new (&acl_) Fattr4Acl(value);
+    ::new (&acl_) Fattr4Acl(acl_store_.Keep(value));
     mask_.Set(Attr::kAcl);
   }
 
@@ -353,7 +379,7 @@ class Attributes {
     return mask_.Has(Attr::kFsLocations) ? &fs_locations_ : nullptr;
   }
   void set_fs_locations(const Fattr4FsLocations& value) {
-    ::new (&fs_locations_) Fattr4FsLocations(value);
+    ::new (&fs_locations_) Fattr4FsLocations(fs_locations_store_.Keep(value));
     mask_.Set(Attr::kFsLocations);
   }
 
@@ -415,7 +441,7 @@ class Attributes {
     return mask_.Has(Attr::kMimetype) ? &mimetype_ : nullptr;
   }
   void set_mimetype(const Fattr4Mimetype& value) {
-    ::new (&mimetype_) Fattr4Mimetype(value);
+    ::new (&mimetype_) Fattr4Mimetype(mimetype_store_.Keep(value));
     mask_.Set(Attr::kMimetype);
   }
 
@@ -443,7 +469,7 @@ class Attributes {
 
   const Fattr4Owner* if_owner() const { return mask_.Has(Attr::kOwner) ? &owner_ : nullptr; }
   void set_owner(const Fattr4Owner& value) {
-    ::new (&owner_) Fattr4Owner(value);
+    ::new (&owner_) Fattr4Owner(owner_store_.Keep(value));
     mask_.Set(Attr::kOwner);
   }
 
@@ -451,7 +477,7 @@ class Attributes {
     return mask_.Has(Attr::kOwnerGroup) ? &owner_group_ : nullptr;
   }
   void set_owner_group(const Fattr4OwnerGroup& value) {
-    ::new (&owner_group_) Fattr4OwnerGroup(value);
+    ::new (&owner_group_) Fattr4OwnerGroup(owner_group_store_.Keep(value));
     mask_.Set(Attr::kOwnerGroup);
   }
 
@@ -613,13 +639,13 @@ class Attributes {
 
   const Fattr4Dacl* if_dacl() const { return mask_.Has(Attr::kDacl) ? &dacl_ : nullptr; }
   void set_dacl(const Fattr4Dacl& value) {
-    ::new (&dacl_) Fattr4Dacl(value);
+    ::new (&dacl_) Fattr4Dacl(dacl_store_.Keep(value));
     mask_.Set(Attr::kDacl);
   }
 
   const Fattr4Sacl* if_sacl() const { return mask_.Has(Attr::kSacl) ? &sacl_ : nullptr; }
   void set_sacl(const Fattr4Sacl& value) {
-    ::new (&sacl_) Fattr4Sacl(value);
+    ::new (&sacl_) Fattr4Sacl(sacl_store_.Keep(value));
     mask_.Set(Attr::kSacl);
   }
 
@@ -635,7 +661,7 @@ class Attributes {
     return mask_.Has(Attr::kFsStatus) ? &fs_status_ : nullptr;
   }
   void set_fs_status(const Fattr4FsStatus& value) {
-    ::new (&fs_status_) Fattr4FsStatus(value);
+    ::new (&fs_status_) Fattr4FsStatus(fs_status_store_.Keep(value));
     mask_.Set(Attr::kFsStatus);
   }
 
@@ -643,7 +669,7 @@ class Attributes {
     return mask_.Has(Attr::kFsLayoutTypes) ? &fs_layout_types_ : nullptr;
   }
   void set_fs_layout_types(const Fattr4FsLayoutTypes& value) {
-    ::new (&fs_layout_types_) Fattr4FsLayoutTypes(value);
+    ::new (&fs_layout_types_) Fattr4FsLayoutTypes(fs_layout_types_store_.Keep(value));
     mask_.Set(Attr::kFsLayoutTypes);
   }
 
@@ -651,7 +677,7 @@ class Attributes {
     return mask_.Has(Attr::kLayoutHint) ? &layout_hint_ : nullptr;
   }
   void set_layout_hint(const Fattr4LayoutHint& value) {
-    ::new (&layout_hint_) Fattr4LayoutHint(value);
+    ::new (&layout_hint_) Fattr4LayoutHint(layout_hint_store_.Keep(value));
     mask_.Set(Attr::kLayoutHint);
   }
 
@@ -659,7 +685,7 @@ class Attributes {
     return mask_.Has(Attr::kLayoutTypes) ? &layout_types_ : nullptr;
   }
   void set_layout_types(const Fattr4LayoutTypes& value) {
-    ::new (&layout_types_) Fattr4LayoutTypes(value);
+    ::new (&layout_types_) Fattr4LayoutTypes(layout_types_store_.Keep(value));
     mask_.Set(Attr::kLayoutTypes);
   }
 
@@ -683,7 +709,7 @@ class Attributes {
     return mask_.Has(Attr::kFsLocationsInfo) ? &fs_locations_info_ : nullptr;
   }
   void set_fs_locations_info(const Fattr4FsLocationsInfo& value) {
-    ::new (&fs_locations_info_) Fattr4FsLocationsInfo(value);
+    ::new (&fs_locations_info_) Fattr4FsLocationsInfo(fs_locations_info_store_.Keep(value));
     mask_.Set(Attr::kFsLocationsInfo);
   }
 
@@ -691,7 +717,7 @@ class Attributes {
     return mask_.Has(Attr::kMdsthreshold) ? &mdsthreshold_ : nullptr;
   }
   void set_mdsthreshold(const Fattr4Mdsthreshold& value) {
-    ::new (&mdsthreshold_) Fattr4Mdsthreshold(value);
+    ::new (&mdsthreshold_) Fattr4Mdsthreshold(mdsthreshold_store_.Keep(value));
     mask_.Set(Attr::kMdsthreshold);
   }
 
@@ -787,7 +813,7 @@ class Attributes {
     return mask_.Has(Attr::kSecLabel) ? &sec_label_ : nullptr;
   }
   void set_sec_label(const Fattr4SecLabel& value) {
-    ::new (&sec_label_) Fattr4SecLabel(value);
+    ::new (&sec_label_) Fattr4SecLabel(sec_label_store_.Keep(value));
     mask_.Set(Attr::kSecLabel);
   }
 
@@ -933,6 +959,20 @@ class Attributes {
   union { Fattr4TimeDelegModify time_deleg_modify_; };
   union { Fattr4OpenArguments open_arguments_; };
   union { internal::UnknownAttributes unknown_; };
+  internal::ValueStore acl_store_;
+  internal::ValueStore fs_locations_store_;
+  internal::ValueStore mimetype_store_;
+  internal::ValueStore owner_store_;
+  internal::ValueStore owner_group_store_;
+  internal::ValueStore dacl_store_;
+  internal::ValueStore sacl_store_;
+  internal::ValueStore fs_status_store_;
+  internal::ValueStore fs_layout_types_store_;
+  internal::ValueStore layout_hint_store_;
+  internal::ValueStore layout_types_store_;
+  internal::ValueStore fs_locations_info_store_;
+  internal::ValueStore mdsthreshold_store_;
+  internal::ValueStore sec_label_store_;
 };
 
 }  // namespace nfsxdr

@@ -113,7 +113,7 @@ NFSXDR_INLINE bool ExpectWord(In& in, const char* name) {
 
 // Only RPCSEC_GSS gives a verifier a body, so it pays to test for none before copying.
 template <class Out>
-NFSXDR_INLINE bool WriteVerifier(Out& out, const OpaqueAuth& verf) {
+NFSXDR_INLINE bool PutVerifier(Out& out, const OpaqueAuth& verf) {
   if (Out::kIsFlat && NFSXDR_LIKELY(verf.body.empty())) {
     return out.Put(nullptr, verf.flavor) && out.Word(uint32_t{0});
   }
@@ -137,7 +137,7 @@ struct Codec<CallHeader> : Layout<kCallWordsSize + 2 * kMinEncodedSize<OpaqueAut
 
   template <class Out>
   NFSXDR_INLINE static bool Write(Out& out, const CallHeader& call) {
-    return WriteBeforeVerifier(out, call) && WriteVerifier(out, call.verf);
+    return WriteBeforeVerifier(out, call) && PutVerifier(out, call.verf);
   }
 
   template <class Out>
@@ -190,7 +190,7 @@ struct Codec<ReplyHeader> : Layout<20, 24 + kMaxEncodedSize<OpaqueAuth>> {
   template <class Out>
   NFSXDR_INLINE static bool Write(Out& out, const ReplyHeader& reply) {
     if (NFSXDR_LIKELY(reply.reply_stat == ReplyStat::kAccepted)) {
-      return out.Claim(4) && WriteBeforeVerifier(out, reply) && WriteVerifier(out, reply.verf) &&
+      return out.Claim(4) && WriteBeforeVerifier(out, reply) && PutVerifier(out, reply.verf) &&
              WriteAfterVerifier(out, reply);
     }
     if constexpr (Out::kIsFlat) {

@@ -44,10 +44,29 @@ concept NamedOwner = std::is_lvalue_reference_v<Container> && !View<Container>;
 template <class Text>
 concept WritableChars = std::same_as<std::decay_t<Text>, char*>;
 
-#define NFSXDR_CUT_AT_NUL                                                     \
-  [[deprecated(                                                               \
-      "this stops at the first NUL: write Bytes(pointer, size) for data, or " \
-      "std::string_view(pointer) for a C string")]]
+template <class Text>
+concept ConstChars =
+    std::is_array_v<std::remove_reference_t<Text>> && std::same_as<std::decay_t<Text>, const char*>;
+
+// It is not constexpr, so the compiler names it in the error for an array that is not plain text.
+void NotAStringLiteral_WriteBytesOfPointerAndSize_OrStringView();  // NOLINT(*-identifier-naming)
+
+// The length of a string literal. Any other array would be cut at a NUL, and does not compile.
+template <size_t kSize>
+consteval size_t LengthOfLiteral(const char (&text)[kSize]) {
+  for (size_t i = 0; i < kSize; ++i) {
+    if (!__builtin_constant_p(text[i]) || (text[i] == 0) != (i == kSize - 1))
+      NotAStringLiteral_WriteBytesOfPointerAndSize_OrStringView();
+  }
+  return kSize - 1;
+}
+
+// The text in an array, up to its first NUL.
+template <size_t kSize>
+std::string_view TextIn(const char (&array)[kSize]) {
+  const std::string_view all(array, kSize);
+  return all.substr(0, all.find('\0'));
+}
 
 template <class Container, class Element>
 concept ContiguousOf = std::same_as<ElementOf<Container>, Element>;
@@ -112,7 +131,7 @@ struct Cursor {
   }
 };
 
-NFSXDR_INLINE const Cursor& CursorOf(const Bytes& bytes);
+NFSXDR_INLINE Cursor CursorOf(const Bytes& bytes);
 
 }  // namespace internal
 
@@ -126,13 +145,23 @@ class Bytes {
   constexpr Bytes() = default;
   // Views `size` bytes at `data`.
   Bytes(const void* data NFSXDR_BORROWED, size_t size)
-      : cursor_{static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + size} {}
+      : pos_(data), end_(static_cast<const std::byte*>(data) + size) {}
 
-  // Views a C string, such as a literal, without its NUL.
-  Bytes(const char* text NFSXDR_BORROWED) : Bytes(std::string_view(text)) {}  // NOLINT
-  // Deprecated, because a `char*` may be data and this stops at the first NUL. Give the size too.
+  // Views a string literal, without its NUL. Any other array of char may hold data, and does not
+  // compile: write Bytes(array, size) for data, or std::string_view(array) for a C string.
+  template <size_t kSize>
+  consteval Bytes(const char (&literal)[kSize])  // NOLINT(*-explicit-*)
+      : pos_(literal), end_(literal + internal::LengthOfLiteral(literal)) {}
+  // Views the C string that a `const char*` points to, without its NUL.
+  template <std::same_as<const char*> Text>
+  Bytes(const Text& text) : Bytes(std::string_view(text)) {}  // NOLINT(*-explicit-*)
+  // Internal. It turns a `char*` into a compiler error that says what to write.
   template <internal::WritableChars Text>
-  NFSXDR_CUT_AT_NUL Bytes(Text&& text) : Bytes(std::string_view(text)) {}  // NOLINT
+  Bytes(Text&&) {  // NOLINT
+    static_assert(!internal::WritableChars<Text>,
+                  "This would stop at the first NUL: write Bytes(pointer, size) for data, or "
+                  "std::string_view(pointer) for a C string");
+  }
 
   // Views a span, array, vector or string of bytes or characters. A temporary that owns its bytes
   // does not compile.
@@ -149,16 +178,18 @@ class Bytes {
   template <internal::ContiguousOf<iovec> Container>
     requires(internal::NamedOwner<Container> || internal::View<Container>)
   Bytes(Container&& fragments) {  // NOLINT
-    cursor_.next = std::data(fragments);
-    for (const iovec& fragment : fragments) cursor_.beyond += fragment.iov_len;
-    cursor_.Refill();
+    internal::Cursor all = {.next = std::data(fragments)};
+    for (const iovec& fragment : fragments) all.beyond += fragment.iov_len;
+    all.Refill();
+    *this = Bytes(all);
   }
 
   // Internal.
-  NFSXDR_INLINE explicit Bytes(const internal::Cursor& cursor) : cursor_(cursor) {}
+  NFSXDR_INLINE explicit Bytes(const internal::Cursor& cursor)
+      : pos_(cursor.pos), end_(cursor.end), next_(cursor.next), beyond_(cursor.beyond) {}
 
   // The number of bytes, in all pieces together.
-  NFSXDR_INLINE size_t size() const { return cursor_.size(); }
+  NFSXDR_INLINE size_t size() const { return cursor().size(); }
   // Whether there are no bytes.
   NFSXDR_INLINE bool empty() const { return size() == 0; }
 
@@ -168,7 +199,7 @@ class Bytes {
 
   // A view of at most `count` bytes from `offset` on. Empty if `offset` is past the end.
   Bytes Slice(size_t offset, size_t count = std::dynamic_extent) const {
-    internal::Cursor rest = cursor_;
+    internal::Cursor rest = cursor();
     rest.Skip(internal::Min(offset, size()));
     rest.Refill();
     return Bytes(rest.Prefix(internal::Min(count, rest.size())));
@@ -177,7 +208,7 @@ class Bytes {
   // Copies as many bytes as fit in `destination`, and returns how many that was.
   size_t CopyTo(std::span<std::byte> destination) const {
     const size_t count = internal::Min(size(), destination.size());
-    internal::Cursor(cursor_).CopyOut(destination.data(), count);
+    cursor().CopyOut(destination.data(), count);
     return count;
   }
 
@@ -185,7 +216,7 @@ class Bytes {
   // it wrote. If `storage` is too short, they cover only the first pieces.
   std::span<iovec> ToFragments(std::span<iovec> storage) const {
     size_t count = 0;
-    for (internal::Cursor rest = cursor_; rest.size() != 0 && count < storage.size(); ++count) {
+    for (internal::Cursor rest = cursor(); rest.size() != 0 && count < storage.size(); ++count) {
       rest.Refill();
       storage[count] = {const_cast<std::byte*>(rest.pos), rest.window()};
       rest.pos = rest.end;
@@ -198,7 +229,7 @@ class Bytes {
   // result never depends on how a message was split.
   std::optional<std::span<const std::byte>> Flatten(std::span<std::byte> scratch) const {
     if (size() > scratch.size()) return std::nullopt;
-    if (cursor_.beyond == 0) return std::span(cursor_.pos, cursor_.window());
+    if (cursor().beyond == 0) return std::span(cursor().pos, cursor().window());
     return scratch.first(CopyTo(scratch));
   }
 
@@ -213,8 +244,8 @@ class Bytes {
   friend bool operator==(const Bytes& a, const Bytes& b) {
     if (a.size() != b.size()) return false;
     bool equal = true;
-    internal::Cursor other = b.cursor_;
-    internal::Cursor(a.cursor_).Consume(a.size(), [&](const std::byte* mine, size_t length) {
+    internal::Cursor other = b.cursor();
+    a.cursor().Consume(a.size(), [&](const std::byte* mine, size_t length) {
       other.Consume(length, [&](const std::byte* theirs, size_t common) {
         equal = equal && std::memcmp(mine, theirs, common) == 0;
         mine += common;
@@ -223,11 +254,17 @@ class Bytes {
     return equal;
   }
 
+  // Compares with a C string in an array, such as a literal that a test's macro has passed on.
+  template <size_t kSize>
+  friend bool operator==(const Bytes& bytes, const char (&text)[kSize]) {
+    return bytes == Bytes(internal::TextIn(text));
+  }
+
   // For Abseil's hash tables. Equal bytes hash alike, however they are split.
   template <class State>
   friend State AbslHashValue(State state, const Bytes& bytes) {
     std::byte block[256];
-    for (internal::Cursor rest = bytes.cursor_; rest.size() != 0;) {
+    for (internal::Cursor rest = bytes.cursor(); rest.size() != 0;) {
       const size_t length = internal::Min(rest.size(), sizeof block);
       rest.CopyOut(block, length);
       state = State::combine_contiguous(std::move(state),
@@ -237,9 +274,18 @@ class Bytes {
   }
 
  private:
-  friend const internal::Cursor& internal::CursorOf(const Bytes& bytes);
+  friend internal::Cursor internal::CursorOf(const Bytes& bytes);
 
-  internal::Cursor cursor_;
+  NFSXDR_INLINE internal::Cursor cursor() const {
+    return {static_cast<const std::byte*>(pos_), static_cast<const std::byte*>(end_), next_,
+            beyond_};
+  }
+
+  // A Cursor, but with pointers that a constant expression can make from a literal.
+  const void* pos_ = nullptr;
+  const void* end_ = nullptr;
+  const iovec* next_ = nullptr;
+  size_t beyond_ = 0;
 };
 
 // What Bytes::chunks() returns: a range that is its own iterator. It borrows what the Bytes does.
@@ -269,11 +315,9 @@ class Bytes::Chunks {
   internal::Cursor rest_;
 };
 
-inline Bytes::Chunks Bytes::chunks() const { return Chunks(cursor_); }
+inline Bytes::Chunks Bytes::chunks() const { return Chunks(cursor()); }
 
-NFSXDR_INLINE const internal::Cursor& internal::CursorOf(const Bytes& bytes) {
-  return bytes.cursor_;
-}
+NFSXDR_INLINE internal::Cursor internal::CursorOf(const Bytes& bytes) { return bytes.cursor(); }
 
 }  // namespace nfsxdr
 

@@ -36,6 +36,7 @@ enum class ErrorCode : uint8_t {
   kUnfinishedBuilder,      // a builder's Commit() or Finish() was not called
   kEncoderHeld,            // the Encoder was used while a builder was open
   kUnreadData,             // the data for a WRITE could not be read: the NFS status
+  kLateWrite,              // a WRITE's data would start past byte 4096 of the call: where
 };
 
 // One step on the way from a message to the item that is wrong.

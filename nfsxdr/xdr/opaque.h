@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -27,9 +26,9 @@ class BoundedBytes : public Bytes {
   using Bytes::Bytes;
   // Views what `bytes` does. The length is checked only when it is encoded.
   NFSXDR_INLINE BoundedBytes(const Bytes& bytes) : Bytes(bytes) {}  // NOLINT(*-explicit-*)
-  // Deprecated, as in Bytes. It is not inherited, or g++ would warn here and not at the caller.
-  template <internal::WritableChars Text>
-  NFSXDR_CUT_AT_NUL BoundedBytes(Text&& text) : Bytes(std::string_view(text)) {}  // NOLINT
+  // As in Bytes. g++ 12 cannot inherit it.
+  template <size_t kSize>
+  consteval BoundedBytes(const char (&literal)[kSize]) : Bytes(literal) {}  // NOLINT(*-explicit-*)
 };
 
 // A Bytes for file data. An Encoder does not copy it, so it must stay unchanged until the message
@@ -39,9 +38,9 @@ class Payload : public Bytes {
   using Bytes::Bytes;
   // Views what `bytes` does.
   NFSXDR_INLINE Payload(const Bytes& bytes) : Bytes(bytes) {}  // NOLINT(*-explicit-*)
-  // Deprecated, as in Bytes.
-  template <internal::WritableChars Text>
-  NFSXDR_CUT_AT_NUL Payload(Text&& text) : Bytes(std::string_view(text)) {}  // NOLINT
+  // As in Bytes. g++ 12 cannot inherit it.
+  template <size_t kSize>
+  consteval Payload(const char (&literal)[kSize]) : Bytes(literal) {}  // NOLINT(*-explicit-*)
 };
 
 // An XDR opaque of at most `kBound` bytes that holds its own copy of them, as a filehandle does. It
@@ -55,14 +54,17 @@ class SmallOpaque {
   // Copies anything that makes a Bytes. A value over the bound keeps no bytes, and encoding it
   // fails with kTooLong.
   template <class Source>
-    requires std::is_convertible_v<const Source&, Bytes>
-  NFSXDR_INLINE SmallOpaque(const Source& source) {  // NOLINT
+    requires std::is_convertible_v<Source&, Bytes> && (!internal::ConstChars<Source>) &&
+             (!std::is_same_v<std::remove_cvref_t<Source>, SmallOpaque>)
+  NFSXDR_INLINE SmallOpaque(Source&& source) {  // NOLINT
     Assign(source);
   }
-  // Deprecated, as in Bytes.
-  template <internal::WritableChars Text>
-  NFSXDR_CUT_AT_NUL SmallOpaque(Text&& text) {  // NOLINT
-    Assign(std::string_view(text));
+  // Copies a string literal, without its NUL. Any other array of char does not compile.
+  template <size_t kSize>
+  consteval SmallOpaque(const char (&literal)[kSize])  // NOLINT(*-explicit-*)
+      : size_(static_cast<uint32_t>(internal::LengthOfLiteral(literal))), bytes_{} {
+    for (size_t i = 0; i < internal::Min<size_t>(size_, kBound); ++i)
+      bytes_[i] = static_cast<std::byte>(literal[i]);
   }
 
   // The bytes, which lie in this object.
@@ -75,6 +77,10 @@ class SmallOpaque {
   // Compares the bytes.
   friend bool operator==(const SmallOpaque& a, const SmallOpaque& b) {
     return Bytes(a.span()) == Bytes(b.span());
+  }
+  template <size_t kSize>
+  friend bool operator==(const SmallOpaque& value, const char (&text)[kSize]) {
+    return Bytes(value.span()) == text;
   }
   // For Abseil's hash tables.
   template <class State>

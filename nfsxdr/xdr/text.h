@@ -81,6 +81,9 @@ constexpr CauseText CauseTextOf(ErrorCode code) {
       return {"the encoder was used while a builder was open"};
     case ErrorCode::kUnreadData:
       return {"reading the data to be written failed with NFS status ", ""};
+    case ErrorCode::kLateWrite:
+      return {"Linux would store wrong bytes for a WRITE whose data starts at byte ",
+              ", past 4096: send it in a call of its own, or call AllowLateWrites()"};
   }
   return {"unknown error"};
 }

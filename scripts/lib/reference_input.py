@@ -43,7 +43,7 @@ STAND_INS = [
     (r"(concept \w+ =)[^;]*internal::[^;]*", r"\1 unspecified"),
     (r" = internal::[^;]*;", ";"),
     (r" : (private|public) [\w:]*(?<=internal)::[\w:]+ \{| : private \w+ \{", " {"),
-    (r"NFSXDR_CUT_AT_NUL|NFSXDR_(NO)?INLINE |NFSXDR_COLD | NFSXDR_BORROWED|\[\[gnu::\w+\]\] ", ""),
+    (r"NFSXDR_(NO)?INLINE |NFSXDR_COLD | NFSXDR_BORROWED|\[\[gnu::\w+\]\] ", ""),
 ]
 
 # The members that xdrc repeats for each type are explained here, once. {} is the RFC's name.

@@ -6,7 +6,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -17,8 +16,6 @@
 
 namespace nfsxdr::testing {
 namespace {
-
-static_assert(std::is_trivially_copyable_v<Attributes>);
 
 constexpr uint32_t kUnknown = 100;
 constexpr Room kSmallRoom = {.scratch = 1024, .pages = 0, .fragments = 4};
@@ -261,7 +258,7 @@ TEST(AttributeMask, MayHaveAnyWidth) {
 // The numbers are those of the tables in RFC 5661 §5.6 and §5.7, and of later RFCs.
 TEST(AttributeRules, MatchTheRfcs) {
   const Bitmap settable = {4, 12, 14, 25, 32, 33, 36, 37, 46, 49, 50, 58, 59, 73, 80, 84, 85};
-  EXPECT_EQ(kSetOnlyAttributes, Bitmap({48, 54, 63, 70, 72, 74, 81}));
+  EXPECT_EQ(kSetOnlyAttributes, Bitmap({48, 54, 63, 70, 72, 74, 81, 84, 85}));
   EXPECT_EQ(kGetOnlyAttributes, kKnownAttributes - settable - kSetOnlyAttributes);
   for (uint32_t bit = 0; bit < Bitmap::kBits; ++bit) {
     EXPECT_EQ(AttributesOfMinorVersion(0).Has(bit), bit <= 55);
@@ -290,6 +287,43 @@ TEST(AttributeRules, ForSetting) {
   EXPECT_EQ(CheckAttributesToSet({Attr::kAcl}, supported, 2), Nfsstat4::kAttrnotsupp);
   EXPECT_EQ(CheckAttributesToSet({kUnknown}, supported, 2), Nfsstat4::kAttrnotsupp);
   EXPECT_EQ(CheckAttributesToSet({200}, supported, 2), Nfsstat4::kAttrnotsupp);
+}
+
+TEST(Attributes, KeepsItsOwnCopyOfShortStringsAndLists) {
+  for (const size_t size : {0, 1, 16, 17, 256}) {
+    std::optional<Attributes> first(std::in_place);
+    std::string text(size, '5');
+    std::vector<Nfsace4> acl = {{.who = std::string_view(text).substr(0, 20)}};
+    const std::string encoded_acl = Encoded(Fattr4Acl(acl));
+    first->set_owner(text);
+    first->set_acl(acl);
+    text.assign(size, '6');
+    first->set_owner_group(text);
+    first->set_owner_group(*first->if_owner_group());
+    text.assign(size, '4');
+    acl[0] = {};
+
+    const Attributes copy = *first;
+    first->set_owner("other");
+    first->set_acl(acl);
+    EXPECT_EQ(ToString(*copy.if_owner()), std::string(size, '5'));
+    EXPECT_EQ(ToString(*copy.if_owner_group()), std::string(size, '6'));
+    EXPECT_EQ(Encoded(*copy.if_acl()), encoded_acl);
+  }
+}
+
+TEST(Attributes, BorrowsALongString) {
+  const std::string text(257, 'x');
+  Attributes attributes;
+  attributes.set_owner(text);
+  EXPECT_EQ(ToString(*Attributes(attributes).if_owner()), text);
+}
+
+TEST(Attributes, DelegatedTimesCanOnlyBeSet) {
+  for (const Attr time : {Attr::kTimeDelegAccess, Attr::kTimeDelegModify}) {
+    EXPECT_EQ(CheckAttributesToGet({time}, 2), Nfsstat4::kInval);
+    EXPECT_EQ(CheckAttributesToSet({time}, {time}, 2), Nfsstat4::kOk);
+  }
 }
 
 }  // namespace

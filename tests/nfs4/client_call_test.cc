@@ -248,5 +248,31 @@ TEST(Relay, AServerAnswersWithTheResultsOfAnother) {
   EXPECT_EQ(out.Finish(), upstream);
 }
 
+TEST(LateWrite, IsRefusedUnlessItIsAllowed) {
+  // The headers take 52 bytes, LOOKUP 8 and its name, and WRITE 36 before its data.
+  const std::string longest(4096 - 52 - 8 - 36, 'n');
+  const std::string longer = longest + "n";
+  const Write4Args write = {.data = "data"};
+  InlineXdrBuf<8192> buf;
+  EXPECT_TRUE(EncodeCall(buf, {}, Lookup4Args{longest}, write).ok());
+  const Error late = EncodeCall(buf, {}, Lookup4Args{longer}, write);
+  EXPECT_EQ(late.code(), ErrorCode::kLateWrite);
+  EXPECT_EQ(late.value(), 4100U);
+  const std::string page(4096, 'd');
+  EXPECT_EQ(EncodeCall(buf, {}, Write4Args{.data = page}, write).code(), ErrorCode::kLateWrite);
+
+  Encoder encoder(buf);
+  CompoundClient client(encoder);
+  client.Add(Write4Args{.data = page});
+  EXPECT_FALSE(client.TryAdd(write).has_value());
+  const Mark before = encoder.mark();
+  client.Begin<Write4Args>();
+  EXPECT_EQ(encoder.error().code(), ErrorCode::kLateWrite);
+  encoder.Truncate(before);
+  client.AllowLateWrites();
+  client.Add(write);
+  EXPECT_TRUE(encoder.Finish());
+}
+
 }  // namespace
 }  // namespace nfsxdr::testing

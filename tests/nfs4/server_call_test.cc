@@ -33,6 +33,8 @@ std::string ReplyOf(Nfsstat4 status, const std::vector<NfsResop4>& results) {
 
 NfsResop4 Sequenced() { return NfsResop4::Sequence(Sequence4Res::Ok({.sequenceid = 5})); }
 
+constexpr Verifier4 kVerifier = {std::byte{7}};
+
 // Serves one operation in each form, and writes down what it is asked.
 struct OneFileServer {
   AuthStat OnCall(const CallHeader& /*call*/, const AuthsysParms* user) {
@@ -56,7 +58,8 @@ struct OneFileServer {
   }
   Write4Res On(const Write4Args& args) {
     log += "write ";
-    return Write4Res::Ok({.count = static_cast<uint32_t>(args.data.size())});
+    return Write4Res::Ok(
+        {.count = static_cast<uint32_t>(args.data.size()), .writeverf = kVerifier});
   }
   Step On(const Read4Args& args, Answer<Read4Res>& answer) const {
     return answer.From(args, file.size(), Bytes(file).Slice(args.offset));
@@ -99,10 +102,10 @@ TEST_F(ServerCallTest, RunsEachHandlerOnceWhereverTheRequestIsSplit) {
   const std::string call = CallOf(Sequence4Args{}, Putfh4Args{"f"}, Write4Args{.data = data},
                                   Read4Args{.offset = 900, .count = 4096}, Putfh4Args{"g"});
   const std::string tail = server_.file.substr(900);
-  const std::string expected =
-      ReplyOf(Nfsstat4::kOk,
-              {Sequenced(), NfsResop4::Putfh({}), NfsResop4::Write(Write4Res::Ok({.count = 100})),
-               NfsResop4::Read(Read4Res::Ok({true, tail})), NfsResop4::Putfh({})});
+  const std::string expected = ReplyOf(
+      Nfsstat4::kOk, {Sequenced(), NfsResop4::Putfh({}),
+                      NfsResop4::Write(Write4Res::Ok({.count = 100, .writeverf = kVerifier})),
+                      NfsResop4::Read(Read4Res::Ok({true, tail})), NfsResop4::Putfh({})});
   for (size_t split = 0; split <= call.size(); ++split) {
     ASSERT_EQ(Serve(call, split), expected) << split;
     ASSERT_EQ(server_.log, "call sequence putfh write putfh NFS4_OK") << split;
@@ -247,6 +250,55 @@ TEST(ServeOperations, ServesCallbacksThroughTheSameHandlers) {
                                  NfsCbResop4::Recall({Nfsstat4::kDelay})};
   EXPECT_EQ(reply.Finish(),
             Encoded(CbCompound4Res{.status = Nfsstat4::kDelay, .resarray = results}));
+}
+
+// Gives no verifier, unless it has one for WRITE.
+struct ForgetfulServer {
+  static Sequence4Res On(const Sequence4Args& /*args*/) { return {}; }
+  Write4Res On(const Write4Args& /*args*/) const { return Write4Res::Ok({.writeverf = of_write}); }
+  static Copy4Res On(const Copy4Args& /*args*/) { return {}; }
+  static WriteSame4Res On(const WriteSame4Args& /*args*/) { return {}; }
+  static Step On(const Commit4Args& /*args*/, Answer<Commit4Res>& answer) {
+    const PendingAnswer<Commit4Res> pending = answer.Pause();
+    pending.Reply(Commit4Res(Nfsstat4::kOk));
+    return pending;
+  }
+
+  Verifier4 of_write{};
+};
+
+// The verifier that all four operations must send.
+Verifier4 VerifierSent(ForgetfulServer server, const ServeOptions& options) {
+  const std::string request =
+      CallOf(Sequence4Args{}, Write4Args{}, Commit4Args{}, Copy4Args{}, WriteSame4Args{});
+  InlineXdrBuf<1024> reply;
+  ServerCall call(reply, options);
+  EXPECT_EQ(call.Serve(request, server), Served::kPaused);
+  EXPECT_EQ(call.Resume(server), Served::kReply);
+  Write4Res write;
+  Commit4Res commit;
+  Copy4Res copy;
+  WriteSame4Res same;
+  EXPECT_TRUE(
+      DecodeReply(reply.bytes().Slice(4), 9, Sequence4Res(), write, commit, copy, same).ok());
+  const Verifier4 sent = write.if_resok4()->writeverf;
+  EXPECT_EQ(commit.if_resok4()->writeverf, sent);
+  EXPECT_EQ(copy.if_resok4()->response.writeverf, sent);
+  EXPECT_EQ(same.if_resok4()->writeverf, sent);
+  return sent;
+}
+
+TEST(WriteVerifier, TakesThePlaceOfZerosAndChangesWithARestart) {
+  const Verifier4 of_process = VerifierSent({}, {});
+  EXPECT_NE(of_process, Verifier4{});
+  EXPECT_EQ(VerifierSent({}, {}), of_process);
+
+  WriteVerifier before;
+  WriteVerifier after;
+  const Verifier4 sent = VerifierSent({}, {.write_verifier = &before});
+  EXPECT_EQ(sent, before.value());
+  EXPECT_NE(VerifierSent({}, {.write_verifier = &after}), sent);
+  EXPECT_EQ(VerifierSent({kVerifier}, {.write_verifier = &after}), kVerifier);
 }
 
 }  // namespace

@@ -26,6 +26,7 @@ nfsxdr_cc_test(
     srcs = ["warnings_test.sh"],
     args = [compiler],
     data = [
+        "char_arrays.txt",
         "warnings.txt",
         "//nfsxdr/xdr:headers",
     ],

@@ -17,4 +17,14 @@ expected=$(grep -n '' "$source" |
 output=$("$compiler" -x c++ -std=c++20 -fsyntax-only -isystem . "$source" 2>&1)
 found=$(sed -En "s|^$source:([0-9]+):.*warning: .*\[-W([a-z-]+)\]$|\1 \2|p" <<<"$output")
 diff <(echo "$expected") <(echo "$found")
-grep -qF 'write Bytes(pointer, size) for data' <<<"$output"
+
+# Each mistake in char_arrays.txt does not compile, for the reason that it gives.
+source=tests/xdr/char_arrays.txt
+check() { "$compiler" -x c++ -std=c++20 -fsyntax-only -isystem . "$@" "$source" 2>&1; }
+check
+sed -En 's|^#if MISTAKE == ([0-9]+) +// (.*)$|\1 \2|p' "$source" | while read -r number reason; do
+  if output=$(check "-DMISTAKE=$number") || ! grep -qE "$reason" <<<"$output"; then
+    echo "Mistake $number did not give the error '$reason': $output"
+    exit 1
+  fi
+done

@@ -9,7 +9,7 @@ void ReplyOutOfLine(BasicCompoundServer<Program>& server, const void* result) {
   VisitOpcode(
       server.op_.argop(),
       [&]<class Args>(OpTag<Args>) {
-        server.Reply(*static_cast<const typename OpTraits<Args>::Res*>(result));
+        server.ReplyUnchanged(*static_cast<const typename OpTraits<Args>::Res*>(result));
       },
       [&] { server.Fail(Nfsstat4::kServerfault); });
 }

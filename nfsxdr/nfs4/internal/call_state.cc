@@ -14,7 +14,8 @@ namespace {
 
 CompoundServerOptions ForServer(const ServeOptions& options) {
   return {.min_minor_version = options.min_minor_version,
-          .max_minor_version = options.max_minor_version};
+          .max_minor_version = options.max_minor_version,
+          .write_verifier = options.write_verifier};
 }
 
 AuthStat Authenticate(const CallHeader& call, CallHook on_call) {
@@ -75,7 +76,8 @@ CompoundServer& CallState::HandOver(const std::byte* in, std::byte* out, uint32_
                                      .at = {minor_version, index, count},
                                      .status = status,
                                      .cache_this = cache_this,
-                                     .cache_binds = cache_binds};
+                                     .cache_binds = cache_binds,
+                                     .write_verifier = options.write_verifier};
   stage = Stage::kCareful;
   return *::new (&server) CompoundServer(decoder_, encoder_, progress, running);
 }
