@@ -38,6 +38,7 @@ void WriteBatch::Encode(ClientRequest& request) {
   const ClientFile& file = *ledger_->file;
   CompoundClient& compound = request.compound();
   const Encoder& encoder = request.encoder();
+  if (ledger_->pack_writes) compound.AllowLateWrites();
   compound.Add(Putfh4Args{file.handle()});
   sent_.clear();
   for (uint32_t index = 0; index < runs_.size(); ++index) {
