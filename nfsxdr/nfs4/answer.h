@@ -217,15 +217,17 @@ class Answer {
   [[nodiscard]] NFSXDR_INLINE Nfsstat4 ApplySessionLimits(const ChannelAttrs4& channel,
                                                           bool cache_this) {
     static_assert(std::is_same_v<Res, typename Program::SequenceRes>, "only for SEQUENCE");
-    if (NFSXDR_LIKELY(state_ == State::kFlat)) {
-      const internal::SessionLimits limits(channel, cache_this, call_->request_size, call_->count);
+    if (NFSXDR_LIKELY(state_ == State::kFlat &&
+                      call_->stage == internal::CallState::Stage::kFlat)) {
+      const internal::SessionLimits limits(channel, cache_this, call_->request_size,
+                                           call_->at.count);
       if (NFSXDR_UNLIKELY(limits.status != Nfsstat4::kOk)) return limits.status;
       call_->cache_this = cache_this;
       if (NFSXDR_LIKELY(limits.reply_size < call_->record.limit())) {
-        call_->record.LowerLimit(limits.reply_size, out_);
+        call_->record.LowerLimit(limits.reply_size, call_->out);
         call_->cache_binds = limits.cache_binds;
       }
-      if (NFSXDR_LIKELY(internal::AmplyFits(4 + kMaxEncodedSize<Res>, out_.size())))
+      if (NFSXDR_LIKELY(internal::AmplyFits(4 + kMaxEncodedSize<Res>, call_->out.size())))
         return Nfsstat4::kOk;
       internal::Rarely();
     }
@@ -242,17 +244,19 @@ class Answer {
   // checked that for results of the usual size. If yours may be longer, ask before the operation
   // takes effect.
   NFSXDR_INLINE bool HasRoomFor(size_t size) {
-    return NFSXDR_LIKELY(internal::AmplyFits(size, out_.size())) || server().HasRoomFor(size);
+    return (is_flat() && internal::AmplyFits(size, call_->out.size())) || server().HasRoomFor(size);
   }
 
   // The COMPOUND's minor version.
   uint32_t minor_version() const {
-    return is_flat() ? call_->minor_version : server_->minor_version();
+    return is_flat() ? call_->at.minor_version : server_->minor_version();
   }
   // This operation's place in the COMPOUND, from 0.
   uint32_t operation_index() const { return index_; }
   // How many operations the COMPOUND says that it has.
-  uint32_t operation_count() const { return is_flat() ? call_->count : server_->operation_count(); }
+  uint32_t operation_count() const {
+    return is_flat() ? call_->at.count : server_->operation_count();
+  }
 
  private:
   friend struct internal::AnswerAccess;
@@ -261,11 +265,8 @@ class Answer {
   using Server = BasicCompoundServer<Program>;
   enum class State : uint32_t { kFlat, kFlatAnswered, kOnServer, kAnswered, kPaused };
 
-  // In the flat loop. It holds copies of the loop's locals, so that they stay in registers even if
-  // the handler is not inlined.
-  NFSXDR_INLINE Answer(internal::CallState& call, Opcode opcode, uint32_t index,
-                       const std::byte* in, internal::OutWindow out)
-      : call_(&call), in_(in), out_(out), opcode_(opcode), state_(State::kFlat), index_(index) {}
+  Answer(internal::CallState& call, Opcode opcode)
+      : call_(&call), opcode_(opcode), state_(State::kFlat), index_(call.at.index) {}
   NFSXDR_INLINE explicit Answer(Server& server)
       : server_(&server), state_(State::kOnServer), index_(server.operation_index()) {}
 
@@ -274,7 +275,8 @@ class Answer {
 
   template <class Write>
   NFSXDR_INLINE bool TryFlat(Nfsstat4 status, Write write) {
-    if (state_ != State::kFlat || !call_->record.template TryFor<Res>(out_, write)) return false;
+    if (state_ != State::kFlat || !call_->record.template TryFor<Res>(call_->out, write))
+      return false;
     status_ = status;
     state_ = State::kFlatAnswered;
     return true;
@@ -284,10 +286,9 @@ class Answer {
     if constexpr (std::is_same_v<Program, internal::Nfs4Program>) {
       if (is_flat()) {
         const bool open = state_ == State::kFlat;
-        server_ = &call_->HandOver(in_, out_.pos, open ? index_ : index_ + 1,
-                                   open ? opcode_ : Opcode::kIllegal, status_);
+        if (!open) call_->Answered(status_);
+        server_ = &call_->HandOver(open ? opcode_ : Opcode::kIllegal);
         state_ = open ? State::kOnServer : State::kAnswered;
-        out_ = {};
       }
     }
     return *server_;
@@ -338,10 +339,10 @@ class Answer {
     return FromFlatOrBuilder(args, file_size, data);
   }
 
-  internal::CallState* call_ = nullptr;  // while it is flat
-  Server* server_ = nullptr;
-  const std::byte* in_ = nullptr;
-  internal::OutWindow out_;
+  union {
+    internal::CallState* call_;  // while is_flat()
+    Server* server_;
+  };
   Opcode opcode_{};
   State state_;
   uint32_t index_;
@@ -360,15 +361,11 @@ struct internal::AnswerAccess {
     return answer.state_ == Answer<Res>::State::kPaused;
   }
 
-  // Whether the flat loop may go on, and if so where, and with what status. If not, the call has
-  // been handed over.
+  // Whether the flat tier has written the result. If not, the server has the call.
   template <class Res>
-  NFSXDR_INLINE static bool StayedFlat(Answer<Res>& answer, OutWindow& out, Nfsstat4& status) {
-    if (NFSXDR_LIKELY(answer.state_ == Answer<Res>::State::kFlatAnswered)) {
-      out = answer.out_;
-      status = answer.status_;
-      return true;
-    }
+  NFSXDR_INLINE static bool AnsweredFlat(Answer<Res>& answer, Nfsstat4& status) {
+    status = answer.status_;
+    if (NFSXDR_LIKELY(answer.state_ == Answer<Res>::State::kFlatAnswered)) return true;
     answer.server();
     return false;
   }

@@ -6,6 +6,15 @@
 namespace nfsxdr {
 
 template <class Program>
+BasicCompoundReply<Program>::BasicCompoundReply(Decoder& reply) : decoder_(reply) {
+  in().options().keep_unknown_enums = true;
+  if (!in().Get("status", status_) || !in().Get("tag", tag_) || !in().Get("resarray", count_)) {
+    status_ = Nfsstat4::kBadxdr;
+    count_ = 0;
+  }
+}
+
+template <class Program>
 OpStatus BasicCompoundReply<Program>::Malformed() {
   OpStatus outcome;
   outcome.status_ = Nfsstat4::kBadxdr;
@@ -83,7 +92,7 @@ OpStatus BasicCompoundReply<Program>::Seek(uint32_t index, OpcodeTest expected) 
 }
 
 template <class Program>
-OpStatus BasicCompoundReply<Program>::EnterCarefully(uint32_t index, OpcodeTest expected) {
+OpStatus BasicCompoundReply<Program>::EnterAt(uint32_t index, OpcodeTest expected) {
   const OpStatus found = Seek(index, expected);
   if (!found.ok()) return found;
   Nfsstat4 status{};

@@ -79,19 +79,7 @@ class BasicCompoundReply {
  public:
   // Reads the COMPOUND's header from `reply`, which must be just past its RPC header. `reply` must
   // outlive this object, and any use of a result's error().
-  NFSXDR_INLINE explicit BasicCompoundReply(Decoder& reply) : decoder_(reply) {
-    in().options().keep_unknown_enums = true;
-    const auto read_header = [&](auto& in) NFSXDR_INLINE_LAMBDA {
-      return in.GetArm("status", status_) && in.GetArm("tag", tag_) &&
-             in.GetArm("resarray", count_);
-    };
-    if (NFSXDR_LIKELY(in().TryFlat(read_header))) return;
-    internal::Rarely();
-    if (!read_header(in())) {
-      status_ = Nfsstat4::kBadxdr;
-      count_ = 0;
-    }
-  }
+  explicit BasicCompoundReply(Decoder& reply);
 
   // The whole COMPOUND's status, as the server gives it; kBadxdr if the header is malformed.
   Nfsstat4 status() const { return status_; }
@@ -102,25 +90,9 @@ class BasicCompoundReply {
   // Check its ok(), which is false for an NFS error, an operation that did not run, and a malformed
   // reply.
   template <class Args>
-  [[nodiscard]] NFSXDR_INLINE Result<typename internal::OpTraits<Args>::Res> Get(
-      OpHandle<Args> handle) {
-    using Res = typename internal::OpTraits<Args>::Res;
-    using Traits = internal::ResultTraits<Res>;
-    Result<Res> result;
-    if (NFSXDR_LIKELY(Reach(handle.index) &&
-                      in().TryFlat([&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
-                        Opcode opcode{};
-                        return flat.Claim(4 + kMinEncodedSize<Res>) && flat.Get(nullptr, opcode) &&
-                               opcode == internal::OpTraits<Args>::kOpcode &&
-                               flat.Get(nullptr, result.response_) &&
-                               Traits::Status(result.response_) == Nfsstat4::kOk;
-                      }))) {
-      ++next_;
-      return result;
-    }
-    internal::Rarely();
-    OpStatus& outcome = result;
-    outcome = GetCarefully(handle.index, &Is<Args>, result.response_);
+  [[nodiscard]] Result<typename internal::OpTraits<Args>::Res> Get(OpHandle<Args> handle) {
+    Result<typename internal::OpTraits<Args>::Res> result;
+    static_cast<OpStatus&>(result) = GetValue(handle.index, &Is<Args>, result.response_);
     return result;
   }
 
@@ -143,19 +115,8 @@ class BasicCompoundReply {
   // for a function such as WalkReadPlus(), which must read all of it before the next result is
   // asked for.
   template <class Args>
-  [[nodiscard]] NFSXDR_INLINE OpStatus Enter(OpHandle<Args> handle) {
-    if (NFSXDR_LIKELY(Reach(handle.index) &&
-                      in().TryFlat([&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
-                        uint64_t opcode_and_status = 0;
-                        return flat.GetArm(nullptr, opcode_and_status) &&
-                               opcode_and_status ==
-                                   internal::SuccessOf(internal::OpTraits<Args>::kOpcode);
-                      }))) {
-      ++next_;
-      return {};
-    }
-    internal::Rarely();
-    return EnterCarefully(handle.index, &Is<Args>);
+  [[nodiscard]] OpStatus Enter(OpHandle<Args> handle) {
+    return EnterAt(handle.index, &Is<Args>);
   }
 
  private:
@@ -168,27 +129,14 @@ class BasicCompoundReply {
     return opcode == internal::OpTraits<Args>::kOpcode;
   }
 
-  NFSXDR_INLINE internal::CarefulReader& in() { return internal::ReaderOf(decoder_); }
+  // Goes on from result `next`, at which `reply` stands.
+  BasicCompoundReply(Decoder& reply, Nfsstat4 status, uint32_t count, uint32_t next)
+      : decoder_(reply), status_(status), count_(count), next_(next) {}
 
-  // Passes over the successes that most replies start with, which have no part that can be wrong.
-  NFSXDR_INLINE bool Reach(uint32_t index) {
-    while (NFSXDR_UNLIKELY(next_ != index)) {
-      const auto pass = [](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
-        uint64_t start = 0;
-        if (!flat.GetArm(nullptr, start)) return false;
-        if (start == internal::SuccessOf(NfsOpnum4::kPutfh)) return true;
-        Sequence4Resok sequence;
-        return start == internal::SuccessOf(NfsOpnum4::kSequence) && flat.GetArm(nullptr, sequence);
-      };
-      if (Program::kHasCallbackIdent || next_ > index || next_ >= count_ || !in().TryFlat(pass))
-        return false;
-      ++next_;
-    }
-    return index < count_;
-  }
+  internal::CarefulReader& in() { return internal::ReaderOf(decoder_); }
 
   template <class Res>
-  NFSXDR_INLINE OpStatus GetCarefully(uint32_t index, OpcodeTest expected, Res& response) {
+  OpStatus GetValue(uint32_t index, OpcodeTest expected, Res& response) {
     const OpStatus found = Seek(index, expected);
     if (!found.ok()) return found;
     const bool decoded = in().Get(nullptr, response);
@@ -198,7 +146,7 @@ class BasicCompoundReply {
 
   // Reads up to and including the opcode of result `index`.
   OpStatus Seek(uint32_t index, OpcodeTest expected);
-  OpStatus EnterCarefully(uint32_t index, OpcodeTest expected);
+  OpStatus EnterAt(uint32_t index, OpcodeTest expected);
   // After a reader has taken the body that Enter() found, and said `status` of it.
   OpStatus Entered(Nfsstat4 status);
   OpStatus Ended(bool decoded, Nfsstat4 status);

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <new>
 #include <optional>
-#include <type_traits>
 #include <utility>
 
 namespace nfsxdr {
@@ -14,35 +13,38 @@ using internal::Effect;
 
 template <class Program>
 BasicCompoundServer<Program>::BasicCompoundServer(Decoder& request, Encoder& reply,
-                                                  const internal::CompoundProgress& progress,
-                                                  Opcode running)
+                                                  const internal::FlatStart& start)
     : in_(internal::ReaderOf(request)),
       reply_(reply),
       out_(internal::WriterOf(reply)),
-      options_{.write_verifier = progress.write_verifier},
-      outer_limit_(progress.outer_limit),
+      options_{.write_verifier = start.write_verifier},
+      outer_limit_(start.outer_limit),
       limit_(reply.limit()),
-      start_offset_(progress.start_offset),
-      status_at_(progress.status_at),
-      count_at_(progress.status_at + 8 + internal::Padded(progress.tag.size())),
-      tag_(progress.tag),
-      minor_version_(progress.at.minor_version),
-      count_(progress.at.count),
-      answered_(progress.at.index),
-      status_(progress.status),
-      cache_this_(progress.cache_this),
-      cache_binds_(progress.cache_binds),
-      op_(running) {
+      start_offset_(start.offset),
+      status_at_(start.status_at),
+      count_at_(start.status_at + 8 + internal::Padded(start.tag.size())),
+      tag_(start.tag),
+      minor_version_(start.at.minor_version),
+      count_(start.at.count),
+      cache_this_(start.cache_this),
+      cache_binds_(start.cache_binds) {
   ExpectNoBuilder();
-  if (running != Opcode::kIllegal) stage_ = Stage::kRunning;
-  if (status_ != Nfsstat4::kOk) stage_ = Stage::kOver;
 }
 
 template <class Program>
-void BasicCompoundServer<Program>::Start() {
+BasicCompoundServer<Program>::BasicCompoundServer(Decoder& request, Encoder& reply,
+                                                  const CompoundServerOptions& options)
+    : in_(internal::ReaderOf(request)),
+      reply_(reply),
+      out_(internal::WriterOf(reply)),
+      options_(options),
+      outer_limit_(reply.limit()),
+      limit_(outer_limit_),
+      start_offset_(reply.size()) {
+  ExpectNoBuilder();
   header_is_flat_ = false;
   new (&header_start_) Mark(reply_.mark());
-  if (!ReadHeader(in_)) {
+  if (!ReadHeader()) {
     status_ = in_.error().ok() ? Nfsstat4::kMinorVersMismatch : Nfsstat4::kBadxdr;
     count_ = 0;
   }
@@ -62,6 +64,16 @@ void BasicCompoundServer<Program>::Start() {
 }
 
 template <class Program>
+bool BasicCompoundServer<Program>::ReadHeader() {
+  uint32_t callback_ident = 0;
+  return in_.Get("tag", tag_) && in_.Get("minorversion", minor_version_) &&
+         internal::ServesMinorVersion(minor_version_, options_.min_minor_version,
+                                      options_.max_minor_version) &&
+         (!Program::kHasCallbackIdent || in_.Get("callback_ident", callback_ident)) &&
+         in_.Get("argarray", count_);
+}
+
+template <class Program>
 bool BasicCompoundServer<Program>::PutHeader(const Bytes& tag) {
   status_at_ = out_.Take(4);
   reply_.Put("tag", tag);
@@ -73,44 +85,24 @@ bool BasicCompoundServer<Program>::PutHeader(const Bytes& tag) {
 }
 
 template <class Program>
-typename Program::Opcode BasicCompoundServer<Program>::PeekOpcode() const {
-  internal::Cursor at = in_.cursor();
-  if (NFSXDR_LIKELY(at.window() >= 4))
-    return static_cast<Opcode>(internal::LoadWord<uint32_t>(at.pos));
-  if (at.size() < 4) return Opcode::kIllegal;
-  std::byte word[4];
-  at.CopyOut(word, sizeof word);
-  return static_cast<Opcode>(internal::LoadWord<uint32_t>(word));
-}
-
-// A WRITE whose data runs on into other fragments, as it nearly always does in pages.
-template <class Program>
-bool BasicCompoundServer<Program>::TryPagedWrite() {
-  if constexpr (std::is_same_v<Program, internal::Nfs4Program>) {
-    internal::FlatReader flat = in_.Flat();
-    Opcode opcode{};
-    if (!flat.Claim(4 + kMinEncodedSize<Write4Args>) || !flat.Get(nullptr, opcode) ||
-        opcode != Opcode::kWrite) {
-      return false;
-    }
-    Write4Args& write = op_.emplace_write();
-    uint32_t size = 0;
-    return flat.Get(nullptr, write.stateid) && flat.Get(nullptr, write.offset) &&
-           flat.Get(nullptr, write.stable) && flat.Word(size) &&
-           internal::RunsAsItIs(write, position(), out_.window()) &&
-           in_.TryOpaqueBodyAt(flat.pos(), size, write.data);
-  }
-  return false;
+void BasicCompoundServer<Program>::MoveTo(uint32_t index, Opcode running, Nfsstat4 status) {
+  answered_ = index;
+  status_ = status;
+  ::new (&op_) ArgOp(running);
+  stage_ = status != Nfsstat4::kOk       ? Stage::kOver
+           : running != Opcode::kIllegal ? Stage::kRunning
+                                         : Stage::kBetween;
 }
 
 template <class Program>
-const typename Program::ArgOp* BasicCompoundServer<Program>::NextCarefully() {
+bool BasicCompoundServer<Program>::HasMore() {
   if (stage_ > Stage::kOver) EndForgotten();
-  if (stage_ == Stage::kOver || answered_ == count_) return nullptr;
-  if (TryPagedWrite()) {
-    stage_ = Stage::kRunning;
-    return &op_;
-  }
+  return stage_ != Stage::kOver && answered_ != count_;
+}
+
+template <class Program>
+const typename Program::ArgOp* BasicCompoundServer<Program>::Next() {
+  if (!HasMore()) return nullptr;
   const Nfsstat4 status = Admit();
   if (status == Nfsstat4::kOk) return &op_;
   Fail(status);
@@ -132,7 +124,8 @@ Nfsstat4 BasicCompoundServer<Program>::Admit() {
     op_ = ArgOp(opcode);
     return Nfsstat4::kBadxdr;
   }
-  if (const Nfsstat4 status = Rules::Screen(op_, facts, position()); status != Nfsstat4::kOk)
+  if (const Nfsstat4 status = Rules::Screen(op_, facts, {minor_version_, answered_, count_});
+      status != Nfsstat4::kOk)
     return status;
   if (facts.room_to_run == 0) return Nfsstat4::kOk;
   const size_t needed = internal::RoomToRun(
@@ -141,12 +134,29 @@ Nfsstat4 BasicCompoundServer<Program>::Admit() {
 }
 
 template <class Program>
+Nfsstat4 BasicCompoundServer<Program>::ApplySessionLimits(const ChannelAttrs4& channel,
+                                                          bool cache_this) {
+  const internal::SessionLimits limits(
+      channel, cache_this, in_.offset() + in_.remaining() + options_.request_overhead, count_);
+  if (limits.status != Nfsstat4::kOk) return limits.status;
+  cache_this_ = cache_this;
+  const size_t limit =
+      limits.reply_size - internal::Min(limits.reply_size, options_.reply_overhead);
+  if (limit < limit_) {
+    out_.SetLimit(limit_ = limit);
+    cache_binds_ = limits.cache_binds;
+  }
+  constexpr size_t kSequenceResult = 4 + kMaxEncodedSize<typename Program::SequenceRes>;
+  return HasRoomFor(kSequenceResult) ? Nfsstat4::kOk : NoRoomFor(kSequenceResult);
+}
+
+template <class Program>
 size_t BasicCompoundServer<Program>::RoomForNextFailure() const {
   return answered_ + 1 < count_ ? Rules::FailureSize(PeekOpcode()) : 0;
 }
 
 template <class Program>
-bool BasicCompoundServer<Program>::HasRoomCarefully(size_t size) const {
+bool BasicCompoundServer<Program>::HasRoomFor(size_t size) const {
   return size <= out_.room() && out_.HasRoomFor(size, RoomForNextFailure());
 }
 
@@ -157,11 +167,12 @@ Nfsstat4 BasicCompoundServer<Program>::TooBigStatus() const {
 }
 
 template <class Program>
-void BasicCompoundServer<Program>::BeginCarefully() {
+Encoder& BasicCompoundServer<Program>::BeginResult() {
   if (stage_ == Stage::kRunning) {
     Open();
     reply_.Put(Nfsstat4::kOk);
-    return internal::Expect(out_, internal::ResultFor(op_.argop()), answered_);
+    internal::Expect(out_, internal::ResultFor(op_.argop()), answered_);
+    return reply_;
   }
   // What the caller now writes must not reach the wire.
   if (stage_ == Stage::kBuilding) {
@@ -172,6 +183,7 @@ void BasicCompoundServer<Program>::BeginCarefully() {
     stage_before_discarding_ = std::exchange(stage_, Stage::kDiscarding);
   }
   out_.Fail(ErrorCode::kMisuse, 0);
+  return reply_;
 }
 
 template <class Program>
@@ -181,7 +193,7 @@ void BasicCompoundServer<Program>::EndDiscarding() {
 }
 
 template <class Program>
-void BasicCompoundServer<Program>::EndCarefully(Nfsstat4 status) {
+void BasicCompoundServer<Program>::EndResult(Nfsstat4 status) {
   if (stage_ == Stage::kRunning && (status == Nfsstat4::kOk || status == Nfsstat4::kServerfault))
     return Fault(Cause::kResultNotBegun);
   if (status != Nfsstat4::kOk || stage_ != Stage::kBuilding) return Fail(status);
@@ -229,7 +241,7 @@ void BasicCompoundServer<Program>::EndOpen() {
 
 template <class Program>
 void BasicCompoundServer<Program>::Close(Nfsstat4 status) {
-  if (NFSXDR_UNLIKELY(!reply_.ok() || out_.size() > out_.limit())) {
+  if (!reply_.ok() || out_.size() > out_.limit()) {
     if (reply_.ok()) Note(Cause::kSizeLimit);
     return Fail(reply_.ok() ? Nfsstat4::kRepTooBig : Nfsstat4::kServerfault);
   }
@@ -360,6 +372,20 @@ void BasicCompoundServer<Program>::Replay(const Bytes& stored) {
   status_ = stored_status;
   count_at_ = nullptr;
   stage_ = Stage::kOver;
+}
+
+template <class Program>
+bool BasicCompoundServer<Program>::Finish() {
+  if (stage_ > Stage::kOver) EndForgotten();
+  out_.task().operation = 0;
+  stage_ = Stage::kOver;
+  if (count_at_ != nullptr) {
+    internal::StoreWord(status_at_, static_cast<uint32_t>(status_));
+    internal::StoreWord(count_at_, answered_);
+  }
+  end_offset_ = out_.size();
+  out_.SetLimit(outer_limit_);
+  return reply_.ok();
 }
 
 template <class Program>

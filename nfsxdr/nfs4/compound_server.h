@@ -5,10 +5,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <optional>
 #include <span>
-#include <type_traits>
 
 #include "nfsxdr/nfs4/internal/hold.h"
 #include "nfsxdr/nfs4/internal/op_rules.h"
@@ -40,14 +38,13 @@ class BasicCompoundServer;
 
 namespace internal {
 
-// How far ServerCall's flat loop has come.
-struct CompoundProgress {
+// A reply that ServerCall's flat loop has begun.
+struct FlatStart {
   std::byte* status_at;  // in the reply, before the tag and the count
-  size_t start_offset;   // of the same
+  size_t offset;         // of the same
   size_t outer_limit;
   Bytes tag;
   OpPosition at;
-  Nfsstat4 status;
   bool cache_this;
   bool cache_binds;
   WriteVerifier* write_verifier;
@@ -80,74 +77,34 @@ class BasicCompoundServer {
   // Reads the COMPOUND's header, and starts the reply. `request` and `reply` must outlive the
   // server. Each must start at its RPC header, which the session's limits count, and stand just
   // past it. The reply stays within the limit that `reply` has now.
-  NFSXDR_INLINE BasicCompoundServer(Decoder& request, Encoder& reply,
-                                    const CompoundServerOptions& options = {})
-      : in_(internal::ReaderOf(request)),
-        reply_(reply),
-        out_(internal::WriterOf(reply)),
-        options_(options),
-        outer_limit_(reply.limit()),
-        limit_(outer_limit_),
-        start_offset_(reply.size()) {
-    ExpectNoBuilder();
-    if (NFSXDR_LIKELY(TryStart())) return;
-    internal::Rarely();
-    Start();
-  }
-  // Internal. `running` is the operation that was handed out, or kIllegal if there is none.
-  BasicCompoundServer(Decoder& request, Encoder& reply, const internal::CompoundProgress& progress,
-                      typename Program::Opcode running);
+  BasicCompoundServer(Decoder& request, Encoder& reply, const CompoundServerOptions& options = {});
+  // Internal.
+  BasicCompoundServer(Decoder& request, Encoder& reply, const internal::FlatStart& start);
   BasicCompoundServer(const BasicCompoundServer&) = delete;
   BasicCompoundServer& operator=(const BasicCompoundServer&) = delete;
 
   // Decodes the next operation. It is valid until the next call, and its names and data borrow the
   // request. Returns null when the COMPOUND is over: all operations are answered, or one has
   // failed.
-  NFSXDR_INLINE const ArgOp* Next() {
-    if (NFSXDR_LIKELY(stage_ == Stage::kBetween)) {
-      if (answered_ == count_) return nullptr;
-      if (NFSXDR_LIKELY(in_.TryFlat([&](internal::FlatReader& flat)
-                                        NFSXDR_INLINE_LAMBDA { return TryCommon(flat); }))) {
-        stage_ = Stage::kRunning;
-        return &op_;
-      }
-    }
-    return NextCarefully();
-  }
+  const ArgOp* Next();
 
   // For SEQUENCE, before the session's slot is changed: checks the request's size and operation
   // count against `channel`, and limits the reply to what `channel` allows. Returns kOk, or the
   // status to Fail() with. A reply that passes both of the channel's limits gets the status of the
   // lower.
-  [[nodiscard]] NFSXDR_INLINE Nfsstat4 ApplySessionLimits(const ChannelAttrs4& channel,
-                                                          bool cache_this) {
-    const internal::SessionLimits limits(
-        channel, cache_this, in_.offset() + in_.remaining() + options_.request_overhead, count_);
-    if (NFSXDR_UNLIKELY(limits.status != Nfsstat4::kOk)) return limits.status;
-    cache_this_ = cache_this;
-    const size_t limit =
-        limits.reply_size - internal::Min(limits.reply_size, options_.reply_overhead);
-    if (limit < limit_) {
-      out_.SetLimit(limit_ = limit);
-      cache_binds_ = limits.cache_binds;
-    }
-    constexpr size_t kSequenceResult = 4 + kMaxEncodedSize<typename Program::SequenceRes>;
-    return HasRoomFor(kSequenceResult) ? Nfsstat4::kOk : NoRoomFor(kSequenceResult);
-  }
+  [[nodiscard]] Nfsstat4 ApplySessionLimits(const ChannelAttrs4& channel, bool cache_this);
 
   // Whether a result of `size` bytes, opcode and status included, is sure to fit. Next() has
   // checked that for results of the usual size. If yours may be longer, ask before the operation
   // takes effect.
-  NFSXDR_INLINE bool HasRoomFor(size_t size) const {
-    return NFSXDR_LIKELY(internal::AmplyFits(size, out_.window())) || HasRoomCarefully(size);
-  }
+  bool HasRoomFor(size_t size) const;
 
   // Answers the operation with a result such as Putfh4Res, whatever its status. File data in it is
   // borrowed until the reply is sent, and all else is copied. The client gets SERVERFAULT for
   // another operation's result, and REP_TOO_BIG or its like if there is no room.
   // A write verifier of all zeros is replaced: see WriteVerifier.
   template <internal::IsResult Res>
-  NFSXDR_INLINE void Reply(const Res& result) {
+  void Reply(const Res& result) {
     ReplyUnchanged(internal::WithVerifier(result, options_.write_verifier));
   }
 
@@ -165,34 +122,15 @@ class BasicCompoundServer {
   // Answers the operation with an error, which ends the COMPOUND. If the result has a body for that
   // error, an empty one is added. kRepTooBig and kResource become the status that the minor version
   // and the limit call for.
-  [[gnu::cold]] void Fail(Nfsstat4 status);
+  void Fail(Nfsstat4 status);
 
   // Starts a result that a builder writes: appends the opcode and kOk, and returns the Encoder to
   // give to the builder.
-  NFSXDR_INLINE Encoder& BeginResult() {
-    // The last result need leave no room for another.
-    if (NFSXDR_LIKELY(stage_ == Stage::kRunning && answered_ + 1 == count_ && out_.window() >= 8)) {
-      ::new (&result_start_) Mark(reply_.mark());
-      stage_ = Stage::kBuilding;
-      internal::StoreWord(out_.Take(8), static_cast<uint64_t>(op_.argop()) << 32);
-      internal::Expect(out_, internal::ResultFor(op_.argop()), answered_);
-    } else {
-      BeginCarefully();
-    }
-    return reply_;
-  }
+  Encoder& BeginResult();
   // Ends what BeginResult() started, and keeps it if `status` is kOk and it had room. Otherwise it
   // is as if Fail() had been called instead of BeginResult(). No I/O into the result's pages may
   // still be running.
-  NFSXDR_INLINE void EndResult(Nfsstat4 status) {
-    if (NFSXDR_UNLIKELY(status != Nfsstat4::kOk || stage_ != Stage::kBuilding || withholding_ ||
-                        !reply_.ok() || out_.task().end != out_.size())) {
-      return EndCarefully(status);
-    }
-    ExpectNoBuilder();
-    ++answered_;
-    stage_ = Stage::kBetween;
-  }
+  void EndResult(Nfsstat4 status);
   // Drops the result that was begun, so that Reply() can give one with an error body instead.
   void CancelResult();
 
@@ -202,18 +140,7 @@ class BasicCompoundServer {
 
   // Completes the COMPOUND; call FinishRecord() or Encoder::Finish() next. Returns false if not
   // even an error had room.
-  NFSXDR_INLINE bool Finish() {
-    if (NFSXDR_UNLIKELY(stage_ > Stage::kOver)) EndForgotten();
-    out_.task().operation = 0;
-    stage_ = Stage::kOver;
-    if (NFSXDR_LIKELY(count_at_ != nullptr)) {
-      internal::StoreWord(status_at_, static_cast<uint32_t>(status_));
-      internal::StoreWord(count_at_, answered_);
-    }
-    end_offset_ = out_.size();
-    out_.SetLimit(outer_limit_);
-    return reply_.ok();
-  }
+  bool Finish();
 
   // After Finish(): copies the reply, without its RPC header, into `storage`, for Replay(). Returns
   // its size, or nullopt if it is longer than `storage` or holds an external payload.
@@ -239,6 +166,10 @@ class BasicCompoundServer {
 
   // Internal.
   WriteVerifier* write_verifier() const { return options_.write_verifier; }
+  // Internal. Goes on at operation `index`: `running` if that has been read, and else kIllegal.
+  void MoveTo(uint32_t index, typename Program::Opcode running, Nfsstat4 status);
+  // Internal. Ends an operation that was left unanswered, and says whether another is to run.
+  bool HasMore();
 
  private:
   friend void internal::ReplyOutOfLine<Program>(BasicCompoundServer&, const void*);
@@ -249,95 +180,29 @@ class BasicCompoundServer {
   // kDiscarding: a result was begun with no operation to answer.
   enum class Stage : uint8_t { kBetween, kOver, kRunning, kBuilding, kDiscarding };
 
-  template <internal::IsResult Res>
-  NFSXDR_INLINE void ReplyUnchanged(const Res& result) {
+  template <class Res>
+  void ReplyUnchanged(const Res& result) {
     using Traits = internal::ResultTraits<Res>;
-    const auto opcode = op_.argop();
-    if (NFSXDR_UNLIKELY(stage_ != Stage::kRunning || !Traits::Answers(opcode)))
-      return ReplyWithWrongType();
+    if (stage_ != Stage::kRunning || !Traits::Answers(op_.argop())) return ReplyWithWrongType();
     const Nfsstat4 status = Traits::Status(result);
-    if (NFSXDR_LIKELY(
-            status == Nfsstat4::kOk &&
-            out_.template TryFlatFor<Res>([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
-              return flat.Claim(4 + internal::kMaxFailureSize + kMinEncodedSize<Res>) &&
-                     flat.Put(nullptr, opcode) && flat.Put(nullptr, result);
-            }))) {
-      ++answered_;
-      stage_ = Stage::kBetween;
-    } else if (internal::IsTooBig(status)) {
-      Fail(status);
-    } else {
-      internal::Rarely();
-      Open();
-      out_.Put(nullptr, internal::Detached(result));
-      Close(status);
-    }
+    if (internal::IsTooBig(status)) return Fail(status);
+    Open();
+    out_.Put(nullptr, result);
+    Close(status);
   }
 
-  NFSXDR_INLINE void ExpectNoBuilder() { out_.task() = {.operation = internal::kNoOpcode}; }
+  void ExpectNoBuilder() { out_.task() = {.operation = internal::kNoOpcode}; }
+  Opcode PeekOpcode() const { return internal::PeekOpcode<Opcode>(in_.cursor()); }
 
-  NFSXDR_INLINE internal::OpPosition position() const {
-    return {minor_version_, answered_, count_};
-  }
-
-  template <class In>
-  NFSXDR_INLINE bool ReadHeader(In& in) {
-    uint32_t callback_ident = 0;
-    return in.GetArm("tag", tag_) && in.GetArm("minorversion", minor_version_) &&
-           internal::ServesMinorVersion(minor_version_, options_.min_minor_version,
-                                        options_.max_minor_version) &&
-           (!Program::kHasCallbackIdent || in.GetArm("callback_ident", callback_ident)) &&
-           in.GetArm("argarray", count_);
-  }
-
-  // Between operations there is always room for the next one to fail.
-  NFSXDR_INLINE bool TryStart() {
-    return in_.TryFlat([&](internal::FlatReader& in) NFSXDR_INLINE_LAMBDA {
-      return ReadHeader(in) && out_.TryFlat([&](internal::FlatWriter& out) NFSXDR_INLINE_LAMBDA {
-        if (!out.Claim(12 + internal::kMaxFailureSize)) return false;
-        status_at_ = out.pos();
-        if (!out.Word(static_cast<uint32_t>(Nfsstat4::kServerfault)) || !out.Put(nullptr, tag_))
-          return false;
-        count_at_ = out.pos();
-        return out.Word(uint32_t{0});
-      });
-    });
-  }
-
-  // Decodes an operation of the I/O path in line.
-  NFSXDR_INLINE bool TryCommon(internal::FlatReader& in) {
-    if constexpr (std::is_same_v<Program, internal::Nfs4Program>) {
-      const auto take = [&](auto& args) NFSXDR_INLINE_LAMBDA {
-        return in.GetArm(nullptr, args) && internal::RunsAsItIs(args, position(), out_.window());
-      };
-      Opcode opcode{};
-      if (!in.GetArm(nullptr, opcode)) return false;
-      if (opcode == Opcode::kSequence) return take(op_.emplace_sequence());
-      if (opcode == Opcode::kPutfh) return take(op_.emplace_putfh());
-      if (opcode == Opcode::kReadPlus) return take(op_.emplace_read_plus());
-      if (opcode == Opcode::kRead) return take(op_.emplace_read());
-      if (opcode == Opcode::kWrite) return take(op_.emplace_write());
-      if (opcode == Opcode::kGetattr) return take(op_.emplace_getattr());
-      if (opcode == Opcode::kOpen) return take(op_.emplace_open());
-    }
-    return false;
-  }
-
-  bool TryPagedWrite();
   [[gnu::cold]] void ReplyWithWrongType();
-  void Start();
+  bool ReadHeader();
   bool PutHeader(const Bytes& tag);
-  const ArgOp* NextCarefully();
   Nfsstat4 Admit();
-  Opcode PeekOpcode() const;
   size_t RoomForNextFailure() const;
-  bool HasRoomCarefully(size_t size) const;
   Nfsstat4 TooBigStatus() const;
-  void BeginCarefully();
   void Open();
   void Close(Nfsstat4 status);
   void EndOpen();
-  void EndCarefully(Nfsstat4 status);
   void DropResult();
   void EndDiscarding();
   [[gnu::cold]] void EndForgotten();
@@ -369,7 +234,7 @@ class BasicCompoundServer {
   bool cache_binds_ = false;
   bool header_is_flat_ = true;
   bool withholding_ = false;
-  // Written only off the common path.
+  // Unwritten until they are needed.
   union {
     Mark header_start_;
   };

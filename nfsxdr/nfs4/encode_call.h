@@ -62,7 +62,8 @@ NFSXDR_INLINE bool TryFlatCall(XdrBuf& buf, const CallOptions& options, const Ar
            (... && put(out, operations));
   };
   using Written = std::conditional_t<kHasAnyPayload, Payload, uint32_t>;
-  if (!record.Begin(options.max_size, window) || !record.TryFor<Written>(window, write))
+  if (!record.Begin(Min(options.max_size, Output::kMaxSize), window) ||
+      !record.TryFor<Written>(window, write))
     return false;
   record.Publish(window.pos);
   return true;

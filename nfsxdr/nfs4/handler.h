@@ -51,7 +51,11 @@ NFSXDR_INLINE Step Dispatch(Handler& handler, const Args& args, Answer<ResultOf<
   if constexpr (internal::TakesAnswer<Handler, Args>) {
     constexpr bool kIsStep = std::is_convertible_v<decltype(handler.On(args, answer)), Step>;
     static_assert(kIsStep, "An On() that takes an Answer returns Step: return answer.Reply(...)");
-    if constexpr (kIsStep) return handler.On(args, answer);
+    if constexpr (kIsStep && internal::kIsFrequent<Args>) {
+      NFSXDR_INLINE_CALL return handler.On(args, answer);
+    } else if constexpr (kIsStep) {
+      return handler.On(args, answer);
+    }
   } else if constexpr (internal::ReturnsResult<Handler, Args>) {
     using Given = std::remove_cvref_t<decltype(handler.On(args))>;
     constexpr bool kIsStatus = std::is_same_v<Given, Nfsstat4> && kMaxEncodedSize<Res> == 4;

@@ -3,6 +3,12 @@
 #include <cstddef>
 
 namespace nfsxdr {
+namespace {
+
+void ZeroHole(internal::Destination& to, const Segment& hole) { to.Zero(hole.length); }
+
+}  // namespace
+
 namespace internal {
 
 void Destination::CopyPieces(Cursor from) {
@@ -22,26 +28,19 @@ ReadOutcome LandAtOnce(Decoder& decoder, FileRange request, Destination to) {
     ReaderOf(decoder).Fail(ErrorCode::kNoMemory, decoder.offset(), request.length);
     return {.error = decoder.error()};
   }
-  return WalkReadPlus(decoder, request,
-                      [&](const Segment& segment) NFSXDR_INLINE_LAMBDA { to.Take(segment); });
+  return WalkOnce(decoder, request,
+                  [&](const Segment& segment) NFSXDR_INLINE_LAMBDA { to.Take(segment); });
 }
 
 }  // namespace internal
 
 ReadOutcome LandReadPlus(const ReadPlusRes4& result, FileRange request,
                          std::span<const iovec> destination) {
-  return internal::Land(
-      result, request, destination,
-      [](internal::Destination& to, const Segment& hole) { to.Zero(hole.length); });
+  return internal::Land(result, request, destination, ZeroHole);
 }
 
 ReadOutcome LandReadPlus(Decoder& decoder, FileRange request, std::span<const iovec> destination) {
-  internal::Destination to(destination);
-  if (to.size() < request.length) return internal::DestinationTooSmall(request.length);
-  Decoder checked(decoder.rest());
-  if (!WalkReadPlus(decoder, request, [](const Segment&) {}).ok())
-    return {.error = decoder.error()};
-  return internal::LandAtOnce(checked, request, to);
+  return internal::Land(decoder, request, destination, ZeroHole);
 }
 
 ReadOutcome LandRead(const Read4Resok& result, FileRange request,

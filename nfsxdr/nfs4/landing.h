@@ -61,8 +61,8 @@ NFSXDR_INLINE bool IsBelievable(const ReadOutcome& got, FileRange request, uint6
 // Checks and lands each segment in turn. Any error is the Decoder's too.
 ReadOutcome LandAtOnce(Decoder& decoder, FileRange request, Destination to);
 
-template <class OnHole>
-ReadOutcome Land(const ReadPlusRes4& result, FileRange request, std::span<const iovec> fragments,
+template <class Result, class OnHole>
+ReadOutcome Land(Result& result, FileRange request, std::span<const iovec> fragments,
                  OnHole on_hole) {
   Destination destination(fragments);
   if (destination.size() < request.length) return DestinationTooSmall(request.length);

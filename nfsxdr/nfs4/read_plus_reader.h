@@ -38,53 +38,36 @@ class ReadPlusReader {
   bool use_read() const { return use_read_; }
 
  protected:
-  struct Found {
-    const std::byte* data = nullptr;  // null for a hole
-    size_t length = 0;
-    bool eof = false;
-  };
-
   NFSXDR_INLINE ReadPlusReader(FileRange request, uint64_t file_size)
       : request_(request), file_size_(file_size), next_offset_(request.offset) {}
 
   // The usual body: one segment that needs no clipping.
-  NFSXDR_INLINE bool Look(internal::FlatReader& in, Found& found) const {
+  template <class Visit>
+  NFSXDR_INLINE bool TryOneSegment(internal::SizedCursor& body, Visit&& visit) {
+    if (body.window < internal::kReadHeaderSize) return false;
+    const auto eof_and_count = internal::LoadWord<uint64_t>(body.pos);
+    constexpr uint64_t kEof = uint64_t{1} << 32;
     internal::SegmentPosition at(request_);
-    uint32_t count = 0;
-    const auto keep = [&](const Segment& segment) NFSXDR_INLINE_LAMBDA {
-      found.data = internal::CursorOf(segment.data).pos;
-      found.length = segment.length;
-    };
-    if (!in.Claim(internal::kReadHeaderSize) || !in.Get(nullptr, found.eof) || !in.Word(count) ||
-        count != 1) {
+    body.Advance(internal::kReadHeaderSize);
+    if ((eof_and_count & ~kEof) != 1 || !internal::TryPlainSegment(body, at.offset, at.left, visit))
       return false;
-    }
-    internal::SegmentInput rest({in.pos(), in.pos() + in.unclaimed()});
-    if (!internal::TryPlainSegment(rest, at.offset, at.left, keep)) return false;
-    in = {rest.pos, rest.pos + rest.window};
+    SetOutcome(at.count - at.left, eof_and_count != 1, at.offset);
     return true;
   }
 
-  NFSXDR_INLINE Segment SegmentOf(const Found& found) const {
-    const bool is_hole = found.data == nullptr;
-    return {request_.offset, found.length, is_hole, Bytes(found.data, is_hole ? 0 : found.length)};
-  }
-
-  NFSXDR_INLINE void Took(size_t bytes, bool eof, uint64_t next_offset) {
+  void SetOutcome(size_t bytes, bool eof, uint64_t next_offset) {
     bytes_ = bytes;
     eof_ = eof;
     next_offset_ = next_offset;
     use_read_ = false;
   }
-  NFSXDR_INLINE void Took(const Found& found) {
-    Took(found.length, found.eof, request_.offset + found.length);
-  }
-  NFSXDR_INLINE Nfsstat4 Took(const ReadOutcome& got) {
-    Took(got.bytes, got.eof, got.next_offset);
+  // Returns the status that the result amounts to.
+  NFSXDR_INLINE Nfsstat4 SetOutcome(const ReadOutcome& got) {
+    SetOutcome(got.bytes, got.eof, got.next_offset);
     return internal::IsBelievable(got, request_, file_size_) ? Nfsstat4::kOk : Nfsstat4::kNotsupp;
   }
   NFSXDR_INLINE void Failed(Nfsstat4 status, bool own) {
-    Took(0, false, request_.offset);
+    SetOutcome(0, false, request_.offset);
     use_read_ = own && (status == Nfsstat4::kNotsupp || status == Nfsstat4::kOpIllegal);
   }
 
@@ -118,15 +101,13 @@ class ReadPlusLanding : public ReadPlusReader {
  private:
   friend struct internal::ReaderAccess;
 
-  NFSXDR_INLINE bool Look(internal::FlatReader& in, Found& found) const {
-    return memory_.size() >= request().length && ReadPlusReader::Look(in, found);
-  }
-  NFSXDR_INLINE void Deliver(const Found& found) {
-    internal::Destination(memory_).Take(SegmentOf(found));
-    Took(found);
+  NFSXDR_INLINE bool TryFlat(internal::SizedCursor& body) {
+    return memory_.size() >= request().length &&
+           TryOneSegment(body,
+                         [to = memory_](const Segment& segment) mutable { to.Take(segment); });
   }
   NFSXDR_INLINE Nfsstat4 Read(Decoder& decoder) {
-    return Took(internal::LandAtOnce(decoder, request(), memory_));
+    return SetOutcome(internal::LandAtOnce(decoder, request(), memory_));
   }
 
   internal::Destination memory_;
@@ -145,13 +126,9 @@ class ReadPlusWalk : public ReadPlusReader {
  private:
   friend struct internal::ReaderAccess;
 
-  NFSXDR_INLINE void Deliver(const Found& found) {
-    const Segment segment = SegmentOf(found);
-    visit_(segment);
-    Took(found);
-  }
+  NFSXDR_INLINE bool TryFlat(internal::SizedCursor& body) { return TryOneSegment(body, visit_); }
   NFSXDR_INLINE Nfsstat4 Read(Decoder& decoder) {
-    return Took(WalkReadPlus<Visit&>(decoder, request(), visit_));
+    return SetOutcome(internal::WalkOnce(decoder, request(), visit_));
   }
 
   Visit visit_;

@@ -69,11 +69,9 @@ class ReaddirWalk {
 
  private:
   friend struct internal::ReaderAccess;
-  struct Found {};
 
   // A listing is long, so the time to start on the careful tier does not count.
-  static bool Look(internal::FlatReader& /*in*/, Found& /*found*/) { return false; }
-  static void Deliver(const Found& /*found*/) {}
+  static bool TryFlat(internal::SizedCursor& /*body*/) { return false; }
   void Failed(Nfsstat4 /*status*/, bool /*own*/) { eof_ = false; }
 
   NFSXDR_NOINLINE Nfsstat4 Read(Decoder& decoder) {

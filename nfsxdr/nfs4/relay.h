@@ -22,7 +22,7 @@ namespace nfsxdr {
 template <class Edit>
 [[nodiscard]] Error RelayCall(const Bytes& message, XdrBuf& buf, Edit&& edit) {
   static_assert(std::is_invocable_v<Edit&, NfsArgop4&>, "A call's editor takes NfsArgop4&");
-  return internal::MessageRelay<internal::RelayedCall, Edit>(message, buf, edit).Run();
+  return internal::Relay<internal::RelayedCall>(message, buf, edit);
 }
 
 // The same for a reply, with `edit(ReplyHeader&)` and `edit(NfsResop4&)`. The editor may not turn a
@@ -30,7 +30,7 @@ template <class Edit>
 template <class Edit>
 [[nodiscard]] Error RelayReply(const Bytes& message, XdrBuf& buf, Edit&& edit) {
   static_assert(std::is_invocable_v<Edit&, NfsResop4&>, "A reply's editor takes NfsResop4&");
-  return internal::MessageRelay<internal::RelayedReply, Edit>(message, buf, edit).Run();
+  return internal::Relay<internal::RelayedReply>(message, buf, edit);
 }
 
 }  // namespace nfsxdr

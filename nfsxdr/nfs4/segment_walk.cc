@@ -74,4 +74,8 @@ ReadOutcome CheckReadPlus(const ReadPlusRes4& result, FileRange request) {
   return outcome;
 }
 
+ReadOutcome CheckReadPlus(Decoder& decoder, FileRange request) {
+  return WalkOnce(decoder, request, [](const Segment&) {});
+}
+
 }  // namespace nfsxdr::internal

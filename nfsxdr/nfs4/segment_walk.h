@@ -7,6 +7,7 @@
 
 #include "nfsxdr/nfs4/file_range.h"
 #include "nfsxdr/nfs4/internal/read_encoding.h"
+#include "nfsxdr/nfs4/internal/result_reader.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
 
@@ -76,38 +77,10 @@ CheckedSegment CheckSegment(const ReadPlusContent& content, size_t index, size_t
 bool ReadSegment(CarefulReader& in, size_t index, size_t count, SegmentPosition& at,
                  Segment& segment);
 
-// A Cursor that keeps its window's size, which is what each segment asks about.
-struct SegmentInput {
-  NFSXDR_INLINE explicit SegmentInput(const Cursor& from)
-      : pos(from.pos), window(from.window()), next(from.next), beyond(from.beyond) {}
-  NFSXDR_INLINE Cursor cursor() const { return {pos, pos + window, next, beyond}; }
-
-  NFSXDR_INLINE void Advance(size_t count) {
-    pos += count;
-    window -= count;
-  }
-  // Steps over the window and `count` more bytes, which must exist.
-  NFSXDR_INLINE void SkipBeyond(size_t count) {
-    while (NFSXDR_UNLIKELY(next->iov_len < count)) {
-      count -= next->iov_len;
-      beyond -= next++->iov_len;
-    }
-    pos = static_cast<const std::byte*>(next->iov_base);
-    window = Min(next++->iov_len, beyond);
-    beyond -= window;
-    Advance(count);
-  }
-
-  const std::byte* pos;
-  size_t window;
-  const iovec* next;
-  size_t beyond;
-};
-
 // Takes the usual segment, whose header is in one fragment and which needs no clipping. False for
 // any other.
 template <class Visit>
-NFSXDR_INLINE bool TryPlainSegment(SegmentInput& in, uint64_t& offset, size_t& left, Visit& visit) {
+NFSXDR_INLINE bool TryPlainSegment(SizedCursor& in, uint64_t& offset, size_t& left, Visit& visit) {
   // A hole is this long, and so is the shortest data.
   if (NFSXDR_UNLIKELY(in.window < kHoleSize)) return false;
   const std::byte* header = in.pos;
@@ -146,7 +119,7 @@ NFSXDR_INLINE bool WalkSegments(CarefulReader& in, size_t count, SegmentPosition
                                 Visit& visit) {
   for (size_t to_go = count; to_go != 0; --to_go) {
     if (NFSXDR_LIKELY(!in.options().strict_padding)) {
-      SegmentInput rest(in.cursor());
+      SizedCursor rest(in.cursor());
       while (NFSXDR_LIKELY(TryPlainSegment(rest, at.offset, at.left, visit)) && --to_go != 0) {
       }
       in.AdvanceTo(rest.cursor());
@@ -189,8 +162,36 @@ NFSXDR_INLINE void WalkList(const ReadPlusRes4& result, FileRange request, Visit
   at.Describe(result.eof, outcome);
 }
 
-// Checks a whole result, and shows it to nobody.
+// One pass from a Decoder, which gets any error too.
+template <class Visit>
+NFSXDR_INLINE ReadOutcome WalkOnce(Decoder& decoder, FileRange request, Visit&& visit) {
+  CarefulReader& in = ReaderOf(decoder);
+  SegmentPosition at(request);
+  ReadOutcome outcome;
+  bool eof = false;
+  uint32_t count = 0;
+  bool read = in.TryFlat([&](FlatReader& flat) NFSXDR_INLINE_LAMBDA {
+    return flat.Claim(kReadHeaderSize) && flat.Get(nullptr, eof) && flat.Word(count);
+  });
+  if (NFSXDR_UNLIKELY(!read)) {
+    // Through copies, so that these can live in registers.
+    bool eof_copy = false;
+    uint32_t count_copy = 0;
+    read = in.Get("rpr_eof", eof_copy) && in.Get("rpr_contents", count_copy);
+    eof = eof_copy;
+    count = count_copy;
+  }
+  if (NFSXDR_LIKELY(read && WalkSegments(in, count, at, visit))) {
+    at.Describe(eof, outcome);
+  } else {
+    SetFailure(decoder.error(), outcome);
+  }
+  return outcome;
+}
+
+// Checks a whole result, and visits nothing.
 ReadOutcome CheckReadPlus(const ReadPlusRes4& result, FileRange request);
+ReadOutcome CheckReadPlus(Decoder& decoder, FileRange request);
 
 }  // namespace internal
 
@@ -205,33 +206,13 @@ ReadOutcome WalkReadPlus(const ReadPlusRes4& result, FileRange request, Visit vi
   return outcome;
 }
 
-// The same in one pass, from a Decoder that stands at the body of a READ_PLUS result, as after
-// CompoundReply::Enter(). The segments before a faulty one have been visited, and the Decoder has
-// the error too.
+// The same from a Decoder that stands at the body of a READ_PLUS result, as after
+// CompoundReply::Enter(). The Decoder gets any error too.
 template <class Visit>
-NFSXDR_INLINE ReadOutcome WalkReadPlus(Decoder& decoder, FileRange request, Visit visit) {
-  internal::CarefulReader& in = internal::ReaderOf(decoder);
-  internal::SegmentPosition at(request);
-  ReadOutcome outcome;
-  bool eof = false;
-  uint32_t count = 0;
-  bool read = in.TryFlat([&](internal::FlatReader& flat) NFSXDR_INLINE_LAMBDA {
-    return flat.Claim(internal::kReadHeaderSize) && flat.Get(nullptr, eof) && flat.Word(count);
-  });
-  if (NFSXDR_UNLIKELY(!read)) {
-    // Through copies, so that these can live in registers.
-    bool eof_copy = false;
-    uint32_t count_copy = 0;
-    read = in.Get("rpr_eof", eof_copy) && in.Get("rpr_contents", count_copy);
-    eof = eof_copy;
-    count = count_copy;
-  }
-  if (NFSXDR_LIKELY(read && internal::WalkSegments(in, count, at, visit))) {
-    at.Describe(eof, outcome);
-  } else {
-    internal::SetFailure(decoder.error(), outcome);
-  }
-  return outcome;
+ReadOutcome WalkReadPlus(Decoder& decoder, FileRange request, Visit visit) {
+  Decoder again(decoder.rest());
+  const ReadOutcome outcome = internal::CheckReadPlus(decoder, request);
+  return outcome.ok() ? internal::WalkOnce(again, request, visit) : outcome;
 }
 
 }  // namespace nfsxdr

@@ -63,8 +63,8 @@ class FinishedReply {
 // credential but AUTH_NONE and AUTH_SYS; and all that CompoundServer does. A handler may also have
 // these methods:
 //
-//   // Before a COMPOUND's first operation. `user` is null for AUTH_NONE. Any status but kOk
-//   // refuses the call. It may return void instead.
+//   // Before a COMPOUND's first operation. `user` is null for AUTH_NONE, and what the two point to
+//   // lasts until the call is over. Any status but kOk refuses the call. It may return void.
 //   AuthStat OnCall(const CallHeader&, const AuthsysParms* user);
 //   // When a COMPOUND that OnCall() accepted is over, before Serve() or Resume() returns.
 //   void OnReply(const FinishedReply&);
@@ -83,35 +83,18 @@ class ServerCall {
   // call is over. A malformed call is answered with the error that the protocol has for it.
   template <class Handler>
   [[nodiscard]] Served Serve(const Bytes& message, Handler& handler) {
-    Nfsstat4 status = Nfsstat4::kOk;
-    switch (internal::RunFlat(state_, message, handler, status)) {
-      case internal::FlatEnd::kFinished:
-        Tell(handler, status);
-        return Served::kReply;
-      case internal::FlatEnd::kPaused:
-        return Served::kPaused;
-      case internal::FlatEnd::kRefused:
-        return Outcome();
-      case internal::FlatEnd::kNotStarted:
-        if (!state_.StartCarefully(message, internal::HookOf(handler))) return Outcome();
-        break;
-      case internal::FlatEnd::kHandedOver:
-        break;
-    }
-    return Resume(handler);
+    internal::Cursor request = internal::CursorOf(message);
+    state_.Begin(request);
+    return Run({request.pos, request.end}, handler);
   }
 
   // Runs the rest of the call, once the paused operation has been answered. Any thread may call it,
   // even before the On() that paused has returned. With no call paused it does nothing, and returns
   // kNoReply.
   template <class Handler>
-  [[nodiscard]] NFSXDR_NOINLINE Served Resume(Handler& handler) {
-    if (state_.stage != internal::CallState::Stage::kCareful) return Served::kNoReply;
-    if (!internal::RunOperations(state_.server, handler)) return Served::kPaused;
-    const Nfsstat4 status = state_.FinishCarefully();
-    const Served served = Outcome();
-    Tell(handler, status);
-    return served;
+  [[nodiscard]] Served Resume(Handler& handler) {
+    const bool is_paused = state_.stage == internal::CallState::Stage::kCareful;
+    return is_paused ? Run({nullptr, nullptr}, handler) : Served::kNoReply;
   }
 
   // Why the library answered the latest call with SERVERFAULT or REP_TOO_BIG, or sent a result that
@@ -129,12 +112,14 @@ class ServerCall {
 
  private:
   template <class Handler>
-  NFSXDR_INLINE void Tell(Handler& handler, Nfsstat4 status) {
-    internal::RunOnReply(handler, FinishedReply(state_.record.buf(), status));
-  }
-
-  Served Outcome() const {
-    return state_.record.buf().size() != 0 ? Served::kReply : Served::kNoReply;
+  Served Run(internal::FlatReader in, Handler& handler) {
+    const internal::Next next = internal::RunCall(state_, in, handler);
+    if (next == internal::Next::kWait) return Served::kPaused;
+    const XdrBuf& reply = state_.record.buf();
+    const Served served = reply.size() != 0 ? Served::kReply : Served::kNoReply;
+    if (next == internal::Next::kFinish)
+      internal::RunOnReply(handler, FinishedReply(reply, state_.status));
+    return served;
   }
 
   internal::CallState state_;

@@ -28,15 +28,7 @@ class ClientReply {
     static_assert(kAreResults,
                   "Decode() takes whole results that it can write to, such as Getfh4Res");
     if constexpr (kAreResults) {
-      internal::FlatReader in(results_, internal::CursorOf(message_).end);
-      if (NFSXDR_LIKELY(
-              flat_count_ > sizeof...(Results) &&
-              in.Claim((... + ReplyAccess::LeastSize<std::remove_reference_t<Results>>())) &&
-              ReplyAccess::TryFlatResults(in, results...))) {
-        return ReplyAccess::Success(1 + sizeof...(Results));
-      }
-      Sequence4Res sequence;
-      return ReplyAccess::DecodeCarefully(message_, xid_, sequence, results...);
+      return ReplyAccess::DecodeAfterSequence(message_, xid_, results_, flat_count_, results...);
     }
   }
 

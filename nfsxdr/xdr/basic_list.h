@@ -7,8 +7,8 @@
 #include <span>  // also for the iterator tags, at a third of the cost of <iterator>
 
 #include "nfsxdr/xdr/bytes.h"
-#include "nfsxdr/xdr/careful_reader.h"
 #include "nfsxdr/xdr/codec.h"
+#include "nfsxdr/xdr/internal/careful_reader.h"
 #include "nfsxdr/xdr/internal/flat.h"
 #include "nfsxdr/xdr/internal/inlining.h"
 

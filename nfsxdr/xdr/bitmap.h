@@ -12,6 +12,7 @@
 #include "nfsxdr/xdr/codec.h"
 #include "nfsxdr/xdr/error.h"
 #include "nfsxdr/xdr/internal/inlining.h"
+#include "nfsxdr/xdr/internal/words.h"
 #include "nfsxdr/xdr/scalars.h"
 
 namespace nfsxdr {
@@ -154,9 +155,13 @@ struct internal::Codec<Bitmap> : internal::Layout<4, kUnboundedSize> {
     const uint32_t count = bitmap.width();
     if (NFSXDR_UNLIKELY(bitmap.overflowed_)) return out.Reject(ErrorCode::kBadValue, Bitmap::kBits);
     if constexpr (Out::kIsFlat) {
-      return count <= Bitmap::kWords && out.Word(count) && out.Claim(uint64_t{4} * count) &&
-             (count < 1 || out.Word(bitmap.word(0))) && (count < 2 || out.Word(bitmap.word(1))) &&
-             (count < 3 || out.Word(bitmap.word(2))) && (count < 4 || out.Word(bitmap.word(3)));
+      // All four words are stored, and only `count` kept, which takes no branch.
+      if (count > Bitmap::kWords || out.unclaimed() < 4 * Bitmap::kWords) return false;
+      out.Word(count);
+      StoreWord(out.pos(), std::rotl(bitmap.low_, 32));
+      StoreWord(out.pos() + 8, std::rotl(bitmap.high_, 32));
+      out.Advance(uint64_t{4} * count);
+      return out.Claim(uint64_t{4} * count);
     } else {
       bool written = out.Put(nullptr, count);
       for (uint32_t index = 0; written && index < count; ++index) {

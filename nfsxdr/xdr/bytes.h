@@ -86,15 +86,18 @@ struct Cursor {
   NFSXDR_INLINE size_t window() const { return static_cast<size_t>(end - pos); }
   NFSXDR_INLINE size_t size() const { return window() + beyond; }
 
+  // Leaves the rest of the window. There must be bytes beyond it.
+  NFSXDR_INLINE void NextFragment() {
+    const size_t length = Min(next->iov_len, beyond);
+    pos = static_cast<const std::byte*>(next->iov_base);
+    end = pos + length;
+    beyond -= length;
+    ++next;
+  }
+
   // Afterwards the window is empty only if no byte is left.
   NFSXDR_INLINE void Refill() {
-    while (pos == end && beyond != 0) {
-      const size_t length = Min(next->iov_len, beyond);
-      pos = static_cast<const std::byte*>(next->iov_base);
-      end = pos + length;
-      beyond -= length;
-      ++next;
-    }
+    while (pos == end && beyond != 0) NextFragment();
   }
 
   // Passes the next `count` bytes, which must exist, to `use(pointer, length)` piece by piece.
@@ -110,11 +113,11 @@ struct Cursor {
   }
 
   NFSXDR_INLINE void Skip(size_t count) {
-    if (NFSXDR_LIKELY(count <= window())) {
-      pos += count;
-    } else {
-      Consume(count, [](const std::byte*, size_t) {});
+    while (count > window()) {
+      count -= window();
+      NextFragment();
     }
+    pos += count;
   }
 
   void CopyOut(std::byte* to, size_t count) {
@@ -122,6 +125,14 @@ struct Cursor {
       std::memcpy(to, from, length);
       to += length;
     });
+  }
+
+  // Prefix(), and steps over it.
+  NFSXDR_INLINE Cursor Take(size_t count) {
+    Refill();
+    const Cursor taken = Prefix(count);
+    Skip(count);
+    return taken;
   }
 
   // The next `count` bytes, which must exist.

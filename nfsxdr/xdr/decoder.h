@@ -6,8 +6,9 @@
 #include <cstdint>
 
 #include "nfsxdr/xdr/bytes.h"
-#include "nfsxdr/xdr/careful_reader.h"
+#include "nfsxdr/xdr/decode_options.h"  // IWYU pragma: export
 #include "nfsxdr/xdr/error.h"
+#include "nfsxdr/xdr/internal/careful_reader.h"
 #include "nfsxdr/xdr/internal/inlining.h"
 
 namespace nfsxdr {

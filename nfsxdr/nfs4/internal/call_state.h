@@ -1,10 +1,11 @@
-// CallState: all that a ServerCall keeps in memory. The flat loop uses a few words of it. The
-// Decoder, the Encoder and the CompoundServer are made only if the call is handed over to them.
+// CallState: all that a ServerCall keeps. The flat loop uses a few words of it. The Decoder, the
+// Encoder and the CompoundServer are made only when an item first needs them.
 #ifndef NFSXDR_NFS4_INTERNAL_CALL_STATE_H_
 #define NFSXDR_NFS4_INTERNAL_CALL_STATE_H_
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 
 #include "nfsxdr/nfs4/compound_server.h"
 #include "nfsxdr/nfs4/serve_options.h"
@@ -26,45 +27,84 @@ struct CallHook {
 
 class CallState {
  public:
-  enum class Stage : uint8_t { kFlat, kCareful, kOver };
+  // Which tier knows how far the call has come.
+  enum class Stage : uint8_t {
+    kFlat,       // the flat loop, and there is no server
+    kCareful,    // the server
+    kFlatAgain,  // the flat loop, which now writes in the Encoder's window
+    kOver,       // the server has finished the reply
+  };
+  // Enough for the headers of a call with AUTH_SYS, 16 groups and a host name of 64 bytes.
+  static constexpr size_t kUsualHeadersSize = 208;
 
-  NFSXDR_INLINE CallState(XdrBuf& reply, const ServeOptions& given)  // NOLINT: see `stage`
-      : record(reply), options(given) {}
+  CallState(XdrBuf& reply, const ServeOptions& given)  // NOLINT: see `stage`
+      : record(reply), options(given) {
+    options.max_minor_version = Min(given.max_minor_version, kNewestMinorVersion);
+    options.max_reply_size = Min(given.max_reply_size, Output::kMaxSize);
+  }
 
+  NFSXDR_INLINE void Begin(const Cursor& request) {
+    stage = Stage::kFlat;
+    // Member by member: g++ would copy the whole through memory, and stall.
+    ::new (&in) Cursor{request.pos, request.end, request.next, request.beyond};
+    request_size = request.size();
+  }
+  // Copies the first bytes of `in` to `joined_headers`, and returns how many.
+  size_t JoinHeaders();
   // Starts a call that the flat loop cannot. False if it is no COMPOUND to run: it is then over.
-  bool StartCarefully(const Bytes& request, CallHook on_call);
+  bool StartCarefully(CallHook on_call);
   // Answers with AUTH_ERROR.
   [[gnu::cold]] void Refuse(uint32_t xid, AuthStat why);
 
-  // Makes the server, at the flat loop's place. `running` is the operation whose arguments end at
-  // `in`, or kIllegal if operation `index` starts there; `status` is the COMPOUND's so far.
-  CompoundServer& HandOver(const std::byte* in, std::byte* out, uint32_t index, NfsOpnum4 running,
-                           Nfsstat4 status = Nfsstat4::kOk);
+  // The next opcode, if it is not whole in the window; kIllegal if the request ends first.
+  NfsOpnum4 PeekOpcode();
+  // Decodes the next operation and applies every rule. Null if the server has answered it instead.
+  const NfsArgop4* ReadCarefully();
+  // Answers the next operation, which the handler does not serve.
+  void AnswerUnserved();
 
-  // Completes the record after the server's last operation, and returns the COMPOUND's status.
-  Nfsstat4 FinishCarefully();
+  // Counts a result that the flat tier has written.
+  void Answered(Nfsstat4 result) {
+    ++at.index;
+    status = result;
+  }
 
-  // From kCareful on.
+  // Brings the server to the flat loop's place. `running` is the operation whose arguments have
+  // just been read, or else kIllegal.
+  CompoundServer& HandOver(NfsOpnum4 running = NfsOpnum4::kIllegal);
+  // Brings the flat loop to the server's place. False if the COMPOUND is over.
+  bool TakeBack();
+  // Completes the record through the server.
+  void FinishCarefully();
+
+  // Unless the stage is kFlat.
   const Decoder& decoder() const { return decoder_; }
 
   FlatRecord record;
   ServeOptions options;
-  // The rest is unwritten until it is needed.
   Stage stage = Stage::kFlat;
+  // The rest is unwritten until it is needed.
   bool cache_this;
   bool cache_binds;
-  uint32_t minor_version;
-  uint32_t count;
+  Nfsstat4 status;  // the COMPOUND's
+  OpPosition at;
   size_t request_size;
   const std::byte* tag_at;  // in the request
   std::byte* count_at;      // in the reply
-  const Bytes* message;     // only during Serve()
   union {
-    CompoundServer server;  // from kCareful on
+    Cursor in;
   };
+  union {
+    OutWindow out;
+  };
+  union {
+    CompoundServer server;  // unless the stage is kFlat
+  };
+  std::byte joined_headers[kUsualHeadersSize];
 
  private:
-  void StartReply();
+  void MakeCoders();
+  void CopyPlaceFromServer();
 
   union {
     Decoder decoder_;
@@ -74,6 +114,9 @@ class CallState {
   };
   union {
     Slot<uint32_t> mark_;
+  };
+  union {
+    NfsArgop4 operation_;
   };
 };
 

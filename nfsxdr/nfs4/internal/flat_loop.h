@@ -1,6 +1,6 @@
-// The flat tier of ServerCall: the usual call, with the loop's state in locals. It decides nothing
-// by itself: where a rule of op_rules.h does not plainly hold, or a value does not lie in one
-// fragment, it hands its place to a CompoundServer. So no handler runs twice.
+// The loop of ServerCall. It does the usual item on the flat tier, and decides nothing by itself:
+// where a rule of op_rules.h does not plainly hold, or a value does not lie in one fragment, the
+// careful tier does that one item, and the loop goes on after it.
 #ifndef NFSXDR_NFS4_INTERNAL_FLAT_LOOP_H_
 #define NFSXDR_NFS4_INTERNAL_FLAT_LOOP_H_
 
@@ -20,8 +20,6 @@
 
 namespace nfsxdr::internal {
 
-enum class FlatEnd : uint8_t { kFinished, kPaused, kRefused, kNotStarted, kHandedOver };
-
 template <class Handler>
 CallHook HookOf(Handler& handler) {
   return {[](void* erased, const CallHeader& call, const AuthsysParms* user) {
@@ -34,20 +32,16 @@ NFSXDR_INLINE bool HasWords(const std::byte* at, uint32_t first, uint32_t second
   return LoadWord<uint64_t>(at) == (uint64_t{first} << 32 | second);
 }
 
-// Cleared member by member: g++ would clear the whole with a slow `rep stos`.
-union BlankUser {
-  NFSXDR_INLINE BlankUser() {  // NOLINT(*-member-init)
-    parms.stamp = parms.uid = parms.gid = 0;
-    ::new (&parms.machinename) decltype(parms.machinename);
-    ::new (&parms.gids) decltype(parms.gids);
-  }
+// Room for a credential, which stays unwritten until one has been read.
+union UserStorage {
+  UserStorage() {}  // NOLINT(*-member-init)
   AuthsysParms parms;
 };
 
 // The RPC header of a COMPOUND with AUTH_NONE or AUTH_SYS, and no verifier. It also claims the
 // three words that follow.
 NFSXDR_INLINE bool ReadCompoundCall(FlatReader& in, uint32_t& xid, OpaqueAuth& cred,
-                                    AuthsysParms& user) {
+                                    UserStorage& user) {
   if (!in.Claim(kMinEncodedSize<CallHeader> + 12)) return false;
   const std::byte* words = in.Advance(kCallWordsSize);
   xid = LoadWord<uint32_t>(words);
@@ -58,12 +52,15 @@ NFSXDR_INLINE bool ReadCompoundCall(FlatReader& in, uint32_t& xid, OpaqueAuth& c
   }
   if (NFSXDR_UNLIKELY(cred.flavor != AuthFlavor::kSys)) return cred.flavor == AuthFlavor::kNone;
   FlatReader body(CursorOf(cred.body).pos, CursorOf(cred.body).end);
-  return body.GetArm(nullptr, user) && body.unclaimed() == 0;
+  AuthsysParms read;
+  if (!body.GetArm(nullptr, read) || body.unclaimed() != 0) return false;
+  ::new (&user.parms) AuthsysParms{read.stamp, read.machinename, read.uid, read.gid, read.gids};
+  return true;
 }
 
 // Reads the COMPOUND's header, which is claimed, and writes all of the reply's headers.
-NFSXDR_INLINE bool StartReply(CallState& state, uint32_t xid, FlatReader& in, OutWindow& out,
-                              OpPosition& at) {
+NFSXDR_INLINE bool StartReply(CallState& state, uint32_t xid, FlatReader& in) {
+  OutWindow out;
   if (!state.record.Begin(state.options.max_reply_size, out)) return false;
   state.tag_at = in.pos();
   // Between operations there is always room for the next one to fail.
@@ -83,85 +80,187 @@ NFSXDR_INLINE bool StartReply(CallState& state, uint32_t xid, FlatReader& in, Ou
     return true;
   };
   if (!state.record.TryFor<ReplyHeader>(out, write)) return false;
+  OpPosition at = {};
   in.Word(at.minor_version);
   in.Word(at.count);
-  state.minor_version = at.minor_version;
-  state.count = at.count;
+  state.out = out;
+  state.at = at;
+  state.status = Nfsstat4::kOk;
   state.cache_this = state.cache_binds = false;
-  return ServesMinorVersion(at.minor_version, state.options.min_minor_version,
-                            state.options.max_minor_version);
+  return at.minor_version >= state.options.min_minor_version &&
+         at.minor_version <= state.options.max_minor_version;
 }
 
-// `status` is the COMPOUND's, if it is finished.
-template <class Handler>
-NFSXDR_INLINE FlatEnd RunFlat(CallState& state, const Bytes& message, Handler& handler,
-                              Nfsstat4& status) {
-  state.stage = CallState::Stage::kFlat;
-  state.message = &message;
-  state.request_size = message.size();
-  const std::byte* pos = CursorOf(message).pos;
-  const std::byte* const end = CursorOf(message).end;
-  OutWindow out;
-  OpPosition at = {};
-  {
-    FlatReader in(pos, end);
-    uint32_t xid = 0;
-    OpaqueAuth cred;
-    BlankUser blank;
-    AuthsysParms& user = blank.parms;
-    if (NFSXDR_UNLIKELY(!ReadCompoundCall(in, xid, cred, user) ||
-                        !StartReply(state, xid, in, out, at))) {
-      Rarely();
-      return FlatEnd::kNotStarted;
-    }
-    const AuthStat verdict =
-        RunOnCall(handler, CallHeaderOf(xid, kNfs4Program, kNfsV4, kNfsproc4Compound, cred),
-                  cred.flavor == AuthFlavor::kSys ? &user : nullptr);
-    if (NFSXDR_UNLIKELY(verdict != AuthStat::kOk)) {
-      state.Refuse(xid, verdict);
-      return FlatEnd::kRefused;
-    }
-    pos = in.pos();
-  }
+// What the loop is to do next.
+enum class Next : uint8_t {
+  kOperation,  // run the operation at the state's place
+  kFinish,     // complete the reply
+  kWait,       // leave the call alone: it is paused
+  kNothing,    // the call was no COMPOUND to run
+};
 
-  enum class Ran : uint8_t { kAnswered, kFailed, kNotAtAll, kHandedOver, kPaused };
-  const auto not_at_all = []() NFSXDR_INLINE_LAMBDA { return Ran::kNotAtAll; };
+NFSXDR_INLINE FlatReader WindowOf(const CallState& state) { return {state.in.pos, state.in.end}; }
+
+NFSXDR_INLINE Next GoOnAfterServer(CallState& state, FlatReader& in) {
+  if (!state.TakeBack()) return Next::kFinish;
+  in = WindowOf(state);
+  return Next::kOperation;
+}
+
+// Reads the headers of the call and writes those of the reply. Anything but a COMPOUND that may run
+// is answered whole, and gives kNothing.
+template <class Handler>
+NFSXDR_INLINE Next StartCall(CallState& state, FlatReader& in, Handler& handler) {
+  const bool is_cut = state.in.beyond != 0 && in.unclaimed() < CallState::kUsualHeadersSize;
+  if (NFSXDR_UNLIKELY(is_cut))
+    in = {state.joined_headers, state.joined_headers + state.JoinHeaders()};
+  uint32_t xid = 0;
+  OpaqueAuth cred;
+  UserStorage user;
+  if (NFSXDR_UNLIKELY(!ReadCompoundCall(in, xid, cred, user) || !StartReply(state, xid, in))) {
+    Rarely();
+    if (!state.StartCarefully(HookOf(handler))) return Next::kNothing;
+    return GoOnAfterServer(state, in);
+  }
+  if (NFSXDR_UNLIKELY(is_cut)) {
+    state.in.Skip(static_cast<size_t>(in.pos() - state.joined_headers));
+    in = WindowOf(state);
+  }
+  state.in.pos = in.pos();
+  const AuthStat verdict =
+      RunOnCall(handler, CallHeaderOf(xid, kNfs4Program, kNfsV4, kNfsproc4Compound, cred),
+                cred.flavor == AuthFlavor::kSys ? &user.parms : nullptr);
+  if (NFSXDR_UNLIKELY(verdict != AuthStat::kOk)) {
+    state.Refuse(xid, verdict);
+    return Next::kNothing;
+  }
+  return state.at.count != 0 ? Next::kOperation : Next::kFinish;
+}
+
+// Reads an opcode, which is known, and its arguments. `state` moves on only if that works.
+template <class Args>
+NFSXDR_INLINE bool ReadArguments(CallState& state, FlatReader& in, Args& args) {
+  if (!in.Claim(4 + kMinEncodedSize<Args>)) return false;
+  in.Advance(4);
+  if (!in.Get(nullptr, args) || !FitsMinorVersion(args, state.at.minor_version)) return false;
+  state.in.pos = in.pos();
+  return true;
+}
+// In pages, the data of a WRITE nearly always runs on into other fragments.
+NFSXDR_INLINE bool ReadArguments(CallState& state, FlatReader& in, Write4Args& args) {
+  uint32_t size = 0;
+  if (!in.Claim(4 + kMinEncodedSize<Write4Args>)) return false;
+  in.Advance(4);
+  if (!in.Get(nullptr, args.stateid) || !in.Get(nullptr, args.offset) ||
+      !in.Get(nullptr, args.stable) || !in.Word(size)) {
+    return false;
+  }
+  if (in.OpaqueBody(size, args.data)) {
+    state.in.pos = in.pos();
+    return true;
+  }
+  Cursor rest = {in.pos(), state.in.end, state.in.next, state.in.beyond};
+  if (Padded(size) > rest.size()) return false;
+  args.data = Bytes(rest.Take(size));
+  rest.Skip(PaddingAfter(size));
+  state.in = rest;
+  in = WindowOf(state);
+  return true;
+}
+
+// `in` is the window of `state`, before and after.
+template <class Args, class Handler>
+NFSXDR_INLINE Next RunOperation(CallState& state, FlatReader& in, Handler& handler) {
+  Args args;
+  if (NFSXDR_UNLIKELY(!MayRunHere(OpTraits<Args>::kFacts, state.at, state.out.size()) ||
+                      !ReadArguments(state, in, args))) {
+    Rarely();
+    const NfsArgop4* operation = state.ReadCarefully();
+    if (operation == nullptr) return Next::kFinish;
+    args = ArgumentsOf<Args>(*operation);
+    in = WindowOf(state);
+  }
+  auto answer = AnswerAccess::Make<ResultOf<Args>>(state, OpTraits<Args>::kOpcode);
+  static_cast<void>(Dispatch(handler, args, answer));
+  if (Nfsstat4 status{}; NFSXDR_LIKELY(AnswerAccess::AnsweredFlat(answer, status))) {
+    if (NFSXDR_LIKELY(status == Nfsstat4::kOk))
+      return ++state.at.index != state.at.count ? Next::kOperation : Next::kFinish;
+    state.Answered(status);
+    return Next::kFinish;
+  }
+  return AnswerAccess::Paused(answer) ? Next::kWait : GoOnAfterServer(state, in);
+}
+
+// The same out of line, which keeps the loop small, and inlines no more than the compiler would.
+template <class Args, class Handler>
+NFSXDR_NOINLINE Next RunOperationApart(CallState& state, Handler& handler) {
+  FlatReader in = WindowOf(state);
+  return RunOperation<Args>(state, in, handler);
+}
+
+// Runs the next operation, whichever it is.
+template <class Handler>
+NFSXDR_INLINE Next RunAnyOperation(CallState& state, Handler& handler) {
+  const auto unserved = [&] {
+    state.AnswerUnserved();
+    return Next::kFinish;
+  };
   const auto run = [&]<class Args>(OpTag<Args>) NFSXDR_INLINE_LAMBDA {
     if constexpr (Serves<Handler, Args>) {
-      FlatReader in(pos + 4, end);
-      Args args;
-      if (NFSXDR_UNLIKELY(!in.GetArm(nullptr, args) || !RunsAsItIs(args, at, out.size())))
-        return Ran::kNotAtAll;
-      pos = in.pos();
-      auto answer =
-          AnswerAccess::Make<ResultOf<Args>>(state, OpTraits<Args>::kOpcode, at.index, pos, out);
-      static_cast<void>(Dispatch(handler, args, answer));
-      if (NFSXDR_LIKELY(AnswerAccess::StayedFlat(answer, out, status)))
-        return NFSXDR_LIKELY(status == Nfsstat4::kOk) ? Ran::kAnswered : Ran::kFailed;
-      return AnswerAccess::Paused(answer) ? Ran::kPaused : Ran::kHandedOver;
+      return RunOperationApart<Args>(state, handler);
     } else {
-      return Ran::kNotAtAll;
+      return unserved();
     }
   };
-  while (at.index != at.count) {
-    const Ran ran =
-        NFSXDR_LIKELY(end - pos >= 4)
-            ? VisitOpcode(static_cast<NfsOpnum4>(LoadWord<uint32_t>(pos)), run, not_at_all)
-            : Ran::kNotAtAll;
-    if (NFSXDR_LIKELY(ran == Ran::kAnswered)) {
-      ++at.index;
-    } else if (ran == Ran::kFailed) {
-      ++at.index;
-      StoreWord(state.record.body() + kPlainReplyHeaderSize, static_cast<uint32_t>(status));
-      break;
-    } else {
-      if (ran == Ran::kNotAtAll) state.HandOver(pos, out.pos, at.index, NfsOpnum4::kIllegal);
-      return ran == Ran::kPaused ? FlatEnd::kPaused : FlatEnd::kHandedOver;
+  const NfsOpnum4 opcode = NFSXDR_LIKELY(state.in.window() >= 4)
+                               ? static_cast<NfsOpnum4>(LoadWord<uint32_t>(state.in.pos))
+                               : state.PeekOpcode();
+  return VisitOpcode(opcode, run, unserved);
+}
+
+// Runs those of `Args` that come next, in that order, with no jump through a table. Returns
+// kOperation if the COMPOUND goes on after them.
+template <class... Args, class Handler>
+NFSXDR_INLINE Next RunInLine(CallState& state, FlatReader& in, Handler& handler) {
+  Next next = Next::kOperation;
+  const auto run = [&]<class One>(OpTag<One>) NFSXDR_INLINE_LAMBDA {
+    if constexpr (Serves<Handler, One>) {
+      if (in.unclaimed() < 4 || !HasWord(in.pos(), OpTraits<One>::kOpcode)) return true;
+      next = RunOperation<One>(state, in, handler);
     }
+    return next == Next::kOperation;
+  };
+  static_cast<void>((... && run(OpTag<Args>())));
+  return next;
+}
+
+// Runs a new call, whose window is `in`, or the rest of a paused one. After kFinish, the reply
+// to a COMPOUND is complete.
+template <class Handler>
+NFSXDR_INLINE_CALLEES Next RunCall(CallState& state, FlatReader in, Handler& handler) {
+  static_assert(ServesAnything<NfsOpnum4, Handler>(),
+                "The handler has no public On(const X4Args&) for any operation");
+  CheckOperations<Handler>();
+  Next next = NFSXDR_LIKELY(state.stage == CallState::Stage::kFlat) ? StartCall(state, in, handler)
+                                                                    : GoOnAfterServer(state, in);
+  // Most calls are some of these, in this order.
+  if (NFSXDR_LIKELY(next == Next::kOperation)) {
+    next = RunInLine<Sequence4Args, Putfh4Args, ReadPlus4Args, Read4Args, Write4Args, Getattr4Args>(
+        state, in, handler);
   }
-  StoreWord(state.count_at, at.index);
-  state.record.Publish(out.pos);
-  return FlatEnd::kFinished;
+  while (next == Next::kOperation) {
+    next = RunAnyOperation(state, handler);
+  }
+  if (NFSXDR_UNLIKELY(next == Next::kWait || next == Next::kNothing)) return next;
+  if (state.stage == CallState::Stage::kFlat) {
+    if (state.status != Nfsstat4::kOk)
+      StoreWord(state.record.body() + kPlainReplyHeaderSize, static_cast<uint32_t>(state.status));
+    StoreWord(state.count_at, state.at.index);
+    state.record.Publish(state.out.pos);
+  } else {
+    state.FinishCarefully();
+  }
+  return Next::kFinish;
 }
 
 }  // namespace nfsxdr::internal

@@ -40,6 +40,13 @@ concept IsArguments = requires { OpTraits<Args>::kOpcode; };
 template <class Res>
 concept IsResult = requires { sizeof(ResultTraits<Res>); };
 
+// The operations of most calls. Their handlers are inlined into the server's loop.
+template <class Args>
+inline constexpr bool kIsFrequent =
+    std::is_same_v<Args, Sequence4Args> || std::is_same_v<Args, Putfh4Args> ||
+    std::is_same_v<Args, Getattr4Args> || std::is_same_v<Args, Read4Args> ||
+    std::is_same_v<Args, ReadPlus4Args> || std::is_same_v<Args, Write4Args>;
+
 // The arguments in `op`, which must be that operation.
 template <class Args, class ArgOp>
 NFSXDR_INLINE const Args& ArgumentsOf(const ArgOp& op) {
@@ -68,7 +75,7 @@ NFSXDR_INLINE bool ServesMinorVersion(uint32_t version, uint32_t lowest, uint32_
 }
 
 // Whether an operation may stand here (RFC 5661 §18.46.3, §18.34.3 and §20.9.3).
-NFSXDR_INLINE constexpr Nfsstat4 ScreenPlace(const OpFacts& op, OpPosition at) {
+NFSXDR_INLINE constexpr Nfsstat4 ScreenPlace(const OpFacts& op, const OpPosition& at) {
   if (at.minor_version < op.minor_version) return Nfsstat4::kOpIllegal;
   if (op.starts_compound) return at.index == 0 ? Nfsstat4::kOk : Nfsstat4::kSequencePos;
   if (op.replaced_by_sessions && at.minor_version != 0) return Nfsstat4::kNotsupp;
@@ -102,12 +109,20 @@ NFSXDR_INLINE constexpr bool AmplyFits(size_t size, size_t window) {
   return size < window && window - size >= kMaxFailureSize;
 }
 
-// Whether all of the rules above plainly hold. If not, Admit() finds the status.
-template <class Args>
-NFSXDR_INLINE bool RunsAsItIs(const Args& args, OpPosition at, size_t window) {
-  constexpr OpFacts kFacts = OpTraits<Args>::kFacts;
-  return ScreenPlace(kFacts, at) == Nfsstat4::kOk && FitsMinorVersion(args, at.minor_version) &&
-         (kFacts.room_to_run == 0 || AmplyFits(RoomToRun(kFacts, true), window));
+// Whether an operation's place and room plainly let it run. If not, Admit() finds the status.
+NFSXDR_INLINE bool MayRunHere(const OpFacts& op, const OpPosition& at, size_t window) {
+  return ScreenPlace(op, at) == Nfsstat4::kOk &&
+         (op.room_to_run == 0 || AmplyFits(RoomToRun(op, true), window));
+}
+
+// The opcode at `in`, or kIllegal if the message ends first.
+template <class Opcode>
+Opcode PeekOpcode(Cursor in) {
+  if (in.window() >= 4) return static_cast<Opcode>(LoadWord<uint32_t>(in.pos));
+  if (in.size() < 4) return Opcode::kIllegal;
+  std::byte word[4];
+  in.CopyOut(word, sizeof word);
+  return static_cast<Opcode>(LoadWord<uint32_t>(word));
 }
 
 // What a session allows (RFC 5661 §2.10.6.4).

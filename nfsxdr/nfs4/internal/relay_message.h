@@ -1,10 +1,10 @@
-// The two tiers of RelayCall() and RelayReply(). The flat one hands its place to the careful one,
-// so that the editor sees nothing twice.
+// The loop of RelayCall() and RelayReply().
 #ifndef NFSXDR_NFS4_INTERNAL_RELAY_MESSAGE_H_
 #define NFSXDR_NFS4_INTERNAL_RELAY_MESSAGE_H_
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <type_traits>
 
 #include "nfsxdr/proto/nfs4.h"
@@ -67,120 +67,142 @@ struct RelayedReply {
   }
 };
 
-template <class Kind, class Edit>
-class MessageRelay {
- public:
-  NFSXDR_INLINE MessageRelay(const Bytes& message, XdrBuf& buf, Edit& edit)
-      : message_(message), record_(buf), edit_(edit) {}
+// The codec of all operations is out of line. These three make up most of any client's traffic.
+template <class Operation>
+NFSXDR_INLINE bool ReadCommonOperation(FlatReader& in, Operation& operation) {
+  NfsOpnum4 opcode{};
+  if (!in.GetArm(nullptr, opcode)) return false;
+  if (opcode == NfsOpnum4::kSequence) return in.GetArm(nullptr, operation.emplace_sequence());
+  if (opcode == NfsOpnum4::kPutfh) return in.GetArm(nullptr, operation.emplace_putfh());
+  return opcode == NfsOpnum4::kGetattr && in.GetArm(nullptr, operation.emplace_getattr());
+}
 
-  NFSXDR_INLINE Error Run() {
-    const std::byte* const end = CursorOf(message_).end;
-    FlatReader in(CursorOf(message_).pos, end);
-    Header header = Kind::Blank();
-    CompoundStart start;
-    OutWindow out;
-    if (NFSXDR_UNLIKELY(!in.GetArm(nullptr, header) || !Kind::IsCompound(header, in.unclaimed()) ||
-                        !Kind::Read(in, start))) {
-      return FromTheStart();
-    }
-    EditHeader(header);
-    if (NFSXDR_UNLIKELY(!record_.Begin(Output::kMaxSize, out) ||
-                        !record_.TryFor<Header>(out, [&](FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
-                          return flat.PutArm(nullptr, header) && Kind::Write(flat, start);
-                        }))) {
-      return FromTheHeader(in.pos(), Detached(header), Detached(start));
-    }
-    const uint32_t count = start.count;
-    Operation operation;
-    FlatReader rest = in;  // apart, since the codec of an operation is out of line
-    for (uint32_t index = 0; index != count; ++index) {
-      const std::byte* const before = rest.pos();
-      if (NFSXDR_UNLIKELY(!rest.GetArm(nullptr, operation)))
-        return FromOperation(before, out.pos, nullptr, index, count);
-      edit_(operation);
-      if (NFSXDR_UNLIKELY(!record_.TryFor<Operation>(
-              out, [&](FlatWriter& flat)
-                       NFSXDR_INLINE_LAMBDA { return flat.PutArm(nullptr, operation); }))) {
-        return FromOperation(rest.pos(), out.pos, &operation, index, count);
-      }
-    }
-    if (NFSXDR_UNLIKELY(rest.pos() != end || CursorOf(message_).beyond != 0))
-      return FromOperation(rest.pos(), out.pos, nullptr, count, count);
-    record_.Publish(out.pos);
-    return {};
+template <class Operation>
+NFSXDR_INLINE bool WriteOperation(FlatRecord& record, OutWindow& window,
+                                  const Operation& operation) {
+  const auto common = [&]<class Arm>(NfsOpnum4 opcode, const Arm& arm) NFSXDR_INLINE_LAMBDA {
+    return record.TryFor<Arm>(window, [&](FlatWriter& out) NFSXDR_INLINE_LAMBDA {
+      return out.Claim(4 + kMinEncodedSize<Arm>) && out.Put(nullptr, opcode) &&
+             out.Put(nullptr, arm);
+    });
+  };
+  if (const auto* arm = operation.if_sequence()) return common(NfsOpnum4::kSequence, *arm);
+  if (const auto* arm = operation.if_putfh()) return common(NfsOpnum4::kPutfh, *arm);
+  if (const auto* arm = operation.if_getattr()) return common(NfsOpnum4::kGetattr, *arm);
+  return record.TryFor<Operation>(
+      window, [&](FlatWriter& out) NFSXDR_INLINE_LAMBDA { return out.PutArm(nullptr, operation); });
+}
+
+// The record that is being relayed. It is written on the flat tier, and an Encoder is made only for
+// the first item that does not go there.
+class RelayOutput {
+ public:
+  explicit RelayOutput(XdrBuf& buf) : record(buf) {}  // NOLINT: the Encoder stays unwritten
+
+  // Runs `write(CarefulWriter&)` at the end of `window`, and returns the window after it.
+  template <class Write>
+  NFSXDR_NOINLINE OutWindow WriteCarefully(OutWindow window, Write write) {
+    CarefulWriter& out = WriterOf(EncoderAt(window.pos));
+    write(out);
+    record.StopBorrowing();
+    return {out.pos(), out.end()};
   }
+
+  bool ok() const { return !has_encoder_ || encoder_.ok(); }
+  // Only if it is not ok().
+  const Error& error() const { return encoder_.error(); }
+
+  NFSXDR_INLINE bool Finish(std::byte* pos) {
+    if (has_encoder_) return FinishRecord(EncoderAt(pos), mark_);
+    record.Publish(pos);
+    return true;
+  }
+
+  FlatRecord record;
 
  private:
-  using Header = typename Kind::Header;
-  using Operation = typename Kind::Operation;
-
-  struct Careful {
-    NFSXDR_NOINLINE Careful(const Bytes& message, XdrBuf& buf)
-        : in(message, {.keep_unknown_enums = true}), out(buf), mark(BeginRecord(out)) {}
-
-    Decoder in;
-    Encoder out;
-    Slot<uint32_t> mark;
-  };
-
-  NFSXDR_INLINE void EditHeader(Header& header) {
-    if constexpr (std::is_invocable_v<Edit&, Header&>) edit_(header);
-  }
-
-  NFSXDR_NOINLINE Error FromTheStart() {
-    Careful careful(message_, record_.buf());
-    Header header;
-    CompoundStart start;
-    if (!ReaderOf(careful.in).Get(nullptr, header)) return careful.in.error();
-    const bool is_compound = Kind::IsCompound(header, careful.in.remaining());
-    if (is_compound && !Kind::Read(ReaderOf(careful.in), start)) return careful.in.error();
-    EditHeader(header);
-    WriterOf(careful.out).Put(nullptr, header);
-    if (is_compound) Kind::Write(WriterOf(careful.out), start);
-    return Finish(careful, nullptr, 0, start.count);
-  }
-
-  NFSXDR_NOINLINE Error FromTheHeader(const std::byte* in, const Header& header,
-                                      const CompoundStart& start) {
-    Careful careful(message_, record_.buf());
-    ReaderOf(careful.in).AdvanceTo(in);
-    WriterOf(careful.out).Put(nullptr, header);
-    Kind::Write(WriterOf(careful.out), start);
-    return Finish(careful, nullptr, 0, start.count);
-  }
-
-  // `edited` is operation `index`, if that has been read but not written.
-  NFSXDR_NOINLINE Error FromOperation(const std::byte* in, std::byte* out, const Operation* edited,
-                                      uint32_t index, uint32_t count) {
-    Careful careful(message_, record_.buf());
-    ReaderOf(careful.in).AdvanceTo(in);
-    record_.ContinueIn(careful.out, out);
-    return Finish(careful, edited, index, count);
-  }
-
-  NFSXDR_NOINLINE Error Finish(Careful& careful, const Operation* edited, uint32_t index,
-                               uint32_t count) {
-    auto& [in, out, mark] = careful;
-    for (Operation operation; index != count && out.ok(); ++index, edited = nullptr) {
-      if (edited == nullptr && in.Get(operation)) {
-        edit_(operation);
-        edited = &operation;
-      }
-      if (edited == nullptr || !out.Put(*edited)) {
-        Error error = in.ok() ? out.error() : in.error();
-        error.WithinElement(index);
-        error.Within(Kind::kArray);
-        return error;
-      }
+  // `pos` is null if the flat tier has not begun.
+  NFSXDR_NOINLINE Encoder& EncoderAt(std::byte* pos) {
+    if (has_encoder_) {
+      WriterOf(encoder_).AdvanceTo(pos);
+    } else {
+      has_encoder_ = true;
+      ::new (&encoder_) Encoder(record.buf());
+      ::new (&mark_) Slot<uint32_t>(BeginRecord(encoder_));
+      if (pos != nullptr) record.ContinueIn(encoder_, pos);
     }
-    if (out.ok() && !in.Finish()) return in.error();
-    return FinishRecord(out, mark) ? Error() : out.error();
+    return encoder_;
   }
 
-  const Bytes& message_;
-  FlatRecord record_;
-  Edit& edit_;
+  bool has_encoder_ = false;
+  union {
+    Encoder encoder_;
+  };
+  union {
+    Slot<uint32_t> mark_;
+  };
 };
+
+// Leaves `buf` empty, and returns `error` as that of operation `index`, if there is an `array`.
+NFSXDR_COLD inline Error RelayFailure(XdrBuf& buf, Error error, const char* array = nullptr,
+                                      uint32_t index = 0) {
+  const Encoder emptied(buf);
+  if (array != nullptr) error.WithinElement(index);
+  error.Within(array);
+  return error;
+}
+
+template <class Kind, class Edit>
+Error Relay(const Bytes& message, XdrBuf& buf, Edit& edit) {
+  using Header = typename Kind::Header;
+  CarefulReader in(CursorOf(message), {.keep_unknown_enums = true});
+  Header header = Kind::Blank();
+  CompoundStart start;
+  bool is_compound = true;
+  if (NFSXDR_UNLIKELY(!in.TryFlat([&](FlatReader& flat) NFSXDR_INLINE_LAMBDA {
+        return flat.GetArm(nullptr, header) && Kind::IsCompound(header, flat.unclaimed()) &&
+               Kind::Read(flat, start);
+      }))) {
+    Rarely();
+    if (!OnCopy(header, [&](Header& apart) { return in.Get(nullptr, apart); }))
+      return RelayFailure(buf, in.error());
+    is_compound = Kind::IsCompound(header, in.remaining());
+    if (!OnCopy(start, [&](CompoundStart& apart) { return !is_compound || Kind::Read(in, apart); }))
+      return RelayFailure(buf, in.error());
+  }
+  if constexpr (std::is_invocable_v<Edit&, Header&>) edit(header);
+
+  RelayOutput out(buf);
+  OutWindow window;
+  if (NFSXDR_UNLIKELY(
+          !out.record.Begin(Output::kMaxSize, window) ||
+          !out.record.TryFor<Header>(window, [&](FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
+            return flat.PutArm(nullptr, header) && (!is_compound || Kind::Write(flat, start));
+          }))) {
+    Rarely();
+    window = out.WriteCarefully({}, [header, start, is_compound](CarefulWriter& writer) {
+      return writer.Put(nullptr, header) && is_compound && Kind::Write(writer, start);
+    });
+    if (!out.ok()) return RelayFailure(buf, out.error());
+  }
+
+  typename Kind::Operation operation;
+  for (uint32_t index = 0, count = start.count; index != count; ++index) {
+    if (!in.TryFlat([&](FlatReader& flat)
+                        NFSXDR_INLINE_LAMBDA { return ReadCommonOperation(flat, operation); }) &&
+        !in.GetInline(nullptr, operation)) {
+      return RelayFailure(buf, in.error(), Kind::kArray, index);
+    }
+    edit(operation);
+    if (NFSXDR_LIKELY(WriteOperation(out.record, window, operation))) continue;
+    window = out.WriteCarefully(
+        window, [&](CarefulWriter& writer) { return writer.Put(nullptr, operation); });
+    if (!out.ok()) return RelayFailure(buf, out.error(), Kind::kArray, index);
+  }
+  if (NFSXDR_UNLIKELY(in.remaining() != 0))
+    return RelayFailure(buf, Error(ErrorCode::kTrailingBytes, in.offset(), in.remaining()));
+  return out.Finish(window.pos) ? Error() : RelayFailure(buf, out.error());
+}
 
 }  // namespace nfsxdr::internal
 

@@ -2,6 +2,9 @@
 #ifndef NFSXDR_NFS4_INTERNAL_RESULT_READER_H_
 #define NFSXDR_NFS4_INTERNAL_RESULT_READER_H_
 
+#include <sys/uio.h>
+
+#include <cstddef>
 #include <cstdint>
 
 #include "nfsxdr/proto/nfs4.h"
@@ -15,24 +18,44 @@ NFSXDR_INLINE constexpr uint64_t SuccessOf(Opcode opcode) {
   return static_cast<uint64_t>(opcode) << 32;
 }
 
+// A Cursor that keeps its window's size, which is what each result and segment asks about.
+struct SizedCursor {
+  NFSXDR_INLINE explicit SizedCursor(const Cursor& from)
+      : pos(from.pos), window(from.window()), next(from.next), beyond(from.beyond) {}
+  NFSXDR_INLINE Cursor cursor() const { return {pos, pos + window, next, beyond}; }
+
+  NFSXDR_INLINE void Advance(size_t count) {
+    pos += count;
+    window -= count;
+  }
+  // Steps over the window and `count` more bytes, which must exist.
+  NFSXDR_INLINE void SkipBeyond(size_t count) {
+    while (NFSXDR_UNLIKELY(next->iov_len < count)) {
+      count -= next->iov_len;
+      beyond -= next++->iov_len;
+    }
+    pos = static_cast<const std::byte*>(next->iov_base);
+    window = Min(next++->iov_len, beyond);
+    beyond -= window;
+    Advance(count);
+  }
+
+  const std::byte* pos;
+  size_t window;
+  const iovec* next;
+  size_t beyond;
+};
+
 template <class Reader>
 concept IsResultReader = requires { typename Reader::Args; };
 
 // The private side of a reader.
 struct ReaderAccess {
-  // The flat tier has two steps, so that nothing has had an effect if any of a reply fails it.
-  // Look() checks the usual body, and Deliver() takes what it found.
+  // Takes the usual body, and steps over it. With any other it does nothing but spoil `body`.
   template <class Reader>
-  NFSXDR_INLINE static bool Look(const Reader& reader, FlatReader& in,
-                                 typename Reader::Found& found) {
-    return reader.Look(in, found);
+  NFSXDR_INLINE static bool TryFlat(Reader& reader, SizedCursor& body) {
+    return reader.TryFlat(body);
   }
-  template <class Reader>
-  NFSXDR_INLINE static void Deliver(Reader& reader, const typename Reader::Found& found) {
-    reader.Deliver(found);
-  }
-  template <class Reader>
-  using Found = typename Reader::Found;
 
   // Takes any body. Returns the status that it amounts to; what is malformed fails the Decoder.
   template <class Reader>

@@ -33,12 +33,13 @@ class FlatRecord {
 
   NFSXDR_INLINE explicit FlatRecord(XdrBuf& buf) : buf_(buf) {}  // NOLINT: Begin() sets the rest
 
-  // Starts a record of at most `limit` bytes, not counting its mark.
+  // Starts a record of at most `limit` bytes, not counting its mark. That is at most
+  // Output::kMaxSize.
   NFSXDR_INLINE bool Begin(size_t limit, OutWindow& window) {
     const XdrMemory& memory = buf_.memory_;
     if (NFSXDR_UNLIKELY(memory.scratch.size() < kMarkSize || memory.fragments.empty()))
       return false;
-    limit_ = Min(limit, Output::kMaxSize);
+    limit_ = limit;
     splice_.size = 0;
     window = {body(), body() + Min(memory.scratch.size() - kMarkSize, limit_)};
     return true;
@@ -62,10 +63,10 @@ class FlatRecord {
     FlatWriter flat(window.pos, window.end, kMayBorrow ? &splice : nullptr);
     if (NFSXDR_UNLIKELY(!write(flat))) return false;
     if (kMayBorrow && splice.size != 0) {
-      // What the limit leaves beyond the end of the window.
-      const size_t spare = limit_ - static_cast<size_t>(window.end - body());
       if (NFSXDR_UNLIKELY(splice_.size != 0 || buf_.memory_.fragments.size() < kLeastToBorrow))
         return false;
+      // What the limit leaves beyond the end of the window.
+      const size_t spare = limit_ - static_cast<size_t>(window.end - body());
       if (splice.size > spare) {
         if (NFSXDR_UNLIKELY(!flat.Claim(splice.size - spare))) return false;
         window.end -= splice.size - spare;
@@ -114,6 +115,9 @@ class FlatRecord {
     out.AdvanceTo(pos);
     out.SetLimit(limit_);
   }
+
+  // After ContinueIn(), TryFor() may still write in the Encoder's window, but not a large payload.
+  void StopBorrowing() { splice_.size = SIZE_MAX; }
 
  private:
   // Three descriptors, and the one that the careful tier would keep in reserve.

@@ -24,12 +24,19 @@
 #define NFSXDR_LIKELY(condition) NFSXDR_EXPECT(static_cast<bool>(condition), 1)
 #define NFSXDR_UNLIKELY(condition) NFSXDR_EXPECT(static_cast<bool>(condition), 0)
 
-// Before a statement that calls the user's visitor in a loop. A loop that only a fallback reaches
-// seems cold to clang, which would not inline the visitor there.
+// Before a statement that calls the user's handler or visitor, where clang would not inline it.
 #if defined(__OPTIMIZE__) && __has_cpp_attribute(clang::always_inline)
 #define NFSXDR_INLINE_CALL [[clang::always_inline]]
 #else
 #define NFSXDR_INLINE_CALL
+#endif
+
+// For a function that calls the user's handlers: g++ has no NFSXDR_INLINE_CALL, and inlines all
+// that such a function calls, except what is NFSXDR_NOINLINE.
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+#define NFSXDR_INLINE_CALLEES [[gnu::flatten]]
+#else
+#define NFSXDR_INLINE_CALLEES
 #endif
 
 // Marks a parameter that the result borrows, so that clang warns of a dangling one.

@@ -340,8 +340,9 @@ class Output {
     if (capacity_ - state_.fragments == 1 && state_.pos == state_.run && chunk_room() == size)
       return false;
     state_.chunk_end -= size;
+    withheld = {state_.chunk_end, size, capacity_ - state_.fragments > 1, state_.chunk_is_page_top,
+                state_.free_pages};
     state_.chunk_is_page_top = false;
-    withheld = {state_.chunk_end, size, capacity_ - state_.fragments > 1};
     if (withheld.has_fragment) --capacity_;
     UpdateWindow();
     return true;
@@ -350,6 +351,7 @@ class Output {
     if (withheld.has_fragment) ++capacity_;
     if (state_.chunk_end == withheld.start) {
       state_.chunk_end += withheld.size;
+      state_.chunk_is_page_top = withheld.was_page_top && state_.free_pages == withheld.free_pages;
     } else if (chunk_room() < withheld.size) {
       CloseRun();
       state_.pos = state_.run = withheld.start;

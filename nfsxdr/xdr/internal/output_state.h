@@ -15,6 +15,8 @@ namespace nfsxdr::internal {
 struct PageCursor {
   size_t page = 0;
   size_t offset = 0;
+
+  bool operator==(const PageCursor&) const = default;
 };
 
 // How pages are cut into fragments. Both are powers of two.
@@ -44,6 +46,8 @@ struct Withheld {
   std::byte* start;
   size_t size;
   bool has_fragment;
+  bool was_page_top;
+  PageCursor free_pages;
 };
 
 // The part of an OutputState that small items and borrowed payloads change, for a loop to keep in

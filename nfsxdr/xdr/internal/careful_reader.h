@@ -1,32 +1,19 @@
-// DecodeOptions: how strict a Decoder is.
-//
-// Internal. The careful tier of decoding (see codec.h), and all of a Decoder's state.
-#ifndef NFSXDR_XDR_CAREFUL_READER_H_
-#define NFSXDR_XDR_CAREFUL_READER_H_
+// The careful tier of decoding (see codec.h), and all of a Decoder's state.
+#ifndef NFSXDR_XDR_INTERNAL_CAREFUL_READER_H_
+#define NFSXDR_XDR_INTERNAL_CAREFUL_READER_H_
 
 #include <cstddef>
 #include <cstdint>
 
 #include "nfsxdr/xdr/bytes.h"
 #include "nfsxdr/xdr/codec.h"
+#include "nfsxdr/xdr/decode_options.h"
 #include "nfsxdr/xdr/error.h"
 #include "nfsxdr/xdr/internal/flat.h"
 #include "nfsxdr/xdr/internal/inlining.h"
 #include "nfsxdr/xdr/internal/words.h"
 
-namespace nfsxdr {
-
-// How strict a Decoder is.
-struct DecodeOptions {
-  // Accepts an enum value that the protocol does not declare, as a client should in results.
-  // Otherwise that is kBadEnum.
-  bool keep_unknown_enums = false;
-  // Fails with kBadPadding on padding that is not zero. It is off because Linux servers have sent
-  // such padding.
-  bool strict_padding = false;
-};
-
-namespace internal {
+namespace nfsxdr::internal {
 
 class CarefulReader {
  public:
@@ -36,6 +23,7 @@ class CarefulReader {
       : cursor_(input), size_(first_offset + input.size()), options_(options) {}
 
   NFSXDR_INLINE size_t offset() const { return size_ - cursor_.size(); }
+  void set_offset(size_t offset) { size_ = offset + cursor_.size(); }
   NFSXDR_INLINE size_t remaining() const { return cursor_.size(); }
   NFSXDR_INLINE const Cursor& cursor() const { return cursor_; }
   NFSXDR_INLINE Error& error() { return error_; }
@@ -111,6 +99,11 @@ class CarefulReader {
 
   template <class W>
   bool Word(W& word) {
+    if (cursor_.window() >= sizeof word) {
+      word = LoadWord<W>(cursor_.pos);
+      cursor_.pos += sizeof word;
+      return true;
+    }
     std::byte raw[sizeof word];
     if (!FixedOpaque<sizeof word>(raw)) return false;
     word = LoadWord<W>(raw);
@@ -128,21 +121,8 @@ class CarefulReader {
   }
   bool OpaqueBody(uint32_t size, Bytes& body) {
     if (!Claim(Padded(size))) return false;
-    cursor_.Refill();
-    body = Bytes(cursor_.Prefix(size));
-    cursor_.Skip(size);
+    body = Bytes(cursor_.Take(size));
     return SkipPadding(size);
-  }
-
-  // AdvanceTo(at) and OpaqueBody(), with no look at the padding. Does nothing if bytes are missing.
-  NFSXDR_INLINE bool TryOpaqueBodyAt(const std::byte* at, uint32_t size, Bytes& body) {
-    Cursor rest = {at, cursor_.end, cursor_.next, cursor_.beyond};
-    if (Padded(size) > rest.size()) return false;
-    rest.Refill();
-    body = Bytes(rest.Prefix(size));
-    rest.Skip(static_cast<size_t>(Padded(size)));
-    cursor_ = rest;
-    return true;
   }
 
   // Steps over bytes that Claim() found present.
@@ -209,7 +189,6 @@ class CarefulReader {
   Error error_;
 };
 
-}  // namespace internal
-}  // namespace nfsxdr
+}  // namespace nfsxdr::internal
 
-#endif  // NFSXDR_XDR_CAREFUL_READER_H_
+#endif  // NFSXDR_XDR_INTERNAL_CAREFUL_READER_H_
