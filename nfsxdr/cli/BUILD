@@ -88,6 +88,7 @@ nfsxdr_cc_binary(
         "//nfsxdr/schema",
         "//nfsxdr/testing:arbitrary",
         "//nfsxdr/testing:scenario",
+        "//nfsxdr/xdr:printable",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:str_format",

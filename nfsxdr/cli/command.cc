@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <string>
 
+#include "nfsxdr/xdr/printable.h"
+
 namespace nfsxdr::cli {
 
 void Write(std::string_view bytes) {
@@ -16,7 +18,7 @@ void Write(std::string_view bytes) {
 }
 
 void Complain(std::string_view message) {
-  std::fprintf(stderr, "nfsxdr: %s\n", std::string(message).c_str());
+  std::fprintf(stderr, "nfsxdr: %s\n", Printable(message).c_str());
 }
 
 int BadInput(const absl::Status& status) {

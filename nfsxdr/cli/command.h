@@ -19,7 +19,7 @@ using internal::CommandLine;
 // Writes to standard output. If that fails, says so and ends the program.
 void Write(std::string_view bytes);
 
-// Writes one line to standard error, after all that Write() was given.
+// Writes one line to standard error, escaped, after all that Write() was given.
 void Complain(std::string_view message);
 
 // These complain, and return the exit code.

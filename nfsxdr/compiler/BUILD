@@ -38,5 +38,7 @@ nfsxdr_cc_binary(
     deps = [
         ":compiler",
         "//nfsxdr/cli:command_line",
+        "//nfsxdr/xdr:printable",
+        "@abseil-cpp//absl/strings",
     ],
 )

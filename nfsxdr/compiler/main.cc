@@ -13,9 +13,12 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "nfsxdr/cli/internal/command_line.h"
 #include "nfsxdr/compiler/compiler.h"
 #include "nfsxdr/compiler/source.h"
+#include "nfsxdr/xdr/printable.h"
 
 namespace nfsxdr::compiler {
 namespace {
@@ -39,6 +42,8 @@ struct Command {
   std::string root;
   bool check = false;
 };
+
+void Complain(const std::string& line) { std::fprintf(stderr, "%s\n", Printable(line).c_str()); }
 
 // Stops soon after `limit` bytes, since a device may have no end.
 std::optional<std::string> ReadFile(const std::string& path, size_t limit) {
@@ -69,7 +74,8 @@ bool WriteFile(const std::string& path, const std::string& text) {
 bool WriteFiles(const Files& files) {
   const auto temporary = [](const std::string& path) { return path + ".xdrc-new"; };
   const auto fail = [&](const std::string& path) {
-    std::fprintf(stderr, "%s: cannot write: %s\n", path.c_str(), std::strerror(errno));
+    const int error = errno;
+    Complain(path + ": cannot write: " + std::strerror(error));
     for (const auto& [other, text] : files) std::remove(temporary(other).c_str());
     return false;
   };
@@ -84,12 +90,17 @@ bool WriteFiles(const Files& files) {
 
 int Run(const Command& command) {
   std::vector<std::string> warnings;
-  const auto generated = Compile(
-      command.options, [](const std::string& path) { return ReadFile(path, kMaxFileSize); },
-      &warnings);
-  for (const std::string& warning : warnings) std::fprintf(stderr, "%s\n", warning.c_str());
+  std::map<std::string, std::string> printable_paths;
+  const auto read = [&](const std::string& path) {
+    printable_paths[path] = Printable(path);
+    return ReadFile(path, kMaxFileSize);
+  };
+  const auto generated = Compile(command.options, read, &warnings);
+  for (const std::string& warning : warnings) Complain(warning);
   if (!generated.ok()) {
-    std::fprintf(stderr, "%s\n", std::string(generated.status().message()).c_str());
+    // An error may have several lines, but a line break in a file's name must not start one.
+    const std::string error = absl::StrReplaceAll(generated.status().message(), printable_paths);
+    for (const absl::string_view line : absl::StrSplit(error, '\n')) Complain(std::string(line));
     return 1;
   }
   // Files that are up to date keep their time stamps.
@@ -98,7 +109,7 @@ int Run(const Command& command) {
     const std::string path = command.root.empty() ? name : command.root + "/" + name;
     if (ReadFile(path, text.size()) == text) continue;
     stale[path] = text;
-    if (command.check) std::fprintf(stderr, "%s: out of date\n", path.c_str());
+    if (command.check) Complain(path + ": out of date");
   }
   return (command.check ? stale.empty() : WriteFiles(stale)) ? 0 : 1;
 }
@@ -121,7 +132,7 @@ int Main(internal::CommandLine line) {
     usage.Update(absl::InvalidArgumentError("no input file (see --help)"));
   }
   if (usage.ok()) return Run(command);
-  std::fprintf(stderr, "xdrc: %s\n", std::string(usage.message()).c_str());
+  Complain("xdrc: " + std::string(usage.message()));
   return 2;
 }
 

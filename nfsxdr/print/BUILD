@@ -23,7 +23,10 @@ nfsxdr_cc_library(
     name = "escape",
     srcs = ["internal/escape.cc"],
     hdrs = ["internal/escape.h"],
-    deps = [":wire"],
+    deps = [
+        ":wire",
+        "//nfsxdr/xdr:printable",
+    ],
 )
 
 nfsxdr_cc_library(

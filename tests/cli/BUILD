@@ -10,11 +10,18 @@ nfsxdr_cc_test(
 )
 
 nfsxdr_cc_test(
+    name = "printable_test",
+    srcs = ["printable_test.cc"],
+    deps = ["//nfsxdr/xdr:printable"],
+)
+
+nfsxdr_cc_test(
     name = "command_test",
     size = "medium",
     srcs = ["command_test.cc"],
     data = [
         "//nfsxdr/cli:nfsxdr",
+        "//nfsxdr/compiler:xdrc",
         "//tests/captures",
     ],
     deps = [

@@ -110,6 +110,22 @@ TEST(Decode, EscapesWhatCouldControlATerminal) {
             R"("\x1b\x7f\"\xc2\x9b\xe2\x80\xae\xff)"
             "\xc3\xa9\"\n");
   EXPECT_EQ(JsonOf("component4", "00000004 1b7fc29b"), R"("\u001b\u007f\u009b")");
+  // A tag character and a soft hyphen, neither of which shows.
+  EXPECT_EQ(DecodeHex("component4", "00000006 f3a08181 c2ad0000").out,
+            R"("\xf3\xa0\x81\x81\xc2\xad")"
+            "\n");
+  EXPECT_EQ(JsonOf("component4", "00000006 f3a08181 c2ad0000"), R"("\udb40\udc41\u00ad")");
+}
+
+TEST(Programs, EscapeTheNamesOfFiles) {
+  const std::string name = "a\n\x1b\xc2\x9b\xf3\xa0\x81\x81.x";
+  for (const ProgramResult& result :
+       {Nfsxdr({"decode", "--rpc", name}), Nfsxdr({"encode", "--type=count4", name}),
+        Nfsxdr({"check", name}), Nfsxdr({"check", "--file", name, "-"}),
+        Nfsxdr({"map", "--layout", name, "--device=b", "--read=0:1"}),
+        RunProgram({"nfsxdr/compiler/xdrc", "--output=a", name})}) {
+    EXPECT_TRUE(Holds(result.out + result.err, {R"(a\x0a\x1b\xc2\x9b\xf3\xa0\x81\x81.x)"}));
+  }
 }
 
 TEST(Decode, PrintsWhatDecodedAndThenTheError) {

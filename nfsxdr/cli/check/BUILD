@@ -36,6 +36,7 @@ nfsxdr_cc_library(
         "//nfsxdr/schema",
         "//nfsxdr/testing:oracle",
         "//nfsxdr/xdr",
+        "//nfsxdr/xdr:printable",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:str_format",

@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "nfsxdr/print/internal/escape.h"
 #include "nfsxdr/print/internal/json_writer.h"
+#include "nfsxdr/xdr/printable.h"
 
 namespace nfsxdr::cli::check {
 namespace {
@@ -27,10 +28,10 @@ std::string MarkedWords(const Finding& finding) {
 
 void AppendFinding(const Finding& finding, std::string& text) {
   const Fault& fault = finding.fault;
-  absl::StrAppendFormat(&text, "%s: %s (%s)\n  in    %s", NameOf(fault.rule), fault.what,
-                        fault.Source(), finding.place);
+  absl::StrAppendFormat(&text, "%s: %s (%s)\n  in    %s", NameOf(fault.rule), Printable(fault.what),
+                        fault.Source(), Printable(finding.place));
   if (finding.xid) absl::StrAppendFormat(&text, ", xid 0x%08x", *finding.xid);
-  if (!finding.call.empty()) absl::StrAppendFormat(&text, "\n  call  %s", finding.call);
+  if (!finding.call.empty()) absl::StrAppendFormat(&text, "\n  call  %s", Printable(finding.call));
   absl::StrAppendFormat(&text, "\n  byte  %d:%s\n\n", fault.at, MarkedWords(finding));
 }
 
@@ -39,7 +40,7 @@ std::string LastLine(const Findings& findings) {
       findings.counts(), [](const auto& entry) { return entry.second.broken != 0; });
   const std::string replies = absl::StrFormat("%d %s judged", findings.replies(),
                                               findings.replies() == 1 ? "reply" : "replies");
-  const std::string& why = findings.why_no_verdict();
+  const std::string why = Printable(findings.why_no_verdict());
   if (rules == 0) {
     return why.empty() ? "Passed: no rule is broken; " + replies + ".\n"
                        : "No verdict: " + why + ".\n";
@@ -69,7 +70,7 @@ std::string AsText(const Findings& findings) {
   }
   if (!findings.skipped().empty()) text += text.empty() ? "Not judged:\n" : "\nNot judged:\n";
   for (const auto& [reason, count] : findings.skipped()) {
-    absl::StrAppendFormat(&text, "%7d  %s\n", count, reason);
+    absl::StrAppendFormat(&text, "%7d  %s\n", count, Printable(reason));
   }
   return text + (text.empty() ? "" : "\n") + LastLine(findings);
 }

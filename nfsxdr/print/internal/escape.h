@@ -20,8 +20,7 @@ bool IsPlain(std::string_view text);
 // Strictly: no surrogates and no overlong forms.
 bool IsUtf8(std::string_view text);
 
-// In double quotes. UTF-8 stays, but control characters, characters that reorder or hide text, and
-// bytes that are not UTF-8 become \xNN.
+// Printable(), in double quotes, with a backslash before each quote and backslash.
 std::string Quote(std::string_view text);
 
 // The same, for a user's mistake in an error message: cut off after 60 bytes.
