@@ -34,17 +34,16 @@ nfsxdr_cc_library(
         "hex.cc",
         "input.cc",
         "source.cc",
-        "text_encoding.cc",
     ],
     hdrs = [
         "hex.h",
         "input.h",
         "source.h",
-        "text_encoding.h",
     ],
     deps = [
         "//nfsxdr/print:escape",
         "//nfsxdr/print:wire",
+        "//nfsxdr/xdr:printable",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:str_format",

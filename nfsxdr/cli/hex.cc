@@ -76,54 +76,131 @@ absl::Status NotHex(std::string_view text, std::string_view at) {
 
 // ---- Digits with separators between them, perhaps as an array or a string in source code.
 
-// Steps over a comment, or over a declaration such as `char packet[] =` or `int size = 4;`.
-bool TakeSourceCode(std::string_view& rest) {
-  size_t end = kNone;
+bool TakeComment(std::string_view& rest) {
   if (rest.starts_with('#') || rest.starts_with("//")) {
-    end = std::min(rest.find_first_of(kLineEnds), rest.size());
-  } else if (rest.starts_with("/*")) {
-    end = rest.find("*/", 2);
-    if (end != kNone) end += 2;
-  } else if (rest.starts_with("unsigned int ")) {
-    end = rest.find(';');
-  } else {
-    for (std::string_view word : {"static ", "const ", "unsigned char ", "char ", "uint8_t "}) {
-      if (rest.starts_with(word)) end = rest.find('=');
-    }
+    Take(rest, rest.find_first_of(kLineEnds));
+    return true;
   }
-  return end != kNone && !Take(rest, end).empty();
+  const size_t end = rest.starts_with("/*") ? rest.find("*/", 2) : kNone;
+  return end != kNone && !Take(rest, end + 2).empty();
 }
 
-absl::StatusOr<ByteVector> ParsePlain(std::string_view text) {
-  constexpr std::string_view kSeparators = " \t\f\v\r\n:,;-={}[]()\"'`";
-  constexpr size_t kShortestWrappedLine = 16;
-  ByteVector bytes;
-  for (std::string_view rest = text;;) {
-    Take(rest, rest.find_first_not_of(kSeparators));
-    if (rest.empty()) return bytes;
-    if (TakeSourceCode(rest)) continue;
-    const std::string_view start = rest;
-    const bool prefixed =
-        TakePrefix(rest, "0x") || TakePrefix(rest, "0X") || TakePrefix(rest, "\\x");
-    if (!prefixed && TakePrefix(rest, "\\")) {  // Continues a line of source code.
-      if (rest.find_first_of(kLineEnds) == 0) continue;
-      return NotHex(text, start);
+// Steps over the start of an array of bytes, `char packet[] =`, or the length that xxd -i adds.
+bool TakeDeclaration(std::string_view& rest) {
+  std::string_view after = rest;
+  if (TakePrefix(after, "unsigned int ")) {
+    if (!Take(after, after.find(' ')).ends_with("_len") || !TakePrefix(after, " = ")) return false;
+    TakeDigits(after);
+  } else {
+    for (const char* word : {"static ", "const ", "unsigned "}) TakePrefix(after, word);
+    if (!TakePrefix(after, "char ") && !TakePrefix(after, "uint8_t ")) return false;
+    Take(after, after.find_first_of("=\r\n"));
+    if (!TakePrefix(after, "=")) return false;
+  }
+  rest = after;
+  return true;
+}
+
+class PlainHex {
+ public:
+  explicit PlainHex(std::string_view text) : text_(text), rest_(text) {}
+
+  absl::StatusOr<ByteVector> Parse() {
+    while (!rest_.empty()) {
+      if (absl::Status status = TakeToken(); !status.ok()) return status;
     }
-    std::string digits(TakeDigits(rest));
+    if (is_source_code_ && !first_bare_.empty()) {
+      return Error(first_bare_, "has no 0x, so in source code it is not hex");
+    }
+    if (has_long_number_ && !first_lone_digit_.empty()) {
+      return Error(first_lone_digit_, "is among longer numbers; give all of its digits");
+    }
+    return std::move(bytes_);
+  }
+
+ private:
+  absl::Status Error(std::string_view at, std::string_view cause) const {
+    return ErrorAt(text_, at, internal::QuoteStart(at).append(" ").append(cause));
+  }
+
+  absl::Status TakeToken() {
+    const char next = rest_[0];
+    const auto is_one_of = [&](std::string_view set) { return set.find(next) != kNone; };
+    if (is_one_of("\"'`")) {
+      const std::string_view inside = rest_.substr(1, rest_.find(next, 1) - 1);
+      if (inside.find("\\x") != kNone) return TakeString(inside);
+      Take(rest_, 1);
+    } else if (is_one_of(" \t\f\v\r\n,;") || rest_.starts_with("\\\n") ||
+               rest_.starts_with("\\\r")) {
+      Take(rest_, 1);
+    } else if (is_one_of("{}[]()")) {
+      is_source_code_ = true;
+      Take(rest_, 1);
+    } else if (TakeDeclaration(rest_)) {
+      is_source_code_ = true;
+    } else if (next == '-') {
+      return ErrorAt(text_, rest_, "a byte cannot be negative; a dash may only follow digits");
+    } else if (!TakeComment(rest_)) {
+      return TakeNumber();
+    }
+    return absl::OkStatus();
+  }
+
+  // Any other character in the string would be a byte too, even a space or a digit.
+  absl::Status TakeString(std::string_view inside) {
+    is_source_code_ = true;
+    Take(rest_, inside.size() + 2);
+    while (!inside.empty()) {
+      if (TakePrefix(inside, "\\\n") || TakePrefix(inside, "\\\r\n")) continue;
+      const std::string_view start = inside;
+      const std::string_view digits = TakePrefix(inside, "\\x") ? TakeDigits(inside) : "";
+      if (digits.empty() || digits.size() > 2) {
+        return ErrorAt(text_, start, "each byte of a string must be written as \\xNN");
+      }
+      AppendDigits(digits, bytes_);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status TakeNumber() {
+    constexpr size_t kShortestWrappedLine = 16;
+    const std::string_view start = rest_;
+    const bool escaped = TakePrefix(rest_, "\\x");
+    const bool prefixed = escaped || TakePrefix(rest_, "0x") || TakePrefix(rest_, "0X");
+    std::string digits(TakeDigits(rest_));
     // A long run may have been wrapped in the middle of a byte.
     while (digits.size() % 2 != 0 && digits.size() >= kShortestWrappedLine &&
-           !Take(rest, rest.find_first_not_of(kLineEnds)).empty()) {
-      digits += TakeDigits(rest);
+           !Take(rest_, rest_.find_first_not_of(kLineEnds)).empty()) {
+      digits += TakeDigits(rest_);
     }
-    if (digits.empty() || (!rest.empty() && absl::ascii_isalpha(rest[0]))) {
-      return NotHex(text, start);
+    if (digits.empty() || (escaped && digits.size() > 2) ||
+        (!rest_.empty() && absl::ascii_isalpha(rest_[0]))) {
+      return NotHex(text_, start);
     }
+    const std::string_view number = start.substr(0, start.size() - rest_.size());
     if (digits.size() % 2 != 0 && !(prefixed && digits.size() == 1)) {
-      return ErrorAt(text, start, internal::QuoteStart(digits) + " has an odd number of digits");
+      return Error(number, "has an odd number of digits");
     }
-    AppendDigits(digits, bytes);
+    if (rest_.starts_with(": ") || rest_.starts_with(":\t")) {
+      return Error(number, "looks like an offset, but this is no dump of a known form");
+    }
+    if (!TakePrefix(rest_, ":") && !prefixed) TakePrefix(rest_, "-");
+    is_source_code_ |= prefixed;
+    has_long_number_ |= digits.size() > 2;
+    if (!prefixed && first_bare_.empty()) first_bare_ = number;
+    if (digits.size() == 1 && first_lone_digit_.empty()) first_lone_digit_ = number;
+    AppendDigits(digits, bytes_);
+    return absl::OkStatus();
   }
-}
+
+  std::string_view text_;
+  std::string_view rest_;
+  ByteVector bytes_;
+  bool is_source_code_ = false;   // It has brackets, a declaration or a prefix.
+  bool has_long_number_ = false;  // One of more than a byte.
+  std::string_view first_bare_;   // The first number without a prefix.
+  std::string_view first_lone_digit_;
+};
 
 // ---- Dumps: on each line an offset, groups of digits, and perhaps the same bytes as characters.
 
@@ -133,9 +210,11 @@ struct DumpLine {
   size_t gap = 0;  // The blanks after the offset.
   size_t group_digits = 0;
   ByteVector bytes;
+  ByteVector swapped;  // The bytes if each group is a little-endian word.
   bool has_characters = false;
-  bool shows_bytes = false;  // The characters match the bytes.
-  std::string_view junk;     // What is neither digits nor characters.
+  bool shows_bytes = false;    // The characters match `bytes`.
+  bool shows_swapped = false;  // They match `swapped`.
+  std::string_view junk;       // What is neither digits nor characters.
 };
 
 // Spaces do not count, since some tools add them and editors trim them.
@@ -191,7 +270,8 @@ DumpLine ParseDumpLine(std::string_view rest, bool expect_characters) {
           gap == 2 && is_group && digits.size() == line.group_digits && line.bytes.size() < 16;
       const bool edited = gap >= 2 && !mid_line && (expect_characters || !is_group) &&
                           FitsCharacterColumn(rest, line.bytes.size());
-      line.has_characters = line.shows_bytes || edited;
+      line.shows_swapped = (gap >= 2 || line.shows_bytes) && ShowsBytes(rest, line.swapped);
+      line.has_characters = line.shows_bytes || line.shows_swapped || edited;
       if (line.has_characters) break;
     }
     if (!is_group) {
@@ -200,6 +280,8 @@ DumpLine ParseDumpLine(std::string_view rest, bool expect_characters) {
     }
     line.group_digits = std::max(line.group_digits, digits.size());
     AppendDigits(digits, line.bytes);
+    line.swapped.insert(line.swapped.end(), line.bytes.rbegin(),
+                        line.bytes.rbegin() + digits.size() / 2);
     rest = after;
     gap = next_gap;
   }
@@ -223,24 +305,32 @@ std::optional<uint64_t> ValueOf(std::string_view offset, int base) {
 }
 
 // Plain hex may also begin with a long group, so it takes more than that to make a dump.
-bool IsDump(std::string_view text) {
-  const DumpLine first = ParseFirstLine(TakeLine(text));
+absl::StatusOr<bool> IsDump(std::string_view text) {
+  std::string_view rest = text;
+  const DumpLine first = ParseFirstLine(TakeLine(rest));
   if (first.offset.empty() || first.bytes.empty()) return false;
   if (first.has_colon || first.shows_bytes || first.offset.size() == 7) return true;
+  if (first.group_digits == first.offset.size()) return false;
   const uint64_t start = *ValueOf(first.offset, 16);
-  const std::string_view second = TakeLine(text);
-  const bool continues = second == "*" || ValueOf(ParseDumpLine(second, false).offset, 16) ==
-                                              start + first.bytes.size();
+  const std::string_view second = TakeLine(rest);
+  if (second == "*" ||
+      ValueOf(ParseDumpLine(second, false).offset, 16) == start + first.bytes.size()) {
+    return true;
+  }
   if (first.group_digits != 2) return false;
-  const bool could_be_a_word = first.offset.size() == 8 && (first.gap < 2 || start % 16 != 0);
-  return continues || (!could_be_a_word && (start == 0 || first.gap >= 2));
+  if (first.offset == "0000" && first.gap >= 2) return true;  // As Wireshark starts.
+  const bool is_word = first.offset.size() == 8 && (first.gap < 2 || start % 16 != 0);
+  if (is_word || (start != 0 && first.gap < 2)) return false;
+  return ErrorAt(text, first.offset,
+                 internal::QuoteStart(first.offset) +
+                     " could be an offset or data; put a colon after it, or split it into bytes");
 }
 
 absl::StatusOr<ByteVector> ParseDump(std::string_view text) {
   std::string_view rest = text;
   const DumpLine first = ParseFirstLine(TakeLine(rest));
   const bool from_od = first.offset.size() == 7 && !first.has_colon;
-  if (from_od && first.group_digits > 2) {
+  if (!first.has_colon && first.group_digits > 2 && (from_od || !first.shows_bytes)) {
     return ErrorAt(text, first.offset,
                    "hexdump and od print words in the host's byte order; use hexdump -C or xxd");
   }
@@ -251,6 +341,9 @@ absl::StatusOr<ByteVector> ParseDump(std::string_view text) {
   size_t last_size = 0;
   std::string_view star;
   bool expect_characters = first.has_characters;
+  // xxd -e and xxd -g4 look alike. Only their characters can tell the order of a word's bytes.
+  bool has_words = false;
+  bool shows_order = false;
   rest = text;
   for (std::string_view source; !(source = TakeLine(rest)).empty();) {
     if (source == "*") {
@@ -261,6 +354,11 @@ absl::StatusOr<ByteVector> ParseDump(std::string_view text) {
     const std::optional<uint64_t> offset = ValueOf(line.offset, base);
     if (!offset) return ErrorAt(text, source, "this line of the dump has no offset");
     if (!line.junk.empty()) return NotHex(text, line.junk);
+    if (line.shows_swapped && !line.shows_bytes) {
+      return ErrorAt(text, source, "its groups are little-endian words; use xxd without -e");
+    }
+    has_words |= line.group_digits > 4 && line.swapped != line.bytes;
+    shows_order |= line.shows_bytes && !line.shows_swapped;
     if (!std::exchange(star, {}).empty() && last_size != 0 && *offset > start) {
       if (*offset - start > kMaxBytesByRepetition) {
         return ErrorAt(text, source, "a \"*\" may fill only the first 64 MiB; dump with -v");
@@ -281,6 +379,10 @@ absl::StatusOr<ByteVector> ParseDump(std::string_view text) {
     expect_characters = expect_characters || line.has_characters;
   }
   if (!star.empty()) return ErrorAt(text, star, "no offset says where this \"*\" ends");
+  if (has_words && !shows_order) {
+    return ErrorAt(text, first.offset,
+                   "its groups could be little-endian words; use xxd without -e or -g");
+  }
   return bytes;
 }
 
@@ -291,7 +393,9 @@ absl::StatusOr<ByteVector> ParseHex(std::string_view text) {
   std::string clean;
   clean.reserve(text.size());
   while (!text.empty()) clean += TakePrefix(text, "\xc2\xa0") ? ' ' : Take(text, 1)[0];
-  return IsDump(clean) ? ParseDump(clean) : ParsePlain(clean);
+  const absl::StatusOr<bool> is_dump = IsDump(clean);
+  if (!is_dump.ok()) return is_dump.status();
+  return *is_dump ? ParseDump(clean) : PlainHex(clean).Parse();
 }
 
 }  // namespace nfsxdr::cli

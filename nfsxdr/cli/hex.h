@@ -15,7 +15,7 @@ namespace nfsxdr::cli {
 inline constexpr size_t kMaxBytesByRepetition = size_t{64} << 20;
 
 // Takes any text, in linear time. Errors give the line and column. A dump's offsets are checked,
-// so a line that was lost is an error.
+// so a line that was lost is an error. So is text that could stand for two different values.
 absl::StatusOr<std::vector<std::byte>> ParseHex(std::string_view text);
 
 }  // namespace nfsxdr::cli

@@ -1,10 +1,11 @@
 #include "nfsxdr/cli/input.h"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "nfsxdr/cli/hex.h"
-#include "nfsxdr/cli/text_encoding.h"
 #include "nfsxdr/print/internal/wire.h"
 
 namespace nfsxdr::cli {
@@ -79,11 +80,38 @@ absl::Status Load(Source& source, Input& input) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::string> FromUtf16(std::string_view file) {
+  std::string text(file.size() / 2 * 3, '\0');
+  char* in = const_cast<char*>(file.data());  // iconv() only reads it.
+  char* out = text.data();
+  size_t in_left = file.size();
+  size_t out_left = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1) {
+    return absl::UnimplementedError("this system cannot read UTF-16; save the file as UTF-8");
+  }
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  if (in_left != 0) return absl::InvalidArgumentError("this is not text in UTF-8 or UTF-16");
+  text.resize(text.size() - out_left);
+  return text;
+}
+
+// Text is UTF-8 unless its byte-order mark says otherwise.
+absl::Status ConvertToUtf8(Input& input) {
+  const std::string_view file = internal::AsText(input.bytes);
+  if (file.starts_with("\xff\xfe") || file.starts_with("\xfe\xff")) {
+    return Adopt(FromUtf16(file), input);
+  }
+  if (file.starts_with("\xef\xbb\xbf")) input.bytes = input.bytes.subspan(3);
+  return absl::OkStatus();
+}
+
 absl::Status Read(Source& source, InputFormat format, Input& input) {
   absl::Status status = Load(source, input);
   if (!status.ok() || format == InputFormat::kBinary) return status;
   if (input.bytes.size() > kMaxBufferedInput) return TooLarge();
-  status = Adopt(ToUtf8(internal::AsText(input.bytes)), input);
+  status = ConvertToUtf8(input);
   if (!status.ok() || format == InputFormat::kText) return status;
   return Adopt(ParseHex(internal::AsText(input.bytes)), input);
 }

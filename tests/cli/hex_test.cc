@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "gtest/gtest.h"
-#include "nfsxdr/cli/text_encoding.h"
+#include "nfsxdr/cli/input.h"
 #include "nfsxdr/print/internal/escape.h"
 
 namespace nfsxdr::cli {
@@ -93,7 +93,7 @@ TEST(Hex, TakesDumps) {
   }
   EXPECT_EQ(Parsed("00000000: 6361 6665  cafe"), "63616665");
   EXPECT_EQ(Parsed("00000000: 6361 6665 cafe"), "63616665");
-  EXPECT_EQ(Parsed("00000000: 00000001 00000002"), "0000000100000002");
+  EXPECT_EQ(Parsed("00000000: 00000000 01000001"), "0000000001000001");
   EXPECT_EQ(Parsed("0000   00 00 00 01"), "00000001");
   EXPECT_EQ(Parsed("0000   30 30 30 30 00 00"), "303030300000");
 }
@@ -121,12 +121,50 @@ TEST(Hex, SaysWhereAndWhyItFails) {
             "or xxd");
 }
 
-TEST(TextEncoding, DropsTheMarkAndReadsUtf16) {
-  EXPECT_EQ(*ToUtf8("\xef\xbb\xbf{}"), "{}");
-  EXPECT_EQ(*ToUtf8("\xff\xfe{\0\xe9\0"sv), "{\xc3\xa9");
-  EXPECT_EQ(*ToUtf8("\xfe\xff\0{\0}"sv), "{}");
-  EXPECT_EQ(*ToUtf8("{\0}\0"sv), "{}");
-  EXPECT_FALSE(ToUtf8("\xff\xfe{").ok());
+TEST(Hex, RefusesWhatCouldMeanAnotherValue) {
+  const char* const cases[][2] = {
+      {"{10, 20, 30, 40}", "column 2: \"10\" has no 0x"},
+      {"[10, 20]", "has no 0x"},
+      {"10, 0x20", "has no 0x"},
+      {"char a[] = \"cafe\";", "has no 0x"},
+      {"-0x01", "column 1: a byte cannot be negative"},
+      {"{0x01,-0x01}", "cannot be negative"},
+      {"0x02-0x01", "cannot be negative"},
+      {"10 -20", "cannot be negative"},
+      {"{0x1, 0x00000002}", "\"0x1\" is among longer numbers"},
+      {"static const uint32_t a[] = {0x1, 0x2};", "is not hex"},
+      {"unsigned int a[] = {0x01}; 0x02", "is not hex"},
+      {R"('\x00\x04abcd')", "column 6: each byte of a string"},
+      {R"("\x00 \x01")", "each byte of a string"},
+      {R"("\x00#\x01")", "each byte of a string"},
+      {"00: 61 62\n02: 63 64", "\"00\" looks like an offset"},
+      {"0x7ffe1000: 0x00 0x01", "looks like an offset"},
+      {"0000 00 01", "could be an offset or data"},
+      {"cafe  f0 0d", "could be an offset or data"},
+      // od -Ax -tx4
+      {"000000 64636261 01000000\n000008\n", "in the host's byte order"},
+      // xxd -e, with letters and without, and xxd -e -g2
+      {"00000000: 64636261 01000000                    abcd....\n", "use xxd without -e"},
+      {"00000000: 01000000 02000000                    ........\n", "use xxd without -e"},
+      {"00000000: 6261 6463                                abcd\n", "use xxd without -e"},
+  };
+  for (const auto& [text, error] : cases) {
+    EXPECT_NE(Parsed(text).find(error), std::string::npos) << text << " gives " << Parsed(text);
+  }
+}
+
+std::string TextOf(std::string_view file) {
+  const absl::StatusOr<Input> input =
+      ReadInput(*OpenMemory({"a", internal::AsBytes(file), nullptr}), InputFormat::kText);
+  return input.ok() ? std::string(internal::AsText(input->bytes)) : "an error";
+}
+
+TEST(Text, IsUtf8UnlessItsMarkSaysUtf16) {
+  EXPECT_EQ(TextOf("\xef\xbb\xbf{}"), "{}");
+  EXPECT_EQ(TextOf("\xff\xfe{\0\xe9\0"sv), "{\xc3\xa9");
+  EXPECT_EQ(TextOf("\xfe\xff\0{\0}"sv), "{}");
+  EXPECT_EQ(TextOf("1\0"sv), "1\0"sv);
+  EXPECT_EQ(TextOf("\xff\xfe{"), "an error");
 }
 
 }  // namespace

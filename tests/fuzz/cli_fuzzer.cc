@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "nfsxdr/cli/hex.h"
+#include "nfsxdr/cli/input.h"
 #include "nfsxdr/cli/rpc_printer.h"
-#include "nfsxdr/cli/text_encoding.h"
 #include "nfsxdr/cli/traffic/streams.h"
 #include "nfsxdr/print/internal/escape.h"
 #include "nfsxdr/print/internal/json_to_xdr.h"
@@ -71,8 +71,8 @@ Encoding MakeHex(Entropy& entropy) {
 
 void RunHex(const EntryPoint&, Encoding& file, Entropy&) {
   NFSXDR_REQUIRE(cli::ParseHex(internal::ToHex(file)).value_or(Encoding()) == file);
-  const auto text = cli::ToUtf8(AsText(file));
-  const absl::Status status = text.ok() ? cli::ParseHex(*text).status() : text.status();
+  const absl::Status status =
+      cli::ReadInput(*cli::OpenMemory({"", file, nullptr}), cli::InputFormat::kHex).status();
   NFSXDR_REQUIRE(status.ok() || !status.message().empty());
 }
 
