@@ -54,6 +54,7 @@ nfsxdr_cc_test(
     srcs = [
         "capture_test.cc",
         "reassembly_test.cc",
+        "splitter_test.cc",
     ],
     data = [
         "//nfsxdr/cli:nfsxdr",

@@ -73,6 +73,7 @@ RecordExtent MeasureRecord(ByteSpan bytes, size_t max_fragments) {
   RecordExtent extent;
   ByteSpan rest = bytes;
   while (!rest.empty() && !extent.tail.is_last && extent.fragments < max_fragments) {
+    extent.tail_offset = bytes.size() - rest.size();
     extent.tail = TakeFragment(rest);
     ++extent.fragments;
     if (extent.tail.data.empty() && !rest.empty()) ++extent.empty_fragments;

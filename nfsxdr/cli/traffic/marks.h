@@ -38,7 +38,8 @@ struct RecordExtent {
   size_t size = 0;  // As far as it is there, with its marks.
   size_t fragments = 0;
   size_t empty_fragments = 0;
-  Fragment tail{};  // The last fragment that was read.
+  Fragment tail{};         // The last fragment that was read.
+  size_t tail_offset = 0;  // Of its mark.
 
   bool complete() const { return tail.is_last && tail.missing == 0; }
   uint64_t promised_size() const { return uint64_t{size} + tail.missing; }

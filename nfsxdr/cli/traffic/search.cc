@@ -90,12 +90,13 @@ struct Chain {
   End end = End::kHolds;
 };
 
-Chain FollowChain(ByteSpan bytes, size_t start) {
+Chain FollowChain(ByteSpan bytes, size_t start, uint64_t& steps) {
   Chain chain;
   chain.links.push_back({start, GuessRecord(bytes.subspan(start))});
   for (size_t at = start; at - start <= kHorizon;) {
     const RecordExtent extent = MeasureRecord(bytes.subspan(at), kMostFragmentsFollowed);
     at += extent.size;
+    steps += extent.fragments;
     if (extent.empty_fragments > kMostEmptyFragments) {
       chain.end = Chain::End::kBroken;
       break;
@@ -137,7 +138,7 @@ class Search {
         ++at;
         continue;
       }
-      const Chain chain = FollowChain(bytes_, at);
+      const Chain chain = FollowChain(bytes_, at, request_.steps);
       if (NeedsMore(chain)) return {false, at};
       const SearchResult verdict = Judge(chain);
       if (verdict.found && verdict.offset < request_.before) return verdict;
@@ -147,6 +148,12 @@ class Search {
   }
 
  private:
+  size_t LookAheadForHeader(size_t from) const {
+    const size_t found = NextHeader(bytes_, from, bytes_.size());
+    request_.steps += (std::max(found, from) - from) / 16;
+    return found;
+  }
+
   bool AtPacket(size_t offset) const {
     return request_.starts_at_packet && offset == request_.from;
   }
@@ -167,6 +174,7 @@ class Search {
   bool IsCandidate(size_t offset, const HeaderGuess& header) const {
     if (header.fit == Fit::kNo || !header.has_xid) return false;
     const RecordExtent extent = MeasureRecord(bytes_.subspan(offset), kMostFragmentsFollowed);
+    request_.steps += extent.fragments;
     const bool is_single = extent.fragments == 1 && extent.tail.is_last;
     const bool is_cut = !extent.complete() && offset + extent.size == bytes_.size();
     if (header.fit == Fit::kYes && (is_single || !is_cut)) return true;
@@ -214,7 +222,7 @@ class Search {
     if (chain.links.size() == 1) return series && XidStep(series->last, first.xid) == 1;
     if (series && (series->scatters || ComesSoonAfter(series->last, first.xid))) return true;
     const Link& last = chain.links.back();
-    const size_t after = NextHeader(bytes_, last.offset + 1, bytes_.size());
+    const size_t after = LookAheadForHeader(last.offset + 1);
     const HeaderGuess next = GuessRecord(bytes_.subspan(after));
     return next.fit == Fit::kYes && ComesSoonAfter(last.header.xid, next.xid);
   }
@@ -237,10 +245,10 @@ class Search {
   std::optional<Chain> NextSoundChain(size_t from) const {
     size_t at = from;
     for (int tries = 0; tries < kMostChainsTried; ++tries, ++at) {
-      at = NextHeader(bytes_, at, bytes_.size());
+      at = LookAheadForHeader(at);
       if (at == bytes_.size()) break;
       if (GuessRecord(bytes_.subspan(at)).fit != Fit::kYes) continue;
-      Chain chain = FollowChain(bytes_, at);
+      Chain chain = FollowChain(bytes_, at, request_.steps);
       const bool is_lone = chain.links.size() == 1 && chain.end != Chain::End::kHolds &&
                            chain.end != Chain::End::kExact;
       const bool is_broken =

@@ -46,6 +46,7 @@ struct SearchRequest {
   const XidHistory& history;
   // Whether the partner of a message with this header has been seen.
   absl::FunctionRef<bool(const HeaderGuess&)> has_partner;
+  uint64_t& steps;  // Grows by one for each fragment that is read, and each 16 bytes looked ahead.
 };
 
 struct SearchResult {

@@ -10,17 +10,13 @@ constexpr size_t kGapBytesKept = 32;
 // How many records without an RPC header, and of how many fragments, may lie between good ones.
 constexpr int kMostOddRecords = 16;
 constexpr size_t kMostOddFragments = 64;
+// The work after which records are taken at their marks' word. Real traffic needs far less.
+constexpr uint64_t kFreeSteps = 1 << 20;
+constexpr uint64_t kStepsPerByte = 4;
 
 // A handshake record, with which RFC 9289 goes on after its probe.
 bool StartsTls(ByteSpan bytes) {
   return bytes.size() >= kMarkSize && internal::WordAt(bytes, 0) >> 10 == 0x16030000 >> 10;
-}
-
-// Whether one of the records at the start of `bytes` ends at `end`.
-bool LeadsTo(ByteSpan bytes, size_t end) {
-  size_t at = 0;
-  while (at < end) at += MeasureRecord(bytes.subspan(at)).size;
-  return at == end;
 }
 
 Gap::Cause CauseOf(Splitter::Then then) {
@@ -91,16 +87,14 @@ bool Splitter::ReadRecord() {
     return true;
   }
   const HeaderGuess header = GuessRecord(rest_);
-  const RecordExtent extent =
-      MeasureRecord(rest_, header.fit == Fit::kNo ? kMostOddFragments
-                                                  : (is_saved_ ? SIZE_MAX : kMaxCapturedFragments));
-  if (header.fit == Fit::kNo) return ReadOddRecord(extent);
+  if (header.fit == Fit::kNo) return ReadOddRecord(Measure(rest_, kMostOddFragments));
+  const RecordExtent extent = MeasureFirstRecord();
   if (!extent.complete()) return ReadCutRecord(extent, header);
   history_.Add(header);
   const bool is_followed = RecordFollows(extent.size);
   const SearchResult inner =
-      is_followed ? SearchResult{} : Find(kMarkSize, extent.size, extent.size);
-  if (inner.found && !LeadsTo(rest_.subspan(inner.offset), extent.size - inner.offset)) {
+      is_followed ? SearchResult{} : FindInsideRecord(extent.size, extent.size);
+  if (inner.found && !LeadsTo(inner.offset, extent.size)) {
     Emit(inner.offset, Damage::kOverlapped, extent.size - inner.offset);
     return true;
   }
@@ -136,7 +130,7 @@ bool Splitter::ReadCutRecord(const RecordExtent& extent, const HeaderGuess& head
   history_.Add(header);
   // A known loss explains why the record is cut. Otherwise its mark may be to blame.
   if (too_long || then_ == Then::kEnd) {
-    const SearchResult inner = Find(kMarkSize, extent.size, extent.promised_size());
+    const SearchResult inner = FindInsideRecord(extent.size, extent.promised_size());
     if (inner.found) {
       Emit(inner.offset, Damage::kOverlapped,
            extent.tail.is_last ? extent.promised_size() - inner.offset : 0);
@@ -192,14 +186,37 @@ bool Splitter::SearchForRecord() {
   return result.found;
 }
 
+RecordExtent Splitter::Measure(ByteSpan bytes, size_t max_fragments) {
+  const RecordExtent extent = MeasureRecord(bytes, max_fragments);
+  steps_ += extent.fragments;
+  return extent;
+}
+
+// Goes on from where it last stopped, since a record may arrive one fragment at a time.
+RecordExtent Splitter::MeasureFirstRecord() {
+  const size_t max_fragments = is_saved_ ? SIZE_MAX : kMaxCapturedFragments;
+  RecordExtent extent = Measure(rest_.subspan(measured_size_), max_fragments - measured_fragments_);
+  extent.size += measured_size_;
+  extent.fragments += measured_fragments_;
+  measured_size_ += extent.tail_offset;
+  measured_fragments_ = extent.fragments - 1;
+  return extent;
+}
+
+// Whether one of the records that start at `from` ends at `end`.
+bool Splitter::LeadsTo(size_t from, size_t end) {
+  while (from < end) from += Measure(rest_.subspan(from)).size;
+  return from == end;
+}
+
 // Whether a sure record or the end of the bytes is at `at`, or a few other records further on.
-bool Splitter::RecordFollows(size_t at) const {
+bool Splitter::RecordFollows(size_t at) {
   for (int odd = 0; odd < kMostOddRecords; ++odd) {
     const ByteSpan bytes = rest_.subspan(at);
     if (bytes.empty() || StartsTls(bytes)) return true;
     const Fit fit = GuessRecord(bytes).fit;
     if (fit == Fit::kSoFar && then_ != Then::kEnd) return true;
-    const RecordExtent extent = MeasureRecord(bytes, kMostOddFragments);
+    const RecordExtent extent = Measure(bytes, kMostOddFragments);
     if (extent.empty_fragments > kMostEmptyFragments) return false;
     // A header counts for little behind a mark that is not the last, or of an unlikely length.
     if (fit == Fit::kYes && extent.tail.is_last && extent.tail.missing <= kMaxCapturedRecord) {
@@ -211,7 +228,7 @@ bool Splitter::RecordFollows(size_t at) const {
   return false;
 }
 
-SearchResult Splitter::Find(size_t from, size_t before, std::optional<uint64_t> distance) const {
+SearchResult Splitter::Find(size_t from, size_t before, std::optional<uint64_t> distance) {
   const auto has_partner = [this](const HeaderGuess& header) { return output_.HasPartner(header); };
   return FindMessage({.bytes = rest_,
                       .from = from,
@@ -220,7 +237,15 @@ SearchResult Splitter::Find(size_t from, size_t before, std::optional<uint64_t> 
                       .starts_at_packet = at_packet_ && from == 0,
                       .distance = distance,
                       .history = history_,
-                      .has_partner = has_partner});
+                      .has_partner = has_partner,
+                      .steps = steps_});
+}
+
+// Looks for a message inside the first record, whose mark may be wrong. After a find the same bytes
+// are measured again, so without a budget nested records would take quadratic time.
+SearchResult Splitter::FindInsideRecord(size_t size, uint64_t distance) {
+  if (steps_ > kFreeSteps + kStepsPerByte * used_) return {.found = false, .offset = size};
+  return Find(kMarkSize, size, distance);
 }
 
 void Splitter::Emit(size_t size, Damage damage, uint64_t missing) {
@@ -238,6 +263,8 @@ void Splitter::Pass(size_t size) {
   }
   rest_ = rest_.subspan(size);
   offset_ += size;
+  used_ += size;
+  measured_size_ = measured_fragments_ = 0;
   at_packet_ = false;
 }
 

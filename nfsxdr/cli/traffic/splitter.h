@@ -51,6 +51,8 @@ class Splitter {
   // How many bytes from offset() on it waits for, if it knows.
   uint64_t wanted() const { return wanted_end_ > offset_ ? wanted_end_ - offset_ : 0; }
   bool has_messages() const { return has_messages_; }
+  // The work done so far, as SearchRequest counts it. It is linear in the bytes that were given.
+  uint64_t steps() const { return steps_; }
 
  private:
   enum class State { kAtRecord, kInCutRecord, kSearching, kEncrypted };
@@ -62,8 +64,12 @@ class Splitter {
   bool PassCutRecord();
   bool SearchForRecord();
 
-  bool RecordFollows(size_t at) const;
-  SearchResult Find(size_t from, size_t before, std::optional<uint64_t> distance) const;
+  RecordExtent Measure(ByteSpan bytes, size_t max_fragments = SIZE_MAX);
+  RecordExtent MeasureFirstRecord();
+  bool LeadsTo(size_t from, size_t end);
+  bool RecordFollows(size_t at);
+  SearchResult Find(size_t from, size_t before, std::optional<uint64_t> distance);
+  SearchResult FindInsideRecord(size_t size, uint64_t distance);
   void Emit(size_t size, Damage damage, uint64_t missing);
   void Pass(size_t size);
   void OpenGap(Gap::Cause cause);
@@ -80,6 +86,11 @@ class Splitter {
   Fragment cut_{};         // What is left of the fragment, in kInCutRecord.
   std::optional<Gap> gap_;
   XidHistory history_;
+  uint64_t steps_ = 0;
+  uint64_t used_ = 0;  // offset_, less the bytes that were lost.
+  // The start of the record at offset_ that is known to be whole fragments.
+  size_t measured_size_ = 0;
+  size_t measured_fragments_ = 0;
 
   // During Split().
   ByteSpan rest_;
