@@ -70,7 +70,8 @@ int Check(CommandLine& line) {
     ignored.push_back(*rule);
   }
 
-  // Other subcommands exit with 1 for want of memory or of an output. Here that would accuse.
+  // A failure of this program must not exit with 1, which says that the server broke a rule.
+  ExitIfMappedFileShrinks(static_cast<int>(check::Verdict::kNone));
   check::Findings findings;
   try {
     RunCheck(request, findings);

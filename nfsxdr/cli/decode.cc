@@ -14,6 +14,11 @@
 namespace nfsxdr::cli {
 namespace {
 
+void WriteAndClear(std::string& text) {
+  Write(text);
+  text.clear();
+}
+
 // Standard output as text or JSON, and the problems that belong after what has been printed.
 class Report {
  public:
@@ -23,15 +28,7 @@ class Report {
     return json_ ? static_cast<internal::Visitor&>(json_writer_) : text_writer_;
   }
 
-  void Flush() {
-    Write(pending_);
-    pending_.clear();
-  }
-
-  void FlushIfLarge() {
-    constexpr size_t kLarge = 64 << 10;
-    if (pending_.size() >= kLarge) Flush();
-  }
+  void Flush() { WriteAndClear(pending_); }
 
   // `where` goes before each complaint.
   void Add(const std::string& where, const internal::WalkResult& result) {
@@ -50,8 +47,8 @@ class Report {
   bool json_;
   bool failed_ = false;
   std::string pending_;
-  internal::TextWriter text_writer_{pending_};
-  internal::JsonWriter json_writer_{pending_};
+  internal::TextWriter text_writer_{pending_, WriteAndClear};
+  internal::JsonWriter json_writer_{pending_, WriteAndClear};
 };
 
 class TrafficReport final : public TrafficSink {
@@ -64,7 +61,6 @@ class TrafficReport final : public TrafficSink {
                   [&](const Place& place, const internal::WalkResult& result) {
                     if (result.error || !result.warnings.empty()) report_.Add(place.Name(), result);
                   });
-    report_.FlushIfLarge();
   }
 
   void OnGap(const Gap& gap) override {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "nfsxdr/cli/command.h"
+#include "nfsxdr/cli/source.h"
 #include "nfsxdr/print/internal/escape.h"
 #include "nfsxdr/version.h"
 
@@ -51,6 +52,7 @@ int Run(CommandLine line) {
   if (line.Switch("--help") || line.Switch("-h")) return print(kHelp);
   if (line.Switch("--version")) return print("nfsxdr " NFSXDR_VERSION_STRING "\n");
   const std::string subcommand = line.Operand("a subcommand");
+  ExitIfMappedFileShrinks(kExitBadInput);
   if (subcommand == "check") return Check(line);
   if (subcommand == "decode") return Decode(line);
   if (subcommand == "encode") return Encode(line);

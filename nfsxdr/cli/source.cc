@@ -10,6 +10,10 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <list>
+#include <tuple>
+
+#include "nfsxdr/xdr/printable.h"
 
 namespace nfsxdr::cli {
 namespace {
@@ -17,6 +21,42 @@ namespace {
 volatile std::sig_atomic_t interrupted = 0;
 
 absl::Status SystemError() { return absl::UnavailableError(std::strerror(errno)); }
+
+// A file that is mapped. If it is truncated, its lost pages raise SIGBUS when they are read, and
+// the rest of its new last page reads as zeros.
+struct Mapping {
+  std::span<std::byte> bytes;
+  int fd;
+  std::string complaint;  // Made in advance, for the signal handler.
+};
+
+std::list<Mapping> mappings;
+std::optional<int> status_for_lost_file;
+
+void ExitForLostFile(const Mapping& mapping) {
+  std::ignore = write(STDERR_FILENO, mapping.complaint.data(), mapping.complaint.size());
+  _exit(*status_for_lost_file);
+}
+
+void OnBusError(int number, siginfo_t* info, void* /*context*/) {
+  const auto* address = static_cast<const std::byte*>(info->si_addr);
+  for (const Mapping& mapping : mappings) {
+    const std::byte* start = mapping.bytes.data();
+    if (address >= start && address < start + mapping.bytes.size()) ExitForLostFile(mapping);
+  }
+  std::raise(number);
+}
+
+void Unmap(std::list<Mapping>::iterator mapping) {
+  struct stat file = {};
+  if (status_for_lost_file && fstat(mapping->fd, &file) == 0 &&
+      std::cmp_less(file.st_size, mapping->bytes.size())) {
+    ExitForLostFile(*mapping);
+  }
+  munmap(mapping->bytes.data(), mapping->bytes.size());
+  close(mapping->fd);
+  mappings.erase(mapping);
+}
 
 class FileSource final : public Source {
  public:
@@ -37,10 +77,18 @@ class FileSource final : public Source {
       if (errno == ENOMEM) return SystemError();
       return std::nullopt;
     }
-    return Input{
-        name(),
-        {static_cast<const std::byte*>(memory), *size_},
-        std::shared_ptr<void>(memory, [size = *size_](void* start) { munmap(start, size); })};
+    const int fd = dup(fd_);
+    if (fd < 0) {
+      munmap(memory, *size_);
+      return SystemError();
+    }
+    const auto mapping = mappings.insert(
+        mappings.end(),
+        {{static_cast<std::byte*>(memory), *size_},
+         fd,
+         "nfsxdr: " + Printable(name()) + ": it was truncated, or failed, while it was read\n"});
+    return Input{name(), mapping->bytes,
+                 std::shared_ptr<void>(memory, [mapping](void*) { Unmap(mapping); })};
   }
 
  private:
@@ -106,6 +154,14 @@ absl::StatusOr<std::unique_ptr<Source>> OpenFile(std::string_view path) {
   const int fd = path == "-" ? dup(STDIN_FILENO) : open(name.c_str(), O_RDONLY | O_CLOEXEC);
   if (fd < 0) return absl::UnavailableError(name + ": " + std::strerror(errno));
   return std::make_unique<FileSource>(std::move(name), fd);
+}
+
+void ExitIfMappedFileShrinks(int status) {
+  status_for_lost_file = status;
+  struct sigaction action = {};
+  action.sa_sigaction = OnBusError;
+  action.sa_flags = SA_SIGINFO | SA_RESETHAND;
+  sigaction(SIGBUS, &action, nullptr);
 }
 
 void InterruptPipes() { interrupted = 1; }

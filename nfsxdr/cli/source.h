@@ -53,6 +53,10 @@ class Source {
 absl::StatusOr<std::unique_ptr<Source>> OpenFile(std::string_view path);
 std::unique_ptr<Source> OpenMemory(Input input);
 
+// From now on, a file that is truncated or fails while it is mapped ends the program, with one line
+// on standard error and this exit status.
+void ExitIfMappedFileShrinks(int status);
+
 // From now on, reading a pipe fails as "interrupted". A signal handler may call it.
 void InterruptPipes();
 

@@ -45,7 +45,7 @@ ProgramResult DecodeCapture(std::string_view capture) {
 
 std::string Flattened(const internal::JsonValue& value) {
   if (value.key == "packet" || value.key == "time" || value.key == "connection") return "";
-  std::string text = value.key + "=" + value.text + "(";
+  std::string text = std::string(value.key) + "=" + std::string(value.text) + "(";
   for (const internal::JsonValue& child : value.children) text += Flattened(child);
   return text + ")";
 }
@@ -55,9 +55,10 @@ std::multiset<std::string> JsonExchanges(const std::string& files) {
   const ProgramResult result = Shell("nfsxdr decode --rpc --json " + files);
   EXPECT_EQ(result.exit_code, 0);
   EXPECT_EQ(result.err, "");
-  const internal::JsonValue json = internal::ParseJson(result.out).value_or(internal::JsonValue());
+  const internal::JsonDocument json = internal::ParseJson(result.out).value();
   std::multiset<std::string> exchanges;
-  for (const internal::JsonValue& exchange : json.children) exchanges.insert(Flattened(exchange));
+  for (const internal::JsonValue& exchange : json.root().children)
+    exchanges.insert(Flattened(exchange));
   return exchanges;
 }
 

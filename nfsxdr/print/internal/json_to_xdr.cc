@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <limits>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -23,17 +24,18 @@ using schema::Type;
 using JsonKind = JsonValue::Kind;
 using Names = std::vector<std::string_view>;
 
-const JsonValue* Find(const JsonValue& object, std::string_view key) {
+std::optional<JsonValue> Find(const JsonValue& object, std::string_view key) {
   for (const JsonValue& member : object.children) {
-    if (member.key == key) return &member;
+    if (member.key == key) return member;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 std::string Describe(const JsonValue& json) {
   if (json.kind == JsonKind::kArray) return "an array";
   if (json.kind == JsonKind::kObject) return "an object";
-  return json.kind == JsonKind::kString ? QuoteStart(json.text) : json.text.substr(0, 60);
+  return json.kind == JsonKind::kString ? QuoteStart(json.text)
+                                        : std::string(json.text.substr(0, 60));
 }
 
 template <class Integer>
@@ -143,10 +145,10 @@ class JsonEncoder {
     std::vector<std::byte> bytes;
     std::vector<std::byte> padding;
     if (json.kind == JsonKind::kObject) {
-      const JsonValue* hex = Find(json, "hex");
-      const JsonValue* given_padding = Find(json, "padding");
+      const std::optional<JsonValue> hex = Find(json, "hex");
+      const std::optional<JsonValue> given_padding = Find(json, "padding");
       if (!OnlyMembers(json, {"hex", "padding"})) return false;
-      if (hex == nullptr) return Fail("expected a string, or an object with \"hex\"");
+      if (!hex) return Fail("expected a string, or an object with \"hex\"");
       if (!Hex(*hex, bytes) || (given_padding && !Hex(*given_padding, padding))) return false;
     } else if (type.kind == Kind::kString) {
       if (!Expect(json, JsonKind::kString, "a string")) return false;
@@ -180,10 +182,11 @@ class JsonEncoder {
   bool Elements(const Type& type, const JsonValue& json) {
     const bool linked = type.kind == Kind::kChain;
     if (!linked && !Length(type, json.children.size(), "elements")) return false;
-    for (size_t index = 0; index < json.children.size(); ++index) {
-      const Path::Step step(path_, index);
+    size_t index = 0;
+    for (const JsonValue& element : json.children) {
+      const Path::Step step(path_, index++);
       if (linked) AppendWord(out_, 1);
-      if (!Value(*type.element, json.children[index])) return false;
+      if (!Value(*type.element, element)) return false;
     }
     if (linked) AppendWord(out_, 0);
     return true;
@@ -209,12 +212,12 @@ class JsonEncoder {
   }
 
   bool Member(const Field& field, const JsonValue& object, std::string_view name_in_path) {
-    const JsonValue* json = Find(object, field.name);
-    if (json == nullptr) return Fail("\"%s\" is missing", field.name);
+    const std::optional<JsonValue> json = Find(object, field.name);
+    if (!json) return Fail("\"%s\" is missing", field.name);
     const Path::Step step(path_, name_in_path);
     selectors_.Add(field.name, out_.size());
     const bool opened =
-        field.body != nullptr && json->kind == JsonKind::kObject && Find(*json, "hex") == nullptr;
+        field.body != nullptr && json->kind == JsonKind::kObject && !Find(*json, "hex");
     return opened ? Body(field, *json) : Value(*field.type, *json);
   }
 
@@ -235,20 +238,20 @@ class JsonEncoder {
 
   // The undecoded bytes stand for every value from the first that is not given.
   bool ValuesByBit(const schema::Body& body, const BodyContents& contents, const JsonValue& json) {
-    const JsonValue* rest = Find(json, kUndecoded);
+    const std::optional<JsonValue> rest = Find(json, kUndecoded);
     Names names;
     for (const schema::BodyCase* value : contents.cases) {
-      if (rest != nullptr && Find(json, value->name) == nullptr) break;
+      if (rest && !Find(json, value->name)) break;
       if (!Member({value->name, value->type}, json, value->name)) return false;
       names.push_back(value->name);
     }
-    if (rest == nullptr && contents.unknown_bit) {
+    if (!rest && contents.unknown_bit) {
       return Fail("bit %d of %s is not known; give the bytes from there on as \"%s\"",
                   *contents.unknown_bit, body.selector, kUndecoded);
     }
-    if (rest != nullptr) names.push_back(kUndecoded);
+    if (rest) names.push_back(kUndecoded);
     return OnlyMembers(json, names, absl::StrFormat(" by %s", body.selector)) &&
-           (rest == nullptr || Hex(*rest, out_));
+           (!rest || Hex(*rest, out_));
   }
 
   bool OnlyMembers(const JsonValue& object, const Names& names, std::string_view by = {}) {
@@ -259,7 +262,8 @@ class JsonEncoder {
         return Fail("%s does not belong here; expected%s: %s", QuoteStart(member.key), by,
                     names.empty() ? "nothing" : expected.substr(2));
       }
-      if (Find(object, member.key) != &member) return Fail("\"%s\" is given twice", member.key);
+      if (Find(object, member.key)->key.data() != member.key.data())
+        return Fail("\"%s\" is given twice", member.key);
     }
     return true;
   }
@@ -284,9 +288,9 @@ class JsonEncoder {
 }  // namespace
 
 absl::StatusOr<std::vector<std::byte>> XdrFromJson(const Type& type, std::string_view json) {
-  const absl::StatusOr<JsonValue> tree = ParseJson(json);
+  const absl::StatusOr<JsonDocument> tree = ParseJson(json);
   if (!tree.ok()) return tree.status();
-  return JsonEncoder().Run(type, *tree);
+  return JsonEncoder().Run(type, tree->root());
 }
 
 }  // namespace nfsxdr::internal

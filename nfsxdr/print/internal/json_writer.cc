@@ -17,6 +17,7 @@ constexpr std::string_view kQuote = "\"";
 
 void JsonWriter::Start(std::string_view name) {
   if (depth_ == 0) return;
+  if (drain_ != nullptr && out_.size() >= kDrainSize) drain_(out_);
   if (!std::exchange(just_opened_, false)) out_ += ',';
   out_ += '\n';
   if (name.empty()) return AppendIndented(out_, 2 * depth_, {});

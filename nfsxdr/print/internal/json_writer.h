@@ -11,8 +11,8 @@ namespace nfsxdr::internal {
 
 class JsonWriter final : public Visitor {
  public:
-  // Appends to `out`, whose owner may drain it at any time.
-  explicit JsonWriter(std::string& out) : out_(out) {}
+  // Appends to `out`, whose owner may empty it at any time.
+  explicit JsonWriter(std::string& out, Drain drain = nullptr) : out_(out), drain_(drain) {}
 
   void BeginObject(std::string_view name, bool /*wrapper*/) override { Open(name, "{"); }
   void EndObject() override { Close("}"); }
@@ -30,6 +30,7 @@ class JsonWriter final : public Visitor {
   void Close(std::string_view bracket);
 
   std::string& out_;
+  Drain drain_;
   size_t depth_ = 0;
   bool just_opened_ = false;
 };

@@ -79,6 +79,7 @@ std::string_view TextWriter::NextLabel(std::string_view name) {
 }
 
 void TextWriter::Line(std::string_view label, std::string_view value, std::string_view prefix) {
+  if (drain_ != nullptr && out_.size() >= kDrainSize) drain_(out_);
   const std::string_view colon(": ", label.empty() ? 0 : (value.empty() ? 1 : 2));
   AppendIndented(out_, levels_.back().indent, {label, colon, prefix, value, "\n"});
 }

@@ -16,8 +16,8 @@ class TextWriter final : public Visitor {
   static constexpr size_t kMaxShownBytes = 128;
   static constexpr size_t kMaxShownBits = 128;
 
-  // Appends to `out`, whose owner may drain it at any time.
-  explicit TextWriter(std::string& out) : out_(out) {}
+  // Appends to `out`, whose owner may empty it at any time.
+  explicit TextWriter(std::string& out, Drain drain = nullptr) : out_(out), drain_(drain) {}
 
   void BeginObject(std::string_view name, bool wrapper) override;
   void EndObject() override;
@@ -41,6 +41,7 @@ class TextWriter final : public Visitor {
   void Line(std::string_view label, std::string_view value, std::string_view prefix = {});
 
   std::string& out_;
+  Drain drain_;
   std::vector<Level> levels_ = {{}};
   std::string element_label_;
 };

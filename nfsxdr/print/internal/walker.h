@@ -39,6 +39,10 @@ class Visitor {
   virtual void Bitmap(std::string_view /*name*/, ByteSpan /*words*/) {}
 };
 
+// Takes the text that a writer has made so far, once there is kDrainSize of it, and clears it.
+using Drain = void (*)(std::string& text);
+inline constexpr size_t kDrainSize = 64 << 10;
+
 struct WalkFault {
   size_t offset = 0;
   std::string path;
