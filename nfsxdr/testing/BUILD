@@ -37,6 +37,7 @@ nfsxdr_cc_library(
     ],
 )
 
+# The manual gives each header a target of its name.
 [alias(
     name = name,
     actual = ":arbitrary",

@@ -1,4 +1,5 @@
-# Parts of scripts/released, which also builds print_json.cc.
+# For scripts/released. The code of commit cc48c13 made the samples, which must never be made again:
+# values.gz has seeded values of every type, whole and damaged, and table.json is a saved table.
 
 load("//bazel:defs.bzl", "nfsxdr_cc_binary")
 

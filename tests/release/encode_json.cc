@@ -1,4 +1,5 @@
-// Reads the samples of print_json, and fails unless the JSON of each encodes to its bytes.
+// Reads samples, and fails unless the JSON of each encodes to its bytes. A sample is a type's name,
+// its bytes in hex and its JSON, each ended by a NUL.
 
 #include <iostream>
 #include <string>
