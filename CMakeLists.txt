@@ -13,8 +13,8 @@ option(NFSXDR_RDMA "Build the framing of RPC-over-RDMA" OFF)
 option(NFSXDR_TESTING "Build the test kit and the printer" OFF)
 option(NFSXDR_BENCHMARK "Build the kit's benchmark fixture (needs Google Benchmark)" OFF)
 option(NFSXDR_INTEROP "Build the adapters for absl::Status and absl::Cord (needs Abseil)" OFF)
-option(NFSXDR_COMMAND "Build the nfsxdr command (needs Abseil, nlohmann/json, libpcap, zlib)" OFF)
-option(NFSXDR_COMPILER "Build the .x compiler (needs Abseil)" OFF)
+option(NFSXDR_COMMAND "Build the command (needs Abseil, CLI11, nlohmann/json, libpcap, zlib)" OFF)
+option(NFSXDR_COMPILER "Build the .x compiler (needs Abseil, CLI11)" OFF)
 option(NFSXDR_INSTALL "Add install rules" ${top_level})
 
 if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -26,6 +26,9 @@ include(cmake/parts.cmake)
 
 if((NFSXDR_INTEROP OR NFSXDR_COMMAND OR NFSXDR_COMPILER) AND NOT TARGET absl::strings)
   find_package(absl REQUIRED)
+endif()
+if((NFSXDR_COMMAND OR NFSXDR_COMPILER) AND NOT TARGET CLI11::CLI11)
+  find_package(CLI11 REQUIRED)
 endif()
 
 # The core needs only the standard library.
@@ -57,8 +60,7 @@ if(NFSXDR_RDMA OR needs_printer)
   nfsxdr_library(rdma FILES ${rdma_header} ${rdma} PARTS nfs3 DESCRIPTION "RPC-over-RDMA framing")
 endif()
 
-nfsxdr_files(print nfsxdr/schema nfsxdr/print)
-nfsxdr_split(print "/json" json)
+nfsxdr_files(print nfsxdr/schema nfsxdr/walk nfsxdr/print)
 if(needs_printer)
   nfsxdr_library(print FILES ${print} PARTS rdma DESCRIPTION "Prints NFS values")
 endif()
@@ -93,19 +95,20 @@ if(NFSXDR_COMMAND)
   find_package(ZLIB REQUIRED)
   find_path(NFSXDR_PCAP_INCLUDE_DIR pcap/pcap.h REQUIRED)
   find_library(NFSXDR_PCAP_LIBRARY pcap REQUIRED)
-  nfsxdr_files(cli nfsxdr/cli nfsxdr/cli/check nfsxdr/cli/traffic)
+  nfsxdr_files(cli nfsxdr/cli nfsxdr/capture nfsxdr/capture/input nfsxdr/check nfsxdr/check/live)
+  nfsxdr_files(json nfsxdr/json)
   set_source_files_properties(${json} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   nfsxdr_program(command nfsxdr FILES ${cli} ${json}
                  TARGETS nfsxdr::remote nfsxdr::testing nlohmann_json::nlohmann_json absl::statusor
                          absl::str_format absl::strings absl::time absl::flat_hash_map
-                         absl::cleanup ZLIB::ZLIB ${NFSXDR_PCAP_LIBRARY})
+                         absl::cleanup CLI11::CLI11 ZLIB::ZLIB ${NFSXDR_PCAP_LIBRARY})
   target_include_directories(nfsxdr-command SYSTEM PRIVATE ${NFSXDR_PCAP_INCLUDE_DIR})
 endif()
 
 if(NFSXDR_COMPILER)
   nfsxdr_files(compiler nfsxdr/compiler)
-  nfsxdr_program(xdrc xdrc FILES ${compiler} nfsxdr/cli/internal/command_line.cc
-                 TARGETS absl::int128 absl::statusor absl::strings)
+  nfsxdr_program(xdrc xdrc FILES ${compiler}
+                 TARGETS absl::int128 absl::statusor absl::strings CLI11::CLI11)
 endif()
 
 if(NFSXDR_INSTALL)

@@ -31,9 +31,4 @@ int UsageError(std::string_view message) {
   return kExitUsage;
 }
 
-int UsageError(const absl::Status& status) {
-  Complain(std::string(status.message()));
-  return kExitUsage;
-}
-
 }  // namespace nfsxdr::cli

@@ -2,14 +2,14 @@
 
 #include <utility>
 
+#include "nfsxdr/capture/input/input.h"
+#include "nfsxdr/capture/traffic.h"
 #include "nfsxdr/cli/command.h"
-#include "nfsxdr/cli/input.h"
 #include "nfsxdr/cli/rpc_printer.h"
-#include "nfsxdr/cli/traffic/traffic.h"
 #include "nfsxdr/cli/type_option.h"
-#include "nfsxdr/print/internal/json_writer.h"
-#include "nfsxdr/print/internal/text_writer.h"
-#include "nfsxdr/print/internal/walker.h"
+#include "nfsxdr/json/json_writer.h"
+#include "nfsxdr/walk/text_writer.h"
+#include "nfsxdr/walk/walker.h"
 
 namespace nfsxdr::cli {
 namespace {
@@ -51,19 +51,19 @@ class Report {
   internal::JsonWriter json_writer_{pending_, WriteAndClear};
 };
 
-class TrafficReport final : public TrafficSink {
+class TrafficReport final : public capture::TrafficSink {
  public:
   explicit TrafficReport(bool json) : json_(json), report_(json) {}
 
-  void OnExchange(const Exchange& exchange) override {
+  void OnExchange(const capture::Exchange& exchange) override {
     Begin();
     PrintExchange(exchange, report_.visitor(),
-                  [&](const Place& place, const internal::WalkResult& result) {
+                  [&](const capture::Place& place, const internal::WalkResult& result) {
                     if (result.error || !result.warnings.empty()) report_.Add(place.Name(), result);
                   });
   }
 
-  void OnGap(const Gap& gap) override {
+  void OnGap(const capture::Gap& gap) override {
     report_.Add(gap.place.Name(), {.error = {{gap.place.offset, "", gap.Text()}}, .warnings = {}});
   }
 
@@ -90,38 +90,28 @@ class TrafficReport final : public TrafficSink {
   Report report_;
 };
 
-int DecodeTraffic(const std::vector<std::string>& files, InputFormat format, bool json) {
-  if (files.empty() || files.size() > 2) {
-    return UsageError("decode --rpc takes CALLS and perhaps REPLIES, or a CAPTURE");
-  }
-  TrafficReport report(json);
-  const absl::Status status = ReadTraffic(files, format, report);
-  return absl::IsInvalidArgument(status) ? UsageError(status) : report.Finish(status);
+int DecodeTraffic(const DecodeOptions& options) {
+  TrafficReport report(options.json);
+  const absl::Status status = capture::ReadTraffic(options.files, options.input_format(), report);
+  return absl::IsInvalidArgument(status) ? UsageError(std::string(status.message()))
+                                         : report.Finish(status);
 }
 
 }  // namespace
 
-int Decode(CommandLine& line) {
-  const std::optional<std::string> type_name = line.Value("--type");
-  const bool rpc = line.Switch("--rpc");
-  const InputFormat format = line.Switch("--hex") ? InputFormat::kHex : InputFormat::kBinary;
-  const bool json = line.Switch("--json");
-  const std::vector<std::string> files = line.Operands();
-  if (const absl::Status usage = line.Finish(); !usage.ok()) return UsageError(usage);
-  if (rpc && type_name) return UsageError("give --type or --rpc, not both");
-  if (rpc) return DecodeTraffic(files, format, json);
-
-  if (!type_name && files.size() == 1 && IsCapture(files[0]))
-    return DecodeTraffic(files, format, json);
-
-  const schema::Type* type = TypeOption(type_name);
+int Decode(const DecodeOptions& options) {
+  const std::vector<std::string>& files = options.files;
+  if (options.rpc || (options.type.empty() && files.size() == 1 && capture::IsCapture(files[0]))) {
+    return DecodeTraffic(options);
+  }
+  const schema::Type* type = TypeOption(options.type);
   if (type == nullptr) return kExitUsage;
   if (files.size() != 1) return UsageError("decode takes one FILE, which may be -");
-  const absl::StatusOr<Input> input = ReadInput(files[0], format);
+  const absl::StatusOr<capture::Input> input = capture::ReadInput(files[0], options.input_format());
   if (!input.ok()) return BadInput(input.status());
-  Report report(json);
+  Report report(options.json);
   report.Add(input->name, WalkAll(*type, {}, input->bytes, 0, report.visitor()));
-  const std::string_view hint = HintAbout(input->bytes);
+  const std::string_view hint = capture::HintAbout(input->bytes);
   if (report.exit_code() != kExitOk && !hint.empty()) Complain(hint);
   return report.exit_code();
 }

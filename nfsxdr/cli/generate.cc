@@ -8,21 +8,19 @@
 #include <system_error>
 #include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "nfsxdr/cli/command.h"
 #include "nfsxdr/cli/generate_lines.h"
 #include "nfsxdr/cli/type_option.h"
-#include "nfsxdr/print/internal/escape.h"
 #include "nfsxdr/testing/internal/arms.h"
 #include "nfsxdr/testing/internal/damage.h"
 #include "nfsxdr/testing/internal/runnable.h"
+#include "nfsxdr/walk/escape.h"
 
 namespace nfsxdr::cli {
 namespace {
 
 constexpr uint32_t kUsualVectorCount = 10;
-constexpr uint32_t kNotGiven = UINT32_MAX;
 
 // FNV-1a. A file is named for its content, so a second run spoils nothing of the first.
 std::string SeedFileName(const internal::Encoding& bytes) {
@@ -45,43 +43,17 @@ bool WriteSeedFile(const std::string& folder, const internal::Encoding& bytes) {
   return false;
 }
 
-struct VectorOptions {
-  explicit VectorOptions(CommandLine& line)
-      : type_name(line.Value("--type")),
-        only(line.Text("--only")),
-        exclude(line.Text("--exclude")),
-        corpus(line.Text("--corpus")),
-        every_arm(line.Switch("--every-arm")),
-        damaged(line.Switch("--damaged")) {
-    values.max_elements = line.Number("--max-elements", values.max_elements, 0, 1024);
-    values.max_bytes = line.Number("--max-bytes", values.max_bytes, 0, 1 << 20);
-    values.runnable = !line.Switch("--any-compound");
-    const uint32_t minor_version = line.Number("--minor-version", kNotGiven, 0, 2);
-    if (minor_version != kNotGiven) values.minor_version = minor_version;
-  }
-
-  std::optional<std::string> type_name;
-  std::string only;
-  std::string exclude;
-  std::string corpus;
-  bool every_arm;
-  bool damaged;
-  testing::ArbitraryOptions values;
-};
-
-int GenerateVectors(VectorOptions& options, uint32_t count, testing::Entropy& entropy) {
-  const schema::Type* type = TypeOption(options.type_name);
+int GenerateVectors(const GenerateOptions& options, testing::Entropy& entropy) {
+  const schema::Type* type = TypeOption(options.type);
   if (type == nullptr) return kExitUsage;
-  if (options.values.minor_version && options.values.runnable == false) {
-    return UsageError("give --minor-version or --any-compound, not both");
-  }
-  if (options.values.minor_version && internal::OperationsToRun(*type, options.values) == nullptr) {
+  testing::ArbitraryOptions values = options.values;
+  values.runnable = !options.any_compound;
+  if (values.minor_version && internal::OperationsToRun(*type, values) == nullptr) {
     return UsageError(
         "--minor-version is only for COMPOUND4args, COMPOUND4res and their CB_ forms");
   }
-  const std::string fault =
-      internal::RestrictArms(*type, options.only, options.exclude, options.values);
-  if (!fault.empty()) return UsageError(absl::InvalidArgumentError(fault));
+  const std::string fault = internal::RestrictArms(*type, options.only, options.exclude, values);
+  if (!fault.empty()) return UsageError(fault);
   if (!options.corpus.empty()) {
     std::error_code error;
     std::filesystem::create_directories(options.corpus, error);
@@ -90,10 +62,9 @@ int GenerateVectors(VectorOptions& options, uint32_t count, testing::Entropy& en
     }
   }
 
-  if (count == kNotGiven) count = options.every_arm ? 1 : kUsualVectorCount;
-  for (const testing::ArbitraryOptions& way : options.every_arm
-                                                  ? internal::EveryWayThrough(*type, options.values)
-                                                  : std::vector{options.values}) {
+  const uint32_t count = options.count.value_or(options.every_arm ? 1 : kUsualVectorCount);
+  for (const testing::ArbitraryOptions& way :
+       options.every_arm ? internal::EveryWayThrough(*type, values) : std::vector{values}) {
     for (uint32_t i = 0; i < count; ++i) {
       const internal::Encoding valid = ArbitraryEncoding(*type, entropy, way);
       std::optional<internal::DamagedEncoding> damaged;
@@ -111,24 +82,10 @@ int GenerateVectors(VectorOptions& options, uint32_t count, testing::Entropy& en
 
 }  // namespace
 
-int Generate(CommandLine& line) {
-  const std::string seed_text = line.Text("--seed");
-  const uint32_t count = line.Number("--count", kNotGiven, 0, 1'000'000'000);
-  // With --scenarios, the options of values are left for Finish() to refuse.
-  std::optional<VectorOptions> options;
-  if (!line.Switch("--scenarios")) options.emplace(line);
-  if (const absl::Status usage = line.Finish(); !usage.ok()) {
-    if (options) return UsageError(usage);
-    return UsageError(std::string(usage.message()) + "; --scenarios takes only --seed and --count");
-  }
-  uint64_t seed = 1;
-  if (!seed_text.empty() && !absl::SimpleAtoi(seed_text, &seed)) {
-    return UsageError("--seed takes a number from 0 to 2^64 - 1, not " +
-                      internal::QuoteStart(seed_text));
-  }
-  testing::Entropy entropy(seed);
-  if (options) return GenerateVectors(*options, count, entropy);
-  for (uint32_t left = count == kNotGiven ? kUsualVectorCount : count; left != 0; --left) {
+int Generate(const GenerateOptions& options) {
+  testing::Entropy entropy(options.seed);
+  if (!options.scenarios) return GenerateVectors(options, entropy);
+  for (uint32_t left = options.count.value_or(kUsualVectorCount); left != 0; --left) {
     Write(ScenarioLine(entropy));
   }
   return kExitOk;

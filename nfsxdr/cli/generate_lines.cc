@@ -6,10 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "nfsxdr/print/internal/escape.h"
-#include "nfsxdr/print/internal/json_value.h"
-#include "nfsxdr/print/internal/json_writer.h"
+#include "nfsxdr/json/json_value.h"
+#include "nfsxdr/json/json_writer.h"
 #include "nfsxdr/testing/scenario.h"
+#include "nfsxdr/walk/escape.h"
 
 namespace nfsxdr::cli {
 namespace {

@@ -1,13 +1,25 @@
-// The nfsxdr command: finds the subcommand and runs it.
+// The nfsxdr command: parses its arguments, and runs a subcommand.
 
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <bit>
+#include <charconv>
+#include <functional>
+#include <memory>
 #include <new>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "nfsxdr/capture/input/source.h"
 #include "nfsxdr/cli/command.h"
-#include "nfsxdr/cli/source.h"
-#include "nfsxdr/print/internal/escape.h"
+#include "nfsxdr/pnfs/internal/segment_rules.h"
 #include "nfsxdr/version.h"
+#include "nfsxdr/walk/escape.h"
 
 namespace nfsxdr::cli {
 namespace {
@@ -44,23 +56,178 @@ A file may be "-", for standard input.
 Exit status: 0 on success, 1 for bad input, 2 for a wrong command line.
 )";
 
-int Run(CommandLine line) {
-  const auto print = [](std::string_view text) {
-    Write(text);
-    return kExitOk;
+// Decimal, or hex after "0x". K and M multiply by 2^10 and 2^20. CLI11 would read 010 as octal.
+bool ParseNumber(std::string_view text, uint64_t& number) {
+  const bool hex = text.starts_with("0x") || text.starts_with("0X");
+  const int shift = text.ends_with('K') ? 10 : (text.ends_with('M') ? 20 : 0);
+  const char* end = text.data() + text.size() - (shift != 0 ? 1 : 0);
+  const auto result = std::from_chars(text.data() + (hex ? 2 : 0), end, number, hex ? 16 : 10);
+  if (result.ec != std::errc() || result.ptr != end || number > UINT64_MAX >> shift) return false;
+  number <<= shift;
+  return true;
+}
+
+std::vector<std::string> Split(const std::string& text, char separator) {
+  return absl::StrSplit(text, separator);
+}
+
+// `parse` stores the value, or returns false if it is not what `expected` says.
+void AddValue(CLI::App& app, const std::string& name, const std::string& expected,
+              const std::function<bool(const std::string&)>& parse) {
+  app.add_option_function<std::string>(name, [=](const std::string& text) {
+    if (text.empty() || text.starts_with("--")) throw CLI::ValidationError(name + " needs a value");
+    if (parse(text)) return;
+    throw CLI::ValidationError(name + " takes " + expected + ", not " + internal::QuoteStart(text));
+  });
+}
+
+void AddText(CLI::App& app, const std::string& name, std::string& value) {
+  AddValue(app, name, "", [&value](const std::string& text) { return !(value = text).empty(); });
+}
+
+template <class Integer>
+void AddNumber(CLI::App& app, const std::string& name, Integer& value, uint64_t min, uint64_t max) {
+  AddValue(app, name, absl::StrCat("a number from ", min, " to ", max),
+           [=, &value](const std::string& text) {
+             uint64_t number = 0;
+             if (!ParseNumber(text, number) || number < min || number > max) return false;
+             value = static_cast<Integer>(number);
+             return true;
+           });
+}
+
+// One option for each file, because CLI11 would split a list's value such as "[a,b]".
+void AddFiles(CLI::App& app, std::vector<std::string>& files) {
+  for (const char* name : {"FILE", "REPLIES"}) {
+    app.add_option_function<std::string>(name,
+                                         [&](const std::string& file) { files.push_back(file); });
+  }
+}
+
+void AddFlags(CLI::App& app, CheckOptions& options) {
+  AddText(app, "--file", options.file);
+  AddText(app, "--ignore", options.ignore);
+  AddNumber(app, "--timeout", options.timeout_seconds, 1, 3600);
+  app.add_flag("--hex", options.hex);
+  app.add_flag("--json", options.json);
+  AddFiles(app, options.inputs);
+}
+
+void AddFlags(CLI::App& app, DecodeOptions& options) {
+  AddText(app, "--type", options.type);
+  app.add_flag("--rpc", options.rpc)->excludes("--type");
+  app.add_flag("--hex", options.hex);
+  app.add_flag("--json", options.json);
+  AddFiles(app, options.files);
+}
+
+void AddFlags(CLI::App& app, EncodeOptions& options) {
+  AddText(app, "--type", options.type);
+  app.add_flag("--hex", options.hex);
+  app.add_option("FILE", options.file);
+}
+
+void AddFlags(CLI::App& app, GenerateOptions& options) {
+  AddText(app, "--type", options.type);
+  AddText(app, "--only", options.only);
+  AddText(app, "--exclude", options.exclude);
+  AddText(app, "--corpus", options.corpus);
+  AddNumber(app, "--max-elements", options.values.max_elements, 0, 1024);
+  AddNumber(app, "--max-bytes", options.values.max_bytes, 0, 1 << 20);
+  AddNumber(app, "--minor-version", options.values.minor_version, 0, 2);
+  app.add_flag("--any-compound", options.any_compound)->excludes("--minor-version");
+  app.add_flag("--every-arm", options.every_arm);
+  app.add_flag("--damaged", options.damaged);
+  const std::vector<CLI::Option*> only_for_values = app.get_options();
+  CLI::Option* scenarios = app.add_flag("--scenarios", options.scenarios);
+  for (CLI::Option* option : only_for_values) scenarios->excludes(option);
+  AddNumber(app, "--seed", options.seed, 0, UINT64_MAX);
+  AddNumber(app, "--count", options.count, 0, 1'000'000'000);
+}
+
+void AddFlags(CLI::App& app, MapOptions& options) {
+  const auto add_range = [&](const char* name, std::optional<FileRange>& range) {
+    AddValue(app, name, "OFFSET:LENGTH, with a sum below 2^64", [&range](const std::string& text) {
+      const std::vector<std::string> parts = Split(text, ':');
+      return parts.size() == 2 && ParseNumber(parts[0], range.emplace().offset) &&
+             ParseNumber(parts[1], range->length) && !internal::Overflows(*range);
+    });
   };
-  if (line.Switch("--help") || line.Switch("-h")) return print(kHelp);
-  if (line.Switch("--version")) return print("nfsxdr " NFSXDR_VERSION_STRING "\n");
-  const std::string subcommand = line.Operand("a subcommand");
-  ExitIfMappedFileShrinks(kExitBadInput);
-  if (subcommand == "check") return Check(line);
-  if (subcommand == "decode") return Decode(line);
-  if (subcommand == "encode") return Encode(line);
-  if (subcommand == "generate") return Generate(line);
-  if (subcommand == "map") return Map(line);
-  if (subcommand == "help") return print(kHelp);
-  if (subcommand.empty()) return UsageError(line.Finish());
-  return UsageError(internal::QuoteStart(subcommand) + " is not a subcommand");
+  const auto add_unit = [&](const char* name, std::optional<uint32_t>& unit) {
+    AddValue(app, name, "a power of two from 512 to 2^31", [&unit](const std::string& text) {
+      uint64_t number = 0;
+      if (!ParseNumber(text, number)) return false;
+      unit = static_cast<uint32_t>(number);
+      return std::has_single_bit(number) && *unit >= 512;
+    });
+  };
+  AddText(app, "--layout", options.layout);
+  AddValue(app, "--device", "", [&](const std::string& text) {
+    // A file's own name may hold a comma.
+    options.devices = access(text.c_str(), F_OK) == 0 ? std::vector{text} : Split(text, ',');
+    return true;
+  });
+  add_range("--read", options.read);
+  add_range("--write", options.write);
+  add_unit("--block-size", options.block_size);
+  add_unit("--sector-size", options.sector_size);
+  AddNumber(app, "--file-size", options.file_size, 0, UINT64_MAX);
+  AddValue(app, "--volume-sizes", "BYTES,BYTES... for each device, with / between devices",
+           [&](const std::string& text) {
+             for (const std::string& list : Split(text, '/')) {
+               std::vector<uint64_t>& sizes = options.volume_sizes.emplace_back();
+               for (const std::string& size : Split(list, ',')) {
+                 if (!ParseNumber(size, sizes.emplace_back())) return false;
+               }
+             }
+             return true;
+           });
+  app.add_flag("--hex", options.hex);
+  app.add_flag("--json", options.json);
+}
+
+// If the subcommand is chosen, `action` is set to what runs it.
+template <class Options>
+void AddSubcommand(CLI::App& app, const char* name, int (*run)(const Options&),
+                   std::function<int()>& action) {
+  const auto options = std::make_shared<Options>();
+  CLI::App& subcommand = *app.add_subcommand(name);
+  AddFlags(subcommand, *options);
+  subcommand.callback([=, &action] { action = [=] { return run(*options); }; });
+}
+
+int Run(int argc, char** argv) {
+  std::function<int()> action = [] { return UsageError("a subcommand is missing"); };
+  bool help = false;
+  bool version = false;
+  CLI::App app("", "nfsxdr");
+  app.set_help_flag();
+  app.fallthrough()->require_subcommand(0, 1)->option_defaults()->disable_flag_override();
+  app.add_flag("-h,--help", help);
+  app.add_flag("--version", version);
+  app.add_subcommand("help")->callback([&] { help = true; });
+  AddSubcommand(app, "check", Check, action);
+  AddSubcommand(app, "decode", Decode, action);
+  AddSubcommand(app, "encode", Encode, action);
+  AddSubcommand(app, "generate", Generate, action);
+  AddSubcommand(app, "map", Map, action);
+  for (const std::string_view word : std::span(argv, argc)) {
+    // CLI11 would take the next word for the value.
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      return UsageError(std::string(word) + " needs a value");
+    }
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return UsageError(error.what());
+  }
+  if (help || version) {
+    Write(help ? kHelp : "nfsxdr " NFSXDR_VERSION_STRING "\n");
+    return kExitOk;
+  }
+  capture::ExitIfMappedFileShrinks(kExitBadInput);
+  return action();
 }
 
 }  // namespace
@@ -68,7 +235,7 @@ int Run(CommandLine line) {
 
 int main(int argc, char** argv) {
   try {
-    return nfsxdr::cli::Run({argc, argv, nfsxdr::cli::CommandLine::Repeats::kRefused});
+    return nfsxdr::cli::Run(argc, argv);
   } catch (const std::bad_alloc&) {
     nfsxdr::cli::Complain("out of memory");
     return nfsxdr::cli::kExitBadInput;

@@ -7,9 +7,8 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "nfsxdr/capture/input/input.h"
 #include "nfsxdr/cli/command.h"
-#include "nfsxdr/cli/input.h"
-#include "nfsxdr/cli/map_options.h"
 #include "nfsxdr/cli/plan_printer.h"
 #include "nfsxdr/pnfs/pnfs.h"
 #include "nfsxdr/xdr/text.h"
@@ -25,19 +24,22 @@ absl::Status Invalid(const std::string& file, const std::string& why) {
 
 // `value` borrows from the result.
 template <class T>
-absl::StatusOr<Input> ReadValue(const std::string& path, bool hex, const char* type, T& value) {
-  absl::StatusOr<Input> input = ReadInput(path, hex ? InputFormat::kHex : InputFormat::kBinary);
+absl::StatusOr<capture::Input> ReadValue(const std::string& path, capture::InputFormat format,
+                                         const char* type, T& value) {
+  absl::StatusOr<capture::Input> input = capture::ReadInput(path, format);
   if (!input.ok()) return input;
   Decoder decoder(input->bytes);
   if (decoder.Get(value) && decoder.Finish()) return input;
-  const std::string_view hint = HintAbout(input->bytes);
+  const std::string_view hint = capture::HintAbout(input->bytes);
   return Invalid(input->name, absl::StrFormat("not a %s: %s%s%s", type, ToString(decoder.error()),
                                               hint.empty() ? "" : "; ", hint));
 }
 
 class MapCommand {
  public:
-  explicit MapCommand(MapOptions options) : options_(std::move(options)) {}
+  explicit MapCommand(MapOptions options) : options_(std::move(options)) {
+    options_.volume_sizes.resize(options_.devices.size());
+  }
 
   absl::Status Run() {
     absl::Status status = ReadFiles();
@@ -46,13 +48,23 @@ class MapCommand {
       return PrintPlan(FilesMap::Create(layout_, devices_));
     if (layout_.content.type == Layouttype4::kFlexFiles)
       return PrintPlan(FlexMap::Create(layout_, devices_));
-    return PrintPlan(
-        BlockMap::Create(layout_, devices_, options_.GeometryFor(layout_.content.type)));
+    return PrintPlan(BlockMap::Create(layout_, devices_, Geometry()));
   }
 
  private:
+  // A SCSI layout's alignment is that of its disks' blocks.
+  BlockGeometry Geometry() const {
+    const BlockGeometry usual;
+    const bool is_scsi = layout_.content.type == Layouttype4::kScsi;
+    const uint32_t sector = options_.sector_size.value_or(
+        is_scsi ? options_.block_size.value_or(usual.sector_size) : usual.sector_size);
+    return {.block_size = options_.block_size.value_or(std::max(usual.block_size, sector)),
+            .sector_size = sector};
+  }
+
   absl::Status ReadFiles() {
-    absl::StatusOr<Input> input = ReadValue(options_.layout, options_.hex, "layout4", layout_);
+    absl::StatusOr<capture::Input> input =
+        ReadValue(options_.layout, options_.input_format(), "layout4", layout_);
     if (!input.ok()) return input.status();
     layout_input_ = *std::move(input);
     const LayoutOr<std::vector<Deviceid4>> ids = DevicesOf(layout_);
@@ -70,7 +82,8 @@ class MapCommand {
     for (size_t index = 0; index < given; ++index) {
       Device device{.id = ids->empty() ? Deviceid4{} : (*ids)[index],
                     .volume_sizes = options_.volume_sizes[index]};
-      input = ReadValue(options_.devices[index], options_.hex, "device_addr4", device.address);
+      input = ReadValue(options_.devices[index], options_.input_format(), "device_addr4",
+                        device.address);
       if (!input.ok()) return input.status();
       if (device.address.layout_type != layout_.content.type) {
         return Invalid(input->name, absl::StrFormat("its layout type is %d, but the layout's is %d",
@@ -96,7 +109,7 @@ class MapCommand {
     if (!map.ok()) return Blame(map.error());
     PlanStyle style = Style();
     if constexpr (std::is_same_v<StripeMap, FlexMap>) style.mirror_width = map->width();
-    return Print(options_.write ? map->PlanWrite(options_.range) : map->PlanRead(options_.range),
+    return Print(options_.write ? map->PlanWrite(*options_.write) : map->PlanRead(*options_.read),
                  style);
   }
 
@@ -104,8 +117,8 @@ class MapCommand {
     if (!map.ok()) return Blame(map.error());
     const WriteTracker tracker(*map);
     const FileView file{.size = options_.file_size};
-    return options_.write ? Print(tracker.PlanWrite(options_.range, file), Style())
-                          : Print(tracker.PlanRead(options_.range, file), Style());
+    return options_.write ? Print(tracker.PlanWrite(*options_.write, file), Style())
+                          : Print(tracker.PlanRead(*options_.read, file), Style());
   }
 
   PlanStyle Style() const {
@@ -129,18 +142,31 @@ class MapCommand {
   }
 
   MapOptions options_;
-  Input layout_input_;
-  std::vector<Input> device_inputs_;
+  capture::Input layout_input_;
+  std::vector<capture::Input> device_inputs_;
   Layout4 layout_;
   std::vector<Device> devices_;
 };
 
 }  // namespace
 
-int Map(CommandLine& line) {
-  absl::StatusOr<MapOptions> options = ParseMapOptions(line);
-  if (!options.ok()) return UsageError(options.status());
-  const absl::Status status = MapCommand(*std::move(options)).Run();
+int Map(const MapOptions& options) {
+  if (options.layout.empty() || options.devices.empty()) {
+    return UsageError("map takes its files as --layout=FILE and --device=FILE");
+  }
+  if (options.read.has_value() == options.write.has_value()) {
+    return UsageError("map takes either --read=OFFSET:LENGTH or --write=OFFSET:LENGTH");
+  }
+  if (std::ranges::count(options.devices, "-") + (options.layout == "-" ? 1 : 0) > 1) {
+    return UsageError("only one file may be \"-\"");
+  }
+  if (!options.volume_sizes.empty() && options.volume_sizes.size() != options.devices.size()) {
+    return UsageError("--volume-sizes takes a list for each device, with / between them");
+  }
+  if (options.block_size && options.sector_size > options.block_size) {
+    return UsageError("--sector-size exceeds --block-size");
+  }
+  const absl::Status status = MapCommand(options).Run();
   return status.ok() ? kExitOk : BadInput(status);
 }
 

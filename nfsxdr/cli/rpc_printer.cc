@@ -48,7 +48,7 @@ Procedure ProcedureOf(const CallBody& call, bool from_server) {
 }
 
 // Without the call, results are shown as whatever they decode as in full.
-Procedure GuessProcedure(ByteSpan message, size_t start) {
+Procedure GuessProcedure(internal::ByteSpan message, size_t start) {
   for (const char* name : {"COMPOUND4res", "CB_COMPOUND4res"}) {
     Visitor silent;
     if (!WalkAll(*FindType(name), {}, message, start, silent).error) {
@@ -58,7 +58,7 @@ Procedure GuessProcedure(ByteSpan message, size_t start) {
   return {};
 }
 
-WalkResult PrintBody(const Type* type, bool has_checksum, ByteSpan message, size_t start,
+WalkResult PrintBody(const Type* type, bool has_checksum, internal::ByteSpan message, size_t start,
                      Visitor& visitor) {
   if (type == nullptr) {
     if (start < message.size())
@@ -76,8 +76,8 @@ WalkResult PrintBody(const Type* type, bool has_checksum, ByteSpan message, size
 }
 
 // A call sets `procedure`, for its reply to use.
-WalkResult PrintMessage(ByteSpan message, bool from_server, std::optional<Procedure>& procedure,
-                        Visitor& visitor) {
+WalkResult PrintMessage(internal::ByteSpan message, bool from_server,
+                        std::optional<Procedure>& procedure, Visitor& visitor) {
   static const Type& header_type = *FindType("rpc_msg");
   WalkResult head = WalkPrefix(header_type, "rpc_msg", message, 0, visitor);
   // A verifier has its credential's flavour but not its form: under RPCSEC_GSS it is a checksum.
@@ -108,50 +108,54 @@ void PrintText(std::string_view name, std::string_view text, Visitor& visitor) {
 }
 
 // As RFC 3339 has it, in UTC.
-std::string TimeText(PacketTime time) {
+std::string TimeText(capture::PacketTime time) {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%E9SZ",
                           absl::FromUnixNanos(time.time_since_epoch().count()),
                           absl::UTCTimeZone());
 }
 
-void PrintPlace(const Place& place, Visitor& visitor) {
+void PrintPlace(const capture::Place& place, Visitor& visitor) {
   static const Type& small = *FindType("count4");
   static const Type& large = *FindType("offset4");
   visitor.Number("stream", small, place.stream + 1);
   visitor.Number("offset", large, place.offset);
-  const Connection& connection = *place.connection;
-  if (connection.kind == Connection::Kind::kSaved) return;
+  const capture::Connection& connection = *place.connection;
+  if (connection.kind == capture::Connection::Kind::kSaved) return;
   visitor.Number("packet", small, place.packet);
   PrintText("time", TimeText(place.time), visitor);
   visitor.BeginObject("connection", false);
   visitor.Number("number", small, connection.number);
-  PrintText("transport", connection.kind == Connection::Kind::kTcp ? "tcp" : "udp", visitor);
+  PrintText("transport", connection.kind == capture::Connection::Kind::kTcp ? "tcp" : "udp",
+            visitor);
   PrintText("client", connection.ends[0], visitor);
   PrintText("server", connection.ends[1], visitor);
   visitor.EndObject();
 }
 
 // The walk blames the message for what is the fault of its damage.
-void BlameDamage(const Message& message, WalkResult& result) {
-  if (message.damage == Damage::kNone || (message.damage == Damage::kDoubtful && !result.error)) {
+void BlameDamage(const capture::Message& message, WalkResult& result) {
+  if (message.damage == capture::Damage::kNone ||
+      (message.damage == capture::Damage::kDoubtful && !result.error)) {
     return;
   }
-  if (!result.error || message.damage == Damage::kOverlapped) {
+  if (!result.error || message.damage == capture::Damage::kOverlapped) {
     result.error = {message.bytes().size(), "", ""};
   }
   std::string& cause = result.error->cause;
-  if (message.damage != Damage::kStreamEnds && message.damage != Damage::kDoubtful) cause.clear();
+  if (message.damage != capture::Damage::kStreamEnds &&
+      message.damage != capture::Damage::kDoubtful)
+    cause.clear();
   cause.append(cause.empty() ? "" : "; ").append(message.DamageText());
 }
 
-WalkResult PrintRecord(const Message& message, std::string_view name,
+WalkResult PrintRecord(const capture::Message& message, std::string_view name,
                        std::optional<Procedure>& procedure, Visitor& visitor) {
   visitor.BeginObject(name, false);
   PrintPlace(message.place, visitor);
   if (message.repeats && message.place.packet != 0) {
     visitor.Number("retransmitted", {.kind = schema::Kind::kBool}, 1);
   }
-  if (message.damage != Damage::kNone) PrintText("damage", message.DamageText(), visitor);
+  if (message.damage != capture::Damage::kNone) PrintText("damage", message.DamageText(), visitor);
   WalkResult result = PrintMessage(message.bytes(), message.place.stream == 1, procedure, visitor);
   visitor.EndObject();
 
@@ -165,8 +169,8 @@ WalkResult PrintRecord(const Message& message, std::string_view name,
 
 }  // namespace
 
-void PrintExchange(const Exchange& exchange, Visitor& visitor,
-                   absl::FunctionRef<void(const Place&, const WalkResult&)> report) {
+void PrintExchange(const capture::Exchange& exchange, Visitor& visitor,
+                   absl::FunctionRef<void(const capture::Place&, const WalkResult&)> report) {
   std::optional<Procedure> procedure;
   visitor.BeginObject({}, true);
   if (exchange.call) {

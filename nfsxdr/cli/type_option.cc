@@ -6,7 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "nfsxdr/cli/command.h"
-#include "nfsxdr/print/internal/escape.h"
+#include "nfsxdr/walk/escape.h"
 
 namespace nfsxdr::cli {
 namespace {
@@ -66,12 +66,11 @@ const schema::Type* WithLink(const schema::Type& node) {
 
 }  // namespace
 
-const schema::Type* TypeOption(const std::optional<std::string>& option) {
-  if (!option) {
+const schema::Type* TypeOption(const std::string& name) {
+  if (name.empty()) {
     UsageError("--type=NAME is missing");
     return nullptr;
   }
-  const std::string& name = *option;
   if (const schema::Type* type = schema::FindType(name)) {
     return type->link.empty() ? type : WithLink(*type);
   }

@@ -3,7 +3,6 @@
 #ifndef NFSXDR_CLI_TYPE_OPTION_H_
 #define NFSXDR_CLI_TYPE_OPTION_H_
 
-#include <optional>
 #include <string>
 
 #include "nfsxdr/schema/schema.h"
@@ -11,7 +10,7 @@
 namespace nfsxdr::cli {
 
 // The type that --type names. If there is none, complains, suggests near names and returns null.
-const schema::Type* TypeOption(const std::optional<std::string>& option);
+const schema::Type* TypeOption(const std::string& name);
 
 }  // namespace nfsxdr::cli
 

@@ -37,8 +37,8 @@ nfsxdr_cc_binary(
     srcs = ["main.cc"],
     deps = [
         ":compiler",
-        "//nfsxdr/cli:command_line",
         "//nfsxdr/xdr:printable",
         "@abseil-cpp//absl/strings",
+        "@cli11",
     ],
 )

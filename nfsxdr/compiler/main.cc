@@ -1,21 +1,22 @@
 // The xdrc command: see docs/compiler.md.
 
-#include <sys/stat.h>
-
+#include <CLI/CLI.hpp>
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <map>
 #include <new>
 #include <optional>
+#include <span>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "nfsxdr/cli/internal/command_line.h"
 #include "nfsxdr/compiler/compiler.h"
 #include "nfsxdr/compiler/source.h"
 #include "nfsxdr/xdr/printable.h"
@@ -41,6 +42,7 @@ struct Command {
   Options options;
   std::string root;
   bool check = false;
+  bool help = false;
 };
 
 void Complain(const std::string& line) { std::fprintf(stderr, "%s\n", Printable(line).c_str()); }
@@ -60,10 +62,8 @@ std::optional<std::string> ReadFile(const std::string& path, size_t limit) {
 }
 
 bool WriteFile(const std::string& path, const std::string& text) {
-  for (size_t slash = path.find('/', 1); slash != std::string::npos;
-       slash = path.find('/', slash + 1)) {
-    mkdir(path.substr(0, slash).c_str(), 0777);  // If this matters, fopen fails too.
-  }
+  std::error_code ignored;  // If it matters, fopen fails too.
+  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
   std::FILE* file = std::fopen(path.c_str(), "wb");
   if (file == nullptr) return false;
   const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
@@ -114,26 +114,55 @@ int Run(const Command& command) {
   return (command.check ? stale.empty() : WriteFiles(stale)) ? 0 : 1;
 }
 
-int Main(internal::CommandLine line) {
-  if (line.Switch("--help") || line.Switch("-h")) {
-    std::fputs(kUsage, stdout);
-    return 0;
+// Returns what is wrong with the arguments, or nothing.
+std::string ParseArguments(int argc, char** argv, Command& command) {
+  Options& options = command.options;
+  CLI::App app("", "xdrc");
+  app.set_help_flag();
+  app.allow_extras()->option_defaults()->disable_flag_override();
+  for (const auto& [name, value] : {std::pair("--output", &options.output),
+                                    {"--root", &command.root},
+                                    {"--namespace", &options.cpp_namespace},
+                                    {"--annotations", &options.annotations}}) {
+    app.add_option(name, *value)->expected(0, 1)->take_last();
   }
+  app.add_option("-D", options.defines)->allow_extra_args(false);
+  app.add_flag("--check", command.check);
+  app.add_flag("-h,--help", command.help);
+  for (const std::string word : std::span(argv, argc)) {
+    // CLI11 would take the next word for the value.
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) return word + " needs a value";
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return error.what();
+  }
+  for (const CLI::Option* option : app.parse_order()) {
+    if (option->results().back().empty()) return option->get_name() + " needs a value";
+  }
+  bool flags_ended = false;
+  for (const std::string& word : app.remaining()) {
+    if (flags_ended || !word.starts_with('-')) {
+      options.inputs.push_back(word);
+    } else if (word == "--") {
+      flags_ended = true;
+    } else {
+      return "unknown flag " + word;
+    }
+  }
+  const bool has_input = !options.inputs.empty() || !options.annotations.empty();
+  return has_input || command.help ? "" : "no input file";
+}
+
+int Main(int argc, char** argv) {
   Command command;
-  command.options.output = line.Value("--output").value_or("");
-  command.root = line.Value("--root").value_or("");
-  command.options.cpp_namespace = line.Value("--namespace").value_or("");
-  command.options.annotations = line.Value("--annotations").value_or("");
-  command.check = line.Switch("--check");
-  command.options.defines = line.Prefixed("-D");
-  command.options.inputs = line.Operands();
-  absl::Status usage = line.Finish();
-  if (command.options.inputs.empty() && command.options.annotations.empty()) {
-    usage.Update(absl::InvalidArgumentError("no input file (see --help)"));
+  if (const std::string mistake = ParseArguments(argc, argv, command); !mistake.empty()) {
+    Complain("xdrc: " + mistake + " (see --help)");
+    return 2;
   }
-  if (usage.ok()) return Run(command);
-  Complain("xdrc: " + std::string(usage.message()));
-  return 2;
+  if (command.help) std::fputs(kUsage, stdout);
+  return command.help ? 0 : Run(command);
 }
 
 }  // namespace
@@ -141,7 +170,7 @@ int Main(internal::CommandLine line) {
 
 int main(int argc, char** argv) {
   try {
-    return nfsxdr::compiler::Main({argc, argv});
+    return nfsxdr::compiler::Main(argc, argv);
   } catch (const std::bad_alloc&) {
     std::fputs("xdrc: out of memory\n", stderr);
     return 1;

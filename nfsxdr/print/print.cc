@@ -1,7 +1,7 @@
 #include "nfsxdr/print/print.h"
 
-#include "nfsxdr/print/internal/text_writer.h"
-#include "nfsxdr/print/internal/walker.h"
+#include "nfsxdr/walk/text_writer.h"
+#include "nfsxdr/walk/walker.h"
 
 namespace nfsxdr {
 

@@ -26,13 +26,10 @@ nfsxdr_cc_library(
         ":entropy",
         "//nfsxdr/nfs4:attributes",
         "//nfsxdr/print",
-        "//nfsxdr/print:escape",
-        "//nfsxdr/print:selectors",
-        "//nfsxdr/print:walker",
-        "//nfsxdr/print:wire",
         "//nfsxdr/proto",
         "//nfsxdr/schema",
         "//nfsxdr/schema:type_of",
+        "//nfsxdr/walk",
         "//nfsxdr/xdr",
     ],
 )
@@ -83,8 +80,8 @@ nfsxdr_cc_library(
         ":entropy",
         ":oracle",
         "//nfsxdr/nfs4:read",
-        "//nfsxdr/print:wire",
         "//nfsxdr/proto",
+        "//nfsxdr/walk:wire",
     ],
 )
 

@@ -8,10 +8,10 @@
 #include <string_view>
 #include <utility>
 
-#include "nfsxdr/print/internal/selectors.h"
-#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/internal/arms.h"
 #include "nfsxdr/testing/internal/runnable.h"
+#include "nfsxdr/walk/selectors.h"
+#include "nfsxdr/walk/wire.h"
 #include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::testing {

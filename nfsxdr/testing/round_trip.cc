@@ -6,11 +6,11 @@
 #include <optional>
 #include <utility>
 
-#include "nfsxdr/print/internal/escape.h"
 #include "nfsxdr/print/print.h"
 #include "nfsxdr/testing/internal/arms.h"
 #include "nfsxdr/testing/internal/outline.h"
 #include "nfsxdr/testing/internal/shrink.h"
+#include "nfsxdr/walk/escape.h"
 
 namespace nfsxdr::testing {
 namespace {

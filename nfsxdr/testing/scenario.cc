@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/walk/wire.h"
 
 namespace nfsxdr::testing {
 namespace {

@@ -7,8 +7,8 @@ nfsxdr_cc_library(
     srcs = ["script.cc"],
     hdrs = ["script.h"],
     deps = [
-        "//nfsxdr/cli/check:recording",
-        "//nfsxdr/cli/traffic:streams",
+        "//nfsxdr/capture:streams",
+        "//nfsxdr/check",
         "//tests/support:wire",
     ],
 )

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "nfsxdr/cli/check/report.h"
-#include "nfsxdr/print/internal/escape.h"
-#include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/check/report.h"
 #include "nfsxdr/schema/schema.h"
 #include "nfsxdr/testing/arbitrary.h"
+#include "nfsxdr/walk/escape.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/check/script.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/support/require.h"
@@ -79,11 +79,10 @@ void Run(internal::ByteSpan input) {
   const Script script = {.calls = std::string(streams.substr(0, edge)),
                          .replies = std::string(streams.substr(edge))};
   const std::string start = Pattern(5);
-  const cli::check::LocalCopy copy = {
-      "copy", "--file", 8, {{0, internal::AsBytes(start)}}, nullptr};
-  const cli::check::Findings findings = script.Check(edge % 8 == 0 ? &copy : nullptr);
+  const check::LocalCopy copy = {"copy", "--file", 8, {{0, internal::AsBytes(start)}}, nullptr};
+  const check::Findings findings = script.Check(edge % 8 == 0 ? &copy : nullptr);
   NFSXDR_REQUIRE(IsPlainText(AsText(findings)) && IsPlainText(AsJson(findings)));
-  NFSXDR_REQUIRE(findings.replies() != 0 || VerdictOf(findings) != cli::check::Verdict::kPassed);
+  NFSXDR_REQUIRE(findings.replies() != 0 || VerdictOf(findings) != check::Verdict::kPassed);
 }
 
 }  // namespace

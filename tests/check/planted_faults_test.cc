@@ -4,7 +4,7 @@
 
 #include "examples/fuzz_encoder/harness.h"
 #include "gtest/gtest.h"
-#include "nfsxdr/cli/check/report.h"
+#include "nfsxdr/check/report.h"
 #include "tests/check/script.h"
 #include "tests/support/wire.h"
 
@@ -20,7 +20,7 @@ namespace {
 
 // Checks a session in which `encode` answers PUTFH, READ_PLUS and GETATTR, with the scenario's
 // budget as the session's limit. The file is given unless it changes.
-cli::check::Findings CheckEncoder(decltype(my_encode_reply)* encode, uint64_t seed) {
+check::Findings CheckEncoder(decltype(my_encode_reply)* encode, uint64_t seed) {
   Entropy entropy(seed);
   ReadScenario scenario(entropy);
   const ScenarioPlan& plan = scenario.plan();
@@ -40,11 +40,11 @@ cli::check::Findings CheckEncoder(decltype(my_encode_reply)* encode, uint64_t se
                        ReadPlus(plan.offset, plan.count, false, {}).call + Words({9, 0}),
                    reply);
   const ReadFacts facts = scenario.facts();
-  const cli::check::LocalCopy copy = {"copy",
-                                      "--file",
-                                      facts.file.size,
-                                      {facts.file.extents.begin(), facts.file.extents.end()},
-                                      nullptr};
+  const check::LocalCopy copy = {"copy",
+                                 "--file",
+                                 facts.file.size,
+                                 {facts.file.extents.begin(), facts.file.extents.end()},
+                                 nullptr};
   return script.Check(facts.changed_file ? nullptr : &copy);
 }
 
@@ -58,7 +58,7 @@ bool Breaks(decltype(my_encode_reply)* encode, const std::string& rule) {
 TEST(PlantedFaults, TheCodecAsWrittenPasses) {
   int passed = 0;
   for (uint64_t seed = 0; seed < 500; ++seed) {
-    const cli::check::Findings findings = CheckEncoder(my_encode_reply, seed);
+    const check::Findings findings = CheckEncoder(my_encode_reply, seed);
     ASSERT_EQ(findings.broken(), 0) << "seed " << seed << "\n" << AsText(findings);
     passed += VerdictText(findings) == "passed" ? 1 : 0;
   }

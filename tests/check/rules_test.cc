@@ -3,10 +3,10 @@
 #include <string>
 
 #include "gtest/gtest.h"
-#include "nfsxdr/cli/check/recording.h"
-#include "nfsxdr/cli/check/report.h"
-#include "nfsxdr/cli/traffic/streams.h"
-#include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/capture/streams.h"
+#include "nfsxdr/check/recording.h"
+#include "nfsxdr/check/report.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/check/script.h"
 #include "tests/support/wire.h"
 
@@ -31,12 +31,12 @@ Script Reads(int count) {
 
 // The verdict if the exchanges were captured in these packets: call, reply, call, reply...
 std::string Captured(const Script& script, const std::vector<uint64_t>& packets) {
-  const auto tcp = std::make_shared<cli::Connection>(cli::Connection::Kind::kTcp);
-  cli::check::Findings findings;
-  cli::check::RecordingCheck check(nullptr, findings);
+  const auto tcp = std::make_shared<capture::Connection>(capture::Connection::Kind::kTcp);
+  check::Findings findings;
+  check::RecordingCheck check(nullptr, findings);
   auto packet = packets.begin();
-  for (cli::Exchange& exchange :
-       cli::ListExchanges(internal::AsBytes(script.calls), internal::AsBytes(script.replies))) {
+  for (capture::Exchange& exchange :
+       capture::ListExchanges(internal::AsBytes(script.calls), internal::AsBytes(script.replies))) {
     for (auto* message : {&exchange.call, &exchange.reply}) {
       (*message)->place.connection = tcp;
       (*message)->place.packet = *packet++;
@@ -213,7 +213,7 @@ TEST(Innocence, BytesLostFromEitherStream) {
       for (const size_t count : {size_t{14}, size_t{50}, size_t{80}, size_t{96}, SIZE_MAX}) {
         Script script = whole;
         (script.*stream).erase(at, count);
-        const cli::check::Findings findings = script.Check();
+        const check::Findings findings = script.Check();
         ASSERT_EQ(findings.broken(), 0) << at << " " << count << "\n" << AsText(findings);
       }
     }

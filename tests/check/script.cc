@@ -1,8 +1,8 @@
 #include "tests/check/script.h"
 
-#include "nfsxdr/cli/check/recording.h"
-#include "nfsxdr/cli/traffic/streams.h"
-#include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/capture/streams.h"
+#include "nfsxdr/check/recording.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/support/wire.h"
 
 namespace nfsxdr::testing::script {
@@ -102,11 +102,11 @@ Script& Script::AddBodies(const std::string& arguments, const std::string& resul
   return *this;
 }
 
-cli::check::Findings Script::Check(const cli::check::LocalCopy* copy) const {
-  cli::check::Findings findings;
-  cli::check::RecordingCheck check(copy, findings);
-  cli::ReadStreams({"calls", internal::AsBytes(calls), nullptr},
-                   {"replies", internal::AsBytes(replies), nullptr}, check)
+check::Findings Script::Check(const check::LocalCopy* copy) const {
+  check::Findings findings;
+  check::RecordingCheck check(copy, findings);
+  capture::ReadStreams({"calls", internal::AsBytes(calls), nullptr},
+                       {"replies", internal::AsBytes(replies), nullptr}, check)
       .IgnoreError();
   check.Finish();
   return findings;
@@ -115,11 +115,11 @@ cli::check::Findings Script::Check(const cli::check::LocalCopy* copy) const {
 std::string Script::Verdict(const char* file) const {
   if (file == nullptr) return VerdictText(Check());
   const internal::ByteSpan bytes = internal::AsBytes(file);
-  const cli::check::LocalCopy copy = {"copy", "--file", bytes.size(), {{0, bytes}}, nullptr};
+  const check::LocalCopy copy = {"copy", "--file", bytes.size(), {{0, bytes}}, nullptr};
   return VerdictText(Check(&copy));
 }
 
-std::string VerdictText(const cli::check::Findings& findings) {
+std::string VerdictText(const check::Findings& findings) {
   std::string names;
   for (const auto& [rule, count] : findings.counts()) {
     if (count.broken != 0) names.append(names.empty() ? "" : " ").append(TextOf(rule).name);

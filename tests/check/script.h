@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "nfsxdr/cli/check/findings.h"
-#include "nfsxdr/cli/check/local_copy.h"
+#include "nfsxdr/check/findings.h"
+#include "nfsxdr/check/local_copy.h"
 
 namespace nfsxdr::testing::script {
 
@@ -44,7 +44,7 @@ struct Script {
   // Adds any call to the NFS program. `results` follows an RPC header of 24 bytes.
   Script& AddBodies(const std::string& arguments, const std::string& results);
 
-  cli::check::Findings Check(const cli::check::LocalCopy* copy = nullptr) const;
+  check::Findings Check(const check::LocalCopy* copy = nullptr) const;
   // "passed", "none", or the names of the broken rules. `file` is the content of --file.
   std::string Verdict(const char* file = nullptr) const;
 
@@ -60,7 +60,7 @@ struct Script {
   std::string replies{};
 };
 
-std::string VerdictText(const cli::check::Findings& findings);
+std::string VerdictText(const check::Findings& findings);
 
 }  // namespace nfsxdr::testing::script
 

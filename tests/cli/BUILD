@@ -4,8 +4,8 @@ nfsxdr_cc_test(
     name = "hex_test",
     srcs = ["hex_test.cc"],
     deps = [
-        "//nfsxdr/cli:input",
-        "//nfsxdr/print:escape",
+        "//nfsxdr/capture/input",
+        "//nfsxdr/walk",
     ],
 )
 
@@ -26,7 +26,7 @@ nfsxdr_cc_test(
     ],
     deps = [
         "//nfsxdr:version",
-        "//nfsxdr/print:json",
+        "//nfsxdr/json",
         "//tests/support:subprocess",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:str_format",
@@ -40,9 +40,9 @@ nfsxdr_cc_library(
     hdrs = ["capture_trial.h"],
     visibility = ["//tests:__subpackages__"],
     deps = [
-        "//nfsxdr/cli/traffic",
-        "//nfsxdr/print:wire",
+        "//nfsxdr/capture",
         "//nfsxdr/testing:entropy",
+        "//nfsxdr/walk:wire",
         "//tests/support:capture_writer",
         "@abseil-cpp//absl/strings",
     ],
@@ -62,9 +62,9 @@ nfsxdr_cc_test(
     ],
     deps = [
         ":capture_trial",
-        "//nfsxdr/cli/traffic:streams",
-        "//nfsxdr/print:json",
-        "//nfsxdr/print:wire",
+        "//nfsxdr/capture:streams",
+        "//nfsxdr/json",
+        "//nfsxdr/walk:wire",
         "//tests/support:subprocess",
         "//tests/support:tshark",
         "@abseil-cpp//absl/strings",

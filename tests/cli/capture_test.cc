@@ -16,9 +16,9 @@
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "nfsxdr/cli/traffic/streams.h"
-#include "nfsxdr/print/internal/json_value.h"
-#include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/capture/streams.h"
+#include "nfsxdr/json/json_value.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/cli/capture_trial.h"
 #include "tests/support/subprocess.h"
 #include "tests/support/tshark.h"
@@ -188,12 +188,13 @@ TEST(Capture, FromAPipeIsPrintedAsItComesAndToTheEndOnAnInterrupt) {
 std::vector<SentRecord> Recorded(const std::string& name) {
   const std::string calls = *ReadWholeFile("tests/captures/" + name + ".calls");
   const std::string replies = *ReadWholeFile("tests/captures/" + name + ".replies");
-  const auto exchanges = cli::ListExchanges(internal::AsBytes(calls), internal::AsBytes(replies));
+  const auto exchanges =
+      capture::ListExchanges(internal::AsBytes(calls), internal::AsBytes(replies));
   std::vector<SentRecord> records;
   for (size_t first = 0; first < exchanges.size(); first += 3) {
-    for (const auto part : {&cli::Exchange::call, &cli::Exchange::reply}) {
+    for (const auto part : {&capture::Exchange::call, &capture::Exchange::reply}) {
       for (size_t i = first; i < std::min(first + 3, exchanges.size()); ++i) {
-        const cli::Message& message = *(exchanges[i].*part);
+        const capture::Message& message = *(exchanges[i].*part);
         records.push_back({message.place.stream, std::string(internal::AsText(message.wire()))});
       }
     }
@@ -288,7 +289,7 @@ std::string MakeVariant(const Variant& variant, const std::vector<SentRecord>& r
   std::string capture =
       WriteCapture(is_crowded ? Crowded(packets, route, entropy) : packets, variant.form);
   Findings found = ReadFindings(capture);
-  const size_t others = std::erase_if(found.messages, [](const cli::Message& message) {
+  const size_t others = std::erase_if(found.messages, [](const capture::Message& message) {
     return !message.place.connection->ends[0].ends_with(":900");
   });
   EXPECT_EQ(others, is_crowded ? 30 : 0);
@@ -331,7 +332,7 @@ TEST(Capture, HasEveryMessageThatTsharkFinds) {
   size_t total = 0;
   for (size_t i = 0; i < files.size(); ++i) {
     std::set<std::string> ours;
-    for (const cli::Message& message : ReadFindings(*ReadWholeFile(files[i].path())).messages) {
+    for (const capture::Message& message : ReadFindings(*ReadWholeFile(files[i].path())).messages) {
       ours.insert(absl::StrFormat("0x%08x %d", message.xid().value_or(0), message.is_reply()));
     }
     total += ours.size();

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/walk/wire.h"
 
 namespace nfsxdr::testing {
 namespace {
@@ -92,30 +92,30 @@ void Lose(std::vector<Packet>& packets, int rarity, Entropy& entropy) {
   });
 }
 
-Findings ReadFindings(std::string_view capture, const cli::CaptureLimits& limits) {
-  struct Sink final : cli::TrafficSink {
-    void OnExchange(const cli::Exchange& exchange) override {
+Findings ReadFindings(std::string_view capture, const capture::CaptureLimits& limits) {
+  struct Sink final : capture::TrafficSink {
+    void OnExchange(const capture::Exchange& exchange) override {
       if (exchange.call) found.messages.push_back(*exchange.call);
       if (exchange.reply) found.messages.push_back(*exchange.reply);
       found.pairs += exchange.call && exchange.reply ? 1 : 0;
     }
-    void OnGap(const cli::Gap& gap) override { found.gaps.push_back(gap); }
-    void OnClose(const cli::Connection&) override { ++found.closed; }
+    void OnGap(const capture::Gap& gap) override { found.gaps.push_back(gap); }
+    void OnClose(const capture::Connection&) override { ++found.closed; }
     Findings found;
   } sink;
-  sink.found.status = cli::ReadCapture(
-      *cli::OpenMemory({"test", internal::AsBytes(capture), nullptr}), sink, limits);
+  sink.found.status = capture::ReadCapture(
+      *capture::OpenMemory({"test", internal::AsBytes(capture), nullptr}), sink, limits);
   return std::move(sink.found);
 }
 
 std::string Judge(const std::vector<SentRecord>& records, const std::vector<Packet>& packets,
                   const Findings& findings, uint32_t first_sequence, size_t kept) {
-  std::multimap<std::string_view, const cli::Message*> found;
+  std::multimap<std::string_view, const capture::Message*> found;
   bool names_a_loss = !findings.gaps.empty();
   constexpr size_t kName = 12;  // A mark, an xid and a type.
-  for (const cli::Message& message : findings.messages) {
+  for (const capture::Message& message : findings.messages) {
     found.emplace(internal::AsText(message.wire()).substr(0, kName), &message);
-    names_a_loss |= message.damage != cli::Damage::kNone;
+    names_a_loss |= message.damage != capture::Damage::kNone;
   }
   const std::string captured[] = {Captured(packets, 0, first_sequence, kept),
                                   Captured(packets, 1, first_sequence, kept)};
@@ -130,10 +130,10 @@ std::string Judge(const std::vector<SentRecord>& records, const std::vector<Pack
       if (is_whole) return place + " was not found";
       continue;
     }
-    const cli::Message& message = *found.extract(match).mapped();
+    const capture::Message& message = *found.extract(match).mapped();
     if (message.place.stream != sender) return place + " has the wrong side";
     if (!wire.starts_with(internal::AsText(message.wire()))) return place + " has wrong bytes";
-    if (is_whole != (message.damage == cli::Damage::kNone) ||
+    if (is_whole != (message.damage == capture::Damage::kNone) ||
         is_whole != (message.wire().size() == wire.size())) {
       return place + " has the wrong damage: " + message.DamageText();
     }

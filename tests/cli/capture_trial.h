@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "nfsxdr/cli/traffic/capture.h"
+#include "nfsxdr/capture/capture.h"
 #include "nfsxdr/testing/entropy.h"
 #include "tests/support/capture_writer.h"
 
@@ -38,12 +38,12 @@ void Lose(std::vector<Packet>& packets, int rarity, Entropy& entropy);
 // All that a reader gave its sink.
 struct Findings {
   absl::Status status;
-  std::vector<cli::Message> messages;
-  std::vector<cli::Gap> gaps;
+  std::vector<capture::Message> messages;
+  std::vector<capture::Gap> gaps;
   size_t pairs = 0;
   size_t closed = 0;
 };
-Findings ReadFindings(std::string_view capture, const cli::CaptureLimits& limits = {});
+Findings ReadFindings(std::string_view capture, const capture::CaptureLimits& limits = {});
 
 // Empty if each record that is whole in `packets` was found whole, once; if all else that was found
 // is the start of a real record, and is marked as damaged; and if a loss was named. `packets` are

@@ -1,5 +1,6 @@
 // Runs the nfsxdr command as a user would.
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <vector>
@@ -8,7 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "gtest/gtest.h"
-#include "nfsxdr/print/internal/json_value.h"
+#include "nfsxdr/json/json_value.h"
 #include "nfsxdr/version.h"
 #include "tests/support/subprocess.h"
 
@@ -436,18 +437,23 @@ TEST(CommandLine, HasHelpAndAVersion) {
 TEST(CommandLine, SaysWhatIsWrongWithIt) {
   const std::pair<std::vector<std::string>, const char*> cases[] = {
       {{}, "a subcommand is missing"},
-      {{"dump"}, R"("dump" is not a subcommand)"},
+      {{"dump"}, "not expected: dump"},
       {{"decode", "-"}, "--type=NAME is missing"},
-      {{"decode", "--type"}, "--type needs a value"},
+      {{"decode", "--type"}, "--type: 1 required"},
       {{"decode", "--type=fattr4"}, "takes one FILE"},
-      {{"decode", "--type=fattr4", "--rpc", "-"}, "not both"},
-      {{"decode", "--rpc", "a", "b", "c"}, "takes CALLS"},
+      {{"decode", "--type=fattr4", "--rpc", "-"}, "--type excludes --rpc"},
+      {{"decode", "--rpc"}, "give a CAPTURE, or CALLS"},
+      {{"decode", "--rpc", "a", "b", "c"}, "not expected: c"},
       {{"decode", "--rpc", "-", "-"}, R"(only one file may be "-")"},
-      {{"decode", "--hex=no"}, "takes no value"},
-      {{"decode", "--type=a", "--type=b"}, "is given twice"},
-      {{"encode", "--json"}, "unknown flag --json"},
-      {{"encode", "--\x1b[2J"}, R"(unknown flag --\x1b[2J)"},
+      {{"decode", "--hex=no"}, "hex was given a disallowed flag override"},
+      {{"decode", "--type=a", "--type=b"}, "--type: At Most 1"},
+      {{"decode", "-hex", "--rpc", "-"}, "not expected: -ex"},
+      {{"encode", "--json"}, "not expected: --json"},
+      {{"encode", "--\x1b[2J"}, R"(not expected: --\x1b[2J)"},
       {{"decode", "--type", "--hex", "-"}, "--type needs a value"},
+      {{"check", "--file=", "calls", "replies"}, "--file= needs a value"},
+      {{"check", "--timeout=0", "a"}, "--timeout takes a number from 1 to 3600"},
+      {{"generate", "--seed=17592186044416M"}, "--seed takes a number"},
       {{"decode", "--type=compound4res", "-"}, "did you mean COMPOUND4res,"},
       {{"decode", "--type=ReadPlus4Args", "-"}, "did you mean READ_PLUS4args"},
       {{"encode", "--type=statid4", "-"}, "did you mean stateid4"},
@@ -457,7 +463,17 @@ TEST(CommandLine, SaysWhatIsWrongWithIt) {
     const ProgramResult result = Nfsxdr(words);
     EXPECT_EQ(result.exit_code, 2) << error;
     EXPECT_TRUE(Holds(result.err, {error}));
+    EXPECT_EQ(result.err.find('\n'), result.err.size() - 1);
   }
+}
+
+TEST(CommandLine, TakesOperandsAndNumbersAsTheyAre) {
+  for (const std::string name : {"map", "help", "[a,b]", "-"}) {
+    EXPECT_TRUE(Holds(Nfsxdr({"decode", "--type=count4", name}).err,
+                      {name == "-" ? "standard input" : name + ": No such file"}));
+  }
+  EXPECT_TRUE(Holds(Nfsxdr({"decode", "--rpc", "--", "--json"}).err, {"--json: No such file"}));
+  EXPECT_EQ(std::ranges::count(Nfsxdr({"generate", "--type=count4", "--count=010"}).out, '\n'), 10);
 }
 
 TEST(CommandLine, ReadsAPipeAndReportsAFullDisk) {
@@ -465,7 +481,7 @@ TEST(CommandLine, ReadsAPipeAndReportsAFullDisk) {
       std::string("echo 00000007 | ") + kProgram + " decode --type=count4 --hex -";
   EXPECT_EQ(RunProgram({"sh", "-c", command}).out, "7\n");
   const std::string other_spellings =
-      std::string("echo 00000007 | ") + kProgram + " decode -hex -type count4 -- -";
+      std::string("echo 00000007 | ") + kProgram + " decode --hex --type count4 -- -";
   EXPECT_EQ(RunProgram({"sh", "-c", other_spellings}).out, "7\n");
   const ProgramResult full = RunProgram({"sh", "-c", command + " > /dev/full"});
   EXPECT_EQ(full.exit_code, 1);

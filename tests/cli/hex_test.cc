@@ -1,13 +1,13 @@
-#include "nfsxdr/cli/hex.h"
+#include "nfsxdr/capture/input/hex.h"
 
 #include <string>
 #include <string_view>
 
 #include "gtest/gtest.h"
-#include "nfsxdr/cli/input.h"
-#include "nfsxdr/print/internal/escape.h"
+#include "nfsxdr/capture/input/input.h"
+#include "nfsxdr/walk/escape.h"
 
-namespace nfsxdr::cli {
+namespace nfsxdr::capture {
 namespace {
 
 using namespace std::string_view_literals;  // NOLINT(google-build-using-namespace)
@@ -168,4 +168,4 @@ TEST(Text, IsUtf8UnlessItsMarkSaysUtf16) {
 }
 
 }  // namespace
-}  // namespace nfsxdr::cli
+}  // namespace nfsxdr::capture

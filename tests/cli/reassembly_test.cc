@@ -9,7 +9,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/cli/capture_trial.h"
 
 namespace nfsxdr::testing {
@@ -131,7 +131,7 @@ TEST(Reassembly, WaitsForASegmentThatIsSentAgain) {
   packets.back().delay = 30'000'000;
   const Findings found = ReadFindings(WriteCapture(packets));
   EXPECT_TRUE(found.gaps.empty());
-  EXPECT_EQ(found.messages.at(0).damage, cli::Damage::kNone);
+  EXPECT_EQ(found.messages.at(0).damage, capture::Damage::kNone);
 }
 
 TEST(Reassembly, TellsConnectionsOnTheSamePortsApart) {
@@ -209,7 +209,7 @@ TEST(Reassembly, GoesOnAfterARecordThatIsTooLong) {
   const Findings found = ReadFindings(WriteCapture(PacketsOf(records, 60000)));
   ASSERT_EQ(found.messages.size(), 3);
   EXPECT_EQ(found.pairs, 1);
-  EXPECT_EQ(found.messages[2].damage, cli::Damage::kTooLong);
+  EXPECT_EQ(found.messages[2].damage, capture::Damage::kTooLong);
 }
 
 TEST(Reassembly, KeepsAnRpcConnectionThroughAFloodOfOthers) {
@@ -222,7 +222,7 @@ TEST(Reassembly, KeepsAnRpcConnectionThroughAFloodOfOthers) {
 }
 
 // A capture that is made as it is read. It notes the most heap in use, in each half.
-class EndlessCapture final : public cli::Source {
+class EndlessCapture final : public capture::Source {
  public:
   EndlessCapture(std::function<std::string(CaptureWriter&, uint32_t)> next, const CaptureForm& form)
       : Source("endless"), next_(std::move(next)), writer_(form), pending_(writer_.Header()) {}
@@ -262,15 +262,15 @@ TEST(Reassembly, TakesNoMoreMemoryForALongerCapture) {
       {"only first IP fragments",
        [&](uint32_t i) { return Packet{{.udp = true}, 0, WriteCall(i, data + data).substr(4)}; }},
   };
-  struct : cli::TrafficSink {
-    void OnExchange(const cli::Exchange&) override {}
-    void OnGap(const cli::Gap&) override {}
+  struct : capture::TrafficSink {
+    void OnExchange(const capture::Exchange&) override {}
+    void OnGap(const capture::Gap&) override {}
   } sink;
   for (const auto& test : cases) {
     EndlessCapture capture(
         [&](CaptureWriter& writer, uint32_t i) { return writer.Records(test.second(i))[0]; },
         {.fragment_size = 1480});
-    const absl::Status status = cli::ReadCapture(
+    const absl::Status status = capture::ReadCapture(
         capture, sink, {.flows = 64, .unfinished = 256 << 10, .unanswered = 256 << 10});
     EXPECT_EQ(status.ok(), test.first != std::string("no RPC")) << status;
     EXPECT_LT(capture.peaks[1], capture.peaks[0] + (128 << 10)) << test.first;

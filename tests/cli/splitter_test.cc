@@ -1,13 +1,13 @@
 // The work of cutting a stream into records stays linear, whatever the stream holds.
 
-#include "nfsxdr/cli/traffic/splitter.h"
+#include "nfsxdr/capture/splitter.h"
 
 #include <cstdint>
 #include <vector>
 
 #include "gtest/gtest.h"
 
-namespace nfsxdr::cli {
+namespace nfsxdr::capture {
 namespace {
 
 using Stream = std::vector<std::byte>;
@@ -68,4 +68,4 @@ TEST(Splitter, IsLinearInRecordsThatAllPointToOneLongChain) {
 }
 
 }  // namespace
-}  // namespace nfsxdr::cli
+}  // namespace nfsxdr::capture

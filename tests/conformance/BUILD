@@ -25,10 +25,10 @@ nfsxdr_cc_test(
     srcs = ["every_type_test.cc"],
     deps = [
         ":codecs",
+        "//nfsxdr/json",
         "//nfsxdr/print",
-        "//nfsxdr/print:escape",
-        "//nfsxdr/print:json",
         "//nfsxdr/testing:arbitrary",
+        "//nfsxdr/walk",
         "//tests/reference",
     ],
 )
@@ -40,11 +40,11 @@ nfsxdr_cc_test(
     data = ["//tests/captures"],
     deps = [
         ":codecs",
-        "//nfsxdr/cli/traffic:streams",
+        "//nfsxdr/capture:streams",
         "//nfsxdr/nfs4:attributes",
         "//nfsxdr/print",
-        "//nfsxdr/print:walker",
         "//nfsxdr/testing:arbitrary",
+        "//nfsxdr/walk",
         "//tests/support:subprocess",
         "//tests/support:tshark",
     ],

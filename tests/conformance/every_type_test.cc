@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "nfsxdr/print/internal/escape.h"
-#include "nfsxdr/print/internal/json_to_xdr.h"
-#include "nfsxdr/print/internal/json_writer.h"
+#include "nfsxdr/json/json_to_xdr.h"
+#include "nfsxdr/json/json_writer.h"
 #include "nfsxdr/print/print.h"
 #include "nfsxdr/testing/arbitrary.h"
+#include "nfsxdr/walk/escape.h"
 #include "tests/conformance/codecs.h"
 #include "tests/reference/reference.h"
 

@@ -8,13 +8,12 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "nfsxdr/cli/traffic/streams.h"
+#include "nfsxdr/capture/streams.h"
 #include "nfsxdr/nfs4/attributes.h"
-#include "nfsxdr/print/internal/encode_to_vector.h"
-#include "nfsxdr/print/internal/walker.h"
 #include "nfsxdr/print/print.h"
 #include "nfsxdr/schema/internal/procedures.h"
 #include "nfsxdr/testing/arbitrary.h"
+#include "nfsxdr/walk/walker.h"
 #include "tests/conformance/codecs.h"
 #include "tests/support/subprocess.h"
 #include "tests/support/tshark.h"
@@ -287,9 +286,10 @@ void CheckCapture(const std::string& name, size_t least_calls) {
   const auto replies = ReadWholeFile(path + ".replies");
   ASSERT_TRUE(calls && replies) << path;
 
-  const auto exchanges = cli::ListExchanges(internal::AsBytes(*calls), internal::AsBytes(*replies));
+  const auto exchanges =
+      capture::ListExchanges(internal::AsBytes(*calls), internal::AsBytes(*replies));
   EXPECT_GE(exchanges.size(), least_calls);
-  for (const cli::Exchange& exchange : exchanges) {
+  for (const capture::Exchange& exchange : exchanges) {
     ASSERT_TRUE(exchange.call && exchange.reply);
     constexpr size_t kProcedureOffset = 20;
     const bool is_null = WordAt(exchange.call->bytes(), kProcedureOffset) == 0;
@@ -297,7 +297,7 @@ void CheckCapture(const std::string& name, size_t least_calls) {
     for (const auto& [record, suffix] :
          {std::pair(*exchange.call, "args"), {*exchange.reply, "res"}}) {
       SCOPED_TRACE(std::string(suffix) + " at offset " + std::to_string(record.place.offset));
-      ASSERT_EQ(record.damage, cli::Damage::kNone);
+      ASSERT_EQ(record.damage, capture::Damage::kNone);
       const ByteSpan message = record.bytes();
       const ByteSpan body = message.subspan(CheckCaptured("rpc_msg", message));
       EXPECT_EQ(is_null ? 0 : CheckCaptured(prefix + suffix, body), body.size());

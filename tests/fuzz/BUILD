@@ -30,10 +30,10 @@ nfsxdr_cc_library(
     deps = [
         ":support",
         "//nfsxdr/print",
-        "//nfsxdr/print:wire",
         "//nfsxdr/schema",
         "//nfsxdr/testing:geometry",
         "//nfsxdr/testing:mutator",
+        "//nfsxdr/walk:wire",
         "//nfsxdr/xdr",
     ],
     alwayslink = True,
@@ -114,13 +114,12 @@ nfsxdr_cc_fuzzer(
     srcs = ["cli_fuzzer.cc"],
     deps = [
         ":entry_points",
-        "//nfsxdr/cli:input",
+        "//nfsxdr/capture:streams",
+        "//nfsxdr/capture/input",
         "//nfsxdr/cli:rpc_printer",
-        "//nfsxdr/cli/traffic:streams",
-        "//nfsxdr/print:escape",
-        "//nfsxdr/print:json",
-        "//nfsxdr/print:walker",
+        "//nfsxdr/json",
         "//nfsxdr/rpc",
+        "//nfsxdr/walk",
     ],
 )
 
@@ -130,8 +129,7 @@ nfsxdr_cc_fuzzer(
     deps = [
         ":entry_points",
         "//nfsxdr/cli:rpc_printer",
-        "//nfsxdr/print:escape",
-        "//nfsxdr/print:walker",
+        "//nfsxdr/walk",
         "//tests/cli:capture_trial",
     ],
 )

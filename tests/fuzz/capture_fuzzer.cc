@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "nfsxdr/cli/rpc_printer.h"
-#include "nfsxdr/print/internal/escape.h"
-#include "nfsxdr/print/internal/text_writer.h"
-#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/geometry.h"
+#include "nfsxdr/walk/escape.h"
+#include "nfsxdr/walk/text_writer.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/cli/capture_trial.h"
 #include "tests/fuzz/entry_points.h"
 #include "tests/support/require.h"
@@ -20,21 +20,21 @@ namespace {
 using Link = CaptureForm::Link;
 
 // Holds the reader to what TrafficSink promises.
-class Printer final : public cli::TrafficSink {
+class Printer final : public capture::TrafficSink {
  public:
-  void OnExchange(const cli::Exchange& exchange) override {
+  void OnExchange(const capture::Exchange& exchange) override {
     NFSXDR_REQUIRE(exchange.call || exchange.reply);
     NFSXDR_REQUIRE(!exchange.call || !exchange.reply ||
                    exchange.call->xid() == exchange.reply->xid());
     cli::PrintExchange(exchange, writer_,
-                       [&](const cli::Place& place, const internal::WalkResult& result) {
+                       [&](const capture::Place& place, const internal::WalkResult& result) {
                          Note(place, result.error ? result.error->ToString() : "");
                        });
   }
 
-  void OnGap(const cli::Gap& gap) override { Note(gap.place, gap.Text()); }
+  void OnGap(const capture::Gap& gap) override { Note(gap.place, gap.Text()); }
 
-  void OnClose(const cli::Connection& connection) override {
+  void OnClose(const capture::Connection& connection) override {
     NFSXDR_REQUIRE(closed_.insert(connection.number).second);
   }
 
@@ -48,7 +48,7 @@ class Printer final : public cli::TrafficSink {
   }
 
  private:
-  void Note(const cli::Place& place, const std::string& complaint) {
+  void Note(const capture::Place& place, const std::string& complaint) {
     NFSXDR_REQUIRE(place.packet != 0 && !closed_.contains(place.connection->number));
     seen_.insert(place.connection->number);
     text_.append(place.Name()).append(complaint);
@@ -61,11 +61,12 @@ class Printer final : public cli::TrafficSink {
 };
 
 void Read(std::string_view capture, Entropy& choices) {
-  const cli::CaptureLimits tight = {1 + choices.UpTo(2), choices.UpTo(1000), choices.UpTo(2000)};
+  const capture::CaptureLimits tight = {1 + choices.UpTo(2), choices.UpTo(1000),
+                                        choices.UpTo(2000)};
   Printer printer;
   printer.Finish(
-      cli::ReadCapture(*cli::OpenMemory({"capture", internal::AsBytes(capture), nullptr}), printer,
-                       choices.OneIn(3) ? tight : cli::CaptureLimits()));
+      capture::ReadCapture(*capture::OpenMemory({"capture", internal::AsBytes(capture), nullptr}),
+                           printer, choices.OneIn(3) ? tight : capture::CaptureLimits()));
 }
 
 std::vector<SentRecord> MakeRecords(Entropy& entropy) {

@@ -4,19 +4,19 @@
 #include <string>
 #include <string_view>
 
-#include "nfsxdr/cli/hex.h"
-#include "nfsxdr/cli/input.h"
+#include "nfsxdr/capture/input/hex.h"
+#include "nfsxdr/capture/input/input.h"
+#include "nfsxdr/capture/streams.h"
 #include "nfsxdr/cli/rpc_printer.h"
-#include "nfsxdr/cli/traffic/streams.h"
-#include "nfsxdr/print/internal/escape.h"
-#include "nfsxdr/print/internal/json_to_xdr.h"
-#include "nfsxdr/print/internal/json_writer.h"
-#include "nfsxdr/print/internal/text_writer.h"
-#include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/json/json_to_xdr.h"
+#include "nfsxdr/json/json_writer.h"
 #include "nfsxdr/print/print.h"
 #include "nfsxdr/rpc/rpc.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "nfsxdr/testing/geometry.h"
+#include "nfsxdr/walk/escape.h"
+#include "nfsxdr/walk/text_writer.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/fuzz/entry_points.h"
 #include "tests/support/require.h"
 
@@ -70,9 +70,10 @@ Encoding MakeHex(Entropy& entropy) {
 }
 
 void RunHex(const EntryPoint&, Encoding& file, Entropy&) {
-  NFSXDR_REQUIRE(cli::ParseHex(internal::ToHex(file)).value_or(Encoding()) == file);
+  NFSXDR_REQUIRE(capture::ParseHex(internal::ToHex(file)).value_or(Encoding()) == file);
   const absl::Status status =
-      cli::ReadInput(*cli::OpenMemory({"", file, nullptr}), cli::InputFormat::kHex).status();
+      capture::ReadInput(*capture::OpenMemory({"", file, nullptr}), capture::InputFormat::kHex)
+          .status();
   NFSXDR_REQUIRE(status.ok() || !status.message().empty());
 }
 
@@ -148,9 +149,9 @@ void RunStreams(const EntryPoint&, Encoding& input, Entropy&) {
                               ToVector(Bytes(input).Slice(4).Slice(edge))};
   std::string text;
   internal::TextWriter writer(text);
-  for (const cli::Exchange& exchange : cli::ListExchanges(streams[0], streams[1])) {
+  for (const capture::Exchange& exchange : capture::ListExchanges(streams[0], streams[1])) {
     cli::PrintExchange(exchange, writer,
-                       [&](const cli::Place& place, const internal::WalkResult& result) {
+                       [&](const capture::Place& place, const internal::WalkResult& result) {
                          if (!result.error) return;
                          NFSXDR_REQUIRE(result.error->offset <= streams[place.stream].size());
                          text.append(result.error->ToString());

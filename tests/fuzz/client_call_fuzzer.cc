@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "nfsxdr/nfsxdr.h"
-#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "nfsxdr/testing/geometry.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/fuzz/entry_points.h"
 #include "tests/support/require.h"
 

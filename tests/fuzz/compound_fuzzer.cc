@@ -14,10 +14,10 @@
 #include "nfsxdr/nfs4/readdir.h"
 #include "nfsxdr/nfs4/segment_writer.h"
 #include "nfsxdr/pnfs/layout_builder.h"
-#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/testing/scenario.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/fuzz/entry_points.h"
 #include "tests/support/require.h"
 

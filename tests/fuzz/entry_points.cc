@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "nfsxdr/print/internal/encode_to_vector.h"
-#include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/print/print.h"
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/testing/mutator.h"
+#include "nfsxdr/walk/wire.h"
 #include "nfsxdr/xdr/text.h"
 #include "tests/support/require.h"
 

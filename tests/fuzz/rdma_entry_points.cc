@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <deque>
 
-#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/rdma/requester.h"
 #include "nfsxdr/rdma/responder.h"
 #include "nfsxdr/rpc/universal_address.h"
 #include "nfsxdr/testing/geometry.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/support/require.h"
 
 namespace nfsxdr::testing {

@@ -4,12 +4,12 @@
 #include <optional>
 
 #include "nfsxdr/nfs4/payload_locator.h"
-#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/proto/nfs3.h"
 #include "nfsxdr/rpc/rpc.h"
 #include "nfsxdr/rpc/tls.h"
 #include "nfsxdr/rpc/whole_message.h"
 #include "nfsxdr/testing/geometry.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/support/require.h"
 
 namespace nfsxdr::testing {

@@ -10,9 +10,9 @@
 
 #include "nfsxdr/nfs4/server_call.h"
 #include "nfsxdr/nfsxdr.h"
-#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "nfsxdr/testing/geometry.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/fuzz/entry_points.h"
 #include "tests/support/require.h"
 

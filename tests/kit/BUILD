@@ -14,11 +14,10 @@ nfsxdr_cc_library(
     visibility = ["//tests/fuzz:__pkg__"],
     deps = [
         "//nfsxdr/nfs4:read",
-        "//nfsxdr/print:escape",
-        "//nfsxdr/print:wire",
         "//nfsxdr/testing:entropy",
         "//nfsxdr/testing:geometry",
         "//nfsxdr/testing:scenario",
+        "//nfsxdr/walk",
     ],
 )
 
@@ -53,11 +52,11 @@ nfsxdr_cc_test(
         "//examples/fuzz_encoder:harness",
         "//nfsxdr/c:testing",
         "//nfsxdr/nfs4:compound",
-        "//nfsxdr/print:wire",
         "//nfsxdr/testing:matchers",
         "//nfsxdr/testing:mutator",
         "//nfsxdr/testing:round_trip",
         "//nfsxdr/testing:segment_benchmark",
+        "//nfsxdr/walk:wire",
     ],
 )
 

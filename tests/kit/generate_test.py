@@ -118,12 +118,12 @@ class GenerateTest(unittest.TestCase):
             ([], "--type=NAME is missing"),
             (["--type=Compound4Args"], "did you mean COMPOUND4args"),
             ([call, "--seed=-1"], "--seed takes a number"),
-            ([call, "--count=many"], "--count=many"),
+            ([call, "--count=many"], "--count takes a number"),
             ([call, "--only=REED\x1b"], 'has the arm "REED\\x1b"'),
             ([call, "--only=SEEK", "--minor-version=1"], "does not run OP_SEEK"),
-            ([call, "--minor-version=1", "--any-compound"], "not both"),
+            ([call, "--minor-version=1", "--any-compound"], "excludes --any-compound"),
             (["--type=READ4args", "--minor-version=1"], "only for COMPOUND"),
-            ([call, "--scenarios"], "--scenarios takes only"),
+            ([call, "--scenarios"], "--type excludes --scenarios"),
             ([call, "out.json"], "out.json"),
         ]
         for words, message in mistakes:

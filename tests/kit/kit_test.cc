@@ -7,10 +7,10 @@
 
 #include "gmock/gmock-matchers.h"
 #include "gtest/gtest.h"
-#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/matchers.h"
 #include "nfsxdr/testing/mutator.h"
 #include "nfsxdr/testing/segment_benchmark.h"
+#include "nfsxdr/walk/wire.h"
 
 namespace nfsxdr::testing {
 namespace {

@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "nfsxdr/nfs4/landing.h"
-#include "nfsxdr/print/internal/escape.h"
-#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/testing/scenario.h"
+#include "nfsxdr/walk/escape.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/kit/read_properties.h"
 
 namespace nfsxdr::testing {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "nfsxdr/nfs4/landing.h"
-#include "nfsxdr/print/internal/escape.h"
-#include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/walk/escape.h"
+#include "nfsxdr/walk/wire.h"
 
 namespace nfsxdr::testing {
 namespace {

@@ -9,7 +9,6 @@
 #include "gmock/gmock-matchers.h"
 #include "gtest/gtest.h"
 #include "nfsxdr/nfs4/compound_server.h"
-#include "nfsxdr/print/internal/escape.h"
 #include "nfsxdr/print/print.h"
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/testing/internal/arms.h"
@@ -17,6 +16,7 @@
 #include "nfsxdr/testing/mutator.h"
 #include "nfsxdr/testing/round_trip.h"
 #include "nfsxdr/testing/scenario.h"
+#include "nfsxdr/walk/escape.h"
 
 namespace nfsxdr::testing {
 namespace {

@@ -9,10 +9,10 @@ nfsxdr_cc_test(
     ],
     data = ["//tests/captures"],
     deps = [
-        "//nfsxdr/print:walker",
         "//nfsxdr/proto:nfs3",
         "//nfsxdr/rdma",
         "//nfsxdr/schema",
+        "//nfsxdr/walk",
         "//tests/support:subprocess",
         "//tests/support:tshark",
         "//tests/support:wire",

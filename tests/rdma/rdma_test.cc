@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "nfsxdr/print/internal/walker.h"
 #include "nfsxdr/proto/nfs3.h"
 #include "nfsxdr/rdma/requester.h"
 #include "nfsxdr/rdma/responder.h"
 #include "nfsxdr/schema/internal/procedures.h"
+#include "nfsxdr/walk/walker.h"
 #include "nfsxdr/xdr/text.h"
 #include "tests/rdma/roce.h"
 #include "tests/support/subprocess.h"

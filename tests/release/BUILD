@@ -8,7 +8,7 @@ nfsxdr_cc_binary(
     testonly = True,
     srcs = ["encode_json.cc"],
     deps = [
-        "//nfsxdr/print:escape",
-        "//nfsxdr/print:json",
+        "//nfsxdr/json",
+        "//nfsxdr/walk",
     ],
 )

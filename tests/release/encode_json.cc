@@ -4,8 +4,8 @@
 #include <iostream>
 #include <string>
 
-#include "nfsxdr/print/internal/escape.h"
-#include "nfsxdr/print/internal/json_to_xdr.h"
+#include "nfsxdr/json/json_to_xdr.h"
+#include "nfsxdr/walk/escape.h"
 
 int main() {
   int samples = 0;

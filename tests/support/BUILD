@@ -26,8 +26,8 @@ nfsxdr_cc_library(
     deps = [
         ":capture_writer",
         ":subprocess",
-        "//nfsxdr/cli/traffic:streams",
-        "//nfsxdr/print:wire",
+        "//nfsxdr/capture:streams",
+        "//nfsxdr/walk:wire",
         "@abseil-cpp//absl/strings",
     ],
 )

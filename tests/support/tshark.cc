@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_split.h"
-#include "nfsxdr/cli/traffic/streams.h"
-#include "nfsxdr/print/internal/wire.h"
+#include "nfsxdr/capture/streams.h"
+#include "nfsxdr/walk/wire.h"
 #include "tests/support/capture_writer.h"
 #include "tests/support/subprocess.h"
 
@@ -17,9 +17,9 @@ Dissection Dissect(std::span<const std::byte> from_client, std::span<const std::
   Dissection result;
   TcpScript script;
   std::vector<size_t> last_packets;
-  for (const cli::Exchange& exchange : cli::ListExchanges(from_client, from_server)) {
+  for (const capture::Exchange& exchange : capture::ListExchanges(from_client, from_server)) {
     for (const bool is_reply : {false, true}) {
-      const std::optional<cli::Message>& record = is_reply ? exchange.reply : exchange.call;
+      const std::optional<capture::Message>& record = is_reply ? exchange.reply : exchange.call;
       if (!record) continue;
       constexpr size_t kSegmentSize = 60000;
       script.Send(record->place.stream, internal::AsText(record->wire()), kSegmentSize);

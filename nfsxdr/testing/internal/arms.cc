@@ -4,8 +4,8 @@
 #include <charconv>
 #include <utility>
 
-#include "nfsxdr/print/internal/escape.h"
 #include "nfsxdr/testing/internal/runnable.h"
+#include "nfsxdr/walk/escape.h"
 
 namespace nfsxdr::internal {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "nfsxdr/print/internal/selectors.h"
-#include "nfsxdr/print/internal/shape.h"
+#include "nfsxdr/walk/selectors.h"
+#include "nfsxdr/walk/shape.h"
 
 namespace nfsxdr::internal {
 namespace {

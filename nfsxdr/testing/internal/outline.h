@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "nfsxdr/print/internal/wire.h"
 #include "nfsxdr/schema/schema.h"
+#include "nfsxdr/walk/wire.h"
 
 namespace nfsxdr::internal {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "nfsxdr/print/internal/walker.h"
+#include "nfsxdr/walk/walker.h"
 
 namespace nfsxdr::internal {
 namespace {
