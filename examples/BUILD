@@ -34,6 +34,7 @@ nfsxdr_cc_binary(
         "//examples/common:remote",
         "//examples/common:transfer",
         "//nfsxdr/posix",
+        "//nfsxdr/xdr:printable",
         "@abseil-cpp//absl/cleanup",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings:str_format",

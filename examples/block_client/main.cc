@@ -19,12 +19,12 @@
 namespace nfsxdr::examples {
 namespace {
 
-constexpr char kHelp[] = R"(Usage: block_client get --disk=DISK URL DST
+constexpr char kHelp[] = R"(Usage: block_client get --disk=DISK [--in-place] URL DST
        block_client put --disk=DISK [--offset=BYTES] SRC URL
 
 Reads or writes a file on DISK itself, through the block layouts of a pNFS server that shares it.
 A URL is nfs://HOST[:PORT]/PATH. put writes SRC into a file that exists, in place, from the offset
-on (0); if it fails, a part may have been written.
+on (0); if it fails, a part may have been written. So it is for get with --in-place.
 )";
 
 constexpr uint64_t kChunkSize = 4 << 20;
@@ -43,16 +43,18 @@ absl::StatusOr<BlockGeometry> GetGeometry(RemoteFile& file) {
   return BlockGeometry{.block_size = *size};
 }
 
-absl::Status Get(RemoteFile& file, BlockFile& blocks, const std::string& path) {
-  ASSIGN_OR_RETURN(const auto destination, OutputFile::Create(path, file.info().mode & 0777));
+absl::Status Get(RemoteFile& file, BlockFile& blocks, const std::string& path, bool in_place) {
+  ASSIGN_OR_RETURN(const FileInfo info, InfoBeforeReading(file));
+  ASSIGN_OR_RETURN(const auto destination, OutputFile::Create(path, info.mode & 0777, in_place));
+  RETURN_IF_ERROR(destination->Resize(0));
   std::vector<std::byte> chunk;
-  for (uint64_t offset = 0; offset < file.info().size; offset += chunk.size()) {
+  for (uint64_t offset = 0; offset < info.size; offset += chunk.size()) {
     RETURN_IF_ERROR(CheckInterrupt());
-    chunk.resize(std::min(kChunkSize, file.info().size - offset));
+    chunk.resize(std::min(kChunkSize, info.size - offset));
     RETURN_IF_ERROR(blocks.Read(offset, chunk));
     RETURN_IF_ERROR(destination->Append(chunk));
   }
-  RETURN_IF_ERROR(CheckUnchanged(file));
+  RETURN_IF_ERROR(CheckUnchanged(file, info));
   RETURN_IF_ERROR(destination->Sync());
   return destination->Publish();
 }
@@ -78,6 +80,7 @@ absl::Status Run(CommandLine& line) {
   const std::string command = line.Operand("get or put");
   const bool put = command == "put";
   const std::string offset_text = put ? line.Text("--offset") : "";
+  const bool in_place = !put && line.Switch("--in-place");
   const std::string source = line.Operand(put ? "SRC" : "URL");
   const std::string destination = line.Operand(put ? "URL" : "DST");
   RETURN_IF_ERROR(line.Finish());
@@ -96,7 +99,7 @@ absl::Status Run(CommandLine& line) {
   ASSIGN_OR_RETURN(RemoteFile file, Checked(client.Open("", {.write = put})));
   ASSIGN_OR_RETURN(const BlockGeometry geometry, GetGeometry(file));
   BlockFile blocks(file, disk, geometry);
-  RETURN_IF_ERROR(put ? Put(source, blocks, offset) : Get(file, blocks, destination));
+  RETURN_IF_ERROR(put ? Put(source, blocks, offset) : Get(file, blocks, destination, in_place));
   const BlockFile::Counters& counters = blocks.counters();
   absl::PrintF("layouts: %d\ndisk bytes read: %d\ndisk bytes written: %d\n", counters.layouts,
                counters.bytes_read, counters.bytes_written);

@@ -11,21 +11,27 @@
 
 namespace nfsxdr::examples {
 
-// These two fail if the file changes meanwhile.
-absl::Status Download(RemoteFile& file, const SparseReadOptions& how, Sink& sink, Report& report);
-// False, with the report untouched, if the server has no SEEK.
-absl::StatusOr<bool> MapBySeeking(RemoteFile& file, Report& report);
+// These two fail unless the file stays as `before`, from InfoBeforeReading(), describes it.
+absl::Status Download(RemoteFile& file, const FileInfo& before, const SparseReadOptions& how,
+                      Sink& sink, Report& report);
+// False, with no run in the report, if the server has no SEEK or its holes cannot be proved.
+absl::StatusOr<bool> MapBySeeking(RemoteFile& file, const FileInfo& before,
+                                  const SparseReadOptions& how, Report& report);
 
 struct UploadOptions {
   FileOptions reading;
   bool in_place = false;
-  bool pack_writes = false;
+  SparseWriteOptions writing;
 };
 
 // To the file that the client's URL names. Unless `in_place`, it gets that name, and replaces any
-// other of that name, only once all of it is on disk.
+// other of that name, only once all of it is on disk. The same people can use it as before.
 absl::Status Upload(const InputFile& source, const UploadOptions& options, RemoteClient& client,
                     Report& report);
+
+// Gives `made` the owner, group, permissions and ACL of the file `old`, or refuses to replace that.
+// If `made` had the right owner and group from the start, it sets `same_owner`.
+absl::Status CopyAccess(const NfsFh4& old, RemoteFile& made, bool& same_owner);
 
 // A line for each entry of the directory that the client's URL names, or for that file: type and
 // permissions, size, space used, modification time in UTC, and name. If some entries have no

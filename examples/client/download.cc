@@ -1,9 +1,13 @@
+#include <algorithm>
+#include <vector>
+
 #include "examples/client/commands.h"
 #include "examples/common/read_op.h"
 
 namespace nfsxdr::examples {
 
-absl::Status Download(RemoteFile& file, const SparseReadOptions& how, Sink& sink, Report& report) {
+absl::Status Download(RemoteFile& file, const FileInfo& before, const SparseReadOptions& how,
+                      Sink& sink, Report& report) {
   const ClientSession& session = file.client().session();
   const uint64_t sent_before = session.bytes_sent();
   const uint64_t received_before = session.bytes_received();
@@ -13,7 +17,7 @@ absl::Status Download(RemoteFile& file, const SparseReadOptions& how, Sink& sink
     report.ShowProgress();
     return landed.ok();
   };
-  const ClientError error = file.ForEachRun(land, {0, file.info().size}, how);
+  const ClientError error = file.ForEachRun(land, {0, before.size}, how);
   RETURN_IF_ERROR(landed);
   RETURN_IF_ERROR(Checked(error));
 
@@ -30,41 +34,52 @@ absl::Status Download(RemoteFile& file, const SparseReadOptions& how, Sink& sink
                              {"READ", stats.read_calls}},
              .method = Name(stats.method),
              .fallback = how.read_plus ? stats.reason : "",
+             .unproved = stats.unproved,
              .sessions = session.sessions_made()};
   if (traffic.calls != 0) {
     traffic.read_wire_bytes =
-        WireBytesOfRead(file.info().size, file.state().read_size(), sent / traffic.calls);
+        WireBytesOfRead(before.size, file.state().read_size(), sent / traffic.calls);
   }
-  return CheckUnchanged(file);
+  return CheckUnchanged(file, before);
 }
 
-absl::StatusOr<bool> MapBySeeking(RemoteFile& file, Report& report) {
+absl::StatusOr<bool> MapBySeeking(RemoteFile& file, const FileInfo& before,
+                                  const SparseReadOptions& how, Report& report) {
   const ClientSession& session = file.client().session();
   if (session.minor_version() < 2) return false;
   const uint64_t wire_before = session.bytes_sent() + session.bytes_received();
-  Traffic& traffic = report.traffic();
-  bool in_hole = true;
-  for (uint64_t offset = 0; offset < file.info().size; in_hole = !in_hole) {
+  // Where each run ends. The first is a hole, which may be empty, and they alternate.
+  std::vector<uint64_t> ends;
+  uint64_t calls = 0;
+  for (uint64_t offset = 0; offset < before.size; offset = ends.back()) {
     RETURN_IF_ERROR(CheckInterrupt());
-    const auto end = file.Seek(offset, in_hole ? DataContent4::kData : DataContent4::kHole);
-    const bool first = traffic.calls == 0;
+    const auto end =
+        file.Seek(offset, ends.size() % 2 == 0 ? DataContent4::kData : DataContent4::kHole, how);
     const Nfsstat4 status = end.error().status;
-    if (first && (status == Nfsstat4::kNotsupp || status == Nfsstat4::kOpIllegal)) return false;
+    if (status == Nfsstat4::kNotsupp || status == Nfsstat4::kOpIllegal) return false;
     RETURN_IF_ERROR(Checked(end.error()));
-    if (!first && *end == offset) return absl::DataLossError("SEEK: the server makes no progress");
-
-    ++traffic.calls;
-    if (const FileRange extent = {offset, *end - offset}; extent.length != 0) {
-      in_hole ? report.AddHole(extent) : report.AddData(extent);
-      ++(in_hole ? traffic.hole_segments : traffic.data_segments);
+    if (!file.read_stats().unproved.empty()) return false;
+    if (!ends.empty() && *end <= offset) {
+      RETURN_IF_ERROR(CheckUnchanged(file, before));
+      return absl::DataLossError("SEEK: the server makes no progress");
     }
-    offset = *end;
-    report.ShowProgress();
+    calls += file.read_stats().seek_calls;
+    ends.push_back(std::min(*end, before.size));
   }
-  traffic.op = "SEEK";
-  traffic.wire_bytes = session.bytes_sent() + session.bytes_received() - wire_before;
-  // "No more data" is also the answer past the end of a file that has been truncated.
-  RETURN_IF_ERROR(CheckUnchanged(file));
+  Traffic& traffic = report.traffic();
+  traffic = {.op = "SEEK",
+             .calls = calls,
+             .wire_bytes = session.bytes_sent() + session.bytes_received() - wire_before};
+  uint64_t offset = 0;
+  for (bool is_hole = true; const uint64_t end : ends) {
+    if (const FileRange run = {offset, end - offset}; run.length != 0) {
+      is_hole ? report.AddHole(run) : report.AddData(run);
+      ++(is_hole ? traffic.hole_segments : traffic.data_segments);
+    }
+    offset = end;
+    is_hole = !is_hole;
+  }
+  RETURN_IF_ERROR(CheckUnchanged(file, before));
   return true;
 }
 

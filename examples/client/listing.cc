@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
 #include "examples/client/commands.h"
+#include "nfsxdr/xdr/printable.h"
 
 namespace nfsxdr::examples {
 namespace {

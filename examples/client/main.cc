@@ -13,17 +13,19 @@ constexpr char kHelp[] = R"(Usage: client get [FLAG...] URL DST   copy a file fr
        client ls  [FLAG...] URL       list a directory
        client map [FLAG...] URL       draw a file's data and holes
 
-A URL is nfs://HOST[:PORT]/PATH. Copies keep holes, and appear whole or not at all.
+A URL is nfs://HOST[:PORT]/PATH[?OPTION=VALUE&...]; the options are version, nfsport, uid and gid.
+Copies keep holes, and appear whole or not at all.
 
   --op=auto|read_plus|seek|read
                             get: how to read; auto takes the best that the server has (auto)
   --op=seek|read_plus|read  map: how to find the holes (seek)
   --holes=skip|fill         get: fill asks for every range, and writes its zeros (skip)
   --discard                 get: land the data in memory and drop it; takes no DST
-  --in-place                put: write into the file itself, and punch holes in it
+  --in-place                get, put: write into the file itself, which keeps its owner and names
+  --min-hole=BYTES          put: shorter runs of zeros go as data, from 4K to 8M (64K)
   --pack-writes             put: several WRITEs to a call; Linux's nfsd then stores wrong bytes
   --seeks=auto|trust|distrust
-                            put: whether to believe SRC's file system about its holes (auto)
+                            whether to believe what the source calls a hole; auto needs proof (auto)
   --rsize=BYTES             get, map: the size of a read, from 1 to 8M (1M)
   --wsize=BYTES             put: the size of a write, from 1 to 8M (1M)
   --requests=N              get, put, map: how many to keep in flight, from 1 to 64 (8)
@@ -43,6 +45,10 @@ RemoteOptions TakeSessionFlags(CommandLine& line, const char* size_flag) {
   return options;
 }
 
+std::string TakeSeeks(CommandLine& line) {
+  return line.Choice("--seeks", {"auto", "trust", "distrust"});
+}
+
 absl::StatusOr<RemoteFile> OpenToRead(const std::string& url, const RemoteOptions& options) {
   ASSIGN_OR_RETURN(RemoteClient client, Connect(url, options));
   return Checked(client.Open(""));
@@ -53,27 +59,32 @@ absl::Status Get(CommandLine& line) {
   const std::string op = line.Choice("--op", {"auto", "read_plus", "seek", "read"});
   const Holes holes =
       line.Choice("--holes", {"skip", "fill"}) == "fill" ? Holes::kFill : Holes::kSkip;
+  const std::string seeks = TakeSeeks(line);
+  const bool in_place = line.Switch("--in-place");
   const bool discard = line.Switch("--discard");
   const bool json = line.Switch("--json");
   const std::string url = line.Operand("URL");
   const std::string path = discard ? "" : line.Operand("DST");
   RETURN_IF_ERROR(line.Finish());
-  const SparseReadOptions how = {.read_plus = op == "auto" || op == "read_plus",
-                                 .seek = op == "seek" || (op == "auto" && holes == Holes::kSkip),
-                                 .skip_holes = holes == Holes::kSkip};
+  const SparseReadOptions how = {
+      .read_plus = op == "auto" || op == "read_plus",
+      .seek = seeks != "distrust" && (op == "seek" || (op == "auto" && holes == Holes::kSkip)),
+      .skip_holes = holes == Holes::kSkip,
+      .trust_seeks = seeks == "trust"};
 
   ASSIGN_OR_RETURN(RemoteFile file, Within(url, OpenToRead(url, options)));
+  ASSIGN_OR_RETURN(const FileInfo info, Within(url, InfoBeforeReading(file)));
   std::unique_ptr<OutputFile> destination;
   std::unique_ptr<Sink> sink;
   if (discard) {
     sink = std::make_unique<MemorySink>(file.state().read_size(), holes);
   } else {
-    ASSIGN_OR_RETURN(destination, OutputFile::Create(path, file.info().mode & 0777));
-    RETURN_IF_ERROR(destination->Resize(file.info().size));
+    ASSIGN_OR_RETURN(destination, OutputFile::Create(path, info.mode & 0777, in_place));
+    RETURN_IF_ERROR(destination->Resize(info.size));
     sink = std::make_unique<FileSink>(*destination, holes);
   }
-  Report report(file.info().size);
-  RETURN_IF_ERROR(Within(url, Download(file, how, *sink, report)));
+  Report report(info.size);
+  RETURN_IF_ERROR(Within(url, Download(file, info, how, *sink, report)));
   if (destination != nullptr) {
     RETURN_IF_ERROR(destination->Sync());
     RETURN_IF_ERROR(CheckInterrupt());
@@ -85,10 +96,11 @@ absl::Status Get(CommandLine& line) {
 
 absl::Status Put(CommandLine& line) {
   const RemoteOptions options = TakeSessionFlags(line, "--wsize");
-  const std::string seeks = line.Choice("--seeks", {"auto", "trust", "distrust"});
+  const std::string seeks = TakeSeeks(line);
   UploadOptions how;
   how.in_place = line.Switch("--in-place");
-  how.pack_writes = line.Switch("--pack-writes");
+  how.writing.pack_writes = line.Switch("--pack-writes");
+  how.writing.min_hole = line.Number("--min-hole", how.writing.min_hole, 4096, 8 << 20);
   const bool json = line.Switch("--json");
   const std::string path = line.Operand("SRC");
   const std::string url = line.Operand("URL");
@@ -96,7 +108,8 @@ absl::Status Put(CommandLine& line) {
   if (seeks != "auto") how.reading.trust_seeks = seeks == "trust";
 
   ASSIGN_OR_RETURN(const InputFile source, InputFile::Open(path));
-  if (url.ends_with('/')) return absl::InvalidArgumentError(url + ": must end in a file name");
+  if (url.substr(0, url.find('?')).ends_with('/'))
+    return absl::InvalidArgumentError(url + ": must end in a file name");
   ASSIGN_OR_RETURN(RemoteClient client, Within(url, Connect(url, options)));
   Report report(source.size());
   RETURN_IF_ERROR(Within(url, Upload(source, how, client, report)));
@@ -116,18 +129,24 @@ absl::Status List(CommandLine& line) {
 absl::Status Map(CommandLine& line) {
   const RemoteOptions options = TakeSessionFlags(line, "--rsize");
   const std::string op = line.Choice("--op", {"seek", "read_plus", "read"});
+  const std::string seeks = TakeSeeks(line);
   const bool json = line.Switch("--json");
   const std::string url = line.Operand("URL");
   RETURN_IF_ERROR(line.Finish());
 
   ASSIGN_OR_RETURN(RemoteFile file, Within(url, OpenToRead(url, options)));
-  Report report(file.info().size);
+  ASSIGN_OR_RETURN(const FileInfo info, Within(url, InfoBeforeReading(file)));
+  Report report(info.size);
+  const SparseReadOptions how = {
+      .read_plus = op != "read", .seek = false, .trust_seeks = seeks == "trust"};
+  const bool seek = op == "seek" && seeks != "distrust";
   ASSIGN_OR_RETURN(const bool mapped,
-                   op == "seek" ? Within(url, MapBySeeking(file, report)) : false);
+                   seek ? Within(url, MapBySeeking(file, info, how, report)) : false);
   if (!mapped) {
+    const std::string_view unproved = file.read_stats().unproved;
     Sink only_draws;
-    const SparseReadOptions how = {.read_plus = op != "read", .seek = false};
-    RETURN_IF_ERROR(Within(url, Download(file, how, only_draws, report)));
+    RETURN_IF_ERROR(Within(url, Download(file, info, how, only_draws, report)));
+    if (report.traffic().hole_segments == 0) report.traffic().unproved = unproved;
   }
   report.Print(json);
   return absl::OkStatus();

@@ -1,9 +1,14 @@
+#include <sys/stat.h>
+
+#include <cstdio>
 #include <string>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_format.h"
 #include "examples/client/commands.h"
 #include "examples/common/output_file.h"
+#include "nfsxdr/xdr/printable.h"
 
 namespace nfsxdr::examples {
 namespace {
@@ -14,7 +19,8 @@ absl::Status Fill(const InputFile& source, const UploadOptions& options, RemoteF
   const uint64_t wire_before = session.bytes_sent() + session.bytes_received();
   Traffic& traffic = report.traffic();
   bool in_zeros = false;
-  const auto draw = [&](FileRange run, bool is_zeros) {
+  SparseWriteOptions writing = options.writing;
+  writing.on_run = [&](FileRange run, bool is_zeros) {
     if (run.end() > source.size()) return;  // it has grown, which is an error below
     is_zeros ? report.AddHole(run) : report.AddData(run);
     if (is_zeros && !in_zeros) ++traffic.hole_segments;
@@ -22,8 +28,7 @@ absl::Status Fill(const InputFile& source, const UploadOptions& options, RemoteF
     report.ShowProgress();
   };
   FileSource reader(source.fd(), options.reading);
-  const ClientError error =
-      file.CopyFrom(reader, {.pack_writes = options.pack_writes, .on_run = draw});
+  const ClientError error = file.CopyFrom(reader, writing);
   RETURN_IF_ERROR(source.CheckUnchanged());
   traffic.op = "WRITE";
   traffic.sessions = session.sessions_made();
@@ -33,31 +38,74 @@ absl::Status Fill(const InputFile& source, const UploadOptions& options, RemoteF
   return Checked(error.kind == ClientError::Kind::kSource ? error.Within(source.path()) : error);
 }
 
+uint32_t LessUmask(uint32_t permissions) {
+  const mode_t mask = umask(0);
+  umask(mask);
+  return permissions & ~mask;
+}
+
+// The owner keeps access until the data is there, so that the file can be opened after a restart.
+absl::Status FillNew(const InputFile& source, const UploadOptions& options, RemoteClient& client,
+                     const std::string& path, Report& report) {
+  const uint32_t wanted = LessUmask(source.permissions());
+  const OpenMode mode = {
+      .read = false, .create = OpenMode::Create::kExclusive, .permissions = wanted | 0600};
+  ASSIGN_OR_RETURN(RemoteFile file, Checked(client.Open(path, mode)));
+  // Where it has fewer than were asked for, the directory's default ACL has had its say.
+  const uint32_t given = file.info().mode & 0777;
+  RETURN_IF_ERROR(Fill(source, options, file, report));
+  if ((given & ~wanted) == 0) return absl::OkStatus();
+  const ClientError error = file.SetPermissions(wanted);
+  if (error.kind != ClientError::Kind::kRefused) return Checked(error);
+  report.EraseProgress();
+  absl::FPrintF(stderr, "client: warning: %s has the permissions %04o and not %04o: %s\n",
+                Printable(client.path()), given, wanted, error.message);
+  return absl::OkStatus();
+}
+
+// The new file is private until it has the old one's owner and group. A server that refuses every
+// change of mode may still take one for a file that it creates.
+absl::Status FillReplacement(const InputFile& source, const UploadOptions& options,
+                             RemoteClient& client, const std::string& path, uint32_t old_mode,
+                             Report& report) {
+  ASSIGN_OR_RETURN(const NfsFh4 old, Checked(client.Find("")));
+  OpenMode mode = {.read = false, .create = OpenMode::Create::kExclusive, .permissions = 0600};
+  for (;; mode.permissions = old_mode) {
+    {
+      ASSIGN_OR_RETURN(RemoteFile file, Checked(client.Open(path, mode)));
+      bool same_owner = false;
+      absl::Status copied = CopyAccess(old, file, same_owner);
+      if (copied.ok()) return Fill(source, options, file, report);
+      if (!same_owner || mode.permissions == old_mode) return copied;
+    }
+    RETURN_IF_ERROR(Checked(client.Remove(path)));
+  }
+}
+
 }  // namespace
 
 absl::Status Upload(const InputFile& source, const UploadOptions& options, RemoteClient& client,
                     Report& report) {
-  const bool in_place = options.in_place;
   const ClientOr<FileInfo> old = client.Stat("");
   if (old.error().status != Nfsstat4::kNoent) {
     RETURN_IF_ERROR(Checked(old.error()));
     if (old->type == NfsFtype4::kDir) return absl::InvalidArgumentError("is a directory");
     if (old->type != NfsFtype4::kReg) return absl::InvalidArgumentError("is not a regular file");
   }
-  const uint32_t permissions = old.ok() ? old->mode & 0777 : source.permissions();
-  const std::string path = in_place ? "" : "../" + TemporaryName();
-  const auto create = in_place ? OpenMode::Create::kIfMissing : OpenMode::Create::kExclusive;
-  absl::Cleanup remove = [&] {
-    if (!in_place && client.connected()) static_cast<void>(client.Remove(path));
-  };
-  {
-    ASSIGN_OR_RETURN(
-        RemoteFile file,
-        Checked(client.Open(path, {.read = false, .create = create, .permissions = 0600})));
-    RETURN_IF_ERROR(Fill(source, options, file, report));
-    if (!in_place || !old.ok()) RETURN_IF_ERROR(Checked(file.SetPermissions(permissions)));
+  if (options.in_place && !old.ok()) return FillNew(source, options, client, "", report);
+  if (options.in_place) {
+    ASSIGN_OR_RETURN(RemoteFile file, Checked(client.Open("", {.read = false, .write = true})));
+    return Fill(source, options, file, report);
   }
-  if (in_place) return absl::OkStatus();
+  if (old.ok() && old->links > 1) return CannotReplace("it has other names");
+
+  const std::string path = "../" + TemporaryName();
+  absl::Cleanup remove = [&] {
+    if (client.connected()) static_cast<void>(client.Remove(path));
+  };
+  RETURN_IF_ERROR(old.ok()
+                      ? FillReplacement(source, options, client, path, old->mode & 0777, report)
+                      : FillNew(source, options, client, path, report));
   RETURN_IF_ERROR(CheckInterrupt());
   RETURN_IF_ERROR(Checked(client.Rename(path, "")));
   std::move(remove).Cancel();

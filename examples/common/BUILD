@@ -17,6 +17,7 @@ nfsxdr_cc_library(
     ],
     deps = [
         "//nfsxdr/cli:command_line",
+        "//nfsxdr/xdr:printable",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",

@@ -32,8 +32,12 @@ bool InputFile::IsAt(const std::string& other) const {
 absl::Status InputFile::CheckUnchanged() const {
   struct stat now = {};
   if (fstat(fd(), &now) != 0) return ErrnoError(path_);
-  if (now.st_size == opened_.st_size && now.st_mtim.tv_sec == opened_.st_mtim.tv_sec &&
-      now.st_mtim.tv_nsec == opened_.st_mtim.tv_nsec) {
+  // A program can put the modification time back, but not the time of the last change.
+  const auto same = [](const timespec& a, const timespec& b) {
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+  };
+  if (now.st_size == opened_.st_size && same(now.st_mtim, opened_.st_mtim) &&
+      same(now.st_ctim, opened_.st_ctim)) {
     return absl::OkStatus();
   }
   return absl::AbortedError(path_ + ": changed while it was being copied");

@@ -24,7 +24,7 @@ class InputFile {
   // Whether `other` names this file, through any kind of link.
   bool IsAt(const std::string& other) const;
 
-  // Fails if the size or the modification time is no longer what it was.
+  // Fails if the size or a time of change is no longer what it was.
   absl::Status CheckUnchanged() const;
 
  private:

@@ -1,14 +1,17 @@
 #include "examples/common/output_file.h"
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 
 #include "absl/strings/str_format.h"
 #include "examples/common/status.h"
@@ -34,21 +37,63 @@ absl::StatusOr<std::string> Resolve(const std::string& path) {
   return absl::StrFormat("%s/%s", resolved, path.substr(path.rfind('/') + 1));
 }
 
+std::optional<std::string> ExtendedAttribute(const std::string& path, const char* name) {
+  std::string value(XATTR_SIZE_MAX, '\0');
+  const ssize_t size = getxattr(path.c_str(), name, value.data(), value.size());
+  if (size < 0) return std::nullopt;
+  value.resize(static_cast<size_t>(size));
+  return value;
+}
+
+std::string PathOfDescriptor(int fd) { return absl::StrFormat("/proc/self/fd/%d", fd); }
+
+// Lets the same people use the new file `fd` as the old one. What is right already is left alone,
+// since some file systems refuse every change.
+absl::Status CopyAccess(const std::string& path, const struct stat& old, int fd) {
+  struct stat made = {};
+  if (fstat(fd, &made) != 0) return ErrnoError(path);
+  if ((made.st_uid != old.st_uid || made.st_gid != old.st_gid) &&
+      fchown(fd, old.st_uid, old.st_gid) != 0) {
+    return Within(path, CannotReplace("a new file cannot have its owner and group"));
+  }
+  // The new file may have inherited an ACL that the old one lacks.
+  for (const char* name : {"system.posix_acl_access", "system.nfs4_acl", "security.selinux"}) {
+    const std::optional<std::string> value = ExtendedAttribute(path, name);
+    if (value == ExtendedAttribute(PathOfDescriptor(fd), name)) continue;
+    if ((value ? fsetxattr(fd, name, value->data(), value->size(), 0) : fremovexattr(fd, name)) !=
+        0) {
+      return Within(path, CannotReplace(absl::StrFormat("a new file cannot have its %s", name)));
+    }
+  }
+  if (fstat(fd, &made) != 0) return ErrnoError(path);
+  if ((made.st_mode & 0777) != (old.st_mode & 0777) && fchmod(fd, old.st_mode & 0777) != 0) {
+    return Within(path, CannotReplace("a new file cannot have its permissions"));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string& path,
-                                                               uint32_t permissions) {
+                                                               uint32_t permissions,
+                                                               bool in_place) {
   struct stat old = {};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (exists) {
     if (S_ISDIR(old.st_mode)) return absl::InvalidArgumentError(path + ": is a directory");
     if (!S_ISREG(old.st_mode)) return absl::InvalidArgumentError(path + ": is not a regular file");
     if (access(path.c_str(), W_OK) != 0) return ErrnoError(path);
-    permissions = old.st_mode & 0777;
+    if (old.st_nlink > 1 && !in_place) return Within(path, CannotReplace("it has other names"));
+    permissions = 0600;  // until it has the old file's owner and group
   }
   std::unique_ptr<OutputFile> file(new OutputFile);
   file->path_ = path;
   ASSIGN_OR_RETURN(file->target_, Resolve(path));
+  if (exists && in_place) {
+    file->fd_ = Descriptor(open(file->target_.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!file->fd_.valid()) return ErrnoError(path);
+    return file;
+  }
   const std::string directory = DirectoryOf(file->target_);
   file->temporary_ = directory + TemporaryName();
 
@@ -60,7 +105,7 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string
     if (!file->fd_.valid()) return ErrnoError(path);
     file->temporary_exists_ = true;
   }
-  if (exists && fchmod(file->fd_.get(), permissions) != 0) return ErrnoError(path);
+  if (exists) RETURN_IF_ERROR(CopyAccess(path, old, file->fd_.get()));
   return file;
 }
 
@@ -69,7 +114,9 @@ OutputFile::~OutputFile() {
 }
 
 absl::Status OutputFile::Resize(uint64_t size) {
-  return ftruncate(fd_.get(), static_cast<off_t>(size)) == 0 ? absl::OkStatus() : ErrnoError(path_);
+  return ftruncate(fd_.get(), 0) == 0 && ftruncate(fd_.get(), static_cast<off_t>(size)) == 0
+             ? absl::OkStatus()
+             : ErrnoError(path_);
 }
 
 absl::Status OutputFile::Write(uint64_t offset, const Bytes& data) {
@@ -82,13 +129,14 @@ absl::Status OutputFile::Append(const Bytes& data) {
 }
 
 absl::Status OutputFile::Sync() {
-  return fdatasync(fd_.get()) == 0 ? absl::OkStatus() : ErrnoError(path_);
+  return fsync(fd_.get()) == 0 ? absl::OkStatus() : ErrnoError(path_);
 }
 
 absl::Status OutputFile::Publish() {
+  if (temporary_.empty()) return absl::OkStatus();
   // Only rename() replaces a file in one step, and it needs a name to start from.
   if (!temporary_exists_) {
-    const std::string self = absl::StrFormat("/proc/self/fd/%d", fd_.get());
+    const std::string self = PathOfDescriptor(fd_.get());
     if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
       return ErrnoError(path_);
     }
@@ -96,7 +144,16 @@ absl::Status OutputFile::Publish() {
   }
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) return ErrnoError(path_);
   temporary_exists_ = false;
-  return absl::OkStatus();
+  // A directory that cannot be read cannot be synced by itself.
+  const Descriptor directory(open(DirectoryOf(target_).c_str(), O_RDONLY | O_CLOEXEC));
+  const bool synced =
+      directory.valid() ? fsync(directory.get()) == 0 || errno == EINVAL : syncfs(fd_.get()) == 0;
+  return synced ? absl::OkStatus() : ErrnoError(path_);
+}
+
+absl::Status CannotReplace(std::string_view why) {
+  return absl::FailedPreconditionError(
+      absl::StrFormat("is not replaced, since %s; --in-place writes into it", why));
 }
 
 std::string TemporaryName() {

@@ -4,9 +4,9 @@
 #include <cstdio>
 #include <new>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "examples/common/status.h"
+#include "nfsxdr/xdr/printable.h"
 
 namespace nfsxdr::examples {
 namespace {
@@ -50,18 +50,6 @@ int Main(const Program& program, int argc, char** argv) {
 
 absl::Status CheckInterrupt() {
   return interrupt != 0 ? absl::CancelledError("interrupted") : absl::OkStatus();
-}
-
-std::string Printable(std::string_view text) {
-  std::string printable;
-  for (const unsigned char character : text) {
-    if (absl::ascii_iscntrl(character)) {
-      absl::StrAppendFormat(&printable, "\\x%02x", character);
-    } else {
-      printable += static_cast<char>(character);
-    }
-  }
-  return printable;
 }
 
 }  // namespace nfsxdr::examples

@@ -2,9 +2,6 @@
 #ifndef EXAMPLES_COMMON_PROGRAM_H_
 #define EXAMPLES_COMMON_PROGRAM_H_
 
-#include <string>
-#include <string_view>
-
 #include "absl/status/status.h"
 #include "nfsxdr/cli/internal/command_line.h"
 
@@ -23,9 +20,6 @@ int Main(const Program& program, int argc, char** argv);
 
 // An error once SIGINT, SIGTERM or SIGHUP has arrived. Long loops poll it.
 absl::Status CheckInterrupt();
-
-// `text` with its control characters escaped, so that it stays on one line.
-std::string Printable(std::string_view text);
 
 }  // namespace nfsxdr::examples
 

@@ -27,11 +27,28 @@ inline absl::StatusOr<RemoteClient> Connect(const std::string& url, RemoteOption
   return Checked(RemoteClient::Connect(url, options));
 }
 
-// Fails if the size or the modification time is no longer that of info().
-inline absl::Status CheckUnchanged(RemoteFile& file) {
-  const FileInfo before = file.info();
+// Returns the attributes to compare with after reading. On XFS, a server's change attribute also
+// moves when it writes data back or sets the access time, so both are made to happen first.
+inline absl::StatusOr<FileInfo> InfoBeforeReading(RemoteFile& file) {
+  const ClientFile& state = file.state();
+  const ClientError error =
+      file.client()
+          .Call(Putfh4Args{state.handle()}, Read4Args{state.stateid(), 0, 1}, Commit4Args{})
+          .error();
+  if (error.kind != ClientError::Kind::kRefused || error.status == Nfsstat4::kDelay) {
+    RETURN_IF_ERROR(Checked(error));
+  }
   RETURN_IF_ERROR(Checked(file.Refresh()));
-  if (file.info().size == before.size && file.info().modified == before.modified) return {};
+  return file.info();
+}
+
+// Fails if the file is no longer as `before` describes it.
+inline absl::Status CheckUnchanged(RemoteFile& file, const FileInfo& before) {
+  RETURN_IF_ERROR(Checked(file.Refresh()));
+  const FileInfo& now = file.info();
+  if (now.change == before.change && now.size == before.size && now.modified == before.modified) {
+    return {};
+  }
   return absl::AbortedError("changed while it was being read");
 }
 

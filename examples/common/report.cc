@@ -16,6 +16,7 @@ namespace {
 constexpr uint64_t kPictureCells = 64;
 constexpr size_t kBarCells = 32;
 constexpr absl::Duration kProgressPeriod = absl::Milliseconds(100);
+constexpr char kTrustFlag[] = "--seeks=trust skips them without proof, and so may lose data";
 
 uint64_t DivideRoundingUp(uint64_t a, uint64_t b) { return a / b + (a % b != 0 ? 1 : 0); }
 
@@ -99,6 +100,7 @@ void Report::Print(bool as_json) {
     }
     if (!t.method.empty()) absl::PrintF(R"("method":"%s",)", t.method);
     if (!t.fallback.empty()) absl::PrintF(R"("fallback":"%s",)", t.fallback);
+    if (!t.unproved.empty()) absl::PrintF(R"("unproved_holes":"%s; %s",)", t.unproved, kTrustFlag);
     if (t.sessions != 0) absl::PrintF(R"("sessions":%d,)", t.sessions);
     if (t.read_wire_bytes != 0) absl::PrintF(R"("read_wire_bytes":%d,)", t.read_wire_bytes);
     absl::PrintF(R"("data_segments":%d,"hole_segments":%d,"seconds":%.6f,"picture":"%s"})"
@@ -112,6 +114,7 @@ void Report::Print(bool as_json) {
   absl::PrintF("wire      %s in %s %s%s\n", Size(t.wire_bytes), Calls(t),
                t.calls == 1 ? "call" : "calls", AgainstRead(t));
   if (!t.fallback.empty()) absl::PrintF("fell back to %s: %s\n", t.method, t.fallback);
+  if (!t.unproved.empty()) absl::PrintF("read the holes too: %s; %s\n", t.unproved, kTrustFlag);
   if (t.sessions > 1) absl::PrintF("sessions  %d, since the server lost the first\n", t.sessions);
   absl::PrintF("segments  %d data, %d hole\n", t.data_segments, t.hole_segments);
   absl::PrintF("time      %.3f s\n", seconds);

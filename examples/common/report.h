@@ -24,7 +24,8 @@ struct Traffic {
   std::vector<std::pair<const char*, uint64_t>> calls_by_op{};
   std::string_view method{};
   std::string_view fallback{};
-  uint64_t sessions = 0;  // of a transfer to or from a server
+  std::string_view unproved{};  // why holes that SEEK named were read all the same
+  uint64_t sessions = 0;        // of a transfer to or from a server
 };
 
 class Report {
@@ -43,12 +44,12 @@ class Report {
 
   // Cheap enough to call for every reply.
   void ShowProgress();
+  void EraseProgress();
 
   void Print(bool as_json);
 
  private:
   std::string Picture() const;
-  void EraseProgress();
 
   uint64_t file_bytes_;
   uint64_t cell_bytes_;

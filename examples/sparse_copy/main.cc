@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ DST is sparse, and appears whole or not at all.
   --rsize=BYTES        the size of a chunk, from 1 to 8M (1M)
   --seeks=auto|trust|distrust  whether a hole that SEEK_DATA reports is believed
                        (auto: on file systems that are known to be right)
+  --in-place           write into DST itself, which keeps its owner and its other names
   --save=PREFIX        write the RPC streams to PREFIX.calls and PREFIX.replies
   --json               print the report as one JSON object
 )";
@@ -25,19 +27,26 @@ DST is sparse, and appears whole or not at all.
 // The files that one run writes. None may be the source or another of them.
 class Outputs {
  public:
-  explicit Outputs(const InputFile& source) : source_(source) {}
+  Outputs(const InputFile& source, bool in_place) : source_(source), in_place_(in_place) {}
 
   absl::StatusOr<OutputFile*> Add(const std::string& path, uint32_t permissions) {
     if (source_.IsAt(path)) {
       return absl::InvalidArgumentError(path + ": is the same file as " + source_.path());
     }
-    ASSIGN_OR_RETURN(auto file, OutputFile::Create(path, permissions));
+    ASSIGN_OR_RETURN(auto file, OutputFile::Create(path, permissions, in_place_));
     for (const auto& other : files_) {
-      if (other->target() == file->target()) {
+      if (std::error_code unused;
+          other->target() == file->target() ||
+          std::filesystem::equivalent(other->target(), file->target(), unused)) {
         return absl::InvalidArgumentError(path + ": would be written twice");
       }
     }
     return files_.emplace_back(std::move(file)).get();
+  }
+
+  absl::Status Clear() {
+    for (const auto& file : files_) RETURN_IF_ERROR(file->Resize(0));
+    return absl::OkStatus();
   }
 
   // None appears unless all are on disk.
@@ -50,6 +59,7 @@ class Outputs {
 
  private:
   const InputFile& source_;
+  bool in_place_;
   std::vector<std::unique_ptr<OutputFile>> files_;
 };
 
@@ -61,13 +71,14 @@ absl::Status Run(CommandLine& line) {
       seeks != "auto")
     options.trust_seeks = seeks == "trust";
   const std::string save = line.Text("--save");
+  const bool in_place = line.Switch("--in-place");
   const bool json = line.Switch("--json");
   const std::string source_path = line.Operand("SRC");
   const std::string destination_path = line.Operand("DST");
   RETURN_IF_ERROR(line.Finish());
 
   ASSIGN_OR_RETURN(const InputFile source, InputFile::Open(source_path));
-  Outputs outputs(source);
+  Outputs outputs(source, in_place);
   if (!save.empty()) {
     // The replies hold the file's data, so they are no more readable than it is.
     const uint32_t permissions = (source.permissions() & 0666) | 0600;
@@ -79,6 +90,7 @@ absl::Status Run(CommandLine& line) {
 
   Report report(source.size());
   FileSink sink(*destination, Holes::kSkip);
+  RETURN_IF_ERROR(outputs.Clear());
   RETURN_IF_ERROR(destination->Resize(source.size()));
   RETURN_IF_ERROR(Copy(source, options, sink, report));
   RETURN_IF_ERROR(outputs.Publish());

@@ -47,7 +47,14 @@ Nfsstat4 FileSource::Look(Snapshot& snapshot) const {
 ReadSource::Size FileSource::GetSize() {
   seen_ = {};
   searched_end_ = 0;
-  const Nfsstat4 status = Look(seen_);
+  Nfsstat4 status = Look(seen_);
+  // The files of /proc have bytes, but a size of 0. Any other has just been written.
+  if (char byte = 0; status == Nfsstat4::kOk && seen_.size == 0 && pread(fd_, &byte, 1, 0) > 0) {
+    status = Look(seen_);
+    if (status == Nfsstat4::kOk && seen_.size == 0 && !CanTrustSeeks(fd_)) {
+      status = Nfsstat4::kWrongType;
+    }
+  }
   return {status, seen_.size};
 }
 

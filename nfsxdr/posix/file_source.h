@@ -41,7 +41,8 @@ class FileSource final : public ReadSource {
   FileSource(int fd, const FileOptions& options) : fd_(fd), options_(options) {}
 
   // The size from fstat. For what is not a regular file the status is kIsdir, kSymlink or
-  // kWrongType, and for a failure StatusOfErrno().
+  // kWrongType, and for a failure StatusOfErrno(). A file that has bytes but no size, as in /proc,
+  // is kWrongType too.
   Size GetSize() override;
   // Returns a long hole that SEEK_DATA proves; nullopt if it finds none, if seeks are not trusted,
   // or if `within` is not cached and is faster to read whole. Use Seek() to map a file.

@@ -22,7 +22,6 @@ bool CanTrustSeeks(int fd) {
     case BTRFS_SUPER_MAGIC:
     case EROFS_SUPER_MAGIC_V1:
     case EXT4_SUPER_MAGIC:  // ext2 and ext3 too
-    case NFS_SUPER_MAGIC:
     case SQUASHFS_MAGIC:
     case TMPFS_MAGIC:
     case XFS_SUPER_MAGIC:

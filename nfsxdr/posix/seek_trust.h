@@ -5,7 +5,8 @@
 namespace nfsxdr {
 
 // True if `fd` is on a file system whose SEEK_DATA is known to see data that is not yet written
-// back. FUSE's does not, for one. Where this is false, read the file and look for zeros.
+// back. FUSE's does not, nor need that of an NFS server. Where this is false, read the file and
+// look for zeros.
 bool CanTrustSeeks(int fd);
 
 }  // namespace nfsxdr

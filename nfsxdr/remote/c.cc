@@ -97,8 +97,10 @@ nfsxdr_remote* nfsxdr_remote_connect(const char* url, const nfsxdr_remote_option
     if (given.io_size != 0) chosen.session.io_size = given.io_size;
     if (given.slots != 0) chosen.session.slots = given.slots;
     auto client = nfsxdr::RemoteClient::Connect(url, chosen);
-    if (client.ok()) made = new nfsxdr_remote{*client, {.seek = !given.no_seek}};
-    return client.error();
+    if (!client.ok()) return client.error();
+    made =
+        new nfsxdr_remote{*client, {.seek = !given.no_seek, .trust_seeks = given.trust_seeks != 0}};
+    return {};
   });
   return made;
 }
@@ -179,4 +181,10 @@ bool nfsxdr_remote_walk(nfsxdr_remote_file* file, uint64_t offset, uint64_t leng
 bool nfsxdr_remote_write(nfsxdr_remote_file* file, uint64_t offset, const void* data, size_t size,
                          nfsxdr_remote_error* error) {
   return RunForC(error, [&] { return file->file.Write(offset, nfsxdr::Bytes(data, size)); });
+}
+
+bool nfsxdr_remote_write_sparse(nfsxdr_remote_file* file, uint64_t offset, const void* data,
+                                size_t size, nfsxdr_remote_error* error) {
+  return RunForC(
+      error, [&] { return file->file.Write(offset, nfsxdr::Bytes(data, size), {.holes = true}); });
 }

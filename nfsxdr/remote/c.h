@@ -32,8 +32,9 @@ typedef struct nfsxdr_remote_options {
   uint32_t timeout_ms;   // how long the server may keep silent; by default 30 s
   uint32_t io_size;      // the largest read or write in one call; by default 1 MiB
   uint32_t slots;        // the most calls in flight; by default 8
-  bool no_seek;          // reads use no SEEK: set it for a server that exports FUSE
-  uint64_t reserved[8];  // must be zero, or connecting fails with EINVAL
+  bool no_seek;          // reads use no SEEK
+  uint64_t trust_seeks;  // if 1, holes that SEEK names are believed without proof
+  uint64_t reserved[7];  // must be zero, or connecting fails with EINVAL
 } nfsxdr_remote_options;
 
 // The attributes of a file.
@@ -92,10 +93,13 @@ bool nfsxdr_remote_walk(nfsxdr_remote_file* file, uint64_t offset, uint64_t leng
                                       const void* data),
                         void* context, nfsxdr_remote_error* error);
 
-// Writes `data` at `offset`, with blocks of zeros as holes. After true, all of it is on stable
-// storage. After false, any part may have been written.
+// Writes `data` at `offset`, as pwrite does. After true, all of it is on stable storage. After
+// false, any part may have been written.
 bool nfsxdr_remote_write(nfsxdr_remote_file* file, uint64_t offset, const void* data, size_t size,
                          nfsxdr_remote_error* error);
+// The same, but long runs of zeros become holes, which frees their storage.
+bool nfsxdr_remote_write_sparse(nfsxdr_remote_file* file, uint64_t offset, const void* data,
+                                size_t size, nfsxdr_remote_error* error);
 
 #ifdef __cplusplus
 }

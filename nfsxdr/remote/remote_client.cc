@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <unordered_set>
 #include <vector>
 
 #include "nfsxdr/remote/internal/link.h"
@@ -29,6 +30,9 @@ ClientOr<DirectoryAndName> FindDirectoryOf(RemoteClient& client, std::string_vie
 ClientOr<RemoteClient> RemoteClient::Connect(std::string_view url, const RemoteOptions& options) {
   ClientOr<internal::NfsUrl> server = internal::ParseNfsUrl(url);
   if (!server.ok()) return server.error();
+  if ((server->uid || server->gid) && options.session.credential.flavor != AuthFlavor::kNone) {
+    return ClientError{ClientError::Kind::kMisuse, "the URL has a uid or gid beside a credential"};
+  }
   RemoteClient client(std::make_shared<internal::RemoteLink>(*std::move(server), options));
   const auto reply = client.Exchange(ClientCall::Effect::kNone, [](ClientRequest&) {});
   if (!reply.ok()) return reply.error();
@@ -65,9 +69,20 @@ ClientError RemoteClient::List(std::string_view path,
   // Cookies that go round in a circle come back to this one, which moves ever more rarely.
   NfsCookie4 landmark = request.cookie;
   std::vector<RemoteEntry> entries;
+  // If the server drops its cookies, the listing starts again, less what has been shown.
+  constexpr int kMaxRestarts = 8;
+  int restarts = 0;
+  std::unordered_set<std::string> shown;
   for (uint64_t pages = 1; !link_->interrupted(); ++pages) {
     request.attr_request = FileInfo::kAttributes | Bitmap{Attr::kRdattrError};
     auto results = Call(Putfh4Args{*directory}, request);
+    if (const Nfsstat4 status = results.error().status;
+        (status == Nfsstat4::kNotSame || status == Nfsstat4::kBadCookie) &&
+        ++restarts <= kMaxRestarts) {
+      request.cookie = landmark = 0;
+      request.cookieverf = {};
+      continue;
+    }
     // Some servers fail the whole page over the attributes of one entry. The names may still come.
     const ClientError without_attributes = results.error();
     if (without_attributes.status != Nfsstat4::kOk &&
@@ -91,6 +106,7 @@ ClientError RemoteClient::List(std::string_view path,
       return {ClientError::Kind::kBadReply, "READDIR: the server makes no progress"};
     }
     if (std::has_single_bit(pages)) landmark = request.cookie;
+    std::erase_if(entries, [&](const RemoteEntry& one) { return !shown.insert(one.name).second; });
     if (!std::ranges::all_of(entries, std::cref(visit))) {
       return {ClientError::Kind::kCancelled, "stopped by the caller"};
     }
@@ -123,8 +139,9 @@ const std::string& RemoteClient::path() const { return link_->url.path; }
 const ClientSession& RemoteClient::session() const { return link_->session; }
 bool RemoteClient::connected() const { return link_->connected(); }
 
-ClientError RemoteClient::FailureOf(NfsOpnum4 operation, const OpStatus& result) {
-  return ClientError::Of(result).Within(Name(operation).substr(std::string_view("OP_").size()));
+ClientError RemoteClient::FailureOf(NfsOpnum4 operation, const OpStatus& result) const {
+  const std::string_view name = Name(operation).substr(std::string_view("OP_").size());
+  return link_->Explain(ClientError::Of(result).Within(name));
 }
 
 }  // namespace nfsxdr

@@ -29,8 +29,8 @@ class RemoteFile;
 
 // Settings for a RemoteClient.
 struct RemoteOptions {
-  // Settings for its session. If `owner` is empty, a unique one is made. Without a credential it
-  // uses AUTH_SYS, with this process's user and groups.
+  // Settings for its session. Without a credential it uses AUTH_SYS, with this process's user and
+  // groups or the URL's.
   ClientOptions session{};
   // How long the server may keep silent, or stay away after a connection has ended.
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
@@ -56,20 +56,21 @@ struct RemoteEntry {
 // A blocking NFSv4.2 and 4.1 client over TCP. Copies of a client, and its files, share one session,
 // which ends with the last of them. One thread at a time may use them. Arguments are needed only
 // during a call. A failure is returned as a ClientError, and the next call tries again from the
-// start.
+// start. A call that failed may have run, but does not run after a later one.
 class RemoteClient {
  public:
-  // Connects to `url`, which is nfs://HOST[:PORT]/PATH, and makes a session. Every `path` below
-  // starts from that PATH, so "" is the URL itself, or from the server's root if it starts with a
-  // slash. Symbolic links are not followed.
+  // Connects to `url`, which is nfs://HOST[:PORT]/PATH, and makes a session. After a `?` it may
+  // have the options version=4, nfsport, uid and gid. Every `path` below starts from that PATH, so
+  // "" is the URL itself, or from the server's root if it starts with a slash. Symbolic links are
+  // not followed.
   static ClientOr<RemoteClient> Connect(std::string_view url, const RemoteOptions& options = {});
 
   // Opens the file at `path`, or creates it as `mode` says.
   ClientOr<RemoteFile> Open(std::string_view path, const OpenMode& mode = {});
   // Returns the attributes of the file or directory at `path`.
   ClientOr<FileInfo> Stat(std::string_view path);
-  // Calls `visit` for each entry of a directory, in the server's order. If that returns false it
-  // stops, with kCancelled.
+  // Calls `visit` for each entry of a directory, once, in the server's order. If that returns false
+  // it stops, with kCancelled.
   [[nodiscard]] ClientError List(std::string_view path,
                                  const std::function<bool(const RemoteEntry&)>& visit);
   // Renames `from`, and replaces any file at `to`. After kUncertain it may or may not have
@@ -109,7 +110,7 @@ class RemoteClient {
 
   explicit RemoteClient(std::shared_ptr<internal::RemoteLink> link) : link_(std::move(link)) {}
 
-  static ClientError FailureOf(NfsOpnum4 operation, const OpStatus& result);
+  ClientError FailureOf(NfsOpnum4 operation, const OpStatus& result) const;
 
   std::shared_ptr<internal::RemoteLink> link_;
 };
@@ -133,21 +134,26 @@ class RemoteFile {
   ClientOr<size_t> Read(uint64_t offset, std::span<std::byte> memory,
                         const SparseReadOptions& options = {});
 
-  // Calls `visit` for each run of data or hole in `range`, in order, up to info().size. A run's
-  // data is valid only during that call. If `visit` returns false it stops, with kCancelled; if the
-  // file has become shorter, with kChanged. `visit` may use the client, but not to read.
+  // Calls `visit` for each run of data or hole in `range`, in order, up to where the file ends
+  // now. A run's data is valid only during that call. If `visit` returns false it stops, with
+  // kCancelled; if the file becomes shorter meanwhile, with kChanged. `visit` may use the client,
+  // but not to read.
   [[nodiscard]] ClientError ForEachRun(const std::function<bool(const Segment&)>& visit,
                                        FileRange range = {0, UINT64_MAX},
                                        const SparseReadOptions& options = {});
 
-  // Returns where the next data or hole starts, by SEEK; info().size if there is none.
-  ClientOr<uint64_t> Seek(uint64_t offset, DataContent4 what);
+  // Returns where the next data or hole starts, by SEEK; the file's size if there is none. Where a
+  // hole cannot be proved, all counts as data, and read_stats().unproved says why.
+  ClientOr<uint64_t> Seek(uint64_t offset, DataContent4 what,
+                          const SparseReadOptions& options = {});
 
-  // Writes `data` at `offset`, with blocks of zeros as holes. It waits until all is on stable
-  // storage, so write large pieces. After an error any part may have been written.
+  // Writes `data` at `offset`, as pwrite does; with `options.holes`, its zeros become holes. It
+  // waits until all is on stable storage, so write large pieces. After an error any part may have
+  // been written.
   [[nodiscard]] ClientError Write(uint64_t offset, const Bytes& data,
                                   SparseWriteOptions options = {});
-  // The same for the whole file, which becomes a copy of `source`, such as a FileSource.
+  // The same for the whole file, which becomes a copy of `source`, such as a FileSource, with holes
+  // for its zeros.
   [[nodiscard]] ClientError CopyFrom(ReadSource& source, SparseWriteOptions options = {});
 
   // Truncates or extends the file, and then does Refresh().
@@ -155,12 +161,13 @@ class RemoteFile {
   // Sets the file's mode bits.
   [[nodiscard]] ClientError SetPermissions(uint32_t permissions);
 
-  // The attributes as of Open() or Refresh(). The size also follows this file's writes.
+  // The attributes as of Open(), Refresh() or a read that asked for them. The size also follows
+  // this file's writes. No other call relies on them.
   const FileInfo& info() const { return file_->info(); }
   // Gets info() again from the server.
   [[nodiscard]] ClientError Refresh();
 
-  // How the client's last read went, of whichever file.
+  // How the client's last read or Seek() went, of whichever file.
   const ReadStats& read_stats() const;
   // The same for its last write.
   const WriteStats& write_stats() const;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -5,7 +6,7 @@
 #include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/remote/internal/link.h"
 #include "nfsxdr/remote/remote_client.h"
-#include "nfsxdr/session/internal/sparse_mapper.h"
+#include "nfsxdr/session/internal/sparse_seek.h"
 
 namespace nfsxdr {
 namespace {
@@ -13,6 +14,15 @@ namespace {
 ClientError NestedTransfer() {
   return {ClientError::Kind::kMisuse, "a client does one read, and one write, at a time"};
 }
+
+struct OneSeek final : internal::ProvenSeek {
+  using ProvenSeek::ProvenSeek;
+  void CountSeek() override { ++calls; }
+  void Found(const ClientOr<Place>& found) override { place = found; }
+
+  uint64_t calls = 0;
+  std::optional<ClientOr<Place>> place;
+};
 
 }  // namespace
 
@@ -43,15 +53,9 @@ RemoteFile::~RemoteFile() {
 ClientOr<size_t> RemoteFile::Read(uint64_t offset, std::span<std::byte> memory,
                                   const SparseReadOptions& options) {
   SparseReader& reader = client_.link_->reader;
-  // Another client may have moved the end of the file, in either direction.
-  bool fresh = FileRange{offset, memory.size()}.end() > info().size;
-  for (;; fresh = true) {
-    if (ClientError error = fresh ? Refresh() : ClientError(); !error.ok()) return error;
-    if (!reader.Start(*file_, offset, memory, options)) return NestedTransfer();
-    ClientError error = FinishRead();
-    if (error.ok()) return static_cast<size_t>(reader.range().length);
-    if (fresh || error.kind != ClientError::Kind::kChanged) return error;
-  }
+  if (!reader.Start(*file_, offset, memory, options)) return NestedTransfer();
+  if (ClientError error = FinishRead(); !error.ok()) return error;
+  return static_cast<size_t>(reader.range().length);
 }
 
 ClientError RemoteFile::ForEachRun(const std::function<bool(const Segment&)>& visit,
@@ -78,7 +82,7 @@ ClientError RemoteFile::ForEachRun(const std::function<bool(const Segment&)>& vi
     if (run && !visit(*run))
       reader.Cancel({ClientError::Kind::kCancelled, "stopped by the caller"});
   }
-  return reader.error();
+  return FinishRead();
 }
 
 ClientError RemoteFile::FinishRead() {
@@ -87,20 +91,22 @@ ClientError RemoteFile::FinishRead() {
     if (link.reader.busy() && link.interrupted()) link.reader.Cancel(link.Interruption());
     return !link.reader.busy();
   });
-  return link.reader.error();
+  link.read_stats = link.reader.stats();
+  return link.Explain(link.reader.error());
 }
 
-ClientOr<uint64_t> RemoteFile::Seek(uint64_t offset, DataContent4 what) {
-  const auto reply = client_.Exchange(ClientCall::Effect::kNone, [&](ClientRequest& request) {
-    request.Add(Putfh4Args{file_->handle()}, Seek4Args{file_->stateid(), offset, what});
-  });
-  if (!reply.ok()) return reply.error();
-  Decoder decoder(*reply);
-  CompoundReply results(decoder);
-  ClientOr<uint64_t> found =
-      internal::SeekAnswer(results.Get(OpHandle<Seek4Args>{2}), offset, info().size);
-  if (!found.ok()) return found.error().Within("SEEK from offset " + std::to_string(offset));
-  return found;
+ClientOr<uint64_t> RemoteFile::Seek(uint64_t offset, DataContent4 what,
+                                    const SparseReadOptions& options) {
+  internal::RemoteLink& link = *client_.link_;
+  OneSeek seek(link.session);
+  seek.Prepare(*file_, {std::min<uint64_t>(offset, INT64_MAX), UINT64_MAX}, options.trust_seeks);
+  seek.Find(what, offset);
+  link.DriveUntil([&] { return seek.place.has_value(); });
+  const ClientOr<OneSeek::Place>& place = *seek.place;
+  if (!place.ok()) return link.Explain(place.error());
+  link.read_stats = {
+      .method = ReadMethod::kSeekAndRead, .seek_calls = seek.calls, .unproved = place->unproved};
+  return place->offset;
 }
 
 ClientError RemoteFile::Write(uint64_t offset, const Bytes& data, SparseWriteOptions options) {
@@ -118,7 +124,7 @@ ClientError RemoteFile::FinishWrite(bool started) {
     if (link.writer.busy() && link.interrupted()) link.writer.Cancel(link.Interruption());
     return !link.writer.busy();
   });
-  return link.writer.error();
+  return link.Explain(link.writer.error());
 }
 
 ClientError RemoteFile::SetSize(uint64_t size) {
@@ -143,7 +149,7 @@ ClientError RemoteFile::SetAttributes(const Attributes& attributes) {
   if (!reply.ok()) return reply.error();
   Decoder decoder(*reply);
   CompoundReply results(decoder);
-  return ClientError::Of(results.Get(OpHandle<Setattr4Args>{2})).Within("SETATTR");
+  return file_->Explain(ClientError::Of(results.Get(OpHandle<Setattr4Args>{2}))).Within("SETATTR");
 }
 
 ClientError RemoteFile::Refresh() {
@@ -151,7 +157,7 @@ ClientError RemoteFile::Refresh() {
   return client_.link_->Finish(*file_);
 }
 
-const ReadStats& RemoteFile::read_stats() const { return client_.link_->reader.stats(); }
+const ReadStats& RemoteFile::read_stats() const { return client_.link_->read_stats; }
 const WriteStats& RemoteFile::write_stats() const { return client_.link_->writer.stats(); }
 
 }  // namespace nfsxdr

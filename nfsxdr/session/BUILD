@@ -36,5 +36,6 @@ nfsxdr_cc_library(
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
         "//nfsxdr/xdr",
+        "//nfsxdr/xdr:printable",
     ],
 )

@@ -5,6 +5,7 @@ namespace nfsxdr {
 ClientCall::Effect ClientCall::EffectOf(NfsOpnum4 operation) {
   switch (operation) {
     case NfsOpnum4::kAccess:
+    case NfsOpnum4::kCommit:
     case NfsOpnum4::kGetattr:
     case NfsOpnum4::kGetdeviceinfo:
     case NfsOpnum4::kGetfh:

@@ -30,7 +30,7 @@ class ClientCall {
     kOnce,        // it fails with kUncertain if the session is lost while it is under way
   };
 
-  // Returns kNone for an operation that only reads, and kOnce for any other.
+  // Returns kNone for an operation that changes nothing, and kOnce for any other.
   static Effect EffectOf(NfsOpnum4 operation);
 
   ClientCall() = default;
@@ -53,9 +53,16 @@ class ClientCall {
 
   virtual internal::ResultStream* stream() { return nullptr; }
 
+  // Since the call was first put off.
+  struct Retries {
+    ClientTime since;
+    bool met_grace = false;
+    std::optional<uint64_t> reopens{};  // the session's count of them, when it last lacked an open
+  };
+
   ClientCall* next_ = nullptr;  // in the session's queue
   Effect effect_ = Effect::kOnce;
-  std::optional<ClientTime> put_off_since_;
+  std::optional<Retries> retries_;
 };
 
 }  // namespace nfsxdr

@@ -1,5 +1,6 @@
 #include "nfsxdr/session/client_error.h"
 
+#include "nfsxdr/xdr/printable.h"
 #include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr {
@@ -24,16 +25,7 @@ ClientError ClientError::Of(Nfsstat4 status) {
 
 ClientError ClientError::Within(std::string_view where) const {
   if (ok()) return {};
-  constexpr char kDigits[] = "0123456789abcdef";
-  std::string text;
-  for (const unsigned char character : where) {
-    if (character < ' ' || character == 0x7f) {
-      text += {'\\', 'x', kDigits[character / 16], kDigits[character % 16]};
-    } else {
-      text += static_cast<char>(character);
-    }
-  }
-  return {kind, text.append(": ").append(message), status};
+  return {kind, Printable(where).append(": ").append(message), status};
 }
 
 }  // namespace nfsxdr

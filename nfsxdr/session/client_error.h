@@ -23,7 +23,7 @@ struct ClientError {
     kBadReply,    // a reply is malformed, or cannot be right
     kConnection,  // the server cannot be reached, or keeps silent
     kUncertain,   // the session was lost with the call under way: it may or may not have run
-    kChanged,     // the file is shorter than it was
+    kChanged,     // the file changed while it was being read
     kSource,      // the data that is to be written cannot be read
     kCancelled,   // the caller stopped it
     kMisuse,      // an argument is wrong, or the object is in use
@@ -39,8 +39,8 @@ struct ClientError {
 
   // Whether there is no error.
   bool ok() const { return kind == Kind::kNone; }
-  // Returns the same error, with `where` and a colon before its message. Control characters in
-  // `where` are escaped.
+  // Returns the same error, with `where` and a colon before its message. `where` goes through
+  // Printable().
   ClientError Within(std::string_view where) const;
 
   Kind kind = Kind::kNone;  // what sort of failure it is

@@ -28,6 +28,7 @@ ClientOr<FileInfo> FileInfo::From(const Fattr4& attributes) {
   FileInfo info = {.type = *got.if_type(), .size = *got.if_size()};
   if (const auto* used = got.if_space_used()) info.space_used = *used;
   if (const auto* mode = got.if_mode()) info.mode = *mode;
+  if (const auto* links = got.if_numlinks()) info.links = *links;
   if (const auto* time = got.if_time_modify()) info.modified = *time;
   if (const auto* change = got.if_change()) info.change = *change;
   if (const auto* most = got.if_maxread(); most && *most != 0) info.max_read = *most;
@@ -35,15 +36,21 @@ ClientOr<FileInfo> FileInfo::From(const Fattr4& attributes) {
   return info;
 }
 
+ClientOr<FileInfo> internal::InfoAt(CompoundReply& results, uint32_t index) {
+  const auto got = results.Get(OpHandle<Getattr4Args>{index});
+  if (!got.ok()) return ClientError::Of(got).Within("GETATTR");
+  return FileInfo::From(got->obj_attributes);
+}
+
 ClientFile::~ClientFile() {
   if (busy()) session_.Abort({ClientError::Kind::kCancelled, "a busy ClientFile was destroyed"});
-  Forget();
+  Forget(/*closed=*/false);
 }
 
 void ClientFile::Open(std::string_view path, const OpenMode& mode) {
   if (Refuses(/*needs_closed=*/true)) return;
   mode_ = mode;
-  owner_ = session_.setup_->NewOpenOwner();
+  owner_ = session_.setup_->files.NewOwner();
   Walk(path);
 }
 
@@ -58,7 +65,15 @@ void ClientFile::Refresh() {
 }
 
 void ClientFile::Close() {
-  if (!Refuses(/*needs_closed=*/false) && is_open_) Start(Step::kClose, Effect::kRepeatable);
+  if (Refuses(/*needs_closed=*/false) || !is_open_) return;
+  is_lost() ? Forget(/*closed=*/true) : Start(Step::kClose, Effect::kRepeatable);
+}
+
+ClientError ClientFile::Explain(const ClientError& error) const {
+  if (error.status != Nfsstat4::kBadStateid || !is_lost() || reopen_status_ == Nfsstat4::kOk) {
+    return error;
+  }
+  return ClientError::Of(reopen_status_).Within("the server lost the open, and refuses another");
 }
 
 // The error of a file that is busy shows once that work has ended.
@@ -97,8 +112,8 @@ void ClientFile::Start(Step step, Effect effect) {
   session_.Submit(*this, effect);
 }
 
-void ClientFile::Forget() {
-  if (std::exchange(is_open_, false)) session_.setup_->Remove(*this);
+void ClientFile::Forget(bool closed) {
+  if (std::exchange(is_open_, false)) session_.setup_->files.Remove(*this, closed);
 }
 
 uint32_t ClientFile::IoSize(uint64_t file_system_limit) const {
@@ -128,10 +143,6 @@ void ClientFile::AddOpen(CompoundClient& compound, const Openflag4& how,
                          .owner = {session_.clientid(), Bytes(&owner_, sizeof owner_)},
                          .openhow = how,
                          .claim = claim});
-}
-
-void ClientFile::AddOpenAgain(CompoundClient& compound, const OpenClaim4& claim) const {
-  AddOpen(compound, {}, claim);
 }
 
 void ClientFile::Encode(ClientRequest& request) {
@@ -178,13 +189,13 @@ void ClientFile::OnReply(const ClientReply& reply) {
     case Step::kRefresh:
       return TakeInfo(results, 2);
     default:
-      Forget();
+      Forget(/*closed=*/true);
       OnFailure(ClientError::Of(results.Get(OpHandle<Close4Args>{2})).Within("CLOSE"));
   }
 }
 
 void ClientFile::OnFailure(const ClientError& error) {
-  if (std::exchange(step_, Step::kIdle) == Step::kClose) Forget();
+  if (std::exchange(step_, Step::kIdle) == Step::kClose) Forget(/*closed=*/false);
   if (error_.ok()) error_ = error;
 }
 
@@ -209,15 +220,12 @@ void ClientFile::Opened(CompoundReply& results) {
   handle_ = handle->object;
   stateid_ = opened->stateid;
   is_open_ = true;
-  lost_ = false;
-  session_.setup_->Add(*this);
+  session_.setup_->files.Add(*this);
   results.status() == Nfsstat4::kOk ? TakeInfo(results, 4) : Start(Step::kRefresh, Effect::kNone);
 }
 
 void ClientFile::TakeInfo(CompoundReply& results, uint32_t index) {
-  const auto got = results.Get(OpHandle<Getattr4Args>{index});
-  if (!got.ok()) return OnFailure(ClientError::Of(got).Within("GETATTR"));
-  const ClientOr<FileInfo> info = FileInfo::From(got->obj_attributes);
+  const ClientOr<FileInfo> info = internal::InfoAt(results, index);
   if (!info.ok()) return OnFailure(info.error());
   info_ = *info;
 }

@@ -15,12 +15,16 @@
 
 namespace nfsxdr {
 
+namespace internal {
+class OpenFiles;
+}  // namespace internal
+
 // The attributes of a file that a client usually needs.
 struct FileInfo {
   // What to ask GETATTR for, so that From() can fill in every member.
-  static constexpr Bitmap kAttributes = {Attr::kType,      Attr::kChange,    Attr::kSize,
-                                         Attr::kMaxread,   Attr::kMaxwrite,  Attr::kMode,
-                                         Attr::kSpaceUsed, Attr::kTimeModify};
+  static constexpr Bitmap kAttributes = {Attr::kType,     Attr::kChange,    Attr::kSize,
+                                         Attr::kMaxread,  Attr::kMaxwrite,  Attr::kMode,
+                                         Attr::kNumlinks, Attr::kSpaceUsed, Attr::kTimeModify};
 
   // Decodes the result of a GETATTR. It fails with kBadReply if that is malformed, or lacks a type
   // or a size below 2^63, and with kRefused for an rdattr_error. Other attributes that are missing
@@ -35,7 +39,13 @@ struct FileInfo {
   uint64_t change = 0;                   // differs after every change to the file or its attributes
   uint64_t max_read = UINT32_MAX;        // the file system's largest READ, in bytes
   uint64_t max_write = UINT32_MAX;       // its largest WRITE
+  uint32_t links = 1;                    // how many names it has
 };
+
+namespace internal {
+// FileInfo::From() for the GETATTR that is operation `index`.
+ClientOr<FileInfo> InfoAt(CompoundReply& results, uint32_t index);
+}  // namespace internal
 
 // How to open a file. The default is for reading.
 struct OpenMode {
@@ -49,12 +59,12 @@ struct OpenMode {
   uint32_t permissions = 0644;     // of a file that is created
 };
 
-// A file on the server, which its ClientSession opens again after a restart. Open(), Find(),
+// A file on the server, which its ClientSession opens again when need be. Open(), Find(),
 // Refresh() and Close() only start their work. Drive the session until busy() is false, and then
 // look at error(); starting anything else on this file before that is kMisuse.
 //
-// Destroying a file that is busy aborts the session. One that is destroyed while open stays open on
-// the server until the lease ends.
+// Destroying a file that is busy aborts the session. One that is destroyed while open is closed
+// with the session's next calls.
 class ClientFile final : private ClientCall {
  public:
   // `session` must outlive the file.
@@ -83,9 +93,12 @@ class ClientFile final : private ClientCall {
   // The stateid of the open. It changes when the file is opened again, so read it only inside
   // ClientCall::Encode().
   const Stateid4& stateid() const { return stateid_; }
-  // The attributes as of the last Open(), Find() or Refresh(). A SparseWriter keeps the size up to
-  // date.
+  // The attributes as the server last gave them. A SparseWriter adds what it has written to the
+  // size. No read or write relies on them.
   const FileInfo& info() const { return info_; }
+  // Returns `error`, from a call on this file; or its cause, if that is that the server lost the
+  // open and refuses another. Each later call tries to open the file again.
+  ClientError Explain(const ClientError& error) const;
 
   // The largest READ that both the session and the file system allow, in bytes.
   uint32_t read_size() const { return IoSize(info_.max_read); }
@@ -93,21 +106,27 @@ class ClientFile final : private ClientCall {
   uint32_t write_size() const { return IoSize(info_.max_write); }
 
  private:
+  friend class SparseReader;
   friend class SparseWriter;
-  friend class internal::ClientSetup;
+  friend class internal::OpenFiles;
 
   enum class Step : uint8_t { kIdle, kLookUp, kOpen, kRefresh, kClose };
+
+  // RFC 5661 §8.2.3's invalid stateid, since the old one may by now be another file's.
+  static constexpr Stateid4 kLost = {.seqid = UINT32_MAX};
+
+  bool is_lost() const { return stateid_ == kLost; }
+  void Lose() { stateid_ = kLost; }
 
   bool Refuses(bool needs_closed);
   void Walk(std::string_view path);
   void Continue();
   void Start(Step step, Effect effect);
-  void Forget();
+  void Forget(bool closed);
   uint32_t IoSize(uint64_t file_system_limit) const;
 
   void AddStart(CompoundClient& compound) const;
   void AddOpen(CompoundClient& compound, const Openflag4& how, const OpenClaim4& claim) const;
-  void AddOpenAgain(CompoundClient& compound, const OpenClaim4& claim) const;
   void Encode(ClientRequest& request) override;
   void OnReply(const ClientReply& reply) override;
   void OnFailure(const ClientError& error) override;
@@ -129,9 +148,7 @@ class ClientFile final : private ClientCall {
   uint64_t owner_ = 0;
   Stateid4 stateid_;
   bool is_open_ = false;
-  bool lost_ = false;  // the server no longer knows the stateid
-  ClientFile* previous_open_ = nullptr;
-  ClientFile* next_open_ = nullptr;
+  Nfsstat4 reopen_status_ = Nfsstat4::kOk;  // of the latest try to open it again
 };
 
 }  // namespace nfsxdr

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <random>
+#include <string>
 #include <utility>
 
 #include "nfsxdr/rpc/header.h"
@@ -15,7 +17,11 @@ namespace {
 using Kind = ClientError::Kind;
 using internal::ClientSetup;
 
-ClientOptions WithinLimits(ClientOptions options) {
+ClientOptions Completed(ClientOptions options) {
+  std::random_device entropy;
+  std::uniform_int_distribution<uint64_t> any(1);
+  if (options.incarnation == 0) options.incarnation = any(entropy);
+  if (options.owner.empty()) options.owner = "nfsxdr " + std::to_string(any(entropy));
   options.io_size = std::clamp(options.io_size, 1U, ClientOptions::kMaxIoSize);
   options.slots = std::clamp(options.slots, 1U, ClientOptions::kMaxSlots);
   return options;
@@ -103,7 +109,7 @@ struct ClientSession::Slot {
 };
 
 ClientSession::ClientSession(const ClientOptions& options)
-    : options_(WithinLimits(options)),
+    : options_(Completed(options)),
       setup_(std::make_unique<ClientSetup>(*this)),
       input_(options_.io_size + ClientSetup::kMessageRoom, *this),
       io_size_(options_.io_size),
@@ -144,12 +150,14 @@ void ClientSession::Abort(const ClientError& why) {
   flowing_ = false;
   input_.Reset();
   setup_->Abandon();
-  setup_->put_off_since_.reset();
+  setup_->retries_.reset();
   paused_until_ = ClientTime::min();
   unsent_ = 0;
   slots_to_resend_ = 0;
   for (Slot& slot : slots_) {
-    if (slot.call != nullptr) Enqueue(Release(slot));
+    if (slot.call == nullptr) continue;
+    Doubt(slot);
+    Enqueue(Release(slot));
   }
   // Calls that the handlers submit go to a queue of their own.
   last_queued_ = nullptr;
@@ -158,6 +166,13 @@ void ClientSession::Abort(const ClientError& why) {
     if (&call != setup_.get()) call.OnFailure(error);
   }
 }
+
+void ClientSession::Doubt(const Slot& slot) {
+  if (!slot.in_session || slot.call->effect_ == ClientCall::Effect::kNone) return;
+  setup_->AddDoubt({id_, slot.sequenceid, slot.index, /*highest_slotid=*/slot.index});
+}
+
+bool ClientSession::has_call_in_doubt() const { return setup_->has_doubts(); }
 
 bool ClientSession::idle() const {
   return busy_slots_ == 0 && first_queued_ == nullptr && !setup_->has_step();
@@ -199,6 +214,7 @@ void ClientSession::Adopt(const CreateSession4Resok& granted) {
     slot.sequenceid = 1;
     Prepare(slot, /*in_session=*/true);
   }
+  status_flags_ = 0;
   ++sessions_made_;
 }
 
@@ -219,9 +235,8 @@ bool ClientSession::SetupGoesNext(ClientTime now) {
   } else if (now >= wake_time()) {
     setup_->Renew();
   }
-  if (!setup_->has_step() || busy_slots_ != 0) return false;
-  if (setup_->ChooseStep()) return true;
-  setup_->put_off_since_.reset();
+  if (setup_->has_step() && (busy_slots_ != 0 || setup_->ChooseStep())) return busy_slots_ == 0;
+  setup_->retries_.reset();
   return false;
 }
 
@@ -329,7 +344,14 @@ NFSXDR_INLINE bool ClientSession::AcceptSequence(Slot& slot, const Sequence4Reso
                       granted_slots_ - 1)) {
     UseFewerSlots(slot.index, sequence.highest_slotid, sequence.target_highest_slotid);
   }
+  if (NFSXDR_UNLIKELY(sequence.status_flags != status_flags_))
+    TakeStatusFlags(sequence.status_flags);
   return true;
+}
+
+NFSXDR_NOINLINE void ClientSession::TakeStatusFlags(uint32_t flags) {
+  setup_->HeedFlags(flags & ~std::exchange(status_flags_, flags));
+  flowing_ = false;
 }
 
 NFSXDR_NOINLINE void ClientSession::UseFewerSlots(uint32_t answered, Slotid4 highest,
@@ -401,21 +423,34 @@ void ClientSession::TakeAnyMessage(const Bytes& message, ClientTime now) {
   CompoundReply results(decoder);
   if (slot->in_session && !TakeSequence(*slot, results, now)) return;
   ClientCall& call = Release(*slot);
+  if (&call == setup_.get()) {
+    call.OnReply(reply);
+    if (setup_->put_off_by() != Nfsstat4::kOk) TryAgain(call, setup_->put_off_by(), now);
+    return;
+  }
   const Nfsstat4 status = results.status();
   if (status == Nfsstat4::kRetryUncachedRep) {
     if (call.effect_ == ClientCall::Effect::kOnce) return call.OnFailure(Uncertain(status));
     return TryAgain(call, status, now);
   }
-  const bool expired = status == Nfsstat4::kExpired && setup_->StateExpired();
-  if ((expired || status == Nfsstat4::kDelay || status == Nfsstat4::kGrace) &&
-      (&call == setup_.get() || !HadEffect(reply.body()))) {
+  if (MayWorkLater(call, status, now) && !HadEffect(reply.body())) {
     return TryAgain(call, status, now);
   }
   call.OnReply(reply);
-  if (&call != setup_.get()) return;
-  if (setup_->ready()) call.put_off_since_.reset();
-  // The set-up has gone back a step, and must not spin.
-  if (status == Nfsstat4::kStaleClientid && setup_->has_step()) TryAgain(call, status, now);
+}
+
+// Whether the cause of `status` may pass. A lost open is repaired meanwhile.
+bool ClientSession::MayWorkLater(ClientCall& call, Nfsstat4 status, ClientTime now) {
+  if (status == Nfsstat4::kDelay || status == Nfsstat4::kGrace || status == Nfsstat4::kFileOpen) {
+    return true;
+  }
+  if (!internal::MeansLostOpen(status) || setup_->files.empty()) return false;
+  if (!call.retries_) call.retries_ = {.since = now};
+  // If the last repair opened nothing, the fault is in the call's own stateid, or it lasts.
+  const uint64_t reopens = setup_->files.reopens();
+  if (std::exchange(call.retries_->reopens, reopens) == reopens) return false;
+  setup_->RepairOpens();
+  return true;
 }
 
 // As AcceptSequence(), for any result.
@@ -436,54 +471,72 @@ bool ClientSession::TakeSequence(Slot& slot, CompoundReply& results, ClientTime 
 
 // A SEQUENCE that fails leaves its slot as it was (§2.10.6.1.2).
 void ClientSession::SequenceFailed(Slot& slot, Nfsstat4 status, ClientTime now) {
+  if (status == Nfsstat4::kDelay) {
+    // The first copy may still be running, so the same request stays on the same slot.
+    if (!Pause(*slot.call, status, now)) return Abort(GaveUp(*slot.call, status));
+    slots_to_resend_ |= slot.bit;
+    return;
+  }
+  // The first copy of a replay may yet arrive, so its slot cannot be used for another request.
+  bool ends_session = slot.is_replay;
+  bool may_pass = true;
   switch (status) {
-    case Nfsstat4::kDelay:
-      // The first copy may still be running, so the same request stays on the same slot.
-      if (!Pause(*slot.call, now)) return Abort(GaveUp(status));
-      slots_to_resend_ |= slot.bit;
-      return;
     case Nfsstat4::kBadslot:
     case Nfsstat4::kBadHighSlot:
       usable_slots_ = std::clamp(slot.index, 1U, usable_slots_);
-      if (status == Nfsstat4::kBadslot) slot.sequenceid = 1;
       break;
     case Nfsstat4::kBadsession:
     case Nfsstat4::kDeadsession:
     case Nfsstat4::kExpired:
     case Nfsstat4::kStaleClientid:
     case Nfsstat4::kConnNotBoundToSession:
+    case Nfsstat4::kMinorVersMismatch:
     case Nfsstat4::kSeqMisordered:
     case Nfsstat4::kSeqFalseRetry:
-      if (setup_->SessionLost(/*server_may_have_it=*/status != Nfsstat4::kBadsession)) break;
-      [[fallthrough]];
+      ends_session = true;
+      break;
     default:
-      return Release(slot).OnFailure(ClientError::Of(status).Within("SEQUENCE"));
+      may_pass = false;
   }
+  if (slot.is_replay) Doubt(slot);
+  if (status == Nfsstat4::kBadslot) slot.sequenceid = 1;
+  if (ends_session && !setup_->SessionLost(status != Nfsstat4::kBadsession)) may_pass = false;
   ClientCall& call = Release(slot);
   if (slot.is_replay && call.effect_ == ClientCall::Effect::kOnce) {
     return call.OnFailure(Uncertain(status));
   }
+  if (!may_pass) return call.OnFailure(ClientError::Of(status).Within("SEQUENCE"));
   TryAgain(call, status, now);
+}
+
+std::chrono::milliseconds ClientSession::PatienceOf(const ClientCall& call, Nfsstat4 why) const {
+  // Another client has the file open. That passes at once, if it is only closing it, or not soon.
+  constexpr std::chrono::milliseconds kForOpenFile(1000);
+  if (why == Nfsstat4::kFileOpen) return std::min(options_.patience, kForOpenFile);
+  return call.retries_->met_grace ? std::max(options_.patience, options_.grace_patience)
+                                  : options_.patience;
 }
 
 // Holds back all sending for as long as the call has been put off, from 5 ms to 1 s. False once the
 // patience is used up.
-bool ClientSession::Pause(ClientCall& call, ClientTime now) {
-  if (!call.put_off_since_) call.put_off_since_ = now;
-  const ClientTime::duration waited = now - *call.put_off_since_;
-  if (waited >= options_.patience) return false;
+bool ClientSession::Pause(ClientCall& call, Nfsstat4 why, ClientTime now) {
+  if (!call.retries_) call.retries_ = {.since = now};
+  if (why == Nfsstat4::kGrace) call.retries_->met_grace = true;
+  const ClientTime::duration waited = now - call.retries_->since;
+  if (waited >= PatienceOf(call, why)) return false;
   paused_until_ = std::max(
       paused_until_, now + std::clamp<ClientTime::duration>(waited, std::chrono::milliseconds(5),
                                                             std::chrono::seconds(1)));
   return true;
 }
 
-ClientError ClientSession::GaveUp(Nfsstat4 why) const {
-  return ClientError::Of(why).Within("gave up after " + internal::DurationText(options_.patience));
+ClientError ClientSession::GaveUp(const ClientCall& call, Nfsstat4 why) const {
+  return ClientError::Of(why).Within("gave up after " +
+                                     internal::DurationText(PatienceOf(call, why)));
 }
 
 void ClientSession::TryAgain(ClientCall& call, Nfsstat4 why, ClientTime now) {
-  if (!Pause(call, now)) return call.OnFailure(GaveUp(why));
+  if (!Pause(call, why, now)) return call.OnFailure(GaveUp(call, why));
   if (&call != setup_.get()) Enqueue(call);
 }
 

@@ -29,9 +29,10 @@ struct ClientOptions {
   static constexpr uint32_t kMaxIoSize = 8 << 20;  // the most that `io_size` may be
   static constexpr uint32_t kMaxSlots = 64;        // the most that `slots` may be
 
-  // Names this client to the server, in 1 to 1024 bytes. No two that run at once may share one.
+  // Names this client to the server, in at most 1024 bytes. If it is empty, a unique name is made.
+  // Of two clients with one name, the server drops the state of the earlier.
   std::string owner{};
-  // Tells the runs of one `owner` apart: a new value tells the server to drop the old run's state.
+  // Tells the runs of one `owner` apart. If it is 0, a random one is made.
   uint64_t incarnation = 0;
   // From MakeCredential(); it is copied. The default is AUTH_NONE, which most servers refuse.
   OpaqueAuth credential{};
@@ -40,13 +41,15 @@ struct ClientOptions {
   uint32_t io_size = 1 << 20;
   // The most calls in flight. It is kept from 1 to kMaxSlots, and the server may grant fewer.
   uint32_t slots = 8;
-  // How long a call is tried again while the server is busy, in grace, or losing sessions.
+  // How long a call is tried again while the server is busy, or losing sessions.
   std::chrono::milliseconds patience = std::chrono::seconds(120);
   // For EXCHANGE_ID, such as kExchgid4FlagUsePnfsMds.
   uint32_t exchange_flags = 0;
   // For testing servers: unless it is 0, the ca_maxresponsesize to ask for, which must be over
   // 1024. A reply that exceeds it is still taken.
   uint32_t max_reply_size = 0;
+  // How long a call waits for the grace period of a restarted server, if longer than `patience`.
+  std::chrono::milliseconds grace_patience = std::chrono::minutes(15);
 };
 
 // The client's side of an NFSv4.1 or 4.2 session, with no socket, thread or clock. Send what
@@ -55,10 +58,11 @@ struct ClientOptions {
 //
 // It sets itself up when the first call is submitted, renews its lease, waits out DELAY and GRACE,
 // and sends calls again after a reconnect. After a restart of the server it makes a new session,
-// and opens every ClientFile again. Failures go to each call's OnFailure().
+// and opens every ClientFile again; so too a file whose open the server has dropped. Failures go to
+// each call's OnFailure().
 //
-// It allocates when it is made, and to describe an error. One thread at a time may use it, and it
-// must outlive its calls, files, readers and writers.
+// It allocates when it is made, to open files, and after a failure. One thread at a time may use
+// it, and it must outlive its calls, files, readers and writers.
 class ClientSession : private internal::ClientInput::Streams {
  public:
   // Copies `options`. Nothing is sent until a call is submitted.
@@ -70,15 +74,17 @@ class ClientSession : private internal::ClientInput::Streams {
   // Queues a call, which is borrowed until it ends and must not be submitted again before that.
   void Submit(ClientCall& call, ClientCall::Effect effect) {
     call.effect_ = effect;
-    call.put_off_since_.reset();
+    call.retries_.reset();
     Enqueue(call);
   }
   // Ends the session and the client ID once no call is left; drive it until idle(). Close every
   // file first.
   void Close();
-  // Fails every call with `why`, and makes the connection broken(). A later call starts a new
-  // session.
+  // Fails every call with `why`, and makes the connection broken(). Those that were sent may still
+  // run, so a later call, or Close(), first makes sure that they no longer can.
   void Abort(const ClientError& why);
+  // Whether a call with an effect has failed, and may still run.
+  bool has_call_in_doubt() const;
   // Whether there is nothing to send and no reply to wait for.
   bool idle() const;
 
@@ -124,6 +130,8 @@ class ClientSession : private internal::ClientInput::Streams {
   // How many sessions there have been. When it goes up, locks and layouts that your own calls took
   // may be lost.
   uint64_t sessions_made() const { return sessions_made_; }
+  // The SEQ4_STATUS_* flags of the latest reply. They tell when such locks and layouts are revoked.
+  uint32_t status_flags() const { return status_flags_; }
   // How many replies have arrived, those of the set-up included.
   uint64_t replies_received() const { return replies_received_; }
   // bytes_sent() and bytes_received() count all traffic, record marks included.
@@ -161,8 +169,12 @@ class ClientSession : private internal::ClientInput::Streams {
   bool AcceptSequence(Slot& slot, const Sequence4Resok& sequence, ClientTime now);
   void UseFewerSlots(uint32_t answered, Slotid4 highest, Slotid4 target);
   void SequenceFailed(Slot& slot, Nfsstat4 status, ClientTime now);
-  bool Pause(ClientCall& call, ClientTime now);
-  ClientError GaveUp(Nfsstat4 why) const;
+  void TakeStatusFlags(uint32_t flags);
+  void Doubt(const Slot& slot);
+  bool MayWorkLater(ClientCall& call, Nfsstat4 status, ClientTime now);
+  std::chrono::milliseconds PatienceOf(const ClientCall& call, Nfsstat4 why) const;
+  bool Pause(ClientCall& call, Nfsstat4 why, ClientTime now);
+  ClientError GaveUp(const ClientCall& call, Nfsstat4 why) const;
   void TryAgain(ClientCall& call, Nfsstat4 why, ClientTime now);
 
   ClientOptions options_;
@@ -178,6 +190,7 @@ class ClientSession : private internal::ClientInput::Streams {
   uint32_t max_request_size_;
   uint32_t granted_slots_ = 1;
   uint32_t usable_slots_ = 1;
+  uint32_t status_flags_ = 0;
 
   std::vector<Slot> slots_;
   // One bit for each slot: those that have a call, and those whose request is to be sent again.

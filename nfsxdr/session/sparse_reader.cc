@@ -25,7 +25,9 @@ std::string_view Name(ReadMethod method) {
 // A file that has a block for every byte is simply read. Of any other, one chunk is read first. If
 // that brings a hole the server sends them, and nothing more is needed. Otherwise SEEK finds the
 // long holes, and the start of the first is read as a trial of READ_PLUS.
-class SparseReader::Work final : ReadChunk::Owner, HoleMapper::Owner {
+//
+// The call that this object itself makes asks for the file's size.
+class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner {
  public:
   explicit Work(ClientSession& session)
       : session_(session),
@@ -39,47 +41,23 @@ class SparseReader::Work final : ReadChunk::Owner, HoleMapper::Owner {
     }
   }
 
-  ~Work() {
+  ~Work() override {
     if (in_flight_ == 0) return;
     session_.Abort({ClientError::Kind::kCancelled, "a busy SparseReader was destroyed"});
   }
 
-  bool Start(const ClientFile& file, FileRange wanted, std::byte* memory,
+  bool Start(ClientFile& file, FileRange wanted, std::byte* memory,
              const SparseReadOptions& options) {
     if (busy()) return false;
-    while (used_ != 0) Retire();
-    const FileInfo& info = file.info();
     file_ = &file;
+    wanted_ = wanted;
     memory_ = memory;
     options_ = options;
-    range = {wanted.offset,
-             std::max(std::min(wanted.end(), info.size), wanted.offset) - wanted.offset};
-    error = {};
-    stats = {};
-    next_ = hole_end_ = range.offset;
-    mapped_end_ = range.end();
-    ahead_.reset();
-    trial_ = nullptr;
-    trial_end_ = 0;
-
-    if (session_.minor_version() < 2) {
-      AvoidReadPlus("the server has only NFSv4.1");
-    } else if (!options.read_plus) {
-      AvoidReadPlus("READ_PLUS was turned off");
-    } else if (!lasting_reason_.empty() && (options.seek || read_plus_fails_)) {
-      AvoidReadPlus(lasting_reason_);
-    }
-    const bool has_long_holes = info.space_used && *info.space_used < info.size &&
-                                info.size - *info.space_used >= options.min_seek_hole &&
-                                range.length > options.min_seek_hole;
-    seeking_ = has_long_holes && options.seek && session_.minor_version() >= 2 &&
-               !(UsesReadPlus() && sends_holes_);
-    if (seeking_) {
-      mapper_.Reset(file, range.end(), options.min_seek_hole);
-      mapped_end_ = UsesReadPlus() ? std::min(next_ + file.read_size(), range.end()) : next_;
-      awaits_first_ = UsesReadPlus();
-    }
-    Advance();
+    sizes_asked_ = 0;
+    Reset();
+    if (wanted.length == 0) return true;
+    // A read into memory that should lie inside the file can start again if it does not.
+    memory != nullptr&& wanted.end() <= file.info().size ? Begin() : AskSize();
     return true;
   }
 
@@ -93,7 +71,7 @@ class SparseReader::Work final : ReadChunk::Owner, HoleMapper::Owner {
   }
 
   void Fail(const ClientError& why) {
-    if (error.ok()) error = why;
+    if (error.ok()) error = file_ != nullptr ? file_->Explain(why) : why;
   }
 
   bool busy() const { return in_flight_ != 0 || (error.ok() && used_ != 0); }
@@ -103,6 +81,77 @@ class SparseReader::Work final : ReadChunk::Owner, HoleMapper::Owner {
   ReadStats stats;
 
  private:
+  static constexpr int kMaxSizesAsked = 8;
+
+  void Reset() {
+    while (used_ != 0) Retire();
+    range = {wanted_.offset, 0};
+    error = {};
+    stats = {};
+  }
+
+  void AskSize() {
+    ++sizes_asked_;
+    ++in_flight_;
+    session_.Submit(*this, Effect::kNone);
+  }
+
+  void Encode(ClientRequest& request) override {
+    request.Add(Putfh4Args{file_->handle()}, Getattr4Args{FileInfo::kAttributes});
+  }
+
+  void OnReply(const ClientReply& reply) override {
+    Decoder decoder(reply.body());
+    CompoundReply results(decoder);
+    const ClientOr<FileInfo> info = internal::InfoAt(results, 2);
+    if (!info.ok() || !error.ok()) return OnFailure(info.error());
+    --in_flight_;
+    file_->info_ = *info;
+    Begin();
+  }
+
+  void OnFailure(const ClientError& why) override {
+    --in_flight_;
+    Fail(why);
+  }
+
+  void Begin() {
+    const FileInfo& info = file_->info();
+    range.length = std::max(std::min(wanted_.end(), info.size), range.offset) - range.offset;
+    next_ = hole_end_ = range.offset;
+    mapped_end_ = range.end();
+    ahead_.reset();
+    trial_ = nullptr;
+    trial_end_ = 0;
+    if (std::exchange(known_of_session_, session_.sessions_made()) != session_.sessions_made()) {
+      ForgetServer();
+    }
+
+    if (session_.minor_version() < 2) {
+      AvoidReadPlus("the server has only NFSv4.1");
+    } else if (!options_.read_plus) {
+      AvoidReadPlus("READ_PLUS was turned off");
+    } else if (!lasting_reason_.empty() && (options_.seek || read_plus_fails_)) {
+      AvoidReadPlus(lasting_reason_);
+    }
+    const bool has_long_holes = info.space_used && *info.space_used < info.size &&
+                                info.size - *info.space_used >= options_.min_seek_hole &&
+                                range.length > options_.min_seek_hole;
+    seeking_ = has_long_holes && options_.seek && session_.minor_version() >= 2 &&
+               !(UsesReadPlus() && sends_holes_);
+    if (seeking_) {
+      mapper_.Reset(*file_, range, options_);
+      mapped_end_ = UsesReadPlus() ? std::min(next_ + file_->read_size(), range.end()) : next_;
+      awaits_first_ = UsesReadPlus();
+    }
+    Advance();
+  }
+
+  void ForgetServer() {
+    sends_holes_ = read_plus_fails_ = false;
+    lasting_reason_ = {};
+  }
+
   ReadChunk& Oldest() { return chunks_[oldest_]; }
   bool UsesReadPlus() const { return stats.reason.empty(); }
 
@@ -138,6 +187,12 @@ class SparseReader::Work final : ReadChunk::Owner, HoleMapper::Owner {
       }
       if (used_ == chunks_.size() || next_ == mapped_end_) return;
       AddChunk();
+    }
+    if (error.kind != ClientError::Kind::kChanged || in_flight_ != 0) return;
+    ForgetServer();  // its empty replies may have been right
+    if (memory_ != nullptr && sizes_asked_ < kMaxSizesAsked) {
+      Reset();
+      AskSize();
     }
   }
 
@@ -237,6 +292,7 @@ class SparseReader::Work final : ReadChunk::Owner, HoleMapper::Owner {
     stats.hole_segments += answer.hole_segments;
     if (answer.hole_segments != 0) {
       sends_holes_ = true;
+      stats.unproved = {};
       if (UsesReadPlus()) StopSeeking();
       // The hole starts before `next_`. Chunks in flight bring their own part of it.
       if (options_.skip_holes && !seeking_) {
@@ -260,6 +316,9 @@ class SparseReader::Work final : ReadChunk::Owner, HoleMapper::Owner {
         Fail(why);
       }
       StopSeeking();
+    } else if (!stretch->unproved.empty()) {
+      if (!(UsesReadPlus() && sends_holes_)) stats.unproved = stretch->unproved;
+      StopSeeking();
     } else if (seeking_) {
       ahead_ = *stretch;
       if (!UsesReadPlus()) stats.method = ReadMethod::kSeekAndRead;
@@ -276,12 +335,15 @@ class SparseReader::Work final : ReadChunk::Owner, HoleMapper::Owner {
   HoleMapper mapper_;
   size_t in_flight_ = 0;
 
-  // What is known of the server.
+  // What is known of the server, which may be another program after a restart.
+  uint64_t known_of_session_ = 0;
   bool sends_holes_ = false;
   bool read_plus_fails_ = false;
   std::string_view lasting_reason_;
 
-  const ClientFile* file_ = nullptr;
+  ClientFile* file_ = nullptr;
+  FileRange wanted_;
+  int sizes_asked_ = 0;
   std::byte* memory_ = nullptr;
   SparseReadOptions options_;
   // From `next_` on, no chunk has been made. A hole reaches to `hole_end_`, if that is further, and
@@ -300,13 +362,12 @@ class SparseReader::Work final : ReadChunk::Owner, HoleMapper::Owner {
 SparseReader::SparseReader(ClientSession& session) : work_(std::make_unique<Work>(session)) {}
 SparseReader::~SparseReader() = default;
 
-bool SparseReader::Start(const ClientFile& file, uint64_t offset, std::span<std::byte> memory,
+bool SparseReader::Start(ClientFile& file, uint64_t offset, std::span<std::byte> memory,
                          const SparseReadOptions& options) {
   return work_->Start(file, {offset, memory.size()}, memory.data(), options);
 }
 
-bool SparseReader::Start(const ClientFile& file, FileRange range,
-                         const SparseReadOptions& options) {
+bool SparseReader::Start(ClientFile& file, FileRange range, const SparseReadOptions& options) {
   return work_->Start(file, range, nullptr, options);
 }
 

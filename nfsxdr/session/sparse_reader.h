@@ -26,14 +26,16 @@ std::string_view Name(ReadMethod method);
 struct SparseReadOptions {
   // Whether READ_PLUS may be used.
   bool read_plus = true;
-  // Whether SEEK may be used. Turn it off for a server that exports FUSE, whose answers may be
-  // wrong.
+  // Whether SEEK may be used.
   bool seek = true;
   // Whether to skip the rest of a hole that a READ_PLUS reply says goes on past its request.
   bool skip_holes = true;
   // The bytes that a pair of SEEKs must save on average. Among shorter holes it reads on without
   // asking.
   uint32_t min_seek_hole = 512 << 10;
+  // Whether to believe a hole that SEEK names without proof. Some servers then lose data. The proof
+  // needs COMMIT, which a read-only export may refuse; without it, holes are read as data.
+  bool trust_seeks = false;
 };
 
 // How a range was read.
@@ -48,6 +50,8 @@ struct ReadStats {
   // data_segments and hole_segments count the runs that the server named.
   uint64_t data_segments = 0;
   uint64_t hole_segments = 0;
+  // Why holes that SEEK named were not believed, or else empty; it is static text.
+  std::string_view unproved{};
 };
 
 // Reads ranges of files, one at a time, with a call in flight on every slot. It keeps holes off the
@@ -62,14 +66,14 @@ class SparseReader {
   SparseReader& operator=(const SparseReader&) = delete;
   ~SparseReader();
 
-  // Starts to fill `memory` from `offset` on, up to `file.info().size`; holes become zeros. It
-  // borrows `file` and `memory` while busy(). Drive the session until busy() is false, and then
-  // look at error(); after an error `memory` may hold anything. Returns false, and does nothing, if
-  // it is busy() already.
-  [[nodiscard]] bool Start(const ClientFile& file, uint64_t offset, std::span<std::byte> memory,
+  // Starts to fill `memory` from `offset` on, up to where the file ends now; holes become zeros. It
+  // borrows `file` and `memory` while busy(), and may bring `file.info()` up to date. Drive the
+  // session until busy() is false, and then look at error() and range(); after an error `memory`
+  // may hold anything. Returns false, and does nothing, if it is busy() already.
+  [[nodiscard]] bool Start(ClientFile& file, uint64_t offset, std::span<std::byte> memory,
                            const SparseReadOptions& options = {});
   // The same, but the bytes of `range` come through Next().
-  [[nodiscard]] bool Start(const ClientFile& file, FileRange range,
+  [[nodiscard]] bool Start(ClientFile& file, FileRange range,
                            const SparseReadOptions& options = {});
 
   // Returns the next run of data or hole, in the file's order; nullopt if more must arrive first,
@@ -82,9 +86,10 @@ class SparseReader {
 
   // Whether calls are in flight, or runs have yet to be taken.
   bool busy() const;
-  // Why the latest range failed; ok() if it did not. It is kChanged if the file has become shorter.
+  // Why the latest range failed; ok() if it did not. It is kChanged if the file became shorter
+  // while its runs were being taken.
   const ClientError& error() const;
-  // The latest range, cut to the file's size.
+  // The latest range, cut to the file's size once busy() is false.
   FileRange range() const;
   // How the latest range was read.
   const ReadStats& stats() const;

@@ -1,6 +1,7 @@
 #include "nfsxdr/session/sparse_writer.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -44,22 +45,21 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
     data_ = data;
     options_ = std::move(options);
     range_ = {offset, data.size()};
-    if (source != nullptr) {
-      const ReadSource::Size size = source->GetSize();
-      if (size.status != Nfsstat4::kOk) SourceFailed(size.status, 0);
-      range_.length = size.bytes;
-    }
+    if (source != nullptr) range_.length = SizeOfSource();
     if (range_.end() > INT64_MAX)
       Fail({ClientError::Kind::kMisuse, "the write ends past 2^63 - 1"});
     if (!ledger.error.ok() || (source == nullptr && data.empty())) return true;
 
     reported_to_ = next_ = offset;
-    must_set_size_ = false;
-    finds_zeros_ = source != nullptr || FindZeros(data, offset, kBlock).has_value();
+    // Zeros that would fill a call of their own are always worth a hole.
+    const uint64_t most = std::min<uint64_t>(file.write_size(), range_.length);
+    min_hole_ = static_cast<uint32_t>(std::clamp<uint64_t>(
+        options_.pack_writes ? 0 : options_.min_hole, kBlock, std::max<uint64_t>(most, kBlock)));
+    finds_zeros_ = source != nullptr || (options_.holes && ledger.can_deallocate &&
+                                         FindZeros(data, offset, min_hole_).has_value());
     // One WRITE can commit itself.
     if (!finds_zeros_ && data.size() <= file.write_size()) ledger.stable = StableHow4::kFileSync;
-    // Another client may have made the file longer, and its bytes must not stay where zeros belong.
-    finds_zeros_ ? Submit(Step::kGetSize) : BeginRound(offset);
+    source != nullptr ? Submit(Step::kGetSize) : BeginRound(offset);
     return true;
   }
 
@@ -86,15 +86,11 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
     step_ = Step::kWrite;
     round_start_ = next_ = offset;
     round_bytes_ = 0;
+    after_hole_ = false;
     round_session_ = session_.sessions_made();
     ledger.needs_commit = ledger.has_unverified = ledger.verifier_changed = false;
     ledger.verifier.reset();
     Advance();
-  }
-
-  bool SetsSize() const {
-    if (next_ != range_.end()) return false;
-    return must_set_size_ || (source_ != nullptr && old_size_ > range_.end());
   }
 
   void Advance() {
@@ -105,14 +101,20 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
     while (has_more() && !free_batches_.empty()) {
       WriteBatch& batch = *free_batches_.back();
       Fill(batch);
+      ledger.error.ok() ? batch.Trim() : batch.Clear();
       // An empty one keeps the lease, and the caller's loop, alive in a long stretch of zeros.
       if (batch.empty() && !has_more()) break;
       free_batches_.pop_back();
       batch.Send();
     }
     if (free_batches_.size() != batches_.size()) return;
+    const bool ends_copy = source_ != nullptr && next_ == range_.end();
+    if (ends_copy && ledger.error.ok() && SizeOfSource() != range_.length) {
+      Fail({ClientError::Kind::kSource, "the source changed its size while it was being copied"});
+    }
     if (!ledger.error.ok()) return End();
-    if (SetsSize()) return Submit(Step::kSetSize);
+    // Only a copy sets the size. A write would cut off what another has written further on.
+    if (ends_copy) return Submit(Step::kSetSize);
     ledger.needs_commit ? Submit(Step::kCommit) : EndRound();
   }
 
@@ -124,8 +126,8 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
   void EndRound() {
     rewrites_of_round_ = 0;
     if (next_ != range_.end()) return BeginRound(next_);
-    ClientFile& file = *ledger.file;
-    SetSize(file, source_ != nullptr ? range_.end() : std::max(file.info().size, range_.end()));
+    uint64_t& size = ledger.file->info_.size;
+    size = source_ != nullptr ? range_.end() : std::max(size, range_.end());
     End();
   }
 
@@ -142,8 +144,9 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
     std::byte* const buffer = buffers_[static_cast<size_t>(&batch - batches_.data())];
     size_t used = 0;
     for (int pieces = 0; pieces < kMaxPieces && next_ != range_.end(); ++pieces) {
-      // A piece has a run for each block at most, and one more if it is not aligned.
-      size_t size = std::min(capacity - used, (std::max<size_t>(batch.room(), 2) - 2) * kBlock);
+      if (used != 0 && !ledger.pack_writes) return;
+      // A piece has at most a run for each block, one if it is not aligned, and its last byte.
+      size_t size = std::min(capacity - used, (std::max<size_t>(batch.room(), 3) - 3) * kBlock);
       if (size >= kBlock && finds_zeros_) size -= (next_ + size) % kBlock;
       if (size == 0 || (size < kBlock && used != 0)) return;
       const FileRange wanted = {next_, std::min<uint64_t>(size, range_.end() - next_)};
@@ -159,11 +162,13 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
   // Reads up to the source's next hole. If that starts here, it is added instead.
   Bytes ReadPiece(WriteBatch& batch, FileRange wanted, std::byte* to) {
     if (const auto hole = source_->FindHole(wanted); hole && hole->end() > wanted.offset) {
-      if (hole->offset <= wanted.offset) {
-        AddRun(batch, std::min(hole->end(), range_.end()) - next_, {});
+      const uint64_t start = std::max(hole->offset, wanted.offset);
+      const uint64_t end = std::min(hole->end(), range_.end());
+      if (start == next_ && (after_hole_ || end - start >= min_hole_)) {
+        AddHole(batch, end - start);
         return {};
       }
-      wanted.length = std::min(wanted.length, hole->offset - wanted.offset);
+      if (start < wanted.end() && end - start >= min_hole_) wanted.length = start - wanted.offset;
     }
     const iovec pages[] = {{to, static_cast<size_t>(wanted.length)}};
     InlineXdrBuf<16> buf(pages);
@@ -171,43 +176,79 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
     DataSlot slot = internal::SlotState::Make(wanted, 0, encoder.ReserveSpaceVec(pages[0].iov_len));
     source_->Read(slot);
     const size_t filled = internal::SlotState::Filled(slot);
-    if (filled == 0) SourceFailed(internal::SlotState::Status(slot), wanted.offset);
+    if (filled == 0 || (filled < wanted.length && internal::SlotState::AtEof(slot))) {
+      SourceFailed(internal::SlotState::Status(slot), wanted.offset + filled);
+    }
     return {to, filled};
   }
 
-  // Returns where in `piece` its last data ends.
+  // Adds `piece`, or a first part of it. Returns where in `piece` the last data that it added ends.
   size_t AddPiece(WriteBatch& batch, const Bytes& piece) {
-    size_t data_end = 0;
-    for (size_t start = 0; start < piece.size();) {
-      size_t end =
-          finds_zeros_ ? start + kBlock - static_cast<size_t>(next_ % kBlock) : piece.size();
-      const bool zeros = finds_zeros_ && IsAllZero(piece.Slice(start, end - start));
-      while (end < piece.size() && IsAllZero(piece.Slice(end, kBlock)) == zeros) end += kBlock;
-      const Bytes run = piece.Slice(start, end - start);
-      AddRun(batch, run.size(), zeros ? Bytes() : run);
-      start += run.size();
-      if (!zeros) data_end = start;
+    const uint64_t offset = next_;
+    const bool ends_job = offset + piece.size() == range_.end();
+    if (finds_zeros_ && !piece.empty() && IsAllZero(piece)) {
+      AddHole(batch, piece.size());
+      return 0;
     }
-    return data_end;
+    size_t data_end = 0;
+    const auto add_data_to = [&](size_t end) {
+      const auto start = static_cast<size_t>(next_ - offset);
+      if (start != end) AddData(batch, piece.Slice(start, (data_end = end) - start));
+      return data_end;
+    };
+    for (size_t end = 0; finds_zeros_ && end < piece.size();) {
+      const std::optional<FileRange> zeros = FindZeros(piece.Slice(end), offset + end, kBlock);
+      if (!zeros) break;
+      const auto start = static_cast<size_t>(zeros->offset - offset);
+      end = static_cast<size_t>(zeros->end() - offset);
+      if (zeros->length >= min_hole_ || (start == 0 && after_hole_)) {
+        add_data_to(start);
+        AddHole(batch, zeros->length);
+        // The rest goes in other batches, side by side. A source would have to be read again.
+        if (data_end != 0 && source_ == nullptr && !ledger.pack_writes) return data_end;
+      } else if (end == piece.size() && !ends_job) {
+        return add_data_to(start);  // the next piece shows whether these zeros begin a hole
+      }
+    }
+    return add_data_to(piece.size());
   }
 
-  void AddRun(WriteBatch& batch, uint64_t length, const Bytes& data) {
+  void AddData(WriteBatch& batch, const Bytes& data) {
+    batch.Add(PassRun(data.size(), /*is_hole=*/false), data);
+    round_bytes_ += data.size();
+  }
+
+  void AddHole(WriteBatch& batch, uint64_t length) {
+    static constexpr std::byte kZero[1] = {};
+    FileRange hole = PassRun(length, /*is_hole=*/true);
+    if (hole.end() == range_.end() && source_ != nullptr) {
+      hole.length += (0 - hole.end()) % kBlock;  // the last block is freed only if punched whole
+    } else if (hole.end() == range_.end()) {
+      batch.Add({hole.end() - 1, 1}, Bytes(kZero, 1));  // DEALLOCATE does not extend a file
+    }
+    batch.Add(hole, {});
+  }
+
+  FileRange PassRun(uint64_t length, bool is_hole) {
     const FileRange run = {next_, length};
     next_ = run.end();
+    after_hole_ = is_hole;
     if (options_.on_run && next_ > reported_to_) {
-      options_.on_run({reported_to_, next_ - reported_to_}, data.empty());
+      options_.on_run({reported_to_, next_ - reported_to_}, is_hole);
       reported_to_ = next_;
     }
-    must_set_size_ = data.empty() && (run.end() > old_size_ || source_ != nullptr);
-    if (!data.empty()) {
-      batch.Add(run, data);
-      round_bytes_ += length;
-    } else if (run.offset < old_size_) {
-      uint64_t end = std::min(run.end(), old_size_);
-      // A copy's last block is freed only if all of it is punched.
-      if (source_ != nullptr && end == range_.end()) end += (0 - end) % kBlock;
-      batch.Add({run.offset, end - run.offset}, {});
+    return run;
+  }
+
+  uint64_t SizeOfSource() {
+    const ReadSource::Size size = source_->GetSize();
+    if (size.status == Nfsstat4::kWrongType) {
+      Fail({ClientError::Kind::kSource, "the source is not a regular file of a known size",
+            size.status});
+    } else if (size.status != Nfsstat4::kOk) {
+      SourceFailed(size.status, 0);
     }
+    return size.bytes;
   }
 
   void SourceFailed(Nfsstat4 status, uint64_t offset) {
@@ -245,16 +286,16 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
   }
 
   void OnFailure(const ClientError& error) override {
-    Fail(error);
+    Fail(ledger.file->Explain(error));
     End();
   }
 
   void GotSize(CompoundReply& results) {
-    const auto result = results.Get(OpHandle<Getattr4Args>{2});
-    if (!result.ok()) return OnFailure(ClientError::Of(result).Within("GETATTR"));
-    const ClientOr<FileInfo> info = FileInfo::From(result->obj_attributes);
+    const ClientOr<FileInfo> info = internal::InfoAt(results, 2);
     if (!info.ok()) return OnFailure(info.error());
-    SetSize(*ledger.file, old_size_ = info->size);
+    const std::optional<OpenMode>& mode = ledger.file->mode_;
+    ledger.old_size = info->size;
+    ledger.is_new_file = mode && mode->create == OpenMode::Create::kExclusive && info->size == 0;
     BeginRound(range_.offset);
   }
 
@@ -287,10 +328,10 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
   SparseWriteOptions options_;
   FileRange range_;
   bool finds_zeros_ = false;
-  uint64_t old_size_ = 0;
+  uint32_t min_hole_ = kBlock;
   uint64_t next_ = 0;
   uint64_t reported_to_ = 0;
-  bool must_set_size_ = false;
+  bool after_hole_ = false;
 
   uint64_t round_start_ = 0;
   uint64_t round_bytes_ = 0;

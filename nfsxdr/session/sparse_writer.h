@@ -1,4 +1,4 @@
-// SparseWriter: writes to a file, keeps runs of zeros off the wire, and commits.
+// SparseWriter: writes to a file and commits. It can keep runs of zeros off the wire.
 #ifndef NFSXDR_SESSION_SPARSE_WRITER_H_
 #define NFSXDR_SESSION_SPARSE_WRITER_H_
 
@@ -19,9 +19,15 @@ struct SparseWriteOptions {
   // Whether a COMPOUND may hold several large WRITEs, which saves calls among small holes. Only for
   // a server that is known to take them: Linux 6.12 stores wrong bytes, and reports success.
   bool pack_writes = false;
-  // If set, it is called once for each run of data or zeros, in order, before that is sent. It must
-  // not use the session.
+  // If set, it is called once for each run, in order, before that is sent. `is_zeros` is true for
+  // one that is to be a hole. It must not use the session.
   std::function<void(FileRange run, bool is_zeros)> on_run{};
+  // Whether a write of memory makes holes of its zeros, and so frees their storage. A copy always
+  // does.
+  bool holes = false;
+  // A run of zeros between data goes as data if it is shorter, since a hole there costs a call.
+  // With `pack_writes` it costs none, and every block of zeros is a hole.
+  uint32_t min_hole = 64 << 10;
 };
 
 // What a write took.
@@ -35,9 +41,9 @@ struct WriteStats {
   uint64_t rewrites = 0;
 };
 
-// Writes to files, one job at a time, and commits. It keeps runs of zeros off the wire, in blocks
-// of 4096 bytes that are aligned in the file. Past the file's old end they are left out. Before it
-// they become DEALLOCATE, or are written if the server refuses that.
+// Writes to files, one job at a time, and commits. A write changes the bytes that it names and no
+// others, whoever else is writing. Holes are found in aligned blocks of 4096 bytes, and become
+// DEALLOCATE, or zeros if the server refuses that.
 //
 // It allocates only when it is made. Destroying a writer that is busy aborts the session.
 class SparseWriter {
@@ -54,7 +60,7 @@ class SparseWriter {
   [[nodiscard]] bool Start(ClientFile& file, uint64_t offset, const Bytes& data,
                            SparseWriteOptions options = {});
   // The same, but it makes `file` a copy of `source`, of the same size. Parts of `source` may be
-  // read twice.
+  // read twice. It fails with kSource if `source` changes its size, or ends before it.
   [[nodiscard]] bool Start(ClientFile& file, ReadSource& source, SparseWriteOptions options = {});
 
   // Ends the job with an error. It stays busy() until the calls in flight are answered.
@@ -69,8 +75,6 @@ class SparseWriter {
 
  private:
   class Work;
-
-  static void SetSize(ClientFile& file, uint64_t size) { file.info_.size = size; }
 
   std::unique_ptr<Work> work_;
 };

@@ -3,14 +3,19 @@ load("//bazel:defs.bzl", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library", "nfsxdr_cc_tes
 nfsxdr_cc_test(
     name = "scripted_test",
     srcs = [
+        "client_fixture.h",
         "mock_server.cc",
         "mock_server.h",
+        "recovery_test.cc",
+        "replacing_test.cc",
         "scripted_test.cc",
     ],
     data = ["//examples:client"],
+    tags = ["no-sandbox"],  # so that root can use low ports, and give files away
     deps = [
         "//nfsxdr",
         "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/posix",
         "//nfsxdr/remote",
         "//tests/support:example_output",
         "//tests/support:files",
@@ -24,12 +29,18 @@ nfsxdr_cc_library(
     name = "simulation",
     testonly = True,
     srcs = [
+        "file_model.cc",
+        "many_writers.cc",
+        "one_writer.cc",
         "parser_check.cc",
+        "scenarios.cc",
         "simulated_server.cc",
         "simulation.cc",
     ],
     hdrs = [
+        "file_model.h",
         "parser_check.h",
+        "scenarios.h",
         "simulated_server.h",
         "simulation.h",
     ],
@@ -44,7 +55,11 @@ nfsxdr_cc_library(
 
 nfsxdr_cc_test(
     name = "simulation_test",
-    srcs = ["simulation_test.cc"],
+    srcs = [
+        "sessions_fixture.h",
+        "shared_file_test.cc",
+        "simulation_test.cc",
+    ],
     deps = [
         ":simulation",
         "//tests/support:allocations",

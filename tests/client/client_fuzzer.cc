@@ -1,7 +1,7 @@
 // Both sides of a session through mishaps, and the incremental parser against landing.
 
 #include "tests/client/parser_check.h"
-#include "tests/client/simulation.h"
+#include "tests/client/scenarios.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/support/require.h"
 
@@ -10,7 +10,9 @@ NFSXDR_FUZZ_SEEDS(nfsxdr::testing::RandomSeed)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   nfsxdr::testing::Entropy entropy(data, size);
   nfsxdr::testing::SimulationTally tally;
-  NFSXDR_REQUIRE_NO_FAULT(entropy.OneIn(3) ? CheckParser(entropy)
-                                           : CheckSimulation(entropy, tally));
+  const uint64_t kind = entropy.UpTo(2);
+  NFSXDR_REQUIRE_NO_FAULT(kind == 0   ? CheckParser(entropy)
+                          : kind == 1 ? CheckOneWriter(entropy, tally)
+                                      : CheckManyWriters(entropy, tally));
   return 0;
 }

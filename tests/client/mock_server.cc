@@ -32,6 +32,12 @@ Attributes AttributesOf(NfsFtype4 type, uint64_t size, uint32_t max_io) {
   return attributes;
 }
 
+Attributes Decoded(const Fattr4& encoded) {
+  Attributes attributes;
+  if (!DecodeAttributes(encoded, attributes).ok()) std::abort();
+  return attributes;
+}
+
 // Clients send each record as one fragment.
 bool ReceiveMessage(int connection, std::string& message) {
   uint32_t mark = 0;
@@ -62,8 +68,12 @@ void MockServer::Start() {
   listen(listener_.fd(), 1);
   thread_ = std::thread([this] {
     for (int left = connections; left != 0; --left) {
-      const int connection = accept4(listener_.fd(), nullptr, nullptr, SOCK_CLOEXEC);
+      sockaddr_in peer = {};
+      socklen_t size = sizeof peer;
+      const int connection =
+          accept4(listener_.fd(), reinterpret_cast<sockaddr*>(&peer), &size, SOCK_CLOEXEC);
       if (connection < 0) return;
+      client_ports.push_back(ntohs(peer.sin_port));
       if (left == 1) shutdown(listener_.fd(), SHUT_RDWR);
       Serve(connection);
       close(connection);
@@ -99,6 +109,7 @@ std::string MockServer::Execute(const Bytes& message, NfsOpnum4& last) {
   Decoder decoder(message);
   CallHeader call;
   if (!decoder.Get(call)) std::abort();
+  if (AuthsysParms user; Decoder(call.cred.body).Get(user)) last_uid = user.uid;
   InlineXdrBuf<64 << 10, 256> buf;
   Encoder encoder(buf);
   const auto mark = BeginRecord(encoder);
@@ -133,6 +144,8 @@ void MockServer::Answer(const NfsArgop4& op, CompoundServer& compound) {
     ChannelAttrs4 channel = create->fore_chan_attrs;
     channel.maxrequests = slots = std::min(slots, channel.maxrequests);
     out.Put(CreateSession4Resok{.fore_chan_attrs = channel});
+  } else if (op.if_test_stateid() != nullptr) {
+    status = Nfsstat4::kNotsupp;
   } else if (op.argop() == NfsOpnum4::kPutrootfh) {
     current_ = "/";
   } else if (const auto* putfh = op.if_putfh()) {
@@ -142,20 +155,25 @@ void MockServer::Answer(const NfsArgop4& op, CompoundServer& compound) {
   } else if (const auto* lookup = op.if_lookup()) {
     enter(lookup->objname);
   } else if (const auto* open = op.if_open()) {
-    if (open->openhow.opentype() == Opentype4::kCreate) files[Copy(*open->claim.if_file())];
+    if (const Createhow4* how = open->openhow.if_how()) {
+      const std::string name = Copy(*open->claim.if_file());
+      if (files.try_emplace(name).second) modes[name] = *Decoded(*how->if_createattrs()).if_mode();
+    }
     if (const auto* name = open->claim.if_file()) enter(*name);
     out.Put(Open4Resok{});
   } else if (op.if_close() != nullptr) {
     out.Put(Stateid4{});
   } else if (const auto* getattr = op.if_getattr()) {
-    status = EncodeAttributes(out,
-                              current_ == "/"
-                                  ? AttributesOf(NfsFtype4::kDir, 0, max_io)
-                                  : AttributesOf(NfsFtype4::kReg, files[current_].size(), max_io),
-                              getattr->attr_request);
+    Attributes attributes = current_ == "/"
+                                ? AttributesOf(NfsFtype4::kDir, 0, max_io)
+                                : AttributesOf(NfsFtype4::kReg, files[current_].size(), max_io);
+    if (modes.contains(current_)) attributes.set_mode(modes[current_]);
+    attributes.set_change(change);
+    if (space_used) attributes.set_space_used(*space_used);
+    status = EncodeAttributes(out, attributes, getattr->attr_request);
   } else if (const auto* setattr = op.if_setattr()) {
-    Attributes attributes;
-    if (!DecodeAttributes(setattr->obj_attributes, attributes).ok()) std::abort();
+    const Attributes attributes = Decoded(setattr->obj_attributes);
+    if (const auto* mode = attributes.if_mode()) modes[current_] = *mode;
     if (const auto* size = attributes.if_size()) files[current_].resize(*size);
     out.Put(attributes.mask());
   } else if (const auto* read = op.if_read()) {
@@ -171,6 +189,7 @@ void MockServer::Answer(const NfsArgop4& op, CompoundServer& compound) {
     out.Put(Commit4Resok{});
   } else if (const auto* rename = op.if_rename()) {
     files[Copy(rename->newname)] = files.extract(Copy(rename->oldname)).mapped();
+    modes[Copy(rename->newname)] = modes[Copy(rename->oldname)];
     out.Put(Rename4Resok{});
   } else if (const auto* remove = op.if_remove()) {
     files.erase(Copy(remove->target));
@@ -181,13 +200,14 @@ void MockServer::Answer(const NfsArgop4& op, CompoundServer& compound) {
 
 void MockServer::AnswerSequence(const Sequence4Args& args, CompoundServer& compound) {
   if (args.slotid >= slots) return compound.Fail(Nfsstat4::kBadslot);
-  if (args.sequenceid != ++last_in_slot_[args.slotid]) {
-    return compound.Fail(Nfsstat4::kSeqMisordered);
-  }
+  uint32_t& last = last_in_slot_[args.slotid];
+  if (args.sequenceid == last) return compound.Fail(Nfsstat4::kRetryUncachedRep);
+  if (args.sequenceid != ++last) return compound.Fail(Nfsstat4::kSeqMisordered);
   compound.Reply(Sequence4Res::Ok({.sequenceid = args.sequenceid,
                                    .slotid = args.slotid,
                                    .highest_slotid = slots - 1,
-                                   .target_highest_slotid = slots - 1}));
+                                   .target_highest_slotid = slots - 1,
+                                   .status_flags = status_flags}));
 }
 
 // A segment for each block of data, and a whole hole for each run of zero blocks.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -23,6 +24,7 @@ class LoopbackSocket {
   ~LoopbackSocket();
 
   int fd() const { return fd_; }
+  uint16_t port() const { return port_; }
   std::string Url(const std::string& path) const;
 
  private:
@@ -38,6 +40,7 @@ class MockServer {
   // Serves `connections`, one after another, on a thread of its own. Any more are refused.
   void Start();
   void Stop();
+  uint16_t port() const { return listener_.port(); }
   std::string Url(const std::string& path) const { return listener_.Url(path); }
 
   // Answers as the server would unscripted.
@@ -59,7 +62,13 @@ class MockServer {
   uint32_t max_io = 1 << 20;
 
   std::map<std::string, std::string> files;
+  std::map<std::string, uint32_t> modes;  // 0640 for a file that has none here
+  uint64_t change = 0;                    // of every file
+  std::optional<uint64_t> space_used;     // likewise
+  uint32_t status_flags = 0;              // of SEQUENCE
   std::map<NfsOpnum4, int> seen;
+  std::vector<uint16_t> client_ports;
+  uint32_t last_uid = 0;
 
  private:
   void Serve(int connection);

@@ -18,7 +18,7 @@
 #include "nfsxdr/nfsxdr.h"
 #include "nfsxdr/remote/c.h"
 #include "nfsxdr/remote/remote_client.h"
-#include "tests/client/mock_server.h"
+#include "tests/client/client_fixture.h"
 #include "tests/support/example_output.h"
 #include "tests/support/files.h"
 #include "tests/support/shapes.h"
@@ -27,106 +27,6 @@
 
 namespace nfsxdr::testing {
 namespace {
-
-using Arguments = std::vector<std::string>;
-using Op = NfsOpnum4;
-using Handler = std::function<void(const NfsArgop4&, CompoundServer&)>;
-
-constexpr char kProgram[] = "examples/client";
-constexpr uint32_t kChunk = 16 << 10;
-constexpr int kChunks = 21;
-
-class Client : public ::testing::Test {
- protected:
-  Client() : contents((kChunks - 1) * kChunk + 1001, '\0') {
-    FillShape(*FindShape("mixed-4d"), 0, std::as_writable_bytes(std::span(contents)));
-    Reset();
-  }
-
-  void Reset() {
-    server.emplace();
-    server->max_io = kChunk;
-    server->files["file"] = contents;
-  }
-
-  void On(Op opcode, const Handler& handler) {
-    server->script = [=, earlier = server->script](const NfsArgop4& op, CompoundServer& compound) {
-      if (op.argop() != opcode) return earlier && earlier(op, compound);
-      handler(op, compound);
-      return true;
-    };
-  }
-
-  // The next `times` requests of this kind fail.
-  void FailOn(Op opcode, Nfsstat4 status, int times = 1000) {
-    On(opcode, [=, this, until = times](const NfsArgop4& op, CompoundServer& compound) {
-      server->seen[opcode] <= until ? compound.Fail(status) : server->Answer(op, compound);
-    });
-  }
-
-  // Gives every request of this kind the same successful body.
-  void AnswerWith(Op opcode, const std::string& body) {
-    On(opcode, [=](const NfsArgop4&, CompoundServer& compound) {
-      compound.BeginResult().PutFixedOpaque(body);
-      compound.EndResult(Nfsstat4::kOk);
-    });
-  }
-
-  void TamperWith(Op opcode, const std::function<void(std::string&)>& change) {
-    server->tamper = [=](Op last, std::string& record) {
-      if (last == opcode) change(record);
-    };
-  }
-
-  ProgramResult Run(Arguments arguments) {
-    arguments.insert(arguments.begin(), kProgram);
-    server->Start();
-    ProgramResult result = RunProgram(arguments);
-    server->Stop();
-    return result;
-  }
-
-  ProgramResult Get(Arguments flags = {}) {
-    flags.insert(flags.begin(), {"get", "--json", server->Url("file"), dst});
-    return Run(flags);
-  }
-
-  ProgramResult GetAndCompare(const Arguments& flags = {}) {
-    unlink(dst.c_str());
-    ProgramResult result = Get(flags);
-    EXPECT_TRUE(Succeeded(result));
-    EXPECT_TRUE(ReadWholeFile(dst) == server->files["file"]);
-    return result;
-  }
-
-  // Leaves a new server for the next case.
-  void ExpectGetToFail(const std::string& words, const Arguments& flags = {}) {
-    EXPECT_TRUE(FailedWith(Get(flags), words));
-    EXPECT_EQ(dir.Names(), Arguments{});
-    Reset();
-  }
-
-  Arguments PutArguments() {
-    EXPECT_TRUE(MakeShape(dir / "src", *FindShape("mixed-8d"), 10 * kChunk));
-    return {"put", "--json", dir / "src", server->Url("file")};
-  }
-
-  void ExpectOldFileAlone() {
-    EXPECT_EQ(server->files.size(), 1);
-    EXPECT_TRUE(server->files["file"] == contents);
-  }
-
-  void ExpectPutToFail(const std::string& words) {
-    EXPECT_TRUE(FailedWith(Run(PutArguments()), words));
-    ExpectOldFileAlone();
-    Reset();
-  }
-
-  std::string contents;
-  std::optional<MockServer> server;
-  TempDirectory dir;
-  const std::string dst = dir / "dst";
-};
 
 TEST_F(Client, TakesRepliesInAnyOrderAndCleansUp) {
   server->reads_to_gather = 8;
@@ -139,8 +39,9 @@ TEST_F(Client, TakesRepliesInAnyOrderAndCleansUp) {
     EXPECT_EQ(server->seen[op], 1);
   }
   Reset();
-  EXPECT_EQ(Reported(GetAndCompare({"--op=read"}), "wire_bytes"),
-            Reported(plus, "read_wire_bytes"));
+  // The call that asks for the size is no READ.
+  EXPECT_NEAR(ReportedNumber(GetAndCompare({"--op=read"}), "wire_bytes"),
+              ReportedNumber(plus, "read_wire_bytes"), 256);
 }
 
 TEST_F(Client, SkipsOrFillsAHoleThatOverhangs) {
@@ -164,7 +65,7 @@ TEST_F(Client, RetriesEveryRequestInFlightWithRead) {
   FailOn(Op::kReadPlus, Nfsstat4::kNotsupp);
   EXPECT_EQ(Reported(GetAndCompare({"--requests=16"}), "op"), "READ");
   EXPECT_EQ(server->seen[Op::kReadPlus], 16);
-  EXPECT_EQ(server->seen[Op::kRead], kChunks);
+  EXPECT_EQ(server->seen[Op::kRead], 1 + kChunks);  // the first sets the access time
   EXPECT_EQ(DataBytes(dst), 40 * 4096 + 1001);
 }
 
@@ -443,7 +344,8 @@ TEST_F(Client, MapsByReadingIfThereIsNoSeek) {
   EXPECT_TRUE(FailedWith(Run({"map", server->Url("file")}), "the server makes no progress"));
   Reset();
   FailOn(Op::kSeek, Nfsstat4::kNxio);
-  EXPECT_EQ(Reported(Run({"map", "--json", server->Url("file")}), "picture"), std::string(64, '.'));
+  EXPECT_EQ(ReportedNumber(Run({"map", "--json", server->Url("file")}), "data_bytes"),
+            40 * 4096 + 1001);
 }
 
 TEST_F(Client, ExplainsABadCommandLine) {
@@ -517,7 +419,7 @@ TEST_F(Client, LibraryHasACForm) {
   EXPECT_EQ(nfsxdr_remote_connect("nfs:/", nullptr, &error), nullptr);
   EXPECT_EQ(error.number, EINVAL);
   nfsxdr_remote_options of_a_later_version = {};
-  of_a_later_version.reserved[7] = 1;
+  of_a_later_version.reserved[6] = 1;
   EXPECT_EQ(nfsxdr_remote_connect(server->Url("").c_str(), &of_a_later_version, nullptr), nullptr);
   nfsxdr_remote* const client = nfsxdr_remote_connect(server->Url("").c_str(), nullptr, &error);
   ASSERT_NE(client, nullptr) << error.text;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "nfsxdr/nfs4/zero_scan.h"
 #include "nfsxdr/session/session_call.h"
@@ -27,11 +28,13 @@ class SimulatedServer::Run final : public RunMemory, public SessionCall<Run> {
         verifier_(std::bit_cast<Verifier4>(server.restarts_)) {}
 
   Step On(const Read4Args& args, Answer<Read4Res>& answer) {
+    if (DropsOpen(args.stateid)) return answer.Fail(DroppedStatus());
     if (IsBusy()) return answer.Fail(Nfsstat4::kDelay);
     return answer.From(args, file_.size(), Bytes(file_).Slice(args.offset, Shortened(args.count)));
   }
 
   Step On(const ReadPlus4Args& args, Answer<ReadPlus4Res>& answer) {
+    if (DropsOpen(args.stateid)) return answer.Fail(DroppedStatus());
     using enum ServerHabits::ReadPlus;
     if (habits_.read_plus == kNotSupported) return answer.Fail(Nfsstat4::kNotsupp);
     if (habits_.read_plus == kEmpty) return answer.Reply(ReadPlus4Res::Ok({.eof = true}));
@@ -52,8 +55,10 @@ class SimulatedServer::Run final : public RunMemory, public SessionCall<Run> {
   }
 
   Step On(const Seek4Args& args, Answer<Seek4Res>& answer) {
+    if (DropsOpen(args.stateid)) return answer.Fail(DroppedStatus());
     if (!habits_.seek) return answer.Fail(Nfsstat4::kNotsupp);
     if (IsBusy()) return answer.Fail(Nfsstat4::kDelay);
+    if (habits_.seek_finds_nothing) return answer.Fail(Nfsstat4::kNxio);
     const uint64_t found = Next(args.offset, args.what);
     if (found >= file_.size() && args.what == DataContent4::kData)
       return habits_.read_plus == ServerHabits::ReadPlus::kEmpty
@@ -63,7 +68,9 @@ class SimulatedServer::Run final : public RunMemory, public SessionCall<Run> {
   }
 
   Step On(const Write4Args& args, Answer<Write4Res>& answer) {
+    if (DropsOpen(args.stateid)) return answer.Fail(DroppedStatus());
     if (IsBusy()) return answer.Fail(Nfsstat4::kDelay);
+    ++server_.changes;
     const uint32_t count = Shortened(args.data.size());
     if (count != args.data.size()) ++server_.short_writes;
     const size_t end = args.offset + count;
@@ -79,6 +86,8 @@ class SimulatedServer::Run final : public RunMemory, public SessionCall<Run> {
   Nfsstat4 On(const Deallocate4Args& args) {
     if (!habits_.deallocate) return Nfsstat4::kNotsupp;
     if (IsBusy()) return Nfsstat4::kDelay;
+    if (DropsOpen(args.stateid)) return DroppedStatus();
+    ++server_.changes;
     if (args.offset < file_.size()) {
       const size_t length = std::min<uint64_t>(args.length, file_.size() - args.offset);
       file_.replace(args.offset, length, length, '\0');
@@ -92,18 +101,21 @@ class SimulatedServer::Run final : public RunMemory, public SessionCall<Run> {
         attributes.if_size() == nullptr) {
       return answer.Fail(Nfsstat4::kInval);
     }
+    ++server_.changes;
     file_.resize(*attributes.if_size());
     return answer.Reply({Nfsstat4::kOk, attributes.mask()});
   }
 
   Step On(const Commit4Args& /*args*/, Answer<Commit4Res>& answer) {
     if (IsBusy()) return answer.Fail(Nfsstat4::kDelay);
+    if (!habits_.commit) return answer.Fail(Nfsstat4::kRofs);
     server_.durable = file_;
     return answer.Reply(Commit4Res::Ok({verifier_}));
   }
 
   Step On(const Remove4Args& args, Answer<Remove4Res>& answer) {
     if (IsBusy()) return answer.Fail(Nfsstat4::kDelay);
+    ++server_.changes;
     ++server_.removals[ToString(args.target)];
     return answer.Reply(Remove4Res::Ok({}));
   }
@@ -115,6 +127,7 @@ class SimulatedServer::Run final : public RunMemory, public SessionCall<Run> {
   }
 
   Nfsstat4 Find(ServedFile& file) override {
+    ++server_.uses;
     file.type = file.handle == NfsFh4("file") ? NfsFtype4::kReg : NfsFtype4::kDir;
     return Nfsstat4::kOk;
   }
@@ -141,13 +154,25 @@ class SimulatedServer::Run final : public RunMemory, public SessionCall<Run> {
 
   bool IsBusy() { return habits_.moody && server_.entropy_.OneIn(12); }
 
+  bool DropsOpen(const Stateid4& stateid) {
+    if (!std::exchange(server_.drop_an_open, false)) return false;
+    ++server_.opens_dropped;
+    internal::SessionOperations(*this).On(Close4Args{.open_stateid = stateid});
+    return true;
+  }
+
+  Nfsstat4 DroppedStatus() {
+    return server_.entropy_.OneIn(2) ? Nfsstat4::kBadStateid : Nfsstat4::kAdminRevoked;
+  }
+
   uint32_t Shortened(uint32_t count) {
     if (count == 0 || !habits_.moody || !server_.entropy_.OneIn(12)) return count;
     return count - server_.entropy_.UpTo(count - 1);
   }
 
   bool IsHoleAt(uint64_t offset) const {
-    return IsAllZero(Bytes(file_).Slice(offset / kBlock * kBlock, kBlock));
+    return IsAllZero(Bytes(habits_.seeks_on_disk ? server_.durable : file_)
+                         .Slice(offset / kBlock * kBlock, kBlock));
   }
 
   uint64_t Next(uint64_t offset, DataContent4 what, uint64_t limit = UINT64_MAX) const {
@@ -185,7 +210,7 @@ void SimulatedServer::Restart(Time now) {
                                   .max_operations = habits_.max_operations,
                                   .max_slots = habits_.max_slots};
   if (habits_.reclaims && run_ != nullptr) {
-    options.grace_end = now + std::chrono::seconds(5);
+    options.grace_end = now + habits_.grace;
     options.may_reclaim = [](std::string_view) { return true; };
     options.record_client = [](std::string_view, bool) {};
   }

@@ -27,6 +27,12 @@ struct ServerHabits {
   bool reclaims = false;
   // Whether it answers DELAY, and reads and writes less than was asked, now and then.
   bool moody = false;
+  std::chrono::seconds grace{5};
+  // Whether SEEK and space_used miss what is not committed, as they do for Linux on FUSE.
+  bool seeks_on_disk = false;
+  // Whether every SEEK gets NXIO, as from old versions of NFS-Ganesha.
+  bool seek_finds_nothing = false;
+  bool commit = true;
 };
 
 class SimulatedServer {
@@ -51,6 +57,12 @@ class SimulatedServer {
   // How often each byte was in a WRITE, since the caller last cleared this.
   std::vector<uint8_t> times_written;
   uint64_t short_writes = 0;
+  // How many operations have changed a file, and how often a file has been looked up.
+  uint64_t changes = 0;
+  uint64_t uses = 0;
+  // If set, the next read or write finds that its open has been dropped.
+  bool drop_an_open = false;
+  uint64_t opens_dropped = 0;
 
  private:
   class Run;

@@ -14,13 +14,7 @@ namespace {
 using std::chrono::milliseconds;
 using std::chrono::seconds;
 
-constexpr char kStuck[] = "it never ends";
 constexpr size_t kSimulatedBlock = SimulatedServer::kBlock;
-
-ClientOptions Named(ClientOptions options) {
-  options.owner = "simulated client";
-  return options;
-}
 
 class StringSource final : public ReadSource {
  public:
@@ -44,8 +38,19 @@ class StringSource final : public ReadSource {
 
 }  // namespace
 
-Simulation::Simulation(Entropy& entropy, const ServerHabits& habits, ClientOptions options)
-    : server(entropy, habits), session(Named(std::move(options))), entropy_(entropy) {}
+Simulation::Simulation(Entropy& entropy, const ServerHabits& habits, const ClientOptions& options)
+    : server(entropy, habits), session(AddClient(options).session), entropy_(entropy) {}
+
+// Busy files and writers tell their session as they end.
+Simulation::~Simulation() {
+  for (SimulatedClient& client : clients) client.session.Abort({ClientError::Kind::kCancelled});
+}
+
+SimulatedClient& Simulation::AddClient(ClientOptions options) {
+  options.owner = "simulated client " + std::to_string(clients.size());
+  options.incarnation = 1;
+  return clients.emplace_back(options, ++connections_made);
+}
 
 template <class Work>
 auto Simulation::AsClient(Work work) {
@@ -60,66 +65,90 @@ size_t Simulation::SomeOf(size_t size) {
   return 1 + entropy_.UpTo((entropy_.OneIn(2) ? std::min<size_t>(size, 128) : size) - 1);
 }
 
-bool Simulation::Send() {
-  const Bytes output = AsClient([&] { return session.Output(now); });
+bool Simulation::Send(SimulatedClient& client) {
+  const Bytes output = AsClient([&] { return client.session.Output(now); });
   if (output.empty()) return false;
   const size_t count = SomeOf(output.size());
-  sent_ += ToString(output.Slice(0, count));
-  session.Sent(count);
+  client.sent += ToString(output.Slice(0, count));
+  client.session.Sent(count);
   if (count == output.size()) {
-    calls_.push_back({sent_.substr(kRecordMarkSize), connection_});
-    sent_.clear();
+    Call call = {client.sent.substr(kRecordMarkSize), &client, client.connection, client.era};
+    client.sent.clear();
+    client.is_stalled = client.is_stalled || hold_next_call;
+    (std::exchange(hold_next_call, false) ? held_ : calls_).push_back(std::move(call));
   }
   return true;
 }
 
 // Calls run in any order, also after their connection has ended.
-bool Simulation::Serve() {
+bool Simulation::Serve(SimulatedClient& /*client*/) {
   if (calls_.empty()) return false;
   const auto chosen =
       calls_.begin() + static_cast<int>(entropy_.OneIn(4) ? entropy_.UpTo(calls_.size() - 1) : 0);
   const Call call = std::move(*chosen);
   calls_.erase(chosen);
-  const std::string reply = server.Serve(call.message, now, call.connection);
-  if (call.connection != connection_) {
-    ++mishaps.late_calls;
-  } else if (!drops_replies_) {
-    replies_ += reply;
-  }
+  Run(call);
   return true;
 }
 
-bool Simulation::Deliver() {
-  if (replies_.empty()) return false;
-  const Bytes piece = Bytes(replies_).Slice(0, SomeOf(replies_.size()));
+void Simulation::Run(const Call& call) {
+  SimulatedClient& client = *call.from;
+  const uint64_t changes = server.changes;
+  const uint64_t uses = server.uses;
+  const std::string reply = server.Serve(call.message, now, call.connection);
+  if (server.changes != changes && call.era < client.newest_era_served) ran_late_ = true;
+  if (server.uses != uses) client.newest_era_served = std::max(client.newest_era_served, call.era);
+  if (call.era < client.era_of_giving_up) ++mishaps.calls_after_giving_up;
+  if (call.connection != client.connection) {
+    ++mishaps.orphan_calls;
+  } else if (!client.drops_replies) {
+    client.replies += reply;
+  }
+  if (after_call) after_call();
+}
+
+void Simulation::DeliverHeldCalls() {
+  for (const Call& call : std::exchange(held_, {})) Run(call);
+}
+
+bool Simulation::Deliver(SimulatedClient& client) {
+  if (client.replies.empty()) return false;
+  const Bytes piece = Bytes(client.replies).Slice(0, SomeOf(client.replies.size()));
   const size_t count = AsClient([&] {
     size_t filled = 0;
-    for (const iovec& buffer : session.InputBuffers()) {
+    for (const iovec& buffer : client.session.InputBuffers()) {
       filled +=
           piece.Slice(filled).CopyTo({static_cast<std::byte*>(buffer.iov_base), buffer.iov_len});
     }
-    session.Received(filled, now);
+    client.session.Received(filled, now);
     return filled;
   });
-  replies_.erase(0, count);
+  client.replies.erase(0, count);
   return true;
 }
 
-void Simulation::Cut() {
+void Simulation::Cut(SimulatedClient& client) {
   ++mishaps.cuts;
-  ++connection_;
-  sent_.clear();
-  replies_.clear();
-  drops_replies_ = false;
-  std::erase_if(calls_, [&](const Call&) { return entropy_.OneIn(2); });
-  session.Disconnected();
+  client.connection = ++connections_made;
+  client.sent.clear();
+  client.replies.clear();
+  client.drops_replies = client.is_stalled = false;
+  std::erase_if(calls_,
+                [&](const Call& call) { return call.from == &client && entropy_.OneIn(2); });
+  client.session.Disconnected();
+}
+
+void Simulation::GiveUp(SimulatedClient& client) {
+  client.era_of_giving_up = ++client.era;
+  client.session.Abort({ClientError::Kind::kConnection, "timed out"});
+  Cut(client);
 }
 
 void Simulation::Restart() {
   ++mishaps.restarts;
   calls_.clear();
   server.Restart(now);
-  Cut();
+  for (SimulatedClient& client : clients) Cut(client);
 }
 
 void Simulation::Stall() {
@@ -131,7 +160,8 @@ void Simulation::Stall() {
 void Simulation::MaybeMishap() {
   if (mishaps_left == 0 || !entropy_.OneIn(40)) return;
   --mishaps_left;
-  switch (entropy_.UpTo(7)) {
+  SimulatedClient& client = clients[entropy_.UpTo(clients.size() - 1)];
+  switch (entropy_.UpTo(11)) {
     case 0:
     case 1:
       return Restart();
@@ -139,36 +169,58 @@ void Simulation::MaybeMishap() {
       return Stall();
     case 3:
       ++mishaps.drops;
-      drops_replies_ = true;
+      client.drops_replies = client.is_stalled = true;
       return;
     case 4:
       now += milliseconds(entropy_.UpTo(10'000));
       return;
+    case 5:
+      server.drop_an_open = true;
+      return;
+    case 6:
+    case 7:
+    case 8:
+      hold_next_call = true;
+      return;
     default:
-      return Cut();
+      return Cut(client);
   }
 }
 
+bool Simulation::Move() {
+  constexpr bool (Simulation::* kMoves[])(SimulatedClient&) = {
+      &Simulation::Send, &Simulation::Serve, &Simulation::Deliver};
+  const size_t choices = 3 * clients.size();
+  for (size_t first = entropy_.UpTo(choices - 1), next = first; next != first + choices; ++next) {
+    if ((this->*kMoves[next % 3])(clients[next / 3 % clients.size()])) return true;
+  }
+  return false;
+}
+
+// Lets time pass until a client does something. False if none ever will.
+bool Simulation::Wait() {
+  ClientTime wake_time = ClientTime::max();
+  for (SimulatedClient& client : clients) {
+    if (client.is_stalled && client.session.awaits_reply()) {
+      now += seconds(10);
+      clients_give_up ? GiveUp(client) : Cut(client);
+      return true;
+    }
+    wake_time = std::min(wake_time, client.session.wake_time());
+  }
+  if (wake_time != ClientTime::max()) now = std::max(now, wake_time);
+  return wake_time != ClientTime::max();
+}
+
 bool Simulation::RunUntil(const std::function<bool()>& done) {
-  constexpr bool (Simulation::* kMoves[])() = {&Simulation::Send, &Simulation::Serve,
-                                               &Simulation::Deliver};
   for (int steps = 0; steps < 1'000'000; ++steps) {
-    if (session.broken()) Cut();
+    for (SimulatedClient& client : clients) {
+      if (client.session.broken()) Cut(client);
+    }
     if (done()) return true;
     MaybeMishap();
-    bool moved = false;
-    for (size_t move = entropy_.UpTo(2), tried = 0; tried < 3 && !moved; ++tried) {
-      moved = (this->*kMoves[(move + tried) % 3])();
-    }
-    if (moved || done()) continue;
-    if (drops_replies_ && session.awaits_reply()) {
-      now += seconds(10);
-      Cut();
-    } else if (session.wake_time() != ClientTime::max()) {
-      now = std::max(now, session.wake_time());
-    } else {
-      return false;
-    }
+    if (!held_.empty() && delivers_held_calls && entropy_.OneIn(100)) DeliverHeldCalls();
+    if (!Move() && !done() && !Wait()) return false;
   }
   return false;
 }
@@ -229,7 +281,9 @@ std::string Simulation::FinishWrite() {
   const uint64_t sessions = session.sessions_made();
   const uint64_t short_writes = server.short_writes;
   if (!RunUntil([&] { return !writer.busy(); })) return kStuck;
-  // What follows a short WRITE in its run is sent again on purpose.
+  // What follows a short WRITE in its run is sent again on purpose. So is a last byte that extends
+  // the file, if its hole is then refused.
+  if (!server.times_written.empty()) server.times_written.pop_back();
   if (session.sessions_made() == sessions && server.short_writes == short_writes &&
       std::ranges::any_of(server.times_written, [](uint8_t times) { return times > 1; })) {
     return "a WRITE ran twice in one session";
@@ -237,138 +291,19 @@ std::string Simulation::FinishWrite() {
   return writer.error().message;
 }
 
-namespace {
-
-// Runs of data and zeros, most of them whole blocks.
-std::string MakeContents(Entropy& entropy) {
-  std::string contents;
-  for (uint64_t runs = entropy.UpTo(6); runs != 0; --runs) {
-    const bool zeros = entropy.OneIn(2);
-    const size_t length = entropy.OneIn(4) ? entropy.UpTo(2 * kSimulatedBlock)
-                                           : (1 + entropy.UpTo(zeros ? 9 : 3)) * kSimulatedBlock;
-    const size_t start = contents.size();
-    contents.resize(start + length, zeros ? '\0' : static_cast<char>(1 + entropy.UpTo(254)));
-    for (size_t at = start; !zeros && at < contents.size(); at += 61)
-      contents[at] = static_cast<char>(at);
-  }
-  return contents;
-}
-
-// An operation that must not run twice, and after it one that the server may put off.
-class Removal final : public ClientCall {
- public:
-  void Encode(ClientRequest& request) override {
-    request.Add(Putrootfh4Args{}, Remove4Args{name}, Getattr4Args{{Attr::kSize}});
-  }
-  void OnReply(const ClientReply& reply) override {
-    outcome = ClientError::Of(reply.Decode(Putrootfh4Res(), Remove4Res()));
-  }
-  void OnFailure(const ClientError& error) override { outcome = error; }
-
-  std::string name;
-  std::optional<ClientError> outcome;
-};
-
-std::string CheckRemovals(Simulation& simulation, int job, SimulationTally& tally) {
-  Removal removals[3];
-  const auto sessions_lost = [&] {
-    return simulation.mishaps.restarts + simulation.mishaps.expiries;
-  };
-  for (Removal& removal : removals) {
-    removal.name = std::to_string(job * 3 + (&removal - removals));
-    simulation.session.Submit(removal, ClientCall::Effect::kOnce);
-  }
-  const bool ended = simulation.RunUntil([&] {
-    return std::ranges::all_of(removals,
-                               [](const Removal& one) { return one.outcome.has_value(); });
-  });
-  if (!ended) {
-    simulation.session.Abort({ClientError::Kind::kCancelled});
-    return kStuck;
-  }
-  for (const Removal& removal : removals) {
-    if (removal.outcome->kind == ClientError::Kind::kUncertain && sessions_lost() != 0) {
-      ++tally.uncertain_calls;
-    } else if (!removal.outcome->ok()) {
-      return removal.outcome->message;
-    } else if (simulation.server.removals[removal.name] == 0) {
-      return "a REMOVE succeeded without running";
-    }
-  }
-  return "";
-}
-
-std::string CheckJob(Simulation& simulation, Entropy& entropy, int job, std::string& expected,
-                     SimulationTally& tally) {
-  const uint64_t kind = entropy.UpTo(4);
-  if (kind == 4) return CheckRemovals(simulation, job, tally);
-  const uint64_t offset =
-      entropy.OneIn(2) ? entropy.UpTo(expected.size() + 2 * kSimulatedBlock) : 0;
-  if (kind < 2) {
-    const FileRange range = {offset, expected.size() + 9 - entropy.UpTo(expected.size() / 2)};
-    const SparseReadOptions options = {.read_plus = !entropy.OneIn(8),
-                                       .seek = !entropy.OneIn(8),
-                                       .skip_holes = !entropy.OneIn(8),
-                                       .min_seek_hole = 4096U << entropy.UpTo(2)};
-    return kind == 0 ? simulation.Read(range, options) : simulation.Walk(range, options);
-  }
-  const std::string contents = MakeContents(entropy);
-  const SparseWriteOptions options = {.commit_bytes = kSimulatedBlock << (5 - entropy.UpTo(5)),
-                                      .pack_writes = entropy.OneIn(2)};
-  std::string fault =
-      kind == 2 ? simulation.Copy(contents, options) : simulation.Write(offset, contents, options);
-  tally.rewrites += simulation.writer.stats().rewrites;
-  if (kind == 2) {
-    expected = contents;
-  } else if (!contents.empty()) {
-    expected.resize(std::max<size_t>(expected.size(), offset + contents.size()));
-    expected.replace(offset, contents.size(), contents);
-  }
-  // So that the reads which follow know of the holes.
-  simulation.file.Refresh();
-  if (!simulation.RunUntil([&] { return !simulation.file.busy(); })) return kStuck;
-  return fault;
-}
-
-}  // namespace
-
-std::string CheckSimulation(Entropy& entropy, SimulationTally& tally) {
-  const ServerHabits habits = {.read_plus = static_cast<ServerHabits::ReadPlus>(entropy.UpTo(3)),
-                               .seek = !entropy.OneIn(4),
-                               .deallocate = !entropy.OneIn(4),
-                               .max_operations = entropy.OneIn(2) ? 5U : 64U,
-                               .max_slots = static_cast<uint32_t>(8 - entropy.UpTo(7)),
-                               .reclaims = entropy.OneIn(2),
-                               .moody = entropy.OneIn(2)};
-  // A fuzzer's server may be busy for as long as its input lasts.
-  Simulation simulation(entropy, habits,
-                        {.io_size = entropy.OneIn(8) ? 3001U : 4096U << entropy.UpTo(3),
-                         .slots = static_cast<uint32_t>(8 - entropy.UpTo(7)),
-                         .patience = std::chrono::hours(24)});
-  simulation.mishaps_left = 8;  // the writer gives up on a round that is lost more often
-  SimulatedServer& server = simulation.server;
-  std::string expected = server.cached = server.durable = MakeContents(entropy);
-
-  std::string fault = simulation.Open();
-  for (int job = 0; job < 6 && fault.empty(); ++job) {
-    fault = CheckJob(simulation, entropy, job, expected, tally);
-    if (fault.empty() && server.durable != expected) fault = "a committed byte is not on the disk";
-    if (fault.empty() && server.cached != expected) fault = "the file holds other bytes";
-    if (!fault.empty()) fault.insert(0, "job " + std::to_string(job) + ": ");
-  }
-  if (fault.empty()) {
-    simulation.file.Close();
-    simulation.session.Close();
-    if (!simulation.RunUntil([&] { return simulation.session.idle(); })) fault = kStuck;
-  }
+std::string Simulation::Finish(std::string fault, SimulationTally& tally) {
+  DeliverHeldCalls();
   for (const auto& [name, times] : server.removals) {
     if (times > 1) fault = "a REMOVE ran twice";
   }
-  tally.mishaps.cuts += simulation.mishaps.cuts;
-  tally.mishaps.drops += simulation.mishaps.drops;
-  tally.mishaps.late_calls += simulation.mishaps.late_calls;
-  tally.mishaps.restarts += simulation.mishaps.restarts;
-  tally.mishaps.expiries += simulation.mishaps.expiries;
+  if (ran_late_) fault = "a call ran after one that was made when it had ended";
+  tally.cuts += mishaps.cuts;
+  tally.drops += mishaps.drops;
+  tally.orphan_calls += mishaps.orphan_calls;
+  tally.calls_after_giving_up += mishaps.calls_after_giving_up;
+  tally.restarts += mishaps.restarts;
+  tally.expiries += mishaps.expiries;
+  tally.opens_dropped += server.opens_dropped;
   return fault;
 }
 

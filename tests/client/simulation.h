@@ -1,4 +1,4 @@
-// Simulation: a ClientSession and a SessionServer, joined by a link that may drop, delay and cut.
+// Simulation: ClientSessions and a SessionServer, joined by links that may drop, hold and cut.
 #ifndef TESTS_CLIENT_SIMULATION_H_
 #define TESTS_CLIENT_SIMULATION_H_
 
@@ -16,22 +16,54 @@
 
 namespace nfsxdr::testing {
 
+// A client, and its link.
+struct SimulatedClient {
+  SimulatedClient(const ClientOptions& options, uint64_t connection)
+      : session(options), connection(connection) {}
+
+  ClientSession session;
+  ClientFile file{session};
+  SparseReader reader{session};
+  SparseWriter writer{session};
+
+  // Raise it when all of the client's calls have ended. None may then run after a later one.
+  uint64_t era = 0;
+  uint64_t era_of_giving_up = 0;
+  uint64_t newest_era_served = 0;
+
+  uint64_t connection;
+  std::string sent;  // of a record that is not yet whole
+  std::string replies;
+  bool drops_replies = false;
+  bool is_stalled = false;  // a reply may never come
+};
+
+// What simulations have been through.
+struct SimulationTally {
+  uint64_t cuts = 0;
+  uint64_t drops = 0;
+  uint64_t orphan_calls = 0;           // that arrived after their connection had ended
+  uint64_t calls_after_giving_up = 0;  // or after their sender had reported a failure
+  uint64_t restarts = 0;
+  uint64_t expiries = 0;
+  uint64_t opens_dropped = 0;
+  uint64_t rewrites = 0;
+  uint64_t uncertain_calls = 0;
+};
+
 class Simulation {
  public:
-  struct Mishaps {
-    uint64_t cuts = 0;
-    uint64_t drops = 0;
-    uint64_t late_calls = 0;  // that ran after their connection had ended
-    uint64_t restarts = 0;
-    uint64_t expiries = 0;
-  };
+  static constexpr char kStuck[] = "it never ends";
 
-  Simulation(Entropy& entropy, const ServerHabits& habits, ClientOptions options);
+  // With one client.
+  Simulation(Entropy& entropy, const ServerHabits& habits, const ClientOptions& options);
+  ~Simulation();
+  SimulatedClient& AddClient(ClientOptions options);
 
   // False if nothing can happen any more, or it goes on without end.
   [[nodiscard]] bool RunUntil(const std::function<bool()>& done);
 
-  // Each of these runs to its end, and returns what went wrong or nothing.
+  // Each of these runs on the first client to its end, and returns what went wrong or nothing.
   std::string Open();
   // Both compare with the server's file.
   std::string Read(FileRange range, const SparseReadOptions& options = {});
@@ -39,57 +71,63 @@ class Simulation {
   std::string Write(uint64_t offset, const Bytes& data, const SparseWriteOptions& options = {});
   std::string Copy(const std::string& source, const SparseWriteOptions& options = {});
 
-  void Cut();
+  void Cut(SimulatedClient& client);
+  void DeliverHeldCalls();
   void Restart();
-  // The client does nothing for longer than its lease.
+  // The clients do nothing for longer than their lease.
   void Stall();
+  // Returns `fault`, or what else has gone wrong.
+  std::string Finish(std::string fault, SimulationTally& tally);
 
   // How many more mishaps may come by chance.
   int mishaps_left = 0;
-  Mishaps mishaps;
+  SimulationTally mishaps;
+  // The link keeps the next call for long. If it `delivers_held_calls`, that ends by chance.
+  bool hold_next_call = false;
+  bool delivers_held_calls = true;
+  // Whether a client that gets no reply fails its calls, or else connects again.
+  bool clients_give_up = false;
+  std::function<void()> after_call;
   ClientTime now{std::chrono::hours(1)};
   // If set, `client_allocations` sums what it counts while the session runs.
   size_t (*count_allocations)() = nullptr;
   size_t client_allocations = 0;
 
   SimulatedServer server;
-  ClientSession session;
-  ClientFile file{session};
-  SparseReader reader{session};
-  SparseWriter writer{session};
+  std::deque<SimulatedClient> clients;
+  uint64_t connections_made = 0;
+  // The first client's.
+  ClientSession& session;
+  ClientFile& file = clients.front().file;
+  SparseReader& reader = clients.front().reader;
+  SparseWriter& writer = clients.front().writer;
 
  private:
   struct Call {
     std::string message;
+    SimulatedClient* from;
     uint64_t connection;
+    uint64_t era;
   };
 
   template <class Work>
   auto AsClient(Work work);
   std::string FinishWrite();
   size_t SomeOf(size_t size);
-  bool Send();
-  bool Serve();
-  bool Deliver();
+  bool Send(SimulatedClient& client);
+  bool Serve(SimulatedClient& client);
+  bool Deliver(SimulatedClient& client);
+  void Run(const Call& call);
+  void GiveUp(SimulatedClient& client);
   void MaybeMishap();
+  bool Move();
+  bool Wait();
 
   Entropy& entropy_;
-  uint64_t connection_ = 1;
-  std::string sent_;  // of a record that is not yet whole
   std::deque<Call> calls_;
-  std::string replies_;
-  bool drops_replies_ = false;
+  std::deque<Call> held_;
+  bool ran_late_ = false;
 };
-
-// What the runs of CheckSimulation() have been through.
-struct SimulationTally {
-  Simulation::Mishaps mishaps;
-  uint64_t rewrites = 0;
-  uint64_t uncertain_calls = 0;
-};
-
-// Makes up a server, a client and their work, with mishaps. Returns a complaint, or nothing.
-std::string CheckSimulation(Entropy& entropy, SimulationTally& tally);
 
 }  // namespace nfsxdr::testing
 

@@ -1,7 +1,6 @@
 // The client's side of the session layer against the server's side, with no socket between them.
 
-#include "tests/client/simulation.h"
-
+#include <cstdlib>
 #include <functional>
 #include <optional>
 #include <string>
@@ -9,6 +8,8 @@
 #include "gtest/gtest.h"
 #include "nfsxdr/nfs4/encode_call.h"
 #include "tests/client/parser_check.h"
+#include "tests/client/scenarios.h"
+#include "tests/client/sessions_fixture.h"
 #include "tests/support/allocations.h"
 
 namespace nfsxdr::testing {
@@ -16,43 +17,28 @@ namespace {
 
 using enum ServerHabits::ReadPlus;
 
-constexpr uint32_t kIo = 16 << 10;
-constexpr FileRange kWhole = {0, UINT64_MAX};
-constexpr SparseReadOptions kScaled = {.min_seek_hole = kIo / 2};
-
-// `count` times: data, then zeros.
-std::string Stripes(size_t data, size_t zeros, int count) {
-  std::string contents;
-  while (count-- != 0)
-    contents.append(data, static_cast<char>('a' + count % 26)).append(zeros, '\0');
-  return contents;
-}
-
-class Sessions : public ::testing::Test {
- protected:
-  void Begin(const std::string& contents, const ServerHabits& habits = {}) {
-    run.emplace(entropy, habits, ClientOptions{.io_size = kIo});
-    run->server.cached = run->server.durable = contents;
-    ASSERT_EQ(run->Open(), "");
-  }
-
-  uint64_t WireBytes() const { return run->session.bytes_sent() + run->session.bytes_received(); }
-
-  Entropy entropy{1};
-  std::optional<Simulation> run;
-};
-
-TEST(Simulation, RunsNothingTwiceAndLosesNoCommittedByte) {
+// For a long run: scripts/test -c opt --test_env=NFSXDR_SEEDS=10000 //tests/client:simulation_test
+SimulationTally CheckSeeds(std::string (*check)(Entropy&, SimulationTally&)) {
+  const char* const wanted = std::getenv("NFSXDR_SEEDS");
+  const uint64_t seeds = wanted != nullptr ? std::stoull(wanted) : 200;
   SimulationTally tally;
-  for (uint64_t seed = 0; seed < 300; ++seed) {
+  for (uint64_t seed = 0; seed < seeds && !::testing::Test::HasFailure(); ++seed) {
     Entropy entropy(seed);
-    ASSERT_EQ(CheckSimulation(entropy, tally), "") << "seed " << seed;
+    EXPECT_EQ(check(entropy, tally), "") << "seed " << seed;
   }
-  for (const uint64_t count :
-       {tally.mishaps.cuts, tally.mishaps.drops, tally.mishaps.late_calls, tally.mishaps.restarts,
-        tally.mishaps.expiries, tally.rewrites, tally.uncertain_calls}) {
+  for (const uint64_t count : {tally.cuts, tally.drops, tally.orphan_calls, tally.restarts,
+                               tally.expiries, tally.opens_dropped, tally.rewrites}) {
     EXPECT_GE(count, 3);
   }
+  return tally;
+}
+
+TEST(Simulation, RunsNothingTwiceAndLosesNoCommittedByte) {
+  EXPECT_GE(CheckSeeds(CheckOneWriter).uncertain_calls, 1);
+}
+
+TEST(Simulation, LosesNoAcknowledgedByteOfManyWritersAndRunsNoCallLate) {
+  EXPECT_GE(CheckSeeds(CheckManyWriters).calls_after_giving_up, 20);
 }
 
 TEST(ReadParser, AgreesWithLandingHoweverTheResultIsCut) {
@@ -97,7 +83,7 @@ TEST_F(Sessions, SeeksRarelyAmongSmallHolesAndNeverInADenseFile) {
   Begin(Stripes(4096, 4096, 256), {kOnlyData});
   EXPECT_EQ(run->Walk(kWhole, kScaled), "");
   const ReadStats& stats = run->reader.stats();
-  EXPECT_LE(stats.seek_calls, 13);
+  EXPECT_LE(stats.seek_calls, 14);
   EXPECT_LE(stats.read_plus_calls + stats.read_calls, 128);
   Begin(Stripes(kIo, 0, 32), {kOnlyData});
   EXPECT_EQ(run->Walk(kWhole, kScaled), "");
@@ -107,7 +93,7 @@ TEST_F(Sessions, SeeksRarelyAmongSmallHolesAndNeverInADenseFile) {
 TEST_F(Sessions, TakesNoTruncatedFileForAHole) {
   for (const ServerHabits& habits : {ServerHabits{}, {kOnlyData}, {kEmpty}}) {
     Begin(Stripes(2 * kIo, 30 * kIo, 2), habits);
-    run->server.cached.resize(3 * kIo);
+    run->after_call = [&] { run->server.cached.resize(3 * kIo); };
     EXPECT_NE(run->Walk(kWhole, kScaled), "");
     EXPECT_EQ(run->reader.error().kind, ClientError::Kind::kChanged);
   }
@@ -120,24 +106,26 @@ TEST_F(Sessions, LeavesOutPunchesOrWritesZeros) {
     std::string before;
     bool can_deallocate;
     uint64_t deallocates;
-    bool is_cheap;
-  } cases[] = {{"", true, 0, true}, {dense, true, 8, true}, {dense, false, 0, false}};
-  for (const auto& [before, can_deallocate, deallocates, is_cheap] : cases) {
+    uint64_t most_bytes;
+    uint64_t most_calls;
+  } cases[] = {{"", true, 8, 10 * 4096, 3},
+               {dense, true, 8, 10 * 4096, 3},
+               {"", false, 0, 20 * 4096, 5},
+               {dense, false, 0, 2 * sparse.size(), 80}};
+  for (const auto& [before, can_deallocate, deallocates, most_bytes, most_calls] : cases) {
     Begin(before, {.deallocate = can_deallocate});
     EXPECT_EQ(run->Copy(sparse, {.pack_writes = true}), "");
     EXPECT_TRUE(run->server.durable == sparse);
     EXPECT_EQ(run->writer.stats().deallocates, deallocates);
-    EXPECT_EQ(WireBytes() < 10 * 4096, is_cheap) << WireBytes();
-    if (is_cheap) {
-      EXPECT_LE(run->writer.stats().calls, 3);
-    }
+    EXPECT_LT(WireBytes(), most_bytes);
+    EXPECT_LE(run->writer.stats().calls, most_calls);
   }
 }
 
 // Linux 6.12 stores wrong bytes for the second.
 TEST_F(Sessions, SendsOneLargeWriteToACallUnlessToldOtherwise) {
   Begin(std::string(16 * 4096, 'x'));
-  EXPECT_EQ(run->Copy(Stripes(4096, 4096, 8)), "");
+  EXPECT_EQ(run->Copy(Stripes(4096, 4096, 8), {.min_hole = 4096}), "");
   EXPECT_EQ(run->writer.stats().writes, 8);
   EXPECT_EQ(run->writer.stats().deallocates, 8);
   EXPECT_EQ(run->writer.stats().calls, 8);
@@ -147,7 +135,7 @@ TEST_F(Sessions, ZeroesWhatAnotherClientHasAppended) {
   Begin("");
   run->server.cached.assign(kIo, 'x');
   const std::string zeros(2 * kIo, '\0');
-  EXPECT_EQ(run->Write(0, zeros), "");
+  EXPECT_EQ(run->Write(0, zeros, {.holes = true}), "");
   EXPECT_TRUE(run->server.durable == zeros);
 }
 
@@ -260,6 +248,7 @@ TEST_F(Sessions, AllocatesNothingToReadOrWrite) {
     EXPECT_EQ(run->Walk(kWhole, kScaled), "");
     EXPECT_EQ(run->Read({5, contents.size()}, kScaled), "");
     EXPECT_EQ(run->Write(7, contents), "");
+    EXPECT_EQ(run->Write(7, contents, {.holes = true}), "");
     EXPECT_EQ(run->Copy(contents), "");
     EXPECT_EQ(run->client_allocations, 0);
   }

@@ -23,3 +23,27 @@ nfsxdr_cc_binary(
         "//tests/support:subprocess",
     ],
 )
+
+[nfsxdr_cc_binary(
+    name = name,
+    testonly = True,
+    srcs = [name + ".cc"],
+    linkopts = ["-pthread"],
+    deps = [
+        "//nfsxdr/remote",
+        "//tests/support:require",
+    ],
+) for name in [
+    "late_call",
+    "shared_writes",
+]]
+
+nfsxdr_cc_binary(
+    name = "dirty_fuse",
+    testonly = True,
+    srcs = ["dirty_fuse.cc"],
+    deps = [
+        "//tests/posix:fuse_mount",
+        "//tests/support:require",
+    ],
+)

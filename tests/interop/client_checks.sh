@@ -48,7 +48,7 @@ check_client() {
     client get "$url/shapes/$name" "$WORK/copy" >/dev/null
     cmp "$file" "$WORK/copy"
 
-    client put "$file" "$url/uploads/$name" >/dev/null
+    client put --min-hole=4K "$file" "$url/uploads/$name" >/dev/null
     # The server's own SEEK shows that the upload kept its holes.
     client map --json "$url/uploads/$name" >"$WORK/report"
     expect_member op SEEK
@@ -102,13 +102,32 @@ check_sparse_transfer() {
   # The server's own SEEK shows that the holes were punched.
   local sparse=$files/shapes/mixed-32h
   client put "$files/shapes/data" "$url/overwritten" >/dev/null
-  client put --in-place "$sparse" "$url/overwritten" >/dev/null
+  client put --in-place --min-hole=4K "$sparse" "$url/overwritten" >/dev/null
   client get --op=read "$url/overwritten" "$WORK/copy" >/dev/null
   cmp "$sparse" "$WORK/copy"
   client map --json "$url/overwritten" >"$WORK/report"
   expect_member op SEEK
   expect_member data_bytes "$(tr -d '\0' <"$sparse" | wc -c)"
   rm "$WORK"/{copy,zeros}
+}
+
+# check_sharing PORT: what others do to a file, and what a call of its own does late, loses nothing.
+check_sharing() {
+  "$BIN/tests/interop/shared_writes" "nfs://127.0.0.1:$1/" $((SHORT ? 20 : 200))
+  "$BIN/tests/interop/late_call" "$1" $((SHORT ? 1 : 20))
+}
+
+# check_replacing URL SHELL: `put` lets the same people use the file as before. SHELL runs its input
+# in the exported directory.
+check_replacing() {
+  echo new >"$WORK/new"
+  "$2" <<<'echo old >owned; chown 1234:1234 owned; chmod 640 owned; echo old >linked; ln linked link'
+  client put "$WORK/new" "$1/owned" >/dev/null
+  expect_error "it has other names; --in-place" put "$WORK/new" "$1/linked"
+  client put --in-place "$WORK/new" "$1/linked" >/dev/null
+  # shellcheck disable=SC2016  # SHELL expands it.
+  "$2" <<<'[ "$(stat -c "%u:%g %a" owned) $(cat owned link | xargs)" = "1234:1234 640 new new" ]' ||
+    fail "put changed who can read a file"
 }
 
 # check_packed_writes URL DIR: for a server that exports DIR itself.

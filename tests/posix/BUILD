@@ -1,17 +1,24 @@
-load("//bazel:defs.bzl", "nfsxdr_cc_test")
+load("//bazel:defs.bzl", "nfsxdr_cc_library", "nfsxdr_cc_test")
+
+nfsxdr_cc_library(
+    name = "fuse_mount",
+    testonly = True,
+    srcs = ["fuse_mount.cc"],
+    hdrs = ["fuse_mount.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//tests/support:files"],
+)
 
 nfsxdr_cc_test(
     name = "posix_test",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+    srcs = glob(["*_test.cc"]),
     data = [
         "//examples:client",
         "//examples:server",
         "//examples:sparse_copy",
     ],
     deps = [
+        ":fuse_mount",
         "//nfsxdr",
         "//nfsxdr/c",
         "//nfsxdr/nfs4:server_call",

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <string>
@@ -28,24 +27,19 @@ ClientError SocketFailure(const char* doing) {
 }
 
 // The result borrows `storage`.
-ClientOptions WithOwnIdentity(ClientOptions options, CredentialStorage&& storage = {}) {
-  utsname machine = {};
-  uname(&machine);
-  if (options.owner.empty()) {
-    // Each is a client of its own, so that none ends another's state.
-    static std::atomic<uint32_t> made = 0;
-    options.incarnation = std::chrono::system_clock::now().time_since_epoch().count();
-    options.owner = std::string("nfsxdr ") + machine.nodename + " " + std::to_string(getpid()) +
-                    " " + std::to_string(options.incarnation) + " " + std::to_string(++made);
-  }
+ClientOptions WithOwnIdentity(ClientOptions options, const NfsUrl& url,
+                              CredentialStorage&& storage = {}) {
   if (options.credential.flavor == AuthFlavor::kNone) {
+    utsname machine = {};
+    uname(&machine);
     constexpr size_t kMaxGroups = 16;
     std::vector<uint32_t> groups(std::max(getgroups(0, nullptr), 0));
     const int count = getgroups(static_cast<int>(groups.size()), groups.data());
     groups.resize(std::min({static_cast<size_t>(std::max(count, 0)), groups.size(), kMaxGroups}));
+    if (url.uid || url.gid) groups.clear();
     const AuthsysParms user = {.machinename = std::string_view(machine.nodename),
-                               .uid = geteuid(),
-                               .gid = getegid(),
+                               .uid = url.uid.value_or(geteuid()),
+                               .gid = url.gid.value_or(getegid()),
                                .gids = groups};
     static_cast<void>(MakeCredential(user, storage, options.credential));  // all is within bounds
   }
@@ -56,17 +50,29 @@ ClientOptions WithOwnIdentity(ClientOptions options, CredentialStorage&& storage
 
 RemoteLink::RemoteLink(NfsUrl server, const RemoteOptions& options)
     : url(std::move(server)),
-      session(WithOwnIdentity(options.session)),
+      session(WithOwnIdentity(options.session, url)),
       reader(session),
       writer(session),
       options_(options) {}
 
+// The server forgets the session anyway when its lease runs out. So one that has gone silent is
+// tried again only for a call that could otherwise run after this client's end.
 RemoteLink::~RemoteLink() {
-  if (!connected()) return;
-  // The server forgets the session anyway, when its lease runs out.
+  if (!connected() && !session.has_call_in_doubt()) return;
   options_.timeout = std::min(options_.timeout, 5 * kTimeoutOnceInterrupted);
+  const ClientTime deadline = Clock::now() + options_.timeout;
   session.Close();
-  DriveUntil([&] { return session.idle(); });
+  DriveUntil([&] { return session.idle() || Clock::now() >= deadline; });
+}
+
+ClientError RemoteLink::Explain(ClientError error) const {
+  // A refusal with no status is RPC's.
+  if (error.kind == ClientError::Kind::kRefused && !socket_.has_reserved_port() &&
+      (error.status == Nfsstat4::kAccess || error.status == Nfsstat4::kPerm ||
+       error.message.ends_with(Name(AuthStat::kTooweak)))) {
+    error.message += " (the server may require a port below 1024, and none could be had)";
+  }
+  return error;
 }
 
 ClientOr<Bytes> RemoteLink::Exchange(ClientCall::Effect effect,
@@ -88,7 +94,7 @@ ClientOr<Bytes> RemoteLink::Exchange(ClientCall::Effect effect,
   } call(encode, reply_);
   session.Submit(call, effect);
   DriveUntil([&] { return call.outcome.has_value(); });
-  if (!call.outcome->ok()) return *call.outcome;
+  if (!call.outcome->ok()) return Explain(*call.outcome);
   return Bytes(reply_);
 }
 

@@ -26,8 +26,10 @@ class RemoteLink {
   }
   ClientError Finish(const ClientFile& file) {
     DriveUntil([&] { return !file.busy(); });
-    return file.error();
+    return Explain(file.error());
   }
+  // Adds to a refusal that the connection's port may be its cause, if so.
+  ClientError Explain(ClientError error) const;
   // Sends what can be sent at once.
   void Send();
 
@@ -43,6 +45,7 @@ class RemoteLink {
   ClientSession session;
   SparseReader reader;
   SparseWriter writer;
+  ReadStats read_stats;  // of the latest read or seek
 
  private:
   void Begin();

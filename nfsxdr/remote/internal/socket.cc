@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <memory>
+#include <random>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -17,17 +18,16 @@
 namespace nfsxdr::internal {
 namespace {
 
-// Many servers trust only ports below 1024. Without the privilege, or a free one, any port does.
-void TryReservedPort(int socket, const addrinfo& server) {
-  for (uint16_t port = 1023; port >= 665; --port) {
-    sockaddr_in v4 = {};
-    sockaddr_in6 v6 = {};
-    v4.sin_family = v6.sin6_family = server.ai_family;
-    v4.sin_port = v6.sin6_port = htons(port);
-    const void* address = server.ai_family == AF_INET ? static_cast<void*>(&v4) : &v6;
-    if (bind(socket, static_cast<const sockaddr*>(address), server.ai_addrlen) == 0) return;
-    if (errno != EADDRINUSE) return;
-  }
+bool BindPort(int socket, const addrinfo& server, uint16_t port) {
+  sockaddr_in v4 = {};
+  sockaddr_in6 v6 = {};
+  v4.sin_family = v6.sin6_family = server.ai_family;
+  v4.sin_port = v6.sin6_port = htons(port);
+  const void* address = server.ai_family == AF_INET ? static_cast<void*>(&v4) : &v6;
+  // There are few reserved ports, so connections to different servers share them.
+  const int on = 1;
+  setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  return bind(socket, static_cast<const sockaddr*>(address), server.ai_addrlen) == 0;
 }
 
 // Probes are what tells of a server that has come back from a crash, while a reply is awaited.
@@ -38,9 +38,37 @@ void SetSocketOptions(int socket) {
   setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
   setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &probe_seconds, sizeof probe_seconds);
   setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &probe_seconds, sizeof probe_seconds);
+  // Closing resets the connection. That drops the unsent part of a call which was given up, and
+  // frees the port at once.
+  const linger reset = {.l_onoff = 1, .l_linger = 0};
+  setsockopt(socket, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
 }
 
 }  // namespace
+
+// Returns an errno, or 0. With an `own_port` of 0, the system chooses one.
+int ClientSocket::StartToConnect(const addrinfo& server, uint16_t own_port) {
+  Close();
+  fd_ = socket(server.ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (!is_open()) return errno;
+  SetSocketOptions(fd_);
+  has_reserved_port_ = own_port != 0;
+  if (has_reserved_port_ && !BindPort(fd_, server, own_port)) return errno;
+  return connect(fd_, server.ai_addr, server.ai_addrlen) == 0 ? 0 : errno;
+}
+
+// From a reserved port if this process may have one and one is free, and else from any.
+int ClientSocket::StartToConnect(const addrinfo& server) {
+  constexpr unsigned kFirstPort = 665;
+  constexpr unsigned kPorts = 1024 - kFirstPort;
+  const unsigned start = std::random_device()() % kPorts;
+  for (unsigned tried = 0; tried < kPorts; ++tried) {
+    const int error = StartToConnect(server, kFirstPort + (start + tried) % kPorts);
+    if (error == EACCES || error == EPERM) break;
+    if (error != EADDRINUSE && error != EADDRNOTAVAIL) return error;
+  }
+  return StartToConnect(server, 0);
+}
 
 ClientError ClientSocket::Connect(const NfsUrl& url, std::chrono::milliseconds timeout,
                                   const std::function<bool()>& give_up) {
@@ -57,12 +85,7 @@ ClientError ClientSocket::Connect(const NfsUrl& url, std::chrono::milliseconds t
 
   int error = 0;
   for (const addrinfo* address = found; address != nullptr; address = address->ai_next) {
-    fd_ = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (is_open()) {
-      SetSocketOptions(fd_);
-      TryReservedPort(fd_, *address);
-    }
-    error = is_open() && connect(fd_, address->ai_addr, address->ai_addrlen) == 0 ? 0 : errno;
+    error = StartToConnect(*address);
     for (const auto deadline = Clock::now() + timeout; error == EINPROGRESS;) {
       if (Wait(/*to_write=*/true, deadline - Clock::now())) {
         socklen_t size = sizeof error;

@@ -2,10 +2,12 @@
 #ifndef NFSXDR_REMOTE_INTERNAL_SOCKET_H_
 #define NFSXDR_REMOTE_INTERNAL_SOCKET_H_
 
+#include <netdb.h>
 #include <sys/types.h>
 #include <sys/uio.h>
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <span>
 
@@ -26,6 +28,8 @@ class ClientSocket {
                       const std::function<bool()>& give_up);
   void Close();
   bool is_open() const { return fd_ >= 0; }
+  // Whether the latest connection came from a port below 1024, which many servers require.
+  bool has_reserved_port() const { return has_reserved_port_; }
 
   // As sendmsg(2) and readv(2).
   ssize_t Send(const Bytes& bytes) const;
@@ -36,7 +40,11 @@ class ClientSocket {
   bool Wait(bool to_write, std::chrono::steady_clock::duration limit) const;
 
  private:
+  int StartToConnect(const addrinfo& server, uint16_t own_port);
+  int StartToConnect(const addrinfo& server);
+
   int fd_ = -1;
+  bool has_reserved_port_ = false;
 };
 
 }  // namespace nfsxdr::internal

@@ -20,7 +20,8 @@ bool ParseWhole(std::string_view text, int base, Number& number) {
   return error == std::errc() && end == text.data() + text.size();
 }
 
-ClientError ParseAuthority(std::string_view authority, NfsUrl& url) {
+// `port` stays 0 if there is none.
+ClientError ParseAuthority(std::string_view authority, NfsUrl& url, uint16_t& port) {
   const bool bracketed = TakePrefix(authority, "[");
   url.host = authority.substr(0, authority.find(bracketed ? ']' : ':'));
   authority.remove_prefix(url.host.size());
@@ -28,8 +29,37 @@ ClientError ParseAuthority(std::string_view authority, NfsUrl& url) {
     return BadUrl("expected a host name, an IPv4 address or [an IPv6 address]");
   }
   if (!authority.empty() &&
-      (!TakePrefix(authority, ":") || !ParseWhole(authority, 10, url.port) || url.port == 0)) {
+      (!TakePrefix(authority, ":") || !ParseWhole(authority, 10, port) || port == 0)) {
     return BadUrl("expected a port from 1 to 65535");
+  }
+  return {};
+}
+
+// The options are those of libnfs's URLs that mean something here.
+ClientError ParseOption(std::string_view name, std::string_view value, NfsUrl& url,
+                        uint16_t& port) {
+  if (name == "version") return value == "4" ? ClientError() : BadUrl("only 4 is spoken");
+  if (name == "uid" || name == "gid") {
+    return ParseWhole(value, 10, (name == "uid" ? url.uid : url.gid).emplace())
+               ? ClientError()
+               : BadUrl("expected a number below 2^32");
+  }
+  if (name != "nfsport") {
+    return BadUrl("is not one of version, nfsport, uid and gid; in a name, write ? as %3F");
+  }
+  const uint16_t earlier = port;
+  if (!ParseWhole(value, 10, port) || port == 0) return BadUrl("expected a port from 1 to 65535");
+  return earlier == 0 || earlier == port ? ClientError() : BadUrl("the URL has another port too");
+}
+
+ClientError ParseOptions(std::string_view query, NfsUrl& url, uint16_t& port) {
+  for (size_t start = 0; start <= query.size();) {
+    const std::string_view option = query.substr(start, query.find('&', start) - start);
+    const std::string_view name = option.substr(0, option.find('='));
+    const ClientError error =
+        ParseOption(name, option.substr(std::min(name.size() + 1, option.size())), url, port);
+    if (!error.ok()) return error.Within("the option \"" + std::string(option) + "\"");
+    start += option.size() + 1;
   }
   return {};
 }
@@ -39,8 +69,14 @@ ClientError ParseAuthority(std::string_view authority, NfsUrl& url) {
 ClientOr<NfsUrl> ParseNfsUrl(std::string_view text) {
   if (!TakePrefix(text, "nfs://")) return BadUrl("expected nfs://HOST[:PORT]/PATH");
   NfsUrl url;
+  const std::string_view query = text.substr(std::min(text.find('?'), text.size()));
+  text.remove_suffix(query.size());
   const std::string_view authority = text.substr(0, text.find('/'));
-  if (const ClientError error = ParseAuthority(authority, url); !error.ok()) return error;
+  uint16_t port = 0;
+  ClientError error = ParseAuthority(authority, url, port);
+  if (error.ok() && !query.empty()) error = ParseOptions(query.substr(1), url, port);
+  if (!error.ok()) return error;
+  if (port != 0) url.port = port;
   std::string path;
   for (size_t i = authority.size(); i < text.size(); ++i) {
     auto byte = static_cast<unsigned char>(text[i]);

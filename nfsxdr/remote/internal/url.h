@@ -1,8 +1,9 @@
-// nfs://HOST[:PORT]/PATH
+// nfs://HOST[:PORT]/PATH[?OPTION=VALUE&...]
 #ifndef NFSXDR_REMOTE_INTERNAL_URL_H_
 #define NFSXDR_REMOTE_INTERNAL_URL_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,8 @@ struct NfsUrl {
   std::string host;
   uint16_t port = 2049;
   std::string path;  // as ResolvePath() gives it, with %XX decoded
+  std::optional<uint32_t> uid;
+  std::optional<uint32_t> gid;
 };
 
 ClientOr<NfsUrl> ParseNfsUrl(std::string_view text);

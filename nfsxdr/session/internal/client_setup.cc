@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "nfsxdr/nfs4/attributes.h"
-#include "nfsxdr/session/client_file.h"
 #include "nfsxdr/session/client_session.h"
 
 namespace nfsxdr::internal {
@@ -19,6 +19,13 @@ ChannelAttrs4 ChannelToAskFor(uint32_t message_size, uint32_t operations, uint32
           .maxrequests = slots};
 }
 
+// Whether no request of the session can run any more.
+bool MeansSessionIsGone(Nfsstat4 status) {
+  return status == Nfsstat4::kBadsession || status == Nfsstat4::kDeadsession ||
+         status == Nfsstat4::kStaleClientid || status == Nfsstat4::kExpired ||
+         status == Nfsstat4::kMinorVersMismatch;
+}
+
 }  // namespace
 
 std::string DurationText(std::chrono::milliseconds duration) {
@@ -27,8 +34,19 @@ std::string DurationText(std::chrono::milliseconds duration) {
 }
 
 void ClientSetup::NeedSession() {
-  // Ending the old session keeps a call that was given up from running after later ones.
-  if (step_ == Step::kIdle) step_ = has_session_ ? Step::kDestroyOldSession : Step::kExchangeId;
+  if (step_ != Step::kIdle) return;
+  if (has_session_) return EndSession();
+  step_ = creating_ ? Step::kCreateSession : Step::kExchangeId;
+}
+
+void ClientSetup::EndSession() {
+  next_doubt_ = 0;
+  step_ = has_doubts() ? Step::kSettleSlot : Step::kDestroySession;
+}
+
+void ClientSetup::Close() {
+  if (has_session_) NeedSession();
+  closing_ = step_ != Step::kIdle;
 }
 
 void ClientSetup::Abandon() {
@@ -41,50 +59,47 @@ bool ClientSetup::SessionLost(bool server_may_have_it) {
   constexpr uint64_t kMaxFalseStarts = 8;
   if (!has_worked_ && session_.sessions_made() > kMaxFalseStarts) return false;
   has_session_ = has_session_ && server_may_have_it;
+  if (!has_session_) in_doubt_.clear();
   step_ = Step::kIdle;
   NeedSession();
   return true;
 }
 
-bool ClientSetup::StateExpired() {
-  if (files_ == nullptr) return false;
-  if (ready()) {
-    MarkFilesLost();
-    step_ = Step::kReopen;
+// RFC 5661 §18.46.3. The other flags are about callbacks and layouts, or about migration.
+void ClientSetup::HeedFlags(uint32_t raised) {
+  constexpr uint32_t kRevoked = kSeq4StatusExpiredAllStateRevoked |
+                                kSeq4StatusExpiredSomeStateRevoked | kSeq4StatusAdminStateRevoked;
+  if ((raised & kRevoked) != 0) RepairOpens();
+  if ((raised & kSeq4StatusRestartReclaimNeeded) != 0 && step_ > Step::kReclaimComplete) {
+    must_reclaim_ = true;
   }
-  return true;
 }
 
-void ClientSetup::MarkFilesLost() {
-  for (ClientFile* file = files_; file != nullptr; file = file->next_open_) file->lost_ = true;
-  next_to_open_ = files_;
-}
-
-void ClientSetup::Add(ClientFile& file) {
-  file.previous_open_ = nullptr;
-  file.next_open_ = files_;
-  if (files_ != nullptr) files_->previous_open_ = &file;
-  files_ = &file;
-}
-
-void ClientSetup::Remove(ClientFile& file) {
-  if (next_to_open_ == &file) next_to_open_ = file.next_open_;
-  if (opening_ == &file) opening_ = nullptr;
-  (file.previous_open_ != nullptr ? file.previous_open_->next_open_ : files_) = file.next_open_;
-  if (file.next_open_ != nullptr) file.next_open_->previous_open_ = file.previous_open_;
+void ClientSetup::BeginReclaim() {
+  must_reclaim_ = false;
+  files.BeginReclaim();
+  step_ = Step::kReclaim;
 }
 
 bool ClientSetup::ChooseStep() {
-  if (step_ == Step::kReclaim || step_ == Step::kReopen) {
-    while (next_to_open_ != nullptr && !next_to_open_->lost_) {
-      next_to_open_ = next_to_open_->next_open_;
+  constexpr uint32_t kMaxTested = 256;
+  const uint32_t max_tested = std::clamp(session_.io_size() / 16, 1U, kMaxTested);
+  for (;;) {
+    if (step_ == Step::kReclaim && !files.ChooseCall(max_tested)) step_ = Step::kReclaimComplete;
+    if (step_ == Step::kRepair && !files.ChooseCall(max_tested)) step_ = Step::kReady;
+    if (step_ != Step::kReady) return true;
+    if (must_reclaim_) {
+      files.LoseAll();
+      BeginReclaim();
+    } else if (must_repair_ || files.has_stateids_to_release()) {
+      std::exchange(must_repair_, false) ? files.BeginRepair() : files.BeginRelease();
+      step_ = Step::kRepair;
+    } else if (closing_ && session_.first_queued_ == nullptr) {
+      EndSession();
+    } else {
+      return false;
     }
-    opening_ = next_to_open_;
-    if (opening_ == nullptr)
-      step_ = step_ == Step::kReclaim ? Step::kReclaimComplete : Step::kReady;
   }
-  if (ready() && closing_ && session_.first_queued_ == nullptr) step_ = Step::kDestroySession;
-  return !ready();
 }
 
 void ClientSetup::Encode(ClientRequest& request) {
@@ -93,7 +108,12 @@ void ClientSetup::Encode(ClientRequest& request) {
   const std::array<CallbackSecParms4, 1> no_authentication = {};
   CompoundClient& compound = request.compound();
   switch (step_) {
-    case Step::kDestroyOldSession:
+    case Step::kSettleSlot:
+      compound.Add(in_doubt_[next_doubt_]);
+      break;
+    case Step::kBindConnection:
+      compound.Add(BindConnToSession4Args{session_.id_, ChannelDirFromClient4::kFore});
+      break;
     case Step::kDestroySession:
       compound.Add(DestroySession4Args{session_.id_});
       break;
@@ -115,15 +135,13 @@ void ClientSetup::Encode(ClientRequest& request) {
       break;
     }
     case Step::kReclaim:
-      opening_->AddOpenAgain(compound, OpenClaim4::Previous(OpenDelegationType4::kNone));
+    case Step::kRepair:
+      files.Encode(request);
       break;
     case Step::kReclaimComplete:
       compound.Add(ReclaimComplete4Args{});
       compound.Add(Putrootfh4Args{});
       compound.Add(Getattr4Args{{Attr::kLeaseTime}});
-      break;
-    case Step::kReopen:
-      opening_->AddOpenAgain(compound, OpenClaim4(OpenClaimType4::kFh));
       break;
     case Step::kDestroyClientid:
       compound.Add(DestroyClientid4Args{session_.clientid_});
@@ -136,20 +154,31 @@ void ClientSetup::Encode(ClientRequest& request) {
 void ClientSetup::OnReply(const ClientReply& reply) {
   Decoder decoder(reply.body());
   CompoundReply results(decoder);
+  const Nfsstat4 status = results.status();
+  put_off_by_ = Nfsstat4::kOk;
+  if (step_ == Step::kSettleSlot) return Settled(results);
+  if (status == Nfsstat4::kDelay || status == Nfsstat4::kGrace ||
+      status == Nfsstat4::kRetryUncachedRep) {
+    put_off_by_ = status;
+    return;
+  }
   switch (step_) {
-    case Step::kDestroyOldSession:
+    case Step::kBindConnection:
+      if (status != Nfsstat4::kOk) return Destroyed(status);
+      step_ = Step::kDestroySession;
+      return;
     case Step::kDestroySession:
-      // If it fails, the server forgets the session when the lease runs out.
-      has_session_ = false;
-      step_ = step_ == Step::kDestroySession ? Step::kDestroyClientid : Step::kExchangeId;
+      if (status != Nfsstat4::kConnNotBoundToSession) return Destroyed(status);
+      step_ = Step::kBindConnection;  // §18.37.3
+      put_off_by_ = status;
       return;
     case Step::kExchangeId:
       return Exchanged(results);
     case Step::kCreateSession:
       return Created(results);
     case Step::kReclaim:
-    case Step::kReopen:
-      return Reopened(results);
+    case Step::kRepair:
+      return files.Take(results);
     case Step::kReclaimComplete:
       return Completed(results);
     case Step::kDestroyClientid:
@@ -161,6 +190,39 @@ void ClientSetup::OnReply(const ClientReply& reply) {
 
 void ClientSetup::OnFailure(const ClientError& error) { session_.Abort(error); }
 
+// A lone SEQUENCE in the place of a request that was given up. If that request has not arrived, it
+// can now only count as a retry; if it is still running, the answer is DELAY (§2.10.6.2).
+// DESTROY_SESSION alone would not do, since some servers let a running request outlive its session.
+void ClientSetup::Settled(CompoundReply& results) {
+  const Nfsstat4 status = results.Get(OpHandle<Sequence4Args>{0}).status();
+  if (status == Nfsstat4::kDelay) {
+    put_off_by_ = status;
+    return;
+  }
+  if (MeansSessionIsGone(status)) return Destroyed(status);
+  if (status == Nfsstat4::kOk || status == Nfsstat4::kRetryUncachedRep ||
+      status == Nfsstat4::kSeqFalseRetry) {
+    in_doubt_[next_doubt_] = in_doubt_.back();
+    in_doubt_.pop_back();
+  } else {
+    ++next_doubt_;
+  }
+  if (next_doubt_ == in_doubt_.size()) step_ = Step::kDestroySession;
+}
+
+// A session that cannot be destroyed is left to its lease, unless a request may still run in it.
+void ClientSetup::Destroyed(Nfsstat4 status) {
+  if (has_doubts() && status != Nfsstat4::kOk && !MeansSessionIsGone(status)) {
+    return OnFailure(ClientError::Of(status).Within(
+        "an earlier call may still run, and its session cannot be ended"));
+  }
+  in_doubt_.clear();
+  has_session_ = false;
+  const bool is_last =
+      closing_ && session_.first_queued_ == nullptr && !files.has_stateids_to_release();
+  step_ = is_last ? Step::kDestroyClientid : Step::kExchangeId;
+}
+
 void ClientSetup::Exchanged(CompoundReply& results) {
   if (results.status() == Nfsstat4::kMinorVersMismatch && session_.minor_version_ == 2) {
     session_.minor_version_ = 1;
@@ -168,15 +230,21 @@ void ClientSetup::Exchanged(CompoundReply& results) {
   }
   const auto result = results.Get(OpHandle<ExchangeId4Args>{0});
   if (!result.ok()) return OnFailure(ClientError::Of(result).Within("EXCHANGE_ID"));
+  if (result->clientid != session_.clientid_ || (result->flags & kExchgid4FlagConfirmedR) == 0) {
+    files.LoseAll();
+  }
   session_.clientid_ = result->clientid;
+  creating_ = true;
   create_sequence_ = result->sequenceid;
   step_ = Step::kCreateSession;
 }
 
 void ClientSetup::Created(CompoundReply& results) {
   const auto result = results.Get(OpHandle<CreateSession4Args>{0});
-  if (result.status() == Nfsstat4::kStaleClientid) {
+  creating_ = false;
+  if (result.status() == Nfsstat4::kStaleClientid || result.status() == Nfsstat4::kSeqMisordered) {
     step_ = Step::kExchangeId;
+    put_off_by_ = result.status();
     return;
   }
   if (!result.ok()) return OnFailure(ClientError::Of(result).Within("CREATE_SESSION"));
@@ -192,8 +260,7 @@ void ClientSetup::Created(CompoundReply& results) {
   }
   session_.Adopt(*result);
   has_session_ = true;
-  MarkFilesLost();
-  step_ = Step::kReclaim;
+  BeginReclaim();
 }
 
 void ClientSetup::Completed(CompoundReply& results) {
@@ -209,21 +276,8 @@ void ClientSetup::Completed(CompoundReply& results) {
       lease_ = std::chrono::seconds(*lease);
     }
   }
-  next_to_open_ = files_;
-  step_ = Step::kReopen;
-}
-
-// What cannot be reclaimed is opened in the ordinary way afterwards. It holds no lock and denies
-// nothing, so the two come to the same.
-void ClientSetup::Reopened(CompoundReply& results) {
-  if (opening_ == nullptr) return;
-  const auto result = results.Get(OpHandle<Open4Args>{2});
-  // RFC 5661 §8.2.3's invalid stateid, since the old one may by now be another file's.
-  opening_->stateid_ = result.ok() ? result->stateid : Stateid4{.seqid = UINT32_MAX};
-  opening_->lost_ = !result.ok();
-  next_to_open_ = result.status() == Nfsstat4::kNoGrace && step_ == Step::kReclaim
-                      ? nullptr
-                      : opening_->next_open_;
+  RepairOpens();
+  step_ = Step::kReady;
 }
 
 }  // namespace nfsxdr::internal

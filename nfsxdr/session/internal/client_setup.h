@@ -5,12 +5,13 @@
 #include <chrono>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "nfsxdr/session/client_call.h"
+#include "nfsxdr/session/internal/client_opens.h"
 
 namespace nfsxdr {
 
-class ClientFile;
 class ClientSession;
 
 namespace internal {
@@ -31,8 +32,10 @@ class ClientSetup final : public ClientCall {
   explicit ClientSetup(ClientSession& session) : session_(session) {}
 
   // Whether other calls may be sent.
-  bool ready() const { return step_ == Step::kReady; }
-  bool has_step() const { return step_ != Step::kIdle && (!ready() || closing_); }
+  bool ready() const { return step_ == Step::kReady && !must_reclaim_ && !must_repair_; }
+  bool has_step() const {
+    return step_ != Step::kIdle && (!ready() || closing_ || files.has_stateids_to_release());
+  }
   // Passes over the steps that have nothing to do. False if none is left.
   bool ChooseStep();
   bool step_is_in_session() const { return step_ >= Step::kReclaim && step_ <= Step::kRenew; }
@@ -40,53 +43,67 @@ class ClientSetup final : public ClientCall {
 
   void NeedSession();
   void Renew() { step_ = Step::kRenew; }
-  void Close() { closing_ = step_ != Step::kIdle; }
+  void Close();
   void Abandon();
-  // These return false if starting again is of no use.
+  // Returns false if starting again is of no use.
   bool SessionLost(bool server_may_have_it);
-  bool StateExpired();
+  // Has every open tested before any other call is sent.
+  void RepairOpens() { must_repair_ = true; }
+  // Takes the bits of sr_status_flags that have just come on.
+  void HeedFlags(uint32_t raised);
 
-  // The files that are open, and so are to be opened again.
-  void Add(ClientFile& file);
-  void Remove(ClientFile& file);
-  uint64_t NewOpenOwner() { return ++open_owners_; }
+  // Notes a request that was given up and may yet run. No new session begins until it cannot.
+  void AddDoubt(const Sequence4Args& request) {
+    if (has_session_) in_doubt_.push_back(request);
+  }
+  bool has_doubts() const { return !in_doubt_.empty(); }
 
   void Encode(ClientRequest& request) override;
   void OnReply(const ClientReply& reply) override;
   void OnFailure(const ClientError& error) override;
+  // After OnReply(): kOk, or the status that calls for a pause before the next step.
+  Nfsstat4 put_off_by() const { return put_off_by_; }
+
+  OpenFiles files;
 
  private:
   enum class Step : uint8_t {
     kIdle,
-    kDestroyOldSession,
+    kSettleSlot,
+    kBindConnection,
+    kDestroySession,
     kExchangeId,
     kCreateSession,
     kReclaim,
     kReclaimComplete,
-    kReopen,
+    kRepair,
     kRenew,
     kReady,
-    kDestroySession,
     kDestroyClientid,
   };
 
+  void EndSession();
+  void Settled(CompoundReply& results);
+  void Destroyed(Nfsstat4 status);
   void Exchanged(CompoundReply& results);
   void Created(CompoundReply& results);
   void Completed(CompoundReply& results);
-  void Reopened(CompoundReply& results);
-  void MarkFilesLost();
+  void BeginReclaim();
 
   ClientSession& session_;
   Step step_ = Step::kIdle;
+  Nfsstat4 put_off_by_ = Nfsstat4::kOk;
   bool closing_ = false;
   bool has_session_ = false;
   bool has_worked_ = false;  // a SEQUENCE has succeeded
+  bool must_reclaim_ = false;
+  bool must_repair_ = false;
+  // CREATE_SESSION is unanswered. Sending the same again finds the session that it may have made.
+  bool creating_ = false;
   Sequenceid4 create_sequence_ = 0;
   ClientTime::duration lease_ = std::chrono::seconds(30);  // until the server says
-  ClientFile* files_ = nullptr;
-  ClientFile* next_to_open_ = nullptr;
-  ClientFile* opening_ = nullptr;
-  uint64_t open_owners_ = 0;
+  std::vector<Sequence4Args> in_doubt_;
+  size_t next_doubt_ = 0;
 };
 
 }  // namespace internal

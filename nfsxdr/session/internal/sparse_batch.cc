@@ -25,6 +25,18 @@ void WriteBatch::Add(FileRange range, const Bytes& data) {
   }
 }
 
+// A copy replaces the whole file, so past the old end its zeros are in place. DEALLOCATE is sent
+// all the same where another client may be writing there, if the server has it.
+void WriteBatch::Trim() {
+  const uint64_t zeros_from =
+      ledger_->is_new_file || !ledger_->can_deallocate ? ledger_->old_size : UINT64_MAX;
+  for (Run& run : runs_) {
+    if (!run.data.empty()) continue;
+    run.range.length = std::clamp(zeros_from, run.range.offset, run.range.end()) - run.range.offset;
+  }
+  std::erase_if(runs_, [](const Run& run) { return run.range.length == 0; });
+}
+
 void WriteBatch::Encode(ClientRequest& request) {
   // A WRITE without its data, but with the most padding. DEALLOCATE is shorter.
   constexpr size_t kWriteSize = 4 + kMinEncodedSize<Write4Args> + 3;
@@ -33,7 +45,7 @@ void WriteBatch::Encode(ClientRequest& request) {
   // Linux 6.12 takes a WRITE's data from the wrong place, unless it starts in the call's first
   // page.
   constexpr size_t kFirstPage = 4096;
-  static constexpr std::byte kZeros[64 << 10] = {};
+  static std::byte zeros[1 << 20];  // never written; as a constant it would take room on disk
 
   const ClientFile& file = *ledger_->file;
   CompoundClient& compound = request.compound();
@@ -53,8 +65,8 @@ void WriteBatch::Encode(ClientRequest& request) {
         break;
       }
       if (!ledger_->pack_writes && encoder.size() + kWriteSize > kFirstPage) return;
-      Bytes data =
-          run.data.empty() ? Bytes(kZeros) : run.data.Slice(left.offset - run.range.offset);
+      Bytes data = run.data.empty() ? Bytes(zeros, sizeof zeros)
+                                    : run.data.Slice(left.offset - run.range.offset);
       data = data.Slice(0, std::min<uint64_t>(left.length, file.write_size()));
       // Cutting a run to fill the message would leave the next WRITE unaligned.
       if (data.size() > encoder.room() - kWriteSize && !sent_.empty()) return;
@@ -82,12 +94,13 @@ void WriteBatch::OnReply(const ClientReply& reply) {
   for (uint32_t index = 0; error.ok() && index < sent_.size(); ++index) {
     error = TakeResult(results, index + 2, sent_[index]);
     if (error.ok()) continue;
-    const bool unsupported =
-        error.status == Nfsstat4::kNotsupp || error.status == Nfsstat4::kOpIllegal;
+    const bool unsupported = error.status == Nfsstat4::kNotsupp ||
+                             error.status == Nfsstat4::kOpIllegal ||
+                             error.status == Nfsstat4::kInval;
     // The session itself tries again while nothing succeeds, so this cannot spin.
     const bool put_off =
         index != 0 && (error.status == Nfsstat4::kDelay || error.status == Nfsstat4::kGrace ||
-                       error.status == Nfsstat4::kExpired);
+                       MeansLostOpen(error.status));
     if (sent_[index].is_deallocate && unsupported) {
       ledger_->can_deallocate = false;
     } else if (!put_off) {
@@ -98,7 +111,7 @@ void WriteBatch::OnReply(const ClientReply& reply) {
     break;
   }
   if (!error.ok() || !ledger_->error.ok()) return OnFailure(error);
-  std::erase_if(runs_, [](const Run& run) { return run.range.length == 0; });
+  Trim();
   empty() ? owner_->BatchEnded(*this) : Send();
 }
 
@@ -132,7 +145,7 @@ ClientError WriteBatch::TakeResult(CompoundReply& results, uint32_t index, const
 }
 
 void WriteBatch::OnFailure(const ClientError& error) {
-  if (ledger_->error.ok()) ledger_->error = error;
+  if (ledger_->error.ok()) ledger_->error = ledger_->file->Explain(error);
   runs_.clear();
   owner_->BatchEnded(*this);
 }

@@ -23,6 +23,9 @@ struct WriteLedger {
   ClientFile* file = nullptr;
   StableHow4 stable = StableHow4::kUnstable;
   bool can_deallocate = true;
+  // For a copy: where the file ended when it began, and whether its open created the file.
+  uint64_t old_size = UINT64_MAX;
+  bool is_new_file = false;
   bool pack_writes = false;
   bool needs_commit = false;
   // DEALLOCATE and SETATTR have no verifier, so after them a new session counts as a restart.
@@ -49,6 +52,9 @@ class WriteBatch final : public ClientCall {
   size_t room() const { return runs_.capacity() - runs_.size(); }
   // `data` is borrowed, and empty for zeros. Neighbouring zeros join.
   void Add(FileRange range, const Bytes& data);
+  // Drops the runs that are done, and the zeros that a copy may leave out.
+  void Trim();
+  void Clear() { runs_.clear(); }
   bool empty() const { return runs_.empty(); }
 
   // Ends in one BatchEnded(), by when the batch is empty. A failure goes to the ledger.

@@ -5,61 +5,37 @@
 
 namespace nfsxdr::internal {
 
-ClientOr<uint64_t> SeekAnswer(const Result<Seek4Res>& result, uint64_t offset, uint64_t size) {
-  // Servers say "there is none" in both of these ways. NFS-Ganesha's eof repeats the offset.
-  if (result.executed() && result.status() == Nfsstat4::kNxio) return size;
-  if (!result.ok()) return ClientError::Of(result);
-  if (result->eof && result->offset <= offset) return size;
-  if (result->offset < offset) {
-    return ClientError{ClientError::Kind::kBadReply, "the server went backwards"};
-  }
-  return std::min(result->offset, size);
-}
-
-void HoleMapper::Reset(const ClientFile& file, uint64_t end, uint32_t min_hole) {
-  file_ = &file;
-  end_ = end;
+void HoleMapper::Reset(const ClientFile& file, FileRange range, const SparseReadOptions& options) {
+  Prepare(file, range, options.trust_seeks);
+  end_ = range.end();
   credit_ = 0;
-  stride_ = min_hole_ = std::max(min_hole, 1U);
+  stride_ = min_hole_ = std::max(options.min_seek_hole, 1U);
 }
 
 void HoleMapper::Map(uint64_t offset) {
   hole_ = {offset, 0};
-  wanted_ = DataContent4::kData;
-  session_.Submit(*this, Effect::kNone);
+  Find(DataContent4::kData, offset);
 }
 
-// Without the size, a file that has been cut short would pass for one that ends in a hole.
-void HoleMapper::Encode(ClientRequest& request) {
-  owner_.CountSeek();
-  request.Add(Putfh4Args{file_->handle()}, Getattr4Args{{Attr::kType, Attr::kSize}},
-              Seek4Args{file_->stateid(), hole_.end(), wanted_});
-}
-
-void HoleMapper::OnReply(const ClientReply& reply) {
+void HoleMapper::Found(const ClientOr<Place>& place) {
   // One SEEK among this many shortest holes' worth of reads costs nothing that shows.
   constexpr uint64_t kMaxStrideInHoles = 32;
   constexpr uint64_t kMaxCreditInHoles = 8;
-  Decoder decoder(reply.body());
-  CompoundReply results(decoder);
-  const auto attributes = results.Get(OpHandle<Getattr4Args>{2});
-  if (!attributes.ok()) return OnFailure(ClientError::Of(attributes));
-  const ClientOr<FileInfo> now = FileInfo::From(attributes->obj_attributes);
-  if (!now.ok()) return OnFailure(now.error());
-  if (now->size < end_) {
-    return OnFailure({ClientError::Kind::kChanged,
-                      "the file ends after " + std::to_string(now->size) + " of its " +
-                          std::to_string(file_->info().size) + " bytes"});
+  if (!place.ok()) return owner_.Mapped(place.error());
+  // A file that has been cut short must not pass for one that ends in a hole.
+  if (place->file_size < end_) {
+    return owner_.Mapped(ClientError{ClientError::Kind::kChanged,
+                                     "the file ends after " + std::to_string(place->file_size) +
+                                         " of its " + std::to_string(file().info().size) +
+                                         " bytes"});
   }
-  const auto result = results.Get(OpHandle<Seek4Args>{3});
-  const ClientOr<uint64_t> found = SeekAnswer(result, hole_.end(), end_);
-  if (!found.ok()) return OnFailure(found.error());
-
-  if (wanted_ == DataContent4::kHole) {
+  if (!place->unproved.empty()) return owner_.Mapped(Stretch{.unproved = place->unproved});
+  const uint64_t found = std::min(place->offset, end_);
+  if (wanted() == DataContent4::kHole) {
     // Two answers may disagree if the file is being written; it must move on all the same.
-    return owner_.Mapped(Stretch{hole_, std::max(*found, hole_.end() + 1)});
+    return owner_.Mapped(Stretch{hole_, std::max(found, hole_.end() + 1)});
   }
-  hole_.length = *found - hole_.offset;
+  hole_.length = found - hole_.offset;
   credit_ = std::min(credit_ + hole_.length, kMaxCreditInHoles * min_hole_);
   if (credit_ < min_hole_ || hole_.end() == end_) {
     stride_ = std::min(2 * stride_, kMaxStrideInHoles * min_hole_);
@@ -67,12 +43,7 @@ void HoleMapper::OnReply(const ClientReply& reply) {
   }
   credit_ -= min_hole_;
   stride_ = min_hole_;
-  wanted_ = DataContent4::kHole;
-  session_.Submit(*this, Effect::kNone);
-}
-
-void HoleMapper::OnFailure(const ClientError& error) {
-  owner_.Mapped(error.Within("SEEK from offset " + std::to_string(hole_.end())));
+  Find(DataContent4::kHole, hole_.end());
 }
 
 }  // namespace nfsxdr::internal

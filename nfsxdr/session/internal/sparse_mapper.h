@@ -3,21 +3,21 @@
 #define NFSXDR_SESSION_INTERNAL_SPARSE_MAPPER_H_
 
 #include <cstdint>
+#include <string_view>
 
 #include "nfsxdr/nfs4/file_range.h"
-#include "nfsxdr/session/client_file.h"
+#include "nfsxdr/session/internal/sparse_seek.h"
+#include "nfsxdr/session/sparse_reader.h"
 
 namespace nfsxdr::internal {
 
-// Where the `what` that SEEK was asked for from `offset` starts; at most `size`.
-ClientOr<uint64_t> SeekAnswer(const Result<Seek4Res>& result, uint64_t offset, uint64_t size);
-
-class HoleMapper final : public ClientCall {
+class HoleMapper final : private ProvenSeek {
  public:
   // A hole, which may be empty, and after it what is to be read.
   struct Stretch {
-    FileRange hole;
+    FileRange hole{};
     uint64_t end = 0;
+    std::string_view unproved{};  // unless it is empty, there is no map from here on
   };
 
   class Owner {
@@ -29,20 +29,17 @@ class HoleMapper final : public ClientCall {
     ~Owner() = default;
   };
 
-  HoleMapper(ClientSession& session, Owner& owner) : session_(session), owner_(owner) {}
+  HoleMapper(ClientSession& session, Owner& owner) : ProvenSeek(session), owner_(owner) {}
 
-  void Reset(const ClientFile& file, uint64_t end, uint32_t min_hole);
+  void Reset(const ClientFile& file, FileRange range, const SparseReadOptions& options);
   // Ends in one Mapped().
   void Map(uint64_t offset);
 
  private:
-  void Encode(ClientRequest& request) override;
-  void OnReply(const ClientReply& reply) override;
-  void OnFailure(const ClientError& error) override;
+  void CountSeek() override { owner_.CountSeek(); }
+  void Found(const ClientOr<Place>& place) override;
 
-  ClientSession& session_;
   Owner& owner_;
-  const ClientFile* file_ = nullptr;
   uint64_t end_ = 0;
   uint64_t min_hole_ = 0;
   // Bytes of holes that were saved. Each search for the end of some data spends `min_hole_` of
@@ -50,7 +47,6 @@ class HoleMapper final : public ClientCall {
   uint64_t credit_ = 0;
   uint64_t stride_ = 0;
   FileRange hole_;
-  DataContent4 wanted_ = DataContent4::kData;
 };
 
 }  // namespace nfsxdr::internal
