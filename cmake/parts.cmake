@@ -144,9 +144,7 @@ function(nfsxdr_install_package)
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/doc")
   file(CREATE_LINK "${to_examples}" "${PROJECT_BINARY_DIR}/doc/examples" SYMBOLIC)
   install(DIRECTORY "${PROJECT_BINARY_DIR}/doc/" DESTINATION "${CMAKE_INSTALL_DOCDIR}")
-  # What the examples share with the rest of the checkout, under the names that they include.
-  install(FILES nfsxdr/cli/internal/command_line.h nfsxdr/cli/internal/command_line.cc
-          DESTINATION "${examples}/borrowed/nfsxdr/cli/internal")
+  # What c_read_plus shares with the tests, under the names that it includes.
   install(FILES tests/reference/reference.h tests/reference/generate.sh
           DESTINATION "${examples}/borrowed/tests/reference")
 endfunction()

@@ -19,6 +19,7 @@ if(absl_FOUND)
 else()
   find_package(nfsxdr 0.2 REQUIRED)
 endif()
+find_package(CLI11 QUIET)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(uring QUIET IMPORTED_TARGET liburing)
@@ -37,10 +38,11 @@ target_link_libraries(round_trip PRIVATE nfsxdr::nfsxdr)
 add_executable(round_trip_c round_trip/round_trip.c)
 target_link_libraries(round_trip_c PRIVATE nfsxdr::c)
 
-if(TARGET nfsxdr::interop)
+if(TARGET nfsxdr::interop AND CLI11_FOUND)
   file(GLOB common CONFIGURE_DEPENDS common/*.cc)
-  add_library(common STATIC ${common} borrowed/nfsxdr/cli/internal/command_line.cc)
-  target_link_libraries(common PUBLIC nfsxdr::interop absl::str_format absl::strings absl::time)
+  add_library(common STATIC ${common})
+  target_link_libraries(common PUBLIC nfsxdr::interop absl::str_format absl::strings absl::time
+                               PRIVATE CLI11::CLI11)
 
   add_example(sparse_copy common)
   add_example(client common nfsxdr::remote)
@@ -51,8 +53,8 @@ if(TARGET nfsxdr::interop)
     message(WARNING "server is left out: it needs liburing (liburing-dev).")
   endif()
 else()
-  message(WARNING "sparse_copy, server and the clients are left out: they need Abseil "
-                  "(libabsl-dev), and an nfsxdr that was built with NFSXDR_INTEROP.")
+  message(WARNING "sparse_copy, server and the clients are left out: they need CLI11 (libcli11-dev), "
+                  "Abseil (libabsl-dev), and an nfsxdr that was built with NFSXDR_INTEROP.")
 endif()
 
 # c_read_plus has a codec of its own, which rpcgen makes from the installed .x files.

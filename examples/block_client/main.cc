@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "examples/block_client/block_file.h"
 #include "examples/common/input_file.h"
@@ -76,21 +75,19 @@ absl::Status Put(const std::string& path, BlockFile& blocks, uint64_t offset) {
 }
 
 absl::Status Run(CommandLine& line) {
-  const std::string disk_path = line.Text("--disk");
-  const std::string command = line.Operand("get or put");
+  const std::string command = line.TakeCommand();
   const bool put = command == "put";
-  const std::string offset_text = put ? line.Text("--offset") : "";
-  const bool in_place = !put && line.Switch("--in-place");
-  const std::string source = line.Operand(put ? "SRC" : "URL");
-  const std::string destination = line.Operand(put ? "URL" : "DST");
-  RETURN_IF_ERROR(line.Finish());
   if (!put && command != "get")
-    return absl::InvalidArgumentError(command + ": is neither get nor put");
+    return absl::InvalidArgumentError("expected get or put (see --help)");
+  std::string disk_path, source, destination;
+  uint64_t offset = 0;
+  bool in_place = false;
+  line.Text("--disk", disk_path);
+  if (put) line.Number("--offset", offset, 0, INT64_MAX);
+  if (!put) line.Switch("--in-place", in_place);
+  RETURN_IF_ERROR(
+      line.Parse({{put ? "SRC" : "URL", &source}, {put ? "URL" : "DST", &destination}}));
   if (disk_path.empty()) return absl::InvalidArgumentError("--disk is missing");
-  int64_t offset = 0;
-  if (!offset_text.empty() && (!absl::SimpleAtoi(offset_text, &offset) || offset < 0)) {
-    return absl::InvalidArgumentError("--offset takes a number of bytes");
-  }
 
   ASSIGN_OR_RETURN(const Disk disk, Disk::Open(disk_path, put));
   ASSIGN_OR_RETURN(RemoteClient client,

@@ -1,5 +1,6 @@
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "examples/client/commands.h"
@@ -34,19 +35,14 @@ Copies keep holes, and appear whole or not at all.
 )";
 
 // `size_flag` is null for a command that moves no data.
-RemoteOptions TakeSessionFlags(CommandLine& line, const char* size_flag) {
-  RemoteOptions options;
-  options.timeout = std::chrono::seconds(line.Number("--timeout", 30, 1, 86400));
-  options.session.patience = 4 * options.timeout;  // a grace period usually lasts 90 seconds
-  if (size_flag != nullptr) {
-    options.session.io_size = line.Number(size_flag, 1 << 20, 1, ClientOptions::kMaxIoSize);
-    options.session.slots = line.Number("--requests", 8, 1, ClientOptions::kMaxSlots);
-  }
-  return options;
-}
-
-std::string TakeSeeks(CommandLine& line) {
-  return line.Choice("--seeks", {"auto", "trust", "distrust"});
+void AddSessionFlags(CommandLine& line, const char* size_flag, RemoteOptions& options) {
+  line.OnNumber("--timeout", 1, 86400, [&options](uint64_t seconds) {
+    options.timeout = std::chrono::seconds(seconds);
+    options.session.patience = 4 * options.timeout;
+  });
+  if (size_flag == nullptr) return;
+  line.Number(size_flag, options.session.io_size, 1, ClientOptions::kMaxIoSize);
+  line.Number("--requests", options.session.slots, 1, ClientOptions::kMaxSlots);
 }
 
 absl::StatusOr<RemoteFile> OpenToRead(const std::string& url, const RemoteOptions& options) {
@@ -55,22 +51,26 @@ absl::StatusOr<RemoteFile> OpenToRead(const std::string& url, const RemoteOption
 }
 
 absl::Status Get(CommandLine& line) {
-  const RemoteOptions options = TakeSessionFlags(line, "--rsize");
-  const std::string op = line.Choice("--op", {"auto", "read_plus", "seek", "read"});
-  const Holes holes =
-      line.Choice("--holes", {"skip", "fill"}) == "fill" ? Holes::kFill : Holes::kSkip;
-  const std::string seeks = TakeSeeks(line);
-  const bool in_place = line.Switch("--in-place");
-  const bool discard = line.Switch("--discard");
-  const bool json = line.Switch("--json");
-  const std::string url = line.Operand("URL");
-  const std::string path = discard ? "" : line.Operand("DST");
-  RETURN_IF_ERROR(line.Finish());
-  const SparseReadOptions how = {
-      .read_plus = op == "auto" || op == "read_plus",
-      .seek = seeks != "distrust" && (op == "seek" || (op == "auto" && holes == Holes::kSkip)),
-      .skip_holes = holes == Holes::kSkip,
-      .trust_seeks = seeks == "trust"};
+  RemoteOptions options;
+  std::string op, holes_flag, url, path;
+  std::optional<bool> trust_seeks;
+  bool in_place = false, discard = false, json = false;
+  AddSessionFlags(line, "--rsize", options);
+  line.Choice("--op", op, {"auto", "read_plus", "seek", "read"});
+  line.Choice("--holes", holes_flag, {"skip", "fill"});
+  line.Seeks(trust_seeks);
+  line.Switch("--in-place", in_place);
+  line.Switch("--discard", discard);
+  line.Switch("--json", json);
+  RETURN_IF_ERROR(line.ParseFlags());
+  RETURN_IF_ERROR(discard ? line.TakeOperands({{"URL", &url}})
+                          : line.TakeOperands({{"URL", &url}, {"DST", &path}}));
+  const Holes holes = holes_flag == "fill" ? Holes::kFill : Holes::kSkip;
+  const SparseReadOptions how = {.read_plus = op == "auto" || op == "read_plus",
+                                 .seek = trust_seeks.value_or(true) &&
+                                         (op == "seek" || (op == "auto" && holes == Holes::kSkip)),
+                                 .skip_holes = holes == Holes::kSkip,
+                                 .trust_seeks = trust_seeks.value_or(false)};
 
   ASSIGN_OR_RETURN(RemoteFile file, Within(url, OpenToRead(url, options)));
   ASSIGN_OR_RETURN(const FileInfo info, Within(url, InfoBeforeReading(file)));
@@ -95,17 +95,17 @@ absl::Status Get(CommandLine& line) {
 }
 
 absl::Status Put(CommandLine& line) {
-  const RemoteOptions options = TakeSessionFlags(line, "--wsize");
-  const std::string seeks = TakeSeeks(line);
+  RemoteOptions options;
   UploadOptions how;
-  how.in_place = line.Switch("--in-place");
-  how.writing.pack_writes = line.Switch("--pack-writes");
-  how.writing.min_hole = line.Number("--min-hole", how.writing.min_hole, 4096, 8 << 20);
-  const bool json = line.Switch("--json");
-  const std::string path = line.Operand("SRC");
-  const std::string url = line.Operand("URL");
-  RETURN_IF_ERROR(line.Finish());
-  if (seeks != "auto") how.reading.trust_seeks = seeks == "trust";
+  std::string path, url;
+  bool json = false;
+  AddSessionFlags(line, "--wsize", options);
+  line.Seeks(how.reading.trust_seeks);
+  line.Switch("--in-place", how.in_place);
+  line.Switch("--pack-writes", how.writing.pack_writes);
+  line.Number("--min-hole", how.writing.min_hole, 4096, 8 << 20);
+  line.Switch("--json", json);
+  RETURN_IF_ERROR(line.Parse({{"SRC", &path}, {"URL", &url}}));
 
   ASSIGN_OR_RETURN(const InputFile source, InputFile::Open(path));
   if (url.substr(0, url.find('?')).ends_with('/'))
@@ -118,28 +118,32 @@ absl::Status Put(CommandLine& line) {
 }
 
 absl::Status List(CommandLine& line) {
-  const RemoteOptions options = TakeSessionFlags(line, nullptr);
-  const std::string url = line.Operand("URL");
-  RETURN_IF_ERROR(line.Finish());
+  RemoteOptions options;
+  std::string url;
+  AddSessionFlags(line, nullptr, options);
+  RETURN_IF_ERROR(line.Parse({{"URL", &url}}));
 
   ASSIGN_OR_RETURN(RemoteClient client, Within(url, Connect(url, options)));
   return Within(url, PrintListing(client));
 }
 
 absl::Status Map(CommandLine& line) {
-  const RemoteOptions options = TakeSessionFlags(line, "--rsize");
-  const std::string op = line.Choice("--op", {"seek", "read_plus", "read"});
-  const std::string seeks = TakeSeeks(line);
-  const bool json = line.Switch("--json");
-  const std::string url = line.Operand("URL");
-  RETURN_IF_ERROR(line.Finish());
+  RemoteOptions options;
+  std::string op, url;
+  std::optional<bool> trust_seeks;
+  bool json = false;
+  AddSessionFlags(line, "--rsize", options);
+  line.Choice("--op", op, {"seek", "read_plus", "read"});
+  line.Seeks(trust_seeks);
+  line.Switch("--json", json);
+  RETURN_IF_ERROR(line.Parse({{"URL", &url}}));
 
   ASSIGN_OR_RETURN(RemoteFile file, Within(url, OpenToRead(url, options)));
   ASSIGN_OR_RETURN(const FileInfo info, Within(url, InfoBeforeReading(file)));
   Report report(info.size);
   const SparseReadOptions how = {
-      .read_plus = op != "read", .seek = false, .trust_seeks = seeks == "trust"};
-  const bool seek = op == "seek" && seeks != "distrust";
+      .read_plus = op != "read", .seek = false, .trust_seeks = trust_seeks.value_or(false)};
+  const bool seek = op == "seek" && trust_seeks.value_or(true);
   ASSIGN_OR_RETURN(const bool mapped,
                    seek ? Within(url, MapBySeeking(file, info, how, report)) : false);
   if (!mapped) {
@@ -153,7 +157,7 @@ absl::Status Map(CommandLine& line) {
 }
 
 absl::Status Run(CommandLine& line) {
-  const std::string command = line.Operand("the command");
+  const std::string command = line.TakeCommand();
   if (command == "get") return Get(line);
   if (command == "put") return Put(line);
   if (command == "ls") return List(line);

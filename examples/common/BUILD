@@ -16,12 +16,12 @@ nfsxdr_cc_library(
         "status.h",
     ],
     deps = [
-        "//nfsxdr/cli:command_line",
         "//nfsxdr/xdr:printable",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/strings:str_format",
+        "@cli11",
     ],
 )
 

@@ -64,32 +64,30 @@ absl::Status ParseDataServers(const std::string& list, std::vector<std::string>&
 }
 
 absl::Status ParseOptions(CommandLine& flags, Options& options) {
-  options.root = flags.Text("--root");
-  options.writable = flags.Switch("--writable");
-  if (const std::string address = flags.Text("--listen"); !address.empty())
-    options.address = address;
-  options.port = static_cast<uint16_t>(flags.Number("--port", 2049, 0, UINT16_MAX));
-  options.threads =
-      flags.Number("--threads", std::clamp(std::thread::hardware_concurrency(), 1U, 8U), 1, 64);
-  options.use_uring = flags.Choice("--io", {"uring", "preadv"}) == "uring";
-  const bool copy = flags.Choice("--read", {"copy", "sendfile"}) == "copy";
-  options.read = copy ? Sending::kCopy : Sending::kSendfile;
-  if (const std::string seeks = flags.Choice("--seeks", {"auto", "trust", "distrust"});
-      seeks != "auto")
-    options.trust_seeks = seeks == "trust";
-  options.policy.min_hole = flags.Number("--min-hole", options.policy.min_hole, 1, UINT32_MAX);
-  options.is_data_server = flags.Switch("--data-server");
-  options.stripe_unit = flags.Number("--stripe-unit", options.stripe_unit, 4096, 1 << 30);
-  const std::string pace = flags.Text("--pace");
-  const std::string data_servers = flags.Text("--stripe-over");
-  RETURN_IF_ERROR(flags.Finish());
+  options.port = 2049;
+  options.threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  std::string io, read, data_servers;
+  flags.Text("--root", options.root);
+  flags.Switch("--writable", options.writable);
+  flags.Text("--listen", options.address);
+  flags.Number("--port", options.port, 0, UINT16_MAX);
+  flags.Number("--threads", options.threads, 1, 64);
+  flags.Choice("--io", io, {"uring", "preadv"});
+  flags.Choice("--read", read, {"copy", "sendfile"});
+  flags.Seeks(options.trust_seeks);
+  flags.Number("--min-hole", options.policy.min_hole, 1, UINT32_MAX);
+  flags.Switch("--data-server", options.is_data_server);
+  flags.Number("--stripe-unit", options.stripe_unit, 4096, 1 << 30);
+  flags.Number("--pace", options.pace_bits_per_second, 0, UINT64_MAX);
+  flags.Text("--stripe-over", data_servers);
+  RETURN_IF_ERROR(flags.Parse({}));
+  options.use_uring = io == "uring";
+  options.read = read == "copy" ? Sending::kCopy : Sending::kSendfile;
 
   if (options.root.empty()) return absl::InvalidArgumentError("--root=DIR is missing");
   if (options.stripe_unit % 4096 != 0)
     return absl::InvalidArgumentError("--stripe-unit must be a multiple of 4096");
-  if (!pace.empty() && pace != "0" &&
-      (!absl::SimpleAtoi(pace, &options.pace_bits_per_second) ||
-       options.pace_bits_per_second < kSlowestPace)) {
+  if (options.pace_bits_per_second != 0 && options.pace_bits_per_second < kSlowestPace) {
     return absl::InvalidArgumentError(
         absl::StrFormat("--pace must be 0, or a number from %d up", kSlowestPace));
   }

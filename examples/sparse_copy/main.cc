@@ -65,17 +65,16 @@ class Outputs {
 
 absl::Status Run(CommandLine& line) {
   CopyOptions options;
-  if (line.Choice("--op", {"read_plus", "read"}) == "read") options.op = ReadOp::kRead;
-  options.read_size = line.Number("--rsize", kDefaultReadSize, 1, kMaxReadSize);
-  if (const std::string seeks = line.Choice("--seeks", {"auto", "trust", "distrust"});
-      seeks != "auto")
-    options.trust_seeks = seeks == "trust";
-  const std::string save = line.Text("--save");
-  const bool in_place = line.Switch("--in-place");
-  const bool json = line.Switch("--json");
-  const std::string source_path = line.Operand("SRC");
-  const std::string destination_path = line.Operand("DST");
-  RETURN_IF_ERROR(line.Finish());
+  std::string op, save, source_path, destination_path;
+  bool in_place = false, json = false;
+  line.Choice("--op", op, {"read_plus", "read"});
+  line.Number("--rsize", options.read_size, 1, kMaxReadSize);
+  line.Seeks(options.trust_seeks);
+  line.Text("--save", save);
+  line.Switch("--in-place", in_place);
+  line.Switch("--json", json);
+  RETURN_IF_ERROR(line.Parse({{"SRC", &source_path}, {"DST", &destination_path}}));
+  if (op == "read") options.op = ReadOp::kRead;
 
   ASSIGN_OR_RETURN(const InputFile source, InputFile::Open(source_path));
   Outputs outputs(source, in_place);

@@ -5,16 +5,6 @@ load("//bazel:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_library")
 package(default_visibility = ["//:__subpackages__"])
 
 nfsxdr_cc_library(
-    name = "command_line",
-    srcs = ["internal/command_line.cc"],
-    hdrs = ["internal/command_line.h"],
-    deps = [
-        "@abseil-cpp//absl/status",
-        "@abseil-cpp//absl/strings",
-    ],
-)
-
-nfsxdr_cc_library(
     name = "rpc_printer",
     srcs = ["rpc_printer.cc"],
     hdrs = ["rpc_printer.h"],
