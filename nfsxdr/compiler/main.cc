@@ -1,6 +1,7 @@
 // The xdrc command: see docs/compiler.md.
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
@@ -129,28 +130,26 @@ std::string ParseArguments(int argc, char** argv, Command& command) {
   app.add_option("-D", options.defines)->allow_extra_args(false);
   app.add_flag("--check", command.check);
   app.add_flag("-h,--help", command.help);
-  for (const std::string word : std::span(argv, argc)) {
+  // CLI11 would drop a "--" that follows an optional value.
+  char** const end_of_flags = std::find(argv, argv + argc, std::string("--"));
+  for (const std::string word : std::span(argv, end_of_flags)) {
     // CLI11 would take the next word for the value.
     if (word.starts_with("--") && word.find('=') == word.size() - 1) return word + " needs a value";
   }
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(end_of_flags - argv), argv);
   } catch (const CLI::ParseError& error) {
     return error.what();
   }
   for (const CLI::Option* option : app.parse_order()) {
     if (option->results().back().empty()) return option->get_name() + " needs a value";
   }
-  bool flags_ended = false;
-  for (const std::string& word : app.remaining()) {
-    if (flags_ended || !word.starts_with('-')) {
-      options.inputs.push_back(word);
-    } else if (word == "--") {
-      flags_ended = true;
-    } else {
-      return "unknown flag " + word;
-    }
+  options.inputs = app.remaining();
+  for (const std::string& word : options.inputs) {
+    if (word.starts_with('-')) return "unknown flag " + word;
   }
+  if (end_of_flags != argv + argc)
+    options.inputs.insert(options.inputs.end(), end_of_flags + 1, argv + argc);
   const bool has_input = !options.inputs.empty() || !options.annotations.empty();
   return has_input || command.help ? "" : "no input file";
 }

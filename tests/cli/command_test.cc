@@ -473,6 +473,8 @@ TEST(CommandLine, TakesOperandsAndNumbersAsTheyAre) {
                       {name == "-" ? "standard input" : name + ": No such file"}));
   }
   EXPECT_TRUE(Holds(Nfsxdr({"decode", "--rpc", "--", "--json"}).err, {"--json: No such file"}));
+  EXPECT_EQ(RunProgram({"nfsxdr/compiler/xdrc", "--output", "a", "--", "-b.x"}).err,
+            "-b.x: cannot read this file\n");
   EXPECT_EQ(std::ranges::count(Nfsxdr({"generate", "--type=count4", "--count=010"}).out, '\n'), 10);
 }
 
