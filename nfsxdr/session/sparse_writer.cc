@@ -210,6 +210,13 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
         return add_data_to(start);  // the next piece shows whether these zeros begin a hole
       }
     }
+    // A copy's size is set anyway, so zeros in its last block cost no call.
+    const size_t tail = source_ != nullptr && ends_job ? range_.end() % kBlock : 0;
+    if (tail != 0 && range_.end() - next_ > tail && IsAllZero(piece.Slice(piece.size() - tail))) {
+      add_data_to(piece.size() - tail);
+      AddHole(batch, tail);
+      return data_end;
+    }
     return add_data_to(piece.size());
   }
 

@@ -1,4 +1,4 @@
-// Runs a command beside a FUSE file of 16 MiB, whose page at 8 MiB it keeps dirty through a
+// Runs a command beside a FUSE file of 4 MiB, whose page at 2 MiB it keeps dirty through a
 // mapping.
 //
 // Usage: dirty_fuse COMMAND    For sh, with the mount in $FUSE. `redirty` dirties the page again.
@@ -16,7 +16,7 @@
 
 namespace {
 
-constexpr size_t kSize = 16 << 20;
+constexpr size_t kSize = 4 << 20;
 char* page = nullptr;
 
 void Dirty(int /*signal*/) { std::memset(page, 'd', 4096); }

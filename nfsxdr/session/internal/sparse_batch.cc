@@ -52,6 +52,7 @@ void WriteBatch::Encode(ClientRequest& request) {
   const Encoder& encoder = request.encoder();
   compound.Add(Putfh4Args{file.handle()});
   sent_.clear();
+  Trim();  // another batch may have found that there is no DEALLOCATE
   for (uint32_t index = 0; index < runs_.size(); ++index) {
     const Run& run = runs_[index];
     for (FileRange left = run.range; left.length != 0;) {

@@ -6,8 +6,8 @@ source tests/interop/client_checks.sh
 
 copy_to_guest "$BIN/tests/interop/dirty_fuse" "$BIN/examples/sparse_copy"
 url=nfs://127.0.0.1:$GUEST_PORT
-truncate -s 16M "$WORK/expected"
-head -c 4096 /dev/zero | tr '\0' d | dd of="$WORK/expected" bs=1M seek=8 conv=notrunc status=none
+truncate -s 4M "$WORK/expected"
+head -c 4096 /dev/zero | tr '\0' d | dd of="$WORK/expected" bs=1M seek=2 conv=notrunc status=none
 
 # with_dirty_fuse SCRIPT: runs it in the guest, in the background, until $WORK/done exists.
 with_dirty_fuse() {
@@ -33,14 +33,14 @@ expect_member method "SEEK and READ"
 # The same file through a mount, as the source of a copy.
 # shellcheck disable=SC2016  # The guest expands it.
 with_dirty_fuse 'mount -t nfs4 -o addr=127.0.0.1,vers=4.2 127.0.0.1:/ /mnt
-redirty; sparse_copy /mnt/file /tmp/copy >/dev/null; umount /mnt; cmp /tmp/copy $WORK/expected'
+redirty; sparse_copy /mnt/file /tmp/copy >/dev/null 2>$WORK/progress; umount /mnt; cmp /tmp/copy $WORK/expected'
 end_dirty_fuse
 
 PATH=$PATH:/usr/sbin:/sbin mkfs.xfs -q -f "$GUEST_DISK"
 in_guest <<'GUEST'
 mount -t xfs /dev/vda /export
-dd if=$WORK/expected of=/export/sparse bs=4096 skip=2048 seek=2048 count=1 2>/dev/null
-truncate -s 16M /export/sparse
+dd if=$WORK/expected of=/export/sparse bs=4096 skip=512 seek=512 count=1 2>/dev/null
+truncate -s 4M /export/sparse
 cp /bin/busybox /export/fresh
 cp /bin/busybox $WORK/fresh
 serve /export
