@@ -50,6 +50,7 @@ void WriteBatch::Encode(ClientRequest& request) {
   const ClientFile& file = *ledger_->file;
   CompoundClient& compound = request.compound();
   const Encoder& encoder = request.encoder();
+  if (ledger_->pack_writes) compound.AllowLateWrites();
   compound.Add(Putfh4Args{file.handle()});
   sent_.clear();
   Trim();  // another batch may have found that there is no DEALLOCATE
