@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -253,6 +254,57 @@ void AddThreadRow() {
   });
 }
 
+// A file that many owners have open, each with a write lock of its own and a read lock of the rest.
+class CrowdedFile {
+ public:
+  explicit CrowdedFile(uint64_t owners) : owners_(owners) {
+    for (uint64_t index = 0; index < owners; ++index) ok_ &= Join(index).has_value();
+  }
+
+  // One more owner opens it, takes its two locks in the middle of the others, and closes it.
+  bool Visit() {
+    const std::optional<Stateid4> open = Join(owners_ / 2, "visitor");
+    return ok_ && open && table_.Close({client_, "file"}, *open) == Nfsstat4::kOk;
+  }
+
+ private:
+  std::optional<Stateid4> Join(uint64_t index, const std::string& prefix = "") {
+    const std::string owner = prefix + std::to_string(index);
+    internal::StateTable::Granted open;
+    const auto lock = [&](NfsLockType4 type, uint64_t offset, uint64_t length) {
+      Stateid4 stateid = open.stateid;
+      Lock4Denied denied;
+      std::string holder;
+      return table_.Lock(
+                 {client_, "file"},
+                 {type, false, offset, length, Locker4::OpenOwner({0, stateid, 0, {0, owner}})},
+                 stateid, {denied, holder}) == Nfsstat4::kOk;
+    };
+    const Open4Args args = {.share_access = kOpen4ShareAccessBoth, .owner = {0, owner}};
+    const bool joined = table_.Open({client_, "file"}, args, nullptr, open) == Nfsstat4::kOk &&
+                        lock(NfsLockType4::kWrite, 2 * index + (prefix.empty() ? 0 : 1), 1) &&
+                        lock(NfsLockType4::kRead, kFileSize + index, UINT64_MAX);
+    return joined ? std::optional(open.stateid) : std::nullopt;
+  }
+
+  uint64_t owners_;
+  bool ok_ = true;
+  SessionServerOptions options_;
+  internal::ServerClient client_;
+  internal::StateTable table_{options_};
+};
+
+// Logarithmic time would give a ratio of 1.3, and linear time 10.
+void AddCrowdRow() {
+  AddRow("OPEN, two LOCKs and CLOSE among 30,000 owners", [](benchmark::State& state) {
+    CrowdedFile many(30'000);
+    CrowdedFile few(3000);
+    if (!Require(state, many.Visit() && few.Visit(), "an open or a lock was refused")) return;
+    Compare(state, [&] { return many.Visit(); },
+            {Floor("3000 owners", [&] { return few.Visit(); }, 2)});
+  });
+}
+
 }  // namespace
 
 void AddRows() {
@@ -261,6 +313,7 @@ void AddRows() {
     AddLayerRow("the server's session layer", &Link::ServersLayer, size);
   }
   AddThreadRow();
+  AddCrowdRow();
 }
 
 }  // namespace nfsxdr::bench

@@ -1,4 +1,5 @@
-// The operations that change a directory. Regular files are made by OPEN.
+// The operations that change a directory. Regular files are made by OPEN. The session layer has
+// checked the names.
 #include <fcntl.h>
 
 #include <climits>
@@ -13,7 +14,6 @@ namespace {
 Nfsstat4 MakeSymlink(const Node& directory, const std::string& name, const Bytes& link_text) {
   if (link_text.size() >= PATH_MAX) return Nfsstat4::kNametoolong;
   const std::string text = ToStdString(link_text);
-  if (text.empty() || text.find('\0') != text.npos) return Nfsstat4::kInval;
   return StatusOf(symlinkat(text.c_str(), directory.fd.get(), name.c_str()));
 }
 
@@ -40,8 +40,7 @@ Nfsstat4 Unname(Service& service, const Node& directory, const std::string& name
 }  // namespace
 
 Create4Res Handler::On(const Create4Args& args) {
-  std::string name;
-  RETURN_IF_FAILED(ParseFileName(args.objname, name));
+  const std::string name = ToStdString(args.objname);
   AttributeChanges changes;
   RETURN_IF_FAILED(changes.Parse(args.createattrs, minor_version()));
   if (changes.size) return Create4Res(Nfsstat4::kInval);
@@ -68,8 +67,7 @@ Create4Res Handler::On(const Create4Args& args) {
 
 // What is followed is the link in /proc, and never a symbolic link that it names.
 Link4Res Handler::On(const Link4Args& args) {
-  std::string name;
-  RETURN_IF_FAILED(ParseFileName(args.newname, name));
+  const std::string name = ToStdString(args.newname);
   const Node& file = NodeOf(saved());
   Link4Resok result;
   RETURN_IF_FAILED(Change(node(), result.cinfo, [&] {
@@ -82,8 +80,7 @@ Link4Res Handler::On(const Link4Args& args) {
 }
 
 Remove4Res Handler::On(const Remove4Args& args) {
-  std::string name;
-  RETURN_IF_FAILED(ParseFileName(args.target, name));
+  const std::string name = ToStdString(args.target);
   Remove4Resok result;
   RETURN_IF_FAILED(Change(node(), result.cinfo, [&] {
     return Unname(service_, node(), name, [&] { return Unlink(node(), name); });
@@ -94,10 +91,8 @@ Remove4Res Handler::On(const Remove4Args& args) {
 Rename4Res Handler::On(const Rename4Args& args) {
   const Node& from = NodeOf(saved());
   const Node& to = node();
-  std::string old_name;
-  std::string new_name;
-  RETURN_IF_FAILED(ParseFileName(args.oldname, old_name));
-  RETURN_IF_FAILED(ParseFileName(args.newname, new_name));
+  const std::string old_name = ToStdString(args.oldname);
+  const std::string new_name = ToStdString(args.newname);
   const auto move = [&] {
     if (renameat(from.fd.get(), old_name.c_str(), to.fd.get(), new_name.c_str()) == 0)
       return Nfsstat4::kOk;

@@ -88,7 +88,11 @@ Nfsstat4 Handler::Open(const Open4Args& args, const std::string& name, ServedFil
                        Open4Resok& result) {
   const bool to_write = (args.share_access & kOpen4ShareAccessWrite) != 0;
   if (to_write) RETURN_IF_FAILED(RequireWritable());
-  if (!HasDescriptorToSpare(service_)) return Nfsstat4::kDelay;
+  if (!HasDescriptorToSpare(service_)) {
+    // Linux would try again without end after DELAY.
+    service_.sessions.options().report("an OPEN gets SERVERFAULT: raise the limit on descriptors");
+    return Nfsstat4::kServerfault;
+  }
   truncates_ = false;
   if (const Createhow4* how = args.openhow.if_how()) {
     RETURN_IF_FAILED(FindOrCreate(*how, name, file, result));

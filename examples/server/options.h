@@ -26,7 +26,7 @@ struct Options {
   // Server::Start() lowers these to fit the limit on descriptors.
   unsigned max_connections = 256;
   unsigned max_threads = 128;  // the spare ones included
-  unsigned max_open_files = 8192;
+  unsigned max_open_files = 1 << 20;
 
   bool use_uring = true;
   // A truncation can zero pages that sendfile has already queued, so it is not the default.

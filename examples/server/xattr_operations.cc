@@ -16,7 +16,7 @@ constexpr std::string_view kPrefix = "user.";
 Nfsstat4 ParseKey(const Bytes& key, std::string& name) {
   if (key.size() > XATTR_NAME_MAX - kPrefix.size()) return Nfsstat4::kNametoolong;
   name = std::string(kPrefix) + ToStdString(key);
-  return key.empty() || name.find('\0') != name.npos ? Nfsstat4::kInval : Nfsstat4::kOk;
+  return Nfsstat4::kOk;
 }
 
 // A cookie counts the names before it.

@@ -16,6 +16,13 @@ nfsxdr_cc_library(
     deps = ["//nfsxdr"],
 )
 
+# For tests that run the compiler themselves.
+filegroup(
+    name = "headers",
+    srcs = glob(["**/*.h"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
 # The client's side of a session, and sparse reading and writing.
 nfsxdr_cc_library(
     name = "client",

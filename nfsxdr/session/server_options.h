@@ -3,16 +3,46 @@
 #define NFSXDR_SESSION_SERVER_OPTIONS_H_
 
 #include <chrono>
+#include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <utility>
 
 #include "nfsxdr/proto/nfs4.h"
 
 namespace nfsxdr {
+
+// The type of SessionServerOptions::record_client.
+class ClientRecorder {
+ public:
+  // Records nothing.
+  ClientRecorder() = default;
+  // `record` returns an Nfsstat4, or nothing if it cannot fail.
+  template <std::invocable<std::string_view, bool> Function>
+  ClientRecorder(Function record)  // NOLINT(*-explicit-*)
+      : record_([record = std::move(record)](std::string_view owner, bool listed) mutable {
+          if constexpr (std::is_void_v<decltype(record(owner, listed))>) {
+            record(owner, listed);
+            return Nfsstat4::kOk;
+          } else {
+            return record(owner, listed);
+          }
+        }) {}
+
+  // Calls the function, and returns its status.
+  Nfsstat4 operator()(std::string_view client_owner, bool listed) const {
+    return record_ ? record_(client_owner, listed) : Nfsstat4::kOk;
+  }
+
+ private:
+  std::function<Nfsstat4(std::string_view, bool)> record_;
+};
 
 // Settings for a SessionServer, and the limits that bound its memory. Any thread that serves may
 // call the functions in it, and those must not call the SessionServer.
@@ -21,7 +51,7 @@ struct SessionServerOptions {
   // may share it, and clients reclaim only if it stays the same after a restart. If it is empty, a
   // name is made for this run.
   std::string owner{};
-  // Keeps the ids of one run apart from those of every other. It is random unless given.
+  // The number in the default `owner`. It is random unless given, and no id depends on it.
   std::optional<uint64_t> instance{};
   // The EXCHGID4_FLAG_USE_* flags: whether it is a plain, metadata or data server.
   uint32_t roles = kExchgid4FlagUseNonPnfs;
@@ -41,11 +71,11 @@ struct SessionServerOptions {
   uint32_t max_clients = 1024;
   uint32_t max_sessions = 1024;           // in all; past it, DELAY
   uint32_t max_sessions_per_client = 16;  // past it, NOSPC
-  uint32_t max_opens = 8192;              // in all; past it, DELAY
-  uint32_t max_opens_per_client = 1024;   // past it, NOSPC
-  // Past max_locks or max_locks_per_client, DELAY. Each locked range counts, and each lock stateid.
-  uint32_t max_locks = 65536;
-  uint32_t max_locks_per_client = 4096;
+  // Past one of these four, SERVERFAULT. Each locked range counts as a lock, and each lock stateid.
+  uint32_t max_opens = 1 << 20;
+  uint32_t max_opens_per_client = 1 << 18;
+  uint32_t max_locks = 1 << 21;
+  uint32_t max_locks_per_client = 1 << 19;
 
   // Makes what SessionRequest::client_data() returns. It is called for a client's first session.
   std::function<std::shared_ptr<void>()> make_client_data{};
@@ -56,9 +86,15 @@ struct SessionServerOptions {
   std::chrono::steady_clock::time_point grace_end{};
   // Returns whether the last run left this client on the list.
   std::function<bool(std::string_view client_owner)> may_reclaim{};
-  // Puts a client on this run's list or, if `listed` is false, takes it off both lists. That must
-  // be in stable storage before it returns.
-  std::function<void(std::string_view client_owner, bool listed)> record_client{};
+  // Puts a client on this run's list or, if `listed` is false, takes it off both lists. It returns
+  // kOk once that is in stable storage. Any other status, such as kNospc, is the client's answer.
+  ClientRecorder record_client{};
+  // How many clients the last run left on the list. Grace ends once all have sent RECLAIM_COMPLETE.
+  std::optional<size_t> recorded_clients{};
+
+  // Is given one line each time that a limit above is reached, or that the server's own code makes
+  // a mistake. By default each different line goes to stderr, once in a process.
+  std::function<void(std::string_view line)> report{};
 };
 
 }  // namespace nfsxdr

@@ -20,18 +20,16 @@ namespace nfsxdr {
 //
 // An object serves one call at a time, of any client, and may be used again once that is over.
 template <class Server>
-class SessionCall : public SessionRequest {
+class SessionCall : public SessionRequest, public internal::HookNames {
  public:
   // `server` and `reply` must outlive this object. `reply` may be a member of `Server`, since only
   // Serve() touches it.
   // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
   SessionCall(SessionServer& server, XdrBuf& reply)
-      : SessionRequest(server, {.write = Serves<Server, Write4Args>,
-                                .remove = Serves<Server, Remove4Args>,
-                                .link = Serves<Server, Link4Args>,
-                                .readlink = Serves<Server, Readlink4Args>}),
-        call_(reply,
-              {.min_minor_version = 1, .max_reply_size = server.options().max_message_size}) {
+      : SessionRequest(server, reply, AbilitiesOfServer()),
+        call_(reply, {.min_minor_version = 1,
+                      .max_reply_size = server.options().max_message_size,
+                      .write_verifier = &server.write_verifier_}) {
     static_assert(!Serves<Server, Sequence4Args>, "SessionCall answers SEQUENCE itself");
   }
 
@@ -40,6 +38,7 @@ class SessionCall : public SessionRequest {
   // connection has had; with zero, the rules that depend on a call's connection are not enforced.
   Served Serve(const Bytes& message, std::chrono::steady_clock::time_point now,
                uint64_t connection = 0) {
+    internal::CheckOperations<Server>();
     if (NFSXDR_UNLIKELY(has_session())) EndRequest();
     origin_.now = now;
     origin_.connection = connection;
@@ -59,31 +58,41 @@ class SessionCall : public SessionRequest {
  private:
   using Operations = internal::SessionOperations;
 
-  // An On() that is declared wrongly counts, so that Dispatch() says what is wrong with it.
-  template <class Args>
-  static constexpr bool kServesItself =
-      Serves<Server, Args> || internal::NearlyServes<Server, Args>;
+  template <class... Args>
+  static constexpr bool kServesAny = (Serves<Server, Args> || ...);
+
+  static constexpr Abilities AbilitiesOfServer() {
+    return {.write = kServesAny<Write4Args, WriteSame4Args, Allocate4Args, Deallocate4Args,
+                                Copy4Args, Clone4Args>,
+            .add_names = kServesAny<Create4Args, Link4Args, Rename4Args>,
+            .remove_names = kServesAny<Remove4Args, Rename4Args>,
+            .link = kServesAny<Link4Args>,
+            .readlink = kServesAny<Readlink4Args>,
+            .setattr = kServesAny<Setattr4Args>,
+            .get_xattr = kServesAny<Getxattr4Args>,
+            .list_xattrs = kServesAny<Listxattrs4Args>,
+            .change_xattr = kServesAny<Setxattr4Args, Removexattr4Args>};
+  }
 
   struct Handler {
     NFSXDR_INLINE AuthStat OnCall(const CallHeader& call, const AuthsysParms* user) {
       Operations(server).Begin(user);
-      if constexpr (requires { server.OnCall(call, user); }) {
-        if constexpr (std::is_void_v<decltype(server.OnCall(call, user))>) {
-          server.OnCall(call, user);
-        } else {
-          return server.OnCall(call, user);
-        }
-      }
-      return AuthStat::kOk;
+      return internal::RunOnCall(server, call, user);
     }
 
     template <class Args>
-      requires kServesItself<Args> || Serves<Operations, Args>
+      requires Serves<Server, Args> || Serves<Operations, Args>
     NFSXDR_INLINE Step On(const Args& args, Answer<ResultOf<Args>>& answer) {
       Operations operations(server);
       const Nfsstat4 status = operations.Admit(args);
       if (NFSXDR_UNLIKELY(status != Nfsstat4::kOk)) return answer.Fail(status);
-      if constexpr (kServesItself<Args>) {
+      // A server with a LOOKUP of its own may have a Lookup() that knows nothing.
+      if constexpr (std::is_same_v<Args, Rename4Args> && !Serves<Server, Lookup4Args>) {
+        if (const auto result = operations.RenameOntoItself(args))
+          return answer.Reply(Rename4Res::Ok(*result));
+      }
+      if constexpr (Serves<Server, Args>) {
+        operations.Prepare(args, answer.operation_index());
         return Dispatch(server, args, answer);
       } else if constexpr (std::is_same_v<Args, Sequence4Args> ||
                            std::is_same_v<Args, Putfh4Args>) {
@@ -101,7 +110,8 @@ class SessionCall : public SessionRequest {
     }
 
     NFSXDR_INLINE void OnReply(const FinishedReply& reply) {
-      if constexpr (requires { server.OnReply(reply); }) server.OnReply(reply);
+      Operations(server).Amend();
+      internal::RunOnReply(server, reply);
       Operations(server).End(reply);
     }
 

@@ -1,7 +1,6 @@
 #include "nfsxdr/session/session_request.h"
 
 #include <algorithm>
-#include <chrono>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -42,25 +41,46 @@ SessionRequest::~SessionRequest() { EndRequest(); }
 
 Nfsstat4 SessionRequest::FindParent(const ServedFile& directory, ServedFile& parent) {
   const Nfsstat4 status = FindRoot(parent);
-  return status == Nfsstat4::kOk && parent.handle == directory.handle ? Nfsstat4::kNoent : status;
+  if (status != Nfsstat4::kOk) return status;
+  if (parent.handle == directory.handle) return Nfsstat4::kNoent;
+  return Mistake("a LOOKUPP gets SERVERFAULT: override FindParent()");
 }
 
+// RFC 5661 §18.16.3.
 Nfsstat4 SessionRequest::Open(const Open4Args& args, const std::string& name, ServedFile& file,
                               Open4Resok& /*result*/) {
-  if (args.openhow.if_how() != nullptr) return Nfsstat4::kRofs;
-  return name.empty() ? Nfsstat4::kOk : Lookup(current(), name, file);
+  const Nfsstat4 status = name.empty() ? Nfsstat4::kOk : Lookup(current(), name, file);
+  const Createhow4* how = args.openhow.if_how();
+  if (how == nullptr) return status;
+  if (status != Nfsstat4::kOk) return status == Nfsstat4::kNoent ? Nfsstat4::kRofs : status;
+  if (how->mode() != Createmode4::kUnchecked) return Nfsstat4::kExist;
+  // Of a file that exists, only a size of zero is set.
+  Attributes given;
+  if (!DecodeAttributes(*how->if_createattrs(), given).ok()) return Nfsstat4::kBadxdr;
+  must_truncate_ = given.if_size() != nullptr && *given.if_size() == 0;
+  if (must_truncate_ && (args.share_access & kOpen4ShareAccessWrite) == 0) return Nfsstat4::kInval;
+  return Nfsstat4::kOk;
 }
 
 Nfsstat4 SessionRequest::FinishOpen(const Open4Args& /*args*/, const ServedFile& /*file*/,
                                     Open4Resok& /*result*/) {
-  return Nfsstat4::kOk;
+  if (!must_truncate_) return Nfsstat4::kOk;
+  return Mistake("an OPEN that truncates gets SERVERFAULT: override FinishOpen()");
+}
+
+Nfsstat4 SessionRequest::Mistake(const char* line) const {
+  server_.options_.report(line);
+  return Nfsstat4::kServerfault;
 }
 
 bool SessionRequest::AcceptsForeignStateid(const Stateid4& /*stateid*/, uint32_t /*access*/) {
   return false;
 }
 
-void SessionRequest::SetCurrent(ServedFile file) { current_ = {std::move(file), {}, true}; }
+void SessionRequest::SetCurrent(ServedFile file) {
+  current_ = {std::move(file), {}, true};
+  if (obstacle_ == Obstacle::kNoNewCurrent) obstacle_ = Obstacle::kNone;
+}
 
 // A current stateid that is itself special is no stateid (RFC 5661 §8.2.3).
 Stateid4 SessionRequest::ResolveStateid(const Stateid4& stateid) const {
@@ -85,18 +105,20 @@ Nfsstat4 SessionRequest::CheckStateidAt(const Position& at, const Stateid4& stat
   if (IsReadBypassStateid(meant) && !writes) return Nfsstat4::kOk;
   if (meant == Stateid4() || IsReadBypassStateid(meant)) {
     // A reservation that denies it may yet be reclaimed.
-    if (origin_.now < server_.options_.grace_end) return Nfsstat4::kGrace;
+    if (server_.grace_.Lasts(origin_.now)) return Nfsstat4::kGrace;
   } else {
     const uint64_t version = subject.client.state_version;
     uint32_t allowed = 0;
-    const Nfsstat4 status = internal::StateTable::AccessOf(subject, meant, allowed);
+    bool is_lock = false;
+    const Nfsstat4 status = internal::StateTable::AccessOf(subject, meant, allowed, is_lock);
+    slot_->passed.may_be_lock |= is_lock;
     if (status == Nfsstat4::kBadStateid && meant.other != Stateid4().other &&
         AcceptsForeignStateid(meant, access)) {
       return Nfsstat4::kOk;
     }
     if (status != Nfsstat4::kOk) return status;
     if ((access & ~allowed) == 0) {
-      slot_->passed = {version, meant, allowed, at.file.handle};
+      slot_->passed = {version, meant, allowed, is_lock, at.file.handle};
       return Nfsstat4::kOk;
     }
     // Clients read through an open for writing, to fill their pages.
@@ -115,7 +137,7 @@ std::shared_ptr<void> SessionRequest::FindOpenObject(const NfsFh4& handle) const
 Nfsstat4 SessionRequest::GetAttributes(const ServedFile& file, const Bitmap& wanted,
                                        Attributes& attributes) {
   const SessionServerOptions& options = server_.options_;
-  const bool changes = abilities_.write || abilities_.remove;
+  const bool changes = abilities_.write || abilities_.add_names || abilities_.remove_names;
   attributes.Clear();
   attributes.set_type(file.type);
   attributes.set_filehandle(file.handle);
@@ -136,27 +158,34 @@ Nfsstat4 SessionRequest::GetAttributes(const ServedFile& file, const Bitmap& wan
   attributes.set_maxname(kMaxFileNameSize);
   attributes.set_maxread(options.max_io_size);
   attributes.set_maxwrite(options.max_io_size);
+  if (abilities_.get_xattr) attributes.set_xattr_support(true);
+  // Linux leaves out of a SETATTR what is not supported, and reports success.
+  Bitmap also_supported = {Attr::kSupportedAttrs};
+  if (abilities_.setattr) {
+    attributes.set_owner("65534");
+    attributes.set_owner_group("65534");
+    also_supported = also_supported | Bitmap{Attr::kTimeAccessSet, Attr::kTimeModifySet};
+  }
 
   // These two defaults follow from what else there is.
   Bitmap needed = wanted.Has(Attr::kSupportedAttrs) ? wanted | kKnownAttributes : wanted;
-  if (wanted.Has(Attr::kChange)) needed = needed | Bitmap{Attr::kTimeMetadata, Attr::kTimeModify};
+  if (wanted.Has(Attr::kChange)) needed = needed | Bitmap{Attr::kTimeMetadata};
   const Nfsstat4 status = Describe(file, needed - kSetOnlyAttributes, attributes);
   if (status != Nfsstat4::kOk) return status;
-  if (needed.Has(Attr::kSize) && attributes.if_size() == nullptr) return Nfsstat4::kServerfault;
-  if (attributes.if_change() == nullptr) {
+  if (needed.Has(Attr::kSize) && attributes.if_size() == nullptr)
+    return Mistake("a request for attributes gets SERVERFAULT: Describe() gave a file no size");
+  if (attributes.if_change() == nullptr && needed.Has(Attr::kChange)) {
+    // A file that may have changed must seem to have, or clients keep old bytes. time_modify is no
+    // proof, since programs set it back.
     const Nfstime4* time = attributes.if_time_metadata();
-    if (time == nullptr) time = attributes.if_time_modify();
-    // Without a time, a file that may have changed must seem to have, or clients keep old bytes.
-    const auto moment = static_cast<uint64_t>(origin_.now.time_since_epoch().count());
     attributes.set_change(time != nullptr ? static_cast<uint64_t>(time->seconds) * 1'000'000'000 +
                                                 time->nseconds
-                                          : *options.instance + (changes ? moment : 0));
+                                          : ++server_.last_change_);
   }
   const Bitmap* supported = attributes.if_supported_attrs();
   const Bitmap known = AttributesOfMinorVersion(minor_version_);
   attributes.set_supported_attrs(
-      known &
-      (supported != nullptr ? *supported : attributes.mask() | Bitmap{Attr::kSupportedAttrs}));
+      known & (supported != nullptr ? *supported : attributes.mask() | also_supported));
   while (!(attributes.mask() - known).empty()) {
     attributes.Clear(static_cast<Attr>((attributes.mask() - known).lowest()));
   }

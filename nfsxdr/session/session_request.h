@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/session/internal/server_holes.h"
 #include "nfsxdr/session/session_server.h"
 
 namespace nfsxdr {
@@ -24,7 +26,7 @@ struct ServedFile {
 
 // Checks one component of a path, and copies it into `name`. Returns kOk; kInval if it is empty;
 // kNametoolong if it is over 255 bytes; kBadname for "." and ".."; or kBadchar for a slash or a
-// NUL.
+// NUL. A SessionCall has done so for every name that reaches an On().
 Nfsstat4 ParseFileName(const Bytes& component, std::string& name);
 
 // The base of SessionCall. Its public methods are for the server's own operations, also while the
@@ -43,7 +45,7 @@ class SessionRequest {
   // The same for the file that SAVEFH saved.
   const ServedFile& saved() const { return saved_.file; }
   // Makes `file` the current file, and clears the current stateid. Call it in CREATE, and in a
-  // PUTFH or LOOKUP of your own.
+  // PUTFH, LOOKUP or OPEN of your own: without it, the next operation gets SERVERFAULT.
   void SetCurrent(ServedFile file);
   // Sets the current stateid. Call it in an operation that returns a stateid, such as LAYOUTGET.
   void SetCurrentStateid(const Stateid4& stateid) { current_.stateid = stateid; }
@@ -83,8 +85,8 @@ class SessionRequest {
   // Finds the file for a PUTFH. `file.handle` is what the client sent: check it, and fill in the
   // rest.
   virtual Nfsstat4 Find(ServedFile& file) = 0;
-  // Sets `found` to the entry `name` of `directory`, for LOOKUP, OPEN and SECINFO. `name` has
-  // passed ParseFileName().
+  // Sets `found` to the entry `name` of `directory`, for LOOKUP, OPEN, RENAME and SECINFO. `name`
+  // has passed ParseFileName().
   virtual Nfsstat4 Lookup(const ServedFile& directory, const std::string& name,
                           ServedFile& found) = 0;
   // Sets a file's attributes, for GETATTR, VERIFY and NVERIFY. `attributes` holds the defaults. Set
@@ -94,16 +96,16 @@ class SessionRequest {
                             Attributes& attributes) = 0;
 
   // Sets `parent` to the directory above `directory`, for LOOKUPP. By default the root has no
-  // parent, and is that of every other directory.
+  // parent, and any other directory is SERVERFAULT.
   virtual Nfsstat4 FindParent(const ServedFile& directory, ServedFile& parent);
   // Finds or creates the file for an OPEN, whose flags, claim and limits have been checked, and
   // sets `result.cinfo` and `result.attrset`. `name` is in the current directory; if it is empty,
   // `file` is the current file already. Change no existing file here: the open may yet be denied.
-  // The default creates nothing (ROFS), and calls Lookup().
+  // The default calls Lookup(), and is ROFS if the file would have to be created.
   virtual Nfsstat4 Open(const Open4Args& args, const std::string& name, ServedFile& file,
                         Open4Resok& result);
   // Is called once the open has been granted, and so is the place to truncate. A failure undoes the
-  // open. The default does nothing.
+  // open. The default is SERVERFAULT if the default Open() left a file to be truncated.
   virtual Nfsstat4 FinishOpen(const Open4Args& args, const ServedFile& file, Open4Resok& result);
   // Whether a stateid that the library did not issue allows `access`, which is
   // kOpen4ShareAccessRead or kOpen4ShareAccessWrite. A pNFS data server overrides it. The default
@@ -117,11 +119,18 @@ class SessionRequest {
 
   // Which operations the server has, as far as that decides a default.
   struct Abilities {
-    bool write = false;
-    bool remove = false;
+    bool write = false;  // WRITE, or another that changes a file's bytes
+    bool add_names = false;
+    bool remove_names = false;
     bool link = false;
     bool readlink = false;
+    bool setattr = false;
+    bool get_xattr = false;
+    bool list_xattrs = false;
+    bool change_xattr = false;
   };
+  // Why no further operation may run.
+  enum class Obstacle : uint8_t { kNone, kRetry, kNoNewCurrent };
   // RFC 5661 §16.2.3.1.
   struct Position {
     ServedFile file;
@@ -134,9 +143,11 @@ class SessionRequest {
     }
   };
 
-  SessionRequest(SessionServer& server, Abilities abilities)
-      : server_(server), abilities_(abilities) {}
+  SessionRequest(SessionServer& server, XdrBuf& reply, Abilities abilities)
+      : server_(server), reply_buffer_(reply), abilities_(abilities) {}
 
+  // Reports `line`, and returns kServerfault.
+  Nfsstat4 Mistake(const char* line) const;
   Nfsstat4 CheckStateidAt(const Position& at, const Stateid4& stateid, uint32_t access);
 
   NFSXDR_INLINE void EndRequest() {
@@ -144,10 +155,13 @@ class SessionRequest {
     saved_.Clear();
     if (slot_ != nullptr) slot_->Release();
     slot_ = nullptr;
-    caches_reply_ = is_retry_ = false;
+    caches_reply_ = false;
+    obstacle_ = Obstacle::kNone;
+    hole_bounds_.clear();
   }
 
   SessionServer& server_;
+  XdrBuf& reply_buffer_;
   const Abilities abilities_;
   internal::RequestOrigin origin_;
   // Held from SEQUENCE to the reply, which keeps the session and its client in being.
@@ -155,9 +169,11 @@ class SessionRequest {
   internal::ServerSession* session_ = nullptr;
   uint32_t minor_version_ = 0;
   bool caches_reply_ = false;
-  bool is_retry_ = false;
+  Obstacle obstacle_ = Obstacle::kNone;
+  bool must_truncate_ = false;  // from the default Open() to FinishOpen()
   Position current_;
   Position saved_;
+  std::vector<internal::HoleBounds> hole_bounds_;
   std::string denied_owner_;  // what a LOCK4denied borrows
 };
 

@@ -2,10 +2,13 @@
 #ifndef NFSXDR_SESSION_SESSION_SERVER_H_
 #define NFSXDR_SESSION_SESSION_SERVER_H_
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 
+#include "nfsxdr/nfs4/write_verifier.h"
 #include "nfsxdr/session/internal/server_clients.h"
+#include "nfsxdr/session/internal/server_grace.h"
 #include "nfsxdr/session/internal/server_slots.h"
 #include "nfsxdr/session/internal/server_state.h"
 #include "nfsxdr/session/server_options.h"  // IWYU pragma: export
@@ -25,7 +28,7 @@ class SessionServer {
   SessionServer(const SessionServer&) = delete;
   SessionServer& operator=(const SessionServer&) = delete;
 
-  // The options, with `owner` and `instance` filled in.
+  // The options, with `owner`, `instance` and `report` filled in.
   const SessionServerOptions& options() const { return options_; }
 
   // Ends the clients whose leases have run out, with their sessions, opens and locks, and returns
@@ -34,13 +37,18 @@ class SessionServer {
   size_t ExpireLeases(std::chrono::steady_clock::time_point now) { return clients_.Expire(now); }
 
  private:
+  template <class Server>
+  friend class SessionCall;
   friend class SessionRequest;
   friend class internal::SessionOperations;
 
   const SessionServerOptions options_;
   internal::SessionTable sessions_;
   internal::StateTable state_;
+  internal::Grace grace_;
   internal::ClientTable clients_;
+  WriteVerifier write_verifier_;
+  alignas(64) std::atomic<Changeid4> last_change_;  // given for a file that has none of its own
 };
 
 }  // namespace nfsxdr

@@ -349,13 +349,13 @@ TEST_F(HandlerTest, KeepsToTheSessionsLimitsAndLease) {
   EXPECT_EQ(instance_->service->open_files, 0U);
 }
 
-TEST_F(HandlerTest, DelaysAnOpenThatHasNoDescriptor) {
+TEST_F(HandlerTest, RefusesAnOpenThatHasNoDescriptor) {
   options_.max_open_files = 1;
   Restart();
   const Stateid4 stateid =
       client().Call(kRoot, client().OpenArgs("file", kOpen4ShareAccessRead))->stateid;
   const Open4Args create = client().OpenArgs("new", kOpen4ShareAccessBoth, Createhow4::Guarded({}));
-  EXPECT_STATUS(kDelay, kRoot, create);
+  EXPECT_STATUS(kServerfault, kRoot, create);
   EXPECT_EQ(Read(At("dir/inner")), "inner");
   EXPECT_STATUS(kOk, At("file"), Close4Args{0, stateid});
   EXPECT_STATUS(kOk, kRoot, create);
@@ -465,6 +465,19 @@ TEST_F(HandlerTest, AFileKeepsItsHandleWhileItHasAnyName) {
   EXPECT_STATUS(kOk, file);
   EXPECT_STATUS(kOk, At("dir"), Savefh4Args{}, Rename4Args{"inner", "second"});
   EXPECT_STATUS(kStale, file);
+}
+
+TEST_F(HandlerTest, ARenameOfAFileOntoItselfChangesNothing) {
+  ASSERT_EQ(link(In("file").c_str(), In("twin").c_str()), 0);
+  const Putfh4Args root = At("");
+  const Changeid4 before = *Get(root, {Attr::kChange}).if_change();
+  for (const char* name : {"file", "twin"}) {
+    const auto renamed = client().Call(root, Savefh4Args{}, Rename4Args{"file", name});
+    ASSERT_TRUE(renamed.ok());
+    EXPECT_TRUE(renamed->target_cinfo == (ChangeInfo4{true, before, before}));
+  }
+  EXPECT_EQ(*Get(root, {Attr::kChange}).if_change(), before);
+  EXPECT_EQ(StatOf("file").st_nlink, 2U);
 }
 
 TEST_F(HandlerTest, KeepsExtendedAttributesAmongTheUsersOwn) {

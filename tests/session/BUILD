@@ -12,3 +12,20 @@ nfsxdr_cc_test(
         "//tests/support:allocations",
     ],
 )
+
+sh_test(
+    name = "mistakes_test",
+    size = "small",
+    srcs = ["mistakes_test.sh"],
+    data = [
+        "mistakes.txt",
+        "//nfsxdr:headers",
+        "//nfsxdr/session:headers",
+    ],
+    # It runs the compiler itself, so a sanitizer adds nothing.
+    target_compatible_with = select({
+        "//bazel:asan": ["//bazel:incompatible"],
+        "//bazel:tsan": ["//bazel:incompatible"],
+        "//conditions:default": [],
+    }),
+)

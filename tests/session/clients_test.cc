@@ -1,5 +1,7 @@
 // Clients, sessions, slots and leases: RFC 5661 §2.10, §18.33-18.37, §18.46, §18.47 and §18.50.
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <string>
 #include <thread>
 #include <vector>
@@ -224,7 +226,7 @@ TEST(Sequence, AnErrorLeavesTheSlotAndTheLease) {
 }
 
 TEST(Sequence, WrapsAround) {
-  internal::SessionTable table({.instance = 1, .max_sessions = 1});
+  internal::SessionTable table({.max_sessions = 1});
   Sequence4Args args = {.sequenceid = 1};
   ASSERT_EQ(table.Create(nullptr, Peer::kChannel, args.sessionid), kOk);
   internal::ServerSession* session = nullptr;
@@ -314,18 +316,64 @@ TEST(Sequence, APausedCallHoldsItsSlotItsLeaseAndItsSession) {
   EXPECT_EQ(send(twin, 3), kRetryUncachedRep);
 
   send(peer, 4);
-  EXPECT_EQ(twin.Send({Op::DestroySession({peer.session})}), kOk);
-  EXPECT_EQ(twin.Send({twin.Sequence(2, 1)}), kBadsession);
-  other.ExchangeId();
-  EXPECT_EQ(other.CreateSession(other.NextSession()), kDelay);
+  const Op destroy = Op::DestroySession({peer.session});
+  EXPECT_EQ(twin.Send({destroy}), kDelay);
+  EXPECT_EQ(twin.Send({twin.Sequence(2, 1), destroy}), kDelay);
   EXPECT_EQ(peer.Resume(), kOk);
+  EXPECT_EQ(twin.Send({destroy}), kOk);
+  EXPECT_EQ(twin.Send({twin.Sequence(3, 1)}), kBadsession);
+  other.ExchangeId();
   EXPECT_EQ(other.CreateSession(other.NextSession()), kOk);
   EXPECT_EQ(twin.Send({twin.Sequence(1, 3)}), kBadsession) << "though its place is in use again";
   EXPECT_EQ(other.Send({other.Sequence(0)}), kSeqMisordered);
 }
 
+TEST(Sequence, APausedCallIsNotOvertakenByItsClientsRestart) {
+  World world;
+  Peer peer(world), restarted(world);
+  peer.Join();
+  peer.Send({peer.Sequence(1, 3), Putfh("a"), Op::Commit({}), Write({})});
+  restarted.verifier[0] = std::byte{1};
+  restarted.ExchangeId();
+  EXPECT_EQ(restarted.CreateSession(restarted.NextSession()), kDelay);
+  ASSERT_EQ(peer.Resume(), kOk);
+  for (const Slotid4 slot : {1, 2}) EXPECT_EQ(peer.Send({peer.Sequence(1, slot)}), kOk);
+  EXPECT_EQ(restarted.CreateSession(restarted.NextSession()), kOk);
+}
+
+// A bit that is random differs from the last id's in about half of 200; to be outside 40 to 160 has
+// a chance of 10^-17. A counter has one such bit at most.
+TEST(Ids, CannotBeGuessedFromOthers) {
+  World world({.instance = 1});
+  std::array<int, 4> random_bits{};
+  std::array<std::array<int, 128>, 4> flips{};
+  std::array<std::array<uint8_t, 16>, 4> before{};
+  const auto count = [&](size_t kind, const auto& id) {
+    std::array<uint8_t, 16> now{};
+    std::memcpy(now.data(), &id, sizeof id);
+    for (size_t bit = 0; bit < 128; ++bit)
+      flips[kind][bit] += (now[bit / 8] ^ before[kind][bit / 8]) >> bit % 8 & 1;
+    before[kind] = now;
+  };
+  for (int round = 0; round < 200; ++round) {
+    Peer peer(world, std::to_string(round));
+    peer.Join();
+    count(0, peer.clientid);
+    count(1, peer.create_sequence);
+    count(2, peer.session);
+    count(3, peer.Open("a", kReading).other);
+  }
+  for (size_t kind = 0; kind < 4; ++kind) {
+    for (const int times : flips[kind]) random_bits[kind] += times >= 40 && times <= 160 ? 1 : 0;
+  }
+  EXPECT_EQ(random_bits[0], 64);
+  EXPECT_EQ(random_bits[1], 31);
+  EXPECT_GE(random_bits[2], 64);
+  EXPECT_EQ(random_bits[3], 96);
+}
+
 TEST(Sequence, NoIdOutlastsARestart) {
-  World first({.instance = 1}), second({.instance = 2});
+  World first({.instance = 1}), second({.instance = 1});
   Peer before(first), after(second), returning(second, "returning");
   before.Join();
   after.Join();

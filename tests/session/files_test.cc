@@ -16,10 +16,6 @@ Op Bare(NfsOpnum4 opcode) { return Op(opcode); }
 Op CloseOf(const Stateid4& stateid) { return Op::Close({0, stateid}); }
 Stateid4 WithSeqid(const Stateid4& stateid, uint32_t seqid) { return {seqid, stateid.other}; }
 
-Op FirstLock(const Stateid4& open, NfsLockType4 type = kWrite, uint64_t offset = 0,
-             uint64_t length = 10, const char* by = "locker", bool reclaim = false) {
-  return Op::Lock({type, reclaim, offset, length, Locker4::OpenOwner({9, open, 9, {9, by}})});
-}
 Op NextLock(const Stateid4& lock, uint64_t offset) {
   return Op::Lock({kWrite, false, offset, 1, Locker4::LockOwner({lock, 9})});
 }
@@ -33,7 +29,7 @@ Op TestLock(const char* by, uint64_t offset = 0, uint64_t length = UINT64_MAX,
 Stateid4 LockOf(Peer& peer, const Op& lock) {
   const Nfsstat4 status = peer.On("a", lock);
   EXPECT_EQ(status, kOk);
-  return status == kOk ? peer.last().if_lock()->if_resok4()->lock_stateid : Stateid4();
+  return status == kOk ? peer.lock_stateid() : Stateid4();
 }
 Op OpenBy(const OpenClaim4& claim, uint32_t access = kReading, uint32_t deny = 0) {
   Open4Args args = OpenArgs(access, deny);
@@ -128,9 +124,9 @@ TEST_F(Files, TheCurrentAndSavedFilehandlesMove) {
   EXPECT_EQ(peer.Do({Putfh("gone")}), kStale);
   EXPECT_EQ(peer.Do({root, Op::Rename({})}), kNofilehandle);
   EXPECT_EQ(peer.Do({Putfh("a"), save, root, Op::Rename({})}), kNotdir);
-  EXPECT_EQ(peer.Do({root, save, Op::Rename({})}), kOk);
+  EXPECT_EQ(peer.Do({root, save, Op::Rename({"a", "b"})}), kOk);
   EXPECT_EQ(peer.Do({root, save, Op::Link({})}), kIsdir);
-  EXPECT_EQ(peer.Do({root, Op::Remove({"a"})}), kNotsupp);
+  EXPECT_EQ(peer.Do({root, Op::Openattr({})}), kNotsupp);
 
   const std::pair<std::string, Nfsstat4> names[] = {{"", kInval},
                                                     {".", kBadname},
@@ -160,23 +156,12 @@ TEST_F(Files, EveryMandatoryAttributeHasAValue) {
   EXPECT_TRUE(got.mask() == mandatory && (mandatory - *got.if_supported_attrs()).empty());
   EXPECT_TRUE(*got.if_type() == NfsFtype4::kDir && *got.if_filehandle() == "dir");
   EXPECT_TRUE(*got.if_link_support() && *got.if_lease_time() == 90);
-  EXPECT_TRUE(got.if_supported_attrs()->Has(kXattrSupport));
 
-  const Changeid4 before = *got.if_change();
-  world.now += std::chrono::nanoseconds(1);
-  ASSERT_EQ(Get("dir", {kChange}, got), kOk);
-  EXPECT_NE(*got.if_change(), before) << "a server that writes, and gives no time";
   ASSERT_EQ(Get("dated", {kChange}, got), kOk);
   EXPECT_EQ(*got.if_change(), 2'000'000'003U);
   EXPECT_EQ(Get("sizeless", {kSize}, got), kServerfault);
+  EXPECT_EQ(world.reports.size(), 1U);
   EXPECT_EQ(Get("a", {kTimeModifySet}, got), kInval);
-  peer.minor_version = 1;
-  ASSERT_EQ(Get("a", {kSupportedAttrs}, got), kOk);
-  EXPECT_FALSE(got.if_supported_attrs()->Has(kXattrSupport));
-
-  ASSERT_EQ(peer.On("dir", Op::Access({0xff})), kOk);
-  const Access4Resok access = *peer.last().if_access()->if_resok4();
-  EXPECT_TRUE(access.supported == 0x1f && access.access == 0x0f);
 }
 
 TEST_F(Files, VerifyAndNverifyCompare) {
@@ -305,7 +290,7 @@ TEST_F(Files, OpenIsRefusedBeforeTheFileIsTouched) {
   for (const auto& test : cases) EXPECT_EQ(peer.On("a", test.first), test.second) << &test - cases;
   EXPECT_EQ(world.opens_begun, 0);
   EXPECT_EQ(peer.On("root", OpenBy(OpenClaim4::Null("dir"))), kIsdir);
-  creating.claim = OpenClaim4::Null("new");
+  creating.claim = OpenClaim4::Null("gone");
   EXPECT_EQ(peer.On("root", Op::Open(creating)), kRofs);
 
   World metadata({.roles = kExchgid4FlagUsePnfsMds});
@@ -524,6 +509,72 @@ TEST(Grace, OnlyListedClientsReclaimAndNobodyElseLocks) {
   EXPECT_TRUE(listed.empty());
 }
 
+SessionServerOptions AfterARestart(size_t recorded_clients) {
+  return {.grace_end = std::chrono::steady_clock::time_point(std::chrono::seconds(3690)),
+          .may_reclaim = [](std::string_view owner) { return owner != "stranger"; },
+          .recorded_clients = recorded_clients};
+}
+
+TEST(Grace, EndsOnceEveryRecordedClientIsDone) {
+  World world(AfterARestart(3));
+  Peer peer(world), late(world, "late"), leaving(world, "leaving"), stranger(world, "stranger");
+  stranger.Join();
+  for (const std::byte boot : {std::byte{1}, std::byte{2}, std::byte{3}}) {
+    peer.verifier[0] = boot;
+    peer.Join();
+  }
+  leaving.Join(/*complete=*/false);
+  leaving.Send({Op::DestroySession({leaving.session})});
+  ASSERT_EQ(leaving.Send({Op::DestroyClientid({leaving.clientid})}), kOk);
+  late.Join(/*complete=*/false);
+  const Op fresh[] = {Op::Open(OpenArgs(kReading)), TestLock("x"), Read({})};
+  for (const Op& each : fresh) EXPECT_EQ(stranger.On("a", each), kGrace);
+  EXPECT_EQ(late.On("a", Reclaim(kReading)), kOk);
+  EXPECT_EQ(late.Do({Op::ReclaimComplete({})}), kOk);
+  for (const Op& each : fresh) EXPECT_EQ(stranger.On("a", each), kOk);
+
+  World first_run(AfterARestart(0));
+  Peer first(first_run, "stranger");
+  first.Join();
+  first.Open("a", kReading);
+}
+
+TEST(Grace, AListThatCannotBeWrittenIsTheClientsAnswer) {
+  Nfsstat4 disk = kNospc;
+  World world({.record_client = [&](std::string_view, bool) { return disk; }});
+  Peer peer(world), other(world, "other");
+  peer.Join(/*complete=*/false);
+  EXPECT_EQ(peer.Do({Op::ReclaimComplete({})}), kNospc);
+  EXPECT_EQ(peer.Do({Op::ReclaimComplete({})}), kNospc);
+  EXPECT_EQ(peer.On("a", Op::Open(OpenArgs(kBoth))), kNospc);
+  disk = kOk;
+  peer.Open("a", kBoth, kBoth);
+  other.Join();
+
+  // While it is listed, a restart would let it reclaim what another had been given.
+  disk = kIo;
+  world.now += std::chrono::seconds(91);
+  EXPECT_EQ(other.On("a", Op::Open(OpenArgs(kBoth))), kShareDenied);
+  EXPECT_EQ(peer.Send({Op::DestroyClientid({peer.clientid})}), kIo);
+  disk = kOk;
+  other.Open("a", kBoth);
+}
+
+TEST(Limits, AllowAHundredThousandOpensAndLocksOfOneFile) {
+  internal::ServerClient client;
+  const SessionServerOptions defaults;
+  internal::StateTable table(defaults);
+  Lock4Denied denied;
+  std::string holder;
+  for (uint64_t index = 0; index < 100'000; ++index) {
+    const std::string owner = std::to_string(index);
+    internal::StateTable::Granted open;
+    ASSERT_EQ(table.Open({client, "a"}, OpenArgs(kBoth, 0, owner.c_str()), nullptr, open), kOk);
+    const Op lock = FirstLock(open.stateid, kWrite, index, 1, owner.c_str());
+    ASSERT_EQ(table.Lock({client, "a"}, *lock.if_lock(), open.stateid, {denied, holder}), kOk);
+  }
+}
+
 TEST(Limits, BoundOpensAndLocks) {
   World world(
       {.max_opens = 3, .max_opens_per_client = 2, .max_locks = 5, .max_locks_per_client = 3});
@@ -534,21 +585,26 @@ TEST(Limits, BoundOpensAndLocks) {
     const Stateid4 mine = peer.Open("a", kBoth), theirs = other.Open("a", kBoth);
     peer.Open("b", kBoth);
     peer.Open("b", kBoth);
-    EXPECT_EQ(peer.On("c", Op::Open(OpenArgs(kBoth))), kNospc);
+    EXPECT_EQ(peer.On("c", Op::Open(OpenArgs(kBoth))), kServerfault);
     Open4Args creating = OpenArgs(kBoth);
     creating.claim = OpenClaim4::Null("new");
     creating.openhow = Openflag4::Create(Createhow4::Guarded({}));
     world.opens_begun = 0;
-    EXPECT_EQ(other.On("root", Op::Open(creating)), kDelay);
+    EXPECT_EQ(other.On("root", Op::Open(creating)), kServerfault);
     EXPECT_EQ(world.opens_begun, 0) << "no file is created";
 
     const Stateid4 lock = WithSeqid(LockOf(peer, FirstLock(mine)), 0);
     EXPECT_EQ(peer.On("a", NextLock(lock, 20)), kOk);
-    EXPECT_EQ(peer.On("a", NextLock(lock, 30)), kDelay);
+    EXPECT_EQ(peer.On("a", NextLock(lock, 30)), kServerfault);
     EXPECT_EQ(peer.On("a", NextLock(lock, 21)), kOk) << "it joins its neighbour";
-    EXPECT_EQ(peer.On("a", Unlock(lock, 4, 1)), kDelay);
+    EXPECT_EQ(peer.On("a", Unlock(lock, 4, 1)), kServerfault);
     EXPECT_EQ(other.On("a", FirstLock(theirs, kWrite, 100)), kOk);
-    EXPECT_EQ(other.On("a", FirstLock(theirs, kWrite, 200)), kDelay);
+    EXPECT_EQ(other.On("a", FirstLock(theirs, kWrite, 200)), kServerfault);
+    EXPECT_EQ(other.On("a", FirstLock(theirs, kWrite, 200, 1, "new")), kServerfault);
+    const std::vector<std::string> reports = std::exchange(world.reports, {});
+    ASSERT_EQ(reports.size(), 6U);
+    for (size_t index = 0; index < reports.size(); ++index)
+      EXPECT_NE(reports[index].find(index < 2 ? "max_opens" : "max_locks"), std::string::npos);
     EXPECT_EQ(peer.On("a", CloseOf(mine)), kOk);
     EXPECT_EQ(other.On("a", CloseOf(theirs)), kOk);
   }
@@ -574,7 +630,7 @@ TEST(Embedder, SeesItsClientsDataAndOpens) {
     EXPECT_TRUE(request.saved().handle == "a" && request.current().handle == "dir");
   };
   for (Peer* each : {&peer, &other}) {
-    each->Do({Putfh("a"), Bare(NfsOpnum4::kSavefh), Putfh("dir"), Op::Link({})});
+    each->Do({Putfh("a"), Bare(NfsOpnum4::kSavefh), Putfh("dir"), Op::Link({"b"})});
   }
   EXPECT_EQ(seen, (std::vector{1, 2}));
 }

@@ -12,29 +12,16 @@ void PrintTo(Nfsstat4 status, std::ostream* out) { *out << Name(status); }
 
 namespace testing {
 
-class TestCall final : public SessionCall<TestCall> {
+World::World(SessionServerOptions options)
+    : sessions([&] {
+        options.report = [this](std::string_view line) { reports.emplace_back(line); };
+        return options;
+      }()) {}
+
+template <class Server>
+class TestFiles : public SessionCall<Server> {
  public:
-  TestCall(World& world, XdrBuf& reply) : SessionCall(world.sessions, reply), world_(world) {}
-
-  static Step On(const ReadPlus4Args& args, Answer<ReadPlus4Res>& answer) {
-    return answer.From(args, 4, "data");
-  }
-  Write4Res On(const Write4Args& /*args*/) {
-    return Write4Res::Ok({.count = static_cast<uint32_t>(++world_.writes)});
-  }
-  Step On(const Commit4Args& /*args*/, Answer<Commit4Res>& answer) {
-    return commit = answer.Pause();
-  }
-  Link4Res On(const Link4Args& /*args*/) {
-    if (world_.inspect) world_.inspect(*this);
-    return Link4Res::Ok({});
-  }
-  static Setattr4Res On(const Setattr4Args& /*args*/) { return {}; }
-  static Nfsstat4 On(const Clone4Args& /*args*/) { return kOk; }
-  static Rename4Res On(const Rename4Args& /*args*/) { return Rename4Res::Ok({}); }
-  static Readlink4Res On(const Readlink4Args& /*args*/) { return Readlink4Res::Ok({}); }
-
-  PendingAnswer<Commit4Res> commit;
+  using SessionCall<Server>::SessionCall;
 
  private:
   Nfsstat4 FindRoot(ServedFile& root) override {
@@ -50,13 +37,79 @@ class TestCall final : public SessionCall<TestCall> {
   Nfsstat4 Lookup(const ServedFile& /*directory*/, const std::string& name,
                   ServedFile& found) override {
     found.handle = name;
+    if (name == "twin") found.handle = "linked";
+    if (name == "A") found.handle = "a";
     return Find(found) == kOk ? kOk : kNoent;
   }
   Nfsstat4 Describe(const ServedFile& file, const Bitmap& wanted, Attributes& attributes) override {
     if (file.type == NfsFtype4::kReg && file.handle != "sizeless") attributes.set_size(4);
-    if (file.handle == "dated" && wanted.Has(Attr::kTimeModify)) attributes.set_time_modify({2, 3});
-    attributes.set_xattr_support(false);
+    if (file.handle == "dated" && wanted.Has(Attr::kTimeMetadata))
+      attributes.set_time_metadata({2, 3});
+    if (file.handle == "touched") attributes.set_time_modify({2, 3});
+    if (file.handle == "linked") attributes.set_numlinks(2);
+    if (file.handle == "root") attributes.set_change(7);
     return kOk;
+  }
+};
+
+class ReadOnlyCall final : public TestFiles<ReadOnlyCall> {
+ public:
+  using TestFiles::TestFiles;
+
+  static Step On(const ReadPlus4Args& args, Answer<ReadPlus4Res>& answer) {
+    return answer.From(args, 4, "data");
+  }
+  static Getxattr4Res On(const Getxattr4Args& /*args*/) { return Getxattr4Res(kNoxattr); }
+};
+
+class TestCall final : public TestFiles<TestCall> {
+ public:
+  TestCall(World& world, XdrBuf& reply) : TestFiles(world.sessions, reply), world_(world) {}
+
+  Step On(const ReadPlus4Args& args, Answer<ReadPlus4Res>& answer) {
+    if (current().handle != "sparse") return answer.From(args, 4, "data");
+    if (!world_.contents.empty()) return answer.Reply(ReadPlus4Res::Ok({true, world_.contents}));
+    SegmentWriter writer(answer.Begin(), args, World::kSparseSize);
+    writer.AppendHole(World::kSparseSize - args.offset);
+    return answer.End(writer.Finish());
+  }
+  Write4Res On(const Write4Args& /*args*/) {
+    return Write4Res::Ok(
+        {.count = static_cast<uint32_t>(++world_.writes), .writeverf = world_.verifier});
+  }
+  static WriteSame4Res On(const WriteSame4Args& /*args*/) { return WriteSame4Res(kOk); }
+  static Step On(const Copy4Args& /*args*/, Answer<Copy4Res>& answer) {
+    return answer.Reply(Copy4Res(kOk));
+  }
+  Step On(const Commit4Args& /*args*/, Answer<Commit4Res>& answer) {
+    return commit = answer.Pause();
+  }
+  Create4Res On(const Create4Args& /*args*/) {
+    if (world_.create_sets_current) SetCurrent({"dir", NfsFtype4::kDir});
+    return Create4Res(ChangeName());
+  }
+  Link4Res On(const Link4Args& /*args*/) {
+    if (world_.inspect) world_.inspect(*this);
+    return Link4Res(ChangeName());
+  }
+  Remove4Res On(const Remove4Args& /*args*/) { return Remove4Res(ChangeName()); }
+  Rename4Res On(const Rename4Args& /*args*/) { return Rename4Res(ChangeName()); }
+  Setxattr4Res On(const Setxattr4Args& /*args*/) { return Setxattr4Res(ChangeName()); }
+  static Setattr4Res On(const Setattr4Args& /*args*/) { return {}; }
+  static Nfsstat4 On(const Clone4Args& /*args*/) { return kOk; }
+  static Readdir4Res On(const Readdir4Args& /*args*/) { return Readdir4Res::Ok({}); }
+  static Readlink4Res On(const Readlink4Args& /*args*/) { return Readlink4Res::Ok({}); }
+
+  PendingAnswer<Commit4Res> commit;
+
+ private:
+  Nfsstat4 ChangeName() {
+    ++world_.name_changes;
+    return kOk;
+  }
+  Nfsstat4 FindParent(const ServedFile& directory, ServedFile& parent) override {
+    parent.handle = "root";
+    return directory.handle == "root" ? kNoent : kOk;
   }
   Nfsstat4 Open(const Open4Args& args, const std::string& name, ServedFile& file,
                 Open4Resok& result) override {
@@ -64,10 +117,10 @@ class TestCall final : public SessionCall<TestCall> {
     file.object = world_.object;
     return SessionRequest::Open(args, name, file, result);
   }
-  Nfsstat4 FinishOpen(const Open4Args& /*args*/, const ServedFile& /*file*/,
-                      Open4Resok& /*result*/) override {
+  Nfsstat4 FinishOpen(const Open4Args& args, const ServedFile& file, Open4Resok& result) override {
     ++world_.opens_finished;
-    return world_.finish_open;
+    return world_.finish_open ? *world_.finish_open
+                              : SessionRequest::FinishOpen(args, file, result);
   }
   bool AcceptsForeignStateid(const Stateid4& /*stateid*/, uint32_t access) override {
     return world_.accepts_foreign && access == kReading;
@@ -80,7 +133,10 @@ Peer::Peer(World& world, std::string owner) : owner(std::move(owner)), world_(wo
 
 Peer::~Peer() = default;
 
-void Peer::DropCall() { call_ = std::make_unique<TestCall>(world_, reply_); }
+void Peer::DropCall() {
+  call_ = std::make_unique<TestCall>(world_, reply_);
+  if (world_.read_only) read_only_call_ = std::make_unique<ReadOnlyCall>(world_.sessions, reply_);
+}
 
 Nfsstat4 Peer::Exchange(const Op* first, std::initializer_list<Op> rest) {
   CallHeader header = {.xid = ++xid_, .prog = kNfs4Program, .vers = 4, .proc = kNfsproc4Compound};
@@ -94,6 +150,8 @@ Nfsstat4 Peer::Exchange(const Op* first, std::initializer_list<Op> rest) {
   if (first != nullptr) encoder.Put(*first);
   for (const Op& operation : rest) encoder.Put(operation);
   EXPECT_TRUE(encoder.Finish());
+  if (read_only_call_ != nullptr)
+    return Take(read_only_call_->Serve(request_.bytes(), world_.now, connection));
   return Take(call_->Serve(request_.bytes(), world_.now, connection));
 }
 

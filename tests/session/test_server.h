@@ -27,17 +27,30 @@ using Op = NfsArgop4;
 using enum Nfsstat4;
 
 // A file's handle is its name: "root", "dir", "link", "fifo", or a letter for a regular file.
-// "sizeless" forgets its size, and "dated" has a time.
+// "sizeless" forgets its size, "dated" has a time_metadata and "touched" a time_modify. "twin" is a
+// second link to "linked", "A" another spelling of "a", and "sparse" a hole of kSparseSize.
 struct World {
-  explicit World(SessionServerOptions options = {}) : sessions(std::move(options)) {}
+  static constexpr uint64_t kSparseSize = 100 << 20;
 
+  explicit World(SessionServerOptions options = {});
+
+  std::vector<std::string> reports;
   SessionServer sessions;
   std::chrono::steady_clock::time_point now{std::chrono::hours(1)};
   std::atomic<int> writes = 0;
   std::atomic<int> opens_begun = 0;
   std::atomic<int> opens_finished = 0;
-  Nfsstat4 finish_open = kOk;
+  std::optional<Nfsstat4> finish_open = kOk;  // without one, the default FinishOpen() runs
   bool accepts_foreign = false;
+  // Whether new peers get a server of only READ_PLUS and GETXATTR, which overrides what it must.
+  bool read_only = false;
+  // How often CREATE, LINK, REMOVE, RENAME or SETXATTR ran.
+  int name_changes = 0;
+  bool create_sets_current = true;
+  // What WRITE answers with.
+  Verifier4 verifier{};
+  // If there are any, READ_PLUS of "sparse" answers with these.
+  std::vector<ReadPlusContent> contents;
   // Every open keeps it.
   std::shared_ptr<void> object = std::make_shared<int>();
   // If set, LINK shows it the request.
@@ -45,6 +58,7 @@ struct World {
 };
 
 class TestCall;
+class ReadOnlyCall;
 
 class Peer {
  public:
@@ -82,6 +96,8 @@ class Peer {
   size_t result_count() const { return result_count_; }
   // Without the record mark and the xid.
   std::string reply_text() const;
+  // Of the last operation, if that was a LOCK that succeeded.
+  Stateid4 lock_stateid() const { return last_.if_lock()->if_resok4()->lock_stateid; }
 
   std::string owner;
   Verifier4 verifier{};
@@ -102,6 +118,7 @@ class Peer {
   InlineXdrBuf<8192> request_;
   InlineXdrBuf<8192> reply_;
   std::unique_ptr<TestCall> call_;
+  std::unique_ptr<ReadOnlyCall> read_only_call_;
   NfsResop4 last_;
   size_t result_count_ = 0;
 };
@@ -115,6 +132,11 @@ inline constexpr Stateid4 kCurrent = {.seqid = 1};
 inline Op Putfh(const char* file) { return Op::Putfh({file}); }
 inline Op Read(const Stateid4& stateid) { return Op::ReadPlus({stateid, 0, 4}); }
 inline Op Write(const Stateid4& stateid) { return Op::Write({.stateid = stateid, .data = "text"}); }
+inline Op FirstLock(const Stateid4& open, NfsLockType4 type = NfsLockType4::kWrite,
+                    uint64_t offset = 0, uint64_t length = 10, const char* by = "locker",
+                    bool reclaim = false) {
+  return Op::Lock({type, reclaim, offset, length, Locker4::OpenOwner({9, open, 9, {9, by}})});
+}
 inline Open4Args OpenArgs(uint32_t access, uint32_t deny = 0, const char* by = "opener") {
   return {.share_access = access,
           .share_deny = deny,

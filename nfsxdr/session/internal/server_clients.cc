@@ -58,13 +58,9 @@ Nfsstat4 CheckCallbackSecurity(const List<CallbackSecParms4>& choices) {
   return Nfsstat4::kOk;
 }
 
-// The multiplier, being odd, keeps instances apart, and moves those that are close far apart.
 ClientTable::ClientTable(const SessionServerOptions& options, SessionTable& sessions,
-                         StateTable& state)
-    : options_(options),
-      sessions_(sessions),
-      state_(state),
-      last_id_(*options.instance * 0x9e3779b97f4a7c15) {}
+                         StateTable& state, Grace& grace)
+    : options_(options), sessions_(sessions), state_(state), grace_(grace) {}
 
 ClientTable::Record* ClientTable::FindOwner(std::string_view owner, bool confirmed) {
   const auto found = by_owner_.find({owner, confirmed});
@@ -83,26 +79,25 @@ bool ClientTable::HasExpired(const Record& record, ServerTime now) const {
          });
 }
 
-void ClientTable::EndSessions(Record& record) {
-  for (ServerSession* session : record.sessions) sessions_.Destroy(*session);
-  record.sessions.clear();
-}
-
-void ClientTable::Forget(Record& record) {
+Nfsstat4 ClientTable::Forget(Record& record, ServerTime now, ServerSlot* own) {
   const std::shared_ptr<ServerClient> client = record.client;
-  // First, so that no restart lets it reclaim what another client has had since.
-  if (record.confirmed && options_.record_client) options_.record_client(client->owner, false);
-  EndSessions(record);
+  for (; !record.sessions.empty(); record.sessions.pop_back()) {
+    if (!sessions_.Destroy(*record.sessions.back(), own)) return Nfsstat4::kDelay;
+  }
+  // Before its state ends, so that no restart lets it reclaim what another client has had since.
+  const Nfsstat4 status = record.confirmed ? grace_.Unlist(*client, now) : Nfsstat4::kOk;
+  if (status != Nfsstat4::kOk) return status;
   state_.EndClient(*client);
   by_owner_.erase({client->owner, record.confirmed});
   records_.erase(client->id);
+  return Nfsstat4::kOk;
 }
 
 size_t ClientTable::ExpireLocked(ServerTime now) {
   const size_t before = records_.size();
   for (auto next = records_.begin(); next != records_.end();) {
     Record& record = (next++)->second;
-    if (HasExpired(record, now)) Forget(record);
+    if (HasExpired(record, now)) Forget(record, now);
   }
   sessions_.Sweep();
   return before - records_.size();
@@ -114,30 +109,35 @@ size_t ClientTable::Expire(ServerTime now) {
 }
 
 // If the table is full, the client that holds nothing and has been silent longest gives way.
-ClientTable::Record* ClientTable::AddRecord(const ClientOwner4& owner,
-                                            const RequestOrigin& origin) {
-  if (records_.size() >= options_.max_clients) {
-    Record* idlest = nullptr;
-    for (auto& [id, record] : records_) {
-      if (HoldsState(record)) continue;
-      if (idlest == nullptr ||
-          record.client->lease_start.load() < idlest->client->lease_start.load()) {
-        idlest = &record;
-      }
-    }
-    if (idlest == nullptr) return nullptr;
-    Forget(*idlest);
+Nfsstat4 ClientTable::MakeRoom(ServerTime now) {
+  if (records_.size() < options_.max_clients) return Nfsstat4::kOk;
+  const auto age = [](const Record& record) {
+    return std::pair(record.client->lease_start.load(), record.serial);
+  };
+  Record* idlest = nullptr;
+  for (auto& [id, record] : records_) {
+    if (!HoldsState(record) && (idlest == nullptr || age(record) < age(*idlest))) idlest = &record;
   }
+  if (idlest != nullptr) return Forget(*idlest, now);
+  options_.report("a new client gets DELAY: max_clients is reached");
+  return Nfsstat4::kDelay;
+}
+
+ClientTable::Record& ClientTable::AddRecord(const ClientOwner4& owner,
+                                            const RequestOrigin& origin) {
   const auto client = std::make_shared<ServerClient>();
-  client->id = ++last_id_;
+  while (client->id == 0 || records_.contains(client->id)) client->id = secrets_.Next();
   client->owner = CopyOfBytes(owner.ownerid);
   client->RenewLease(origin.now);
   // The entry is made first, so that nothing can fail once the record exists.
   decltype(by_owner_) entry = {{{client->owner, false}, nullptr}};
-  Record& record = records_[client->id] = {client, owner.verifier, origin.principal};
+  Record& record =
+      records_[client->id] = {client, owner.verifier, origin.principal, ++last_serial_};
+  // A denied LOCK tells the holder's id, and that alone must not get anyone a session.
+  record.sequence = static_cast<Sequenceid4>(secrets_.Next() & INT32_MAX);
   entry.begin()->second = &record;
   by_owner_.merge(entry);
-  return &record;
+  return record;
 }
 
 // The cases are those of RFC 5661 §18.35.4.
@@ -157,14 +157,17 @@ ExchangeId4Res ClientTable::ExchangeId(const ExchangeId4Args& args, const Reques
     if (!same_verifier) return ExchangeId4Res(Nfsstat4::kNotSame);   // 8
     if (!same_principal) return ExchangeId4Res(Nfsstat4::kPerm);     // 9
   }
+  Nfsstat4 status = Nfsstat4::kOk;
   if (record != nullptr && !same_principal) {  // 3
-    if (HoldsState(*record)) return ExchangeId4Res(Nfsstat4::kClidInuse);
-    Forget(*record);
+    status = HoldsState(*record) ? Nfsstat4::kClidInuse : Forget(*record, origin.now);
+    if (status != Nfsstat4::kOk) return ExchangeId4Res(status);
   }
   if (!same_verifier || !same_principal) {  // 1, 3, 4 and 5
-    if (Record* unconfirmed = FindOwner(owner, /*confirmed=*/false)) Forget(*unconfirmed);
-    record = AddRecord(args.clientowner, origin);
-    if (record == nullptr) return ExchangeId4Res(Nfsstat4::kDelay);
+    if (Record* unconfirmed = FindOwner(owner, /*confirmed=*/false))
+      Forget(*unconfirmed, origin.now);
+    status = MakeRoom(origin.now);
+    if (status != Nfsstat4::kOk) return ExchangeId4Res(status);
+    record = &AddRecord(args.clientowner, origin);
   }
   return ExchangeId4Res::Ok(
       {.clientid = record->client->id,
@@ -177,7 +180,7 @@ ExchangeId4Res ClientTable::ExchangeId(const ExchangeId4Args& args, const Reques
 
 // The phases are those of RFC 5661 §18.36.4.
 CreateSession4Res ClientTable::CreateSession(const CreateSession4Args& args,
-                                             const RequestOrigin& origin) {
+                                             const RequestOrigin& origin, ServerSlot* own) {
   const std::lock_guard lock(mutex_);
   ExpireLocked(origin.now);
   const auto found = records_.find(args.clientid);
@@ -194,7 +197,7 @@ CreateSession4Res ClientTable::CreateSession(const CreateSession4Args& args,
   if (!record.confirmed && record.principal != origin.principal) {
     return CreateSession4Res(Nfsstat4::kClidInuse);
   }
-  const CreateSession4Res result = MakeSession(record, args, origin);
+  const CreateSession4Res result = MakeSession(record, args, origin, own);
   // Clients send the same sequence id again after DELAY, so it must not be kept.
   if (result.status() != Nfsstat4::kDelay) {
     record.sequence = args.sequence;
@@ -204,10 +207,11 @@ CreateSession4Res ClientTable::CreateSession(const CreateSession4Args& args,
 }
 
 CreateSession4Res ClientTable::MakeSession(Record& record, const CreateSession4Args& args,
-                                           const RequestOrigin& origin) {
+                                           const RequestOrigin& origin, ServerSlot* own) {
   Nfsstat4 status = CheckCreateSession(args);
   if (status != Nfsstat4::kOk) return CreateSession4Res(status);
   if (record.sessions.size() >= options_.max_sessions_per_client) {
+    options_.report("a new session gets NOSPC: max_sessions_per_client is reached");
     return CreateSession4Res(Nfsstat4::kNospc);
   }
   // No flag is granted: nothing is persistent, and with nothing to recall no callback is sent.
@@ -218,16 +222,15 @@ CreateSession4Res ClientTable::MakeSession(Record& record, const CreateSession4A
   ServerClient& client = *record.client;
   if (!record.confirmed && options_.make_client_data) client.data = options_.make_client_data();
   Record* before_restart = record.confirmed ? nullptr : FindOwner(client.owner, /*confirmed=*/true);
+  if (before_restart != nullptr) status = Forget(*before_restart, origin.now, own);
+  if (status != Nfsstat4::kOk) return CreateSession4Res(status);
   record.sessions.reserve(record.sessions.size() + 1);
   status = sessions_.Create(record.client, created.fore_chan_attrs, created.sessionid);
-  if (status == Nfsstat4::kDelay && before_restart != nullptr) {
-    EndSessions(*before_restart);
-    status = sessions_.Create(record.client, created.fore_chan_attrs, created.sessionid);
-  }
+  if (status == Nfsstat4::kDelay)
+    options_.report("a new session gets DELAY: max_sessions is reached");
   if (status != Nfsstat4::kOk) return CreateSession4Res(status);
 
   record.sessions.push_back(sessions_.Find(created.sessionid));
-  if (before_restart != nullptr) Forget(*before_restart);
   auto entry = by_owner_.extract({client.owner, record.confirmed});
   entry.key().second = record.confirmed = true;
   by_owner_.insert(std::move(entry));
@@ -254,13 +257,14 @@ BindConnToSession4Res ClientTable::BindConnection(const BindConnToSession4Args& 
   return BindConnToSession4Res::Ok({.sessid = args.sessid, .dir = bound});
 }
 
-Nfsstat4 ClientTable::DestroySession(const Sessionid4& id, uint64_t connection) {
+Nfsstat4 ClientTable::DestroySession(const Sessionid4& id, uint64_t connection, ServerSlot* own) {
   const std::lock_guard lock(mutex_);
   ServerSession* session = sessions_.Find(id);
   if (session == nullptr) return Nfsstat4::kBadsession;
   if (!session->IsBound(connection)) return Nfsstat4::kConnNotBoundToSession;
-  std::erase(records_[session->client->id].sessions, session);
-  sessions_.Destroy(*session);
+  Record& record = records_[session->client->id];
+  if (!sessions_.Destroy(*session, own)) return Nfsstat4::kDelay;
+  std::erase(record.sessions, session);
   return Nfsstat4::kOk;
 }
 
@@ -269,8 +273,7 @@ Nfsstat4 ClientTable::DestroyClient(Clientid4 id, ServerTime now) {
   const auto found = records_.find(id);
   if (found == records_.end()) return Nfsstat4::kStaleClientid;
   if (HoldsState(found->second) && !HasExpired(found->second, now)) return Nfsstat4::kClientidBusy;
-  Forget(found->second);
-  return Nfsstat4::kOk;
+  return Forget(found->second, now);
 }
 
 }  // namespace nfsxdr::internal

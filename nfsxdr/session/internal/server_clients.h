@@ -13,7 +13,9 @@
 #include <vector>
 
 #include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/session/internal/server_grace.h"
 #include "nfsxdr/session/internal/server_records.h"
+#include "nfsxdr/session/internal/server_secrets.h"
 #include "nfsxdr/session/internal/server_slots.h"
 #include "nfsxdr/session/internal/server_state.h"
 #include "nfsxdr/session/server_options.h"
@@ -30,13 +32,16 @@ struct RequestOrigin {
 // Thread-safe.
 class ClientTable {
  public:
-  ClientTable(const SessionServerOptions& options, SessionTable& sessions, StateTable& state);
+  ClientTable(const SessionServerOptions& options, SessionTable& sessions, StateTable& state,
+              Grace& grace);
 
   ExchangeId4Res ExchangeId(const ExchangeId4Args& args, const RequestOrigin& origin,
                             uint32_t minor_version);
-  CreateSession4Res CreateSession(const CreateSession4Args& args, const RequestOrigin& origin);
+  // `own` is the slot of the request that asks, or null.
+  CreateSession4Res CreateSession(const CreateSession4Args& args, const RequestOrigin& origin,
+                                  ServerSlot* own);
   BindConnToSession4Res BindConnection(const BindConnToSession4Args& args, uint64_t connection);
-  Nfsstat4 DestroySession(const Sessionid4& id, uint64_t connection);
+  Nfsstat4 DestroySession(const Sessionid4& id, uint64_t connection, ServerSlot* own);
   Nfsstat4 DestroyClient(Clientid4 id, ServerTime now);
   size_t Expire(ServerTime now);
 
@@ -45,6 +50,7 @@ class ClientTable {
     std::shared_ptr<ServerClient> client;
     Verifier4 verifier{};
     uint64_t principal = 0;
+    uint64_t serial = 0;  // in the order of arrival
     bool confirmed = false;
     std::vector<ServerSession*> sessions{};
     // The one slot of CREATE_SESSION.
@@ -56,20 +62,23 @@ class ClientTable {
   bool HoldsState(const Record& record);
   bool HasExpired(const Record& record, ServerTime now) const;
   size_t ExpireLocked(ServerTime now);
-  Record* AddRecord(const ClientOwner4& owner, const RequestOrigin& origin);
+  Nfsstat4 MakeRoom(ServerTime now);
+  Record& AddRecord(const ClientOwner4& owner, const RequestOrigin& origin);
   CreateSession4Res MakeSession(Record& record, const CreateSession4Args& args,
-                                const RequestOrigin& origin);
-  void EndSessions(Record& record);
-  void Forget(Record& record);
+                                const RequestOrigin& origin, ServerSlot* own);
+  // Unless it returns kOk, the record stays, with its opens and locks.
+  Nfsstat4 Forget(Record& record, ServerTime now, ServerSlot* own = nullptr);
 
   const SessionServerOptions& options_;
   SessionTable& sessions_;
   StateTable& state_;
+  Grace& grace_;
 
   alignas(64) std::mutex mutex_;
   std::map<Clientid4, Record> records_;
   std::map<std::pair<std::string_view, bool>, Record*> by_owner_;  // and by `confirmed`
-  Clientid4 last_id_;
+  Secrets secrets_;
+  uint64_t last_serial_ = 0;
 };
 
 // kNoent if they name a context of RPCSEC_GSS, since this server has none.

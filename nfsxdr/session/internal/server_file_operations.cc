@@ -61,27 +61,62 @@ Secinfo4Res SessionOperations::On(const SecinfoNoName4Args& style) {
 
 // Everyone may do what the server has operations for.
 Access4Res SessionOperations::On(const Access4Args& args) {
-  const bool is_directory = request_.current().type == NfsFtype4::kDir;
-  const uint32_t supported =
-      args.access & (kAccess4Read | kAccess4Modify | kAccess4Extend |
-                     (is_directory ? kAccess4Lookup | kAccess4Delete : kAccess4Execute));
-  const uint32_t allowed = kAccess4Read | kAccess4Lookup | kAccess4Execute |
-                           (request_.abilities_.write ? kAccess4Modify | kAccess4Extend : 0) |
-                           (request_.abilities_.remove ? kAccess4Delete : 0);
-  return Access4Res::Ok({supported, supported & allowed});
+  const SessionRequest::Abilities& can = request_.abilities_;
+  const auto bits_if = [](bool condition, uint32_t bits) { return condition ? bits : 0; };
+  uint32_t known =
+      kAccess4Read | kAccess4Modify | kAccess4Extend |
+      bits_if(request_.minor_version_ >= 2, kAccess4Xaread | kAccess4Xawrite | kAccess4Xalist);
+  uint32_t allowed =
+      kAccess4Read | kAccess4Lookup | kAccess4Execute | bits_if(can.get_xattr, kAccess4Xaread) |
+      bits_if(can.change_xattr, kAccess4Xawrite) | bits_if(can.list_xattrs, kAccess4Xalist) |
+      bits_if(can.write, kAccess4Modify | kAccess4Extend);
+  if (request_.current().type == NfsFtype4::kDir) {
+    known |= kAccess4Lookup | kAccess4Delete;
+    allowed |= bits_if(can.add_names, kAccess4Modify | kAccess4Extend) |
+               bits_if(can.remove_names, kAccess4Modify | kAccess4Delete);
+  } else {
+    known |= kAccess4Execute;
+  }
+  return Access4Res::Ok({args.access & known, args.access & known & allowed});
 }
 
-Nfsstat4 SessionOperations::DescribeCurrent(const Bitmap& wanted, Attributes& attributes) {
-  const Nfsstat4 status = CheckAttributesToGet(wanted, request_.minor_version_);
-  return status == Nfsstat4::kOk ? request_.GetAttributes(request_.current(), wanted, attributes)
-                                 : status;
+// RFC 5661 §18.26.3.
+std::optional<Rename4Resok> SessionOperations::RenameOntoItself(const Rename4Args& args) {
+  const ServedFile& from = request_.saved();
+  const ServedFile& to = request_.current();
+  ServedFile target;
+  ServedFile source;
+  if (request_.Lookup(to, CopyOfBytes(args.newname), target) != Nfsstat4::kOk ||
+      request_.Lookup(from, CopyOfBytes(args.oldname), source) != Nfsstat4::kOk ||
+      source.handle != target.handle) {
+    return std::nullopt;
+  }
+  Attributes got;
+  const auto describe = [&](const ServedFile& file, const Bitmap& wanted) {
+    return request_.GetAttributes(file, wanted, got) == Nfsstat4::kOk;
+  };
+  // Two spellings of one entry are no two links: the rename then changes the spelling.
+  if (from.handle != to.handle || args.oldname != args.newname) {
+    if (source.type == NfsFtype4::kDir ||
+        !describe(source, {Attr::kNumlinks, Attr::kCaseInsensitive}))
+      return std::nullopt;
+    const bool folds_case = got.if_case_insensitive() != nullptr && *got.if_case_insensitive();
+    const bool has_links = got.if_numlinks() != nullptr && *got.if_numlinks() > 1;
+    if (!has_links || (folds_case && from.handle == to.handle)) return std::nullopt;
+  }
+  Rename4Resok result;
+  if (!describe(from, {Attr::kChange})) return std::nullopt;
+  result.source_cinfo = {true, *got.if_change(), *got.if_change()};
+  if (!describe(to, {Attr::kChange})) return std::nullopt;
+  result.target_cinfo = {true, *got.if_change(), *got.if_change()};
+  return result;
 }
 
 // RFC 5661 §18.15 and §18.31.
 Nfsstat4 SessionOperations::Compare(const Fattr4& given, Nfsstat4 same, Nfsstat4 differs) {
   if (given.attrmask.Has(Attr::kRdattrError)) return Nfsstat4::kInval;
   Attributes ours;
-  const Nfsstat4 status = DescribeCurrent(given.attrmask, ours);
+  const Nfsstat4 status = request_.GetAttributes(request_.current(), given.attrmask, ours);
   if (status != Nfsstat4::kOk) return status;
   if (!(given.attrmask - (ours.mask() & *ours.if_supported_attrs())).empty())
     return Nfsstat4::kAttrnotsupp;

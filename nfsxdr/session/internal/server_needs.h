@@ -81,6 +81,13 @@ constexpr FileNeed NeedOfSaved(NfsOpnum4 opcode) {
   return opcode == kCopy || opcode == kRestorefh ? FileNeed::kAny : FileNeed::kNone;
 }
 
+// Whether success makes another file the current one. For OPEN its claim decides.
+constexpr bool ChangesCurrent(NfsOpnum4 opcode) {
+  using enum NfsOpnum4;
+  return opcode == kCreate || opcode == kLookup || opcode == kLookupp || opcode == kOpenattr ||
+         opcode == kPutfh || opcode == kPutpubfh || opcode == kPutrootfh || opcode == kRestorefh;
+}
+
 // The access that the operation's one stateid must give to the current file, or zero.
 constexpr uint32_t AccessNeeded(NfsOpnum4 opcode) {
   using enum NfsOpnum4;

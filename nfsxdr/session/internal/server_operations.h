@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <new>
+#include <optional>
 #include <string>
 
 #include "nfsxdr/nfs4/attributes.h"
@@ -30,7 +31,7 @@ class SessionOperations {
   NFSXDR_INLINE Nfsstat4 Admit(const Args& args) {
     constexpr NfsOpnum4 kOpcode = OpTraits<Args>::kOpcode;
     if constexpr (kOpcode == NfsOpnum4::kSequence) return Nfsstat4::kOk;
-    if (NFSXDR_UNLIKELY(request_.is_retry_)) return Nfsstat4::kRetryUncachedRep;
+    if (NFSXDR_UNLIKELY(request_.obstacle_ != Obstacle::kNone)) return Refuse();
     Nfsstat4 status = Check(request_.current_, NeedOfCurrent(kOpcode));
     if (NFSXDR_LIKELY(status == Nfsstat4::kOk))
       status = Check(request_.saved_, NeedOfSaved(kOpcode));
@@ -42,6 +43,28 @@ class SessionOperations {
     } else {
       return Nfsstat4::kOk;
     }
+  }
+
+  // Comes between Admit() and the server's own On(), after which another thread may have the call.
+  template <class Args>
+  NFSXDR_INLINE void Prepare(const Args& args, uint32_t operation) {
+    if constexpr (ChangesCurrent(OpTraits<Args>::kOpcode)) {
+      request_.obstacle_ = Obstacle::kNoNewCurrent;
+    } else if constexpr (std::is_same_v<Args, Open4Args>) {
+      if (args.claim.if_file() != nullptr) request_.obstacle_ = Obstacle::kNoNewCurrent;
+    } else if constexpr (std::is_same_v<Args, ReadPlus4Args>) {
+      if (NFSXDR_UNLIKELY(request_.slot_->passed.may_be_lock))
+        BoundHoles(ReadPlus4Args(args), operation);
+    }
+  }
+
+  // The result of a RENAME whose two names stand for one file, and which so does nothing.
+  std::optional<Rename4Resok> RenameOntoItself(const Rename4Args& args);
+
+  // Comes before anything sees the finished reply.
+  NFSXDR_INLINE void Amend() {
+    if (NFSXDR_UNLIKELY(!request_.hole_bounds_.empty()))
+      ClipHoles(request_.reply_buffer_, request_.hole_bounds_);
   }
 
   NFSXDR_INLINE void End(const FinishedReply& reply) {
@@ -84,7 +107,7 @@ class SessionOperations {
     if (NFSXDR_UNLIKELY(slot->connection != origin.connection)) BindConnection();
     if (NFSXDR_UNLIKELY(is_retry)) {
       if (slot->reply_size != 0) return answer.Replay(slot->reply.first(slot->reply_size));
-      request_.is_retry_ = true;
+      request_.obstacle_ = Obstacle::kRetry;
     } else {
       slot->free_word = (slot->free_word & ~uint64_t{UINT32_MAX}) | args.sequenceid;
       slot->principal = origin.principal;
@@ -109,7 +132,7 @@ class SessionOperations {
         server().clients_.ExchangeId(args, request_.origin_, answer.minor_version()));
   }
   CreateSession4Res On(const CreateSession4Args& args) {
-    return server().clients_.CreateSession(args, request_.origin_);
+    return server().clients_.CreateSession(args, request_.origin_, request_.slot_);
   }
   BindConnToSession4Res On(const BindConnToSession4Args& args) {
     return server().clients_.BindConnection(args, request_.origin_.connection);
@@ -151,7 +174,8 @@ class SessionOperations {
   Access4Res On(const Access4Args& args);
   NFSXDR_INLINE Step On(const Getattr4Args& args, Answer<Getattr4Res>& answer) {
     Attributes attributes;
-    const Nfsstat4 status = DescribeCurrent(args.attr_request, attributes);
+    const Nfsstat4 status =
+        request_.GetAttributes(request_.current(), args.attr_request, attributes);
     return status == Nfsstat4::kOk ? answer.From(args, attributes) : answer.Fail(status);
   }
   Nfsstat4 On(const Verify4Args& args) {
@@ -177,6 +201,7 @@ class SessionOperations {
   }
 
  private:
+  using Obstacle = SessionRequest::Obstacle;
   using Position = SessionRequest::Position;
 
   NFSXDR_INLINE SessionServer& server() const { return request_.server_; }
@@ -201,11 +226,35 @@ class SessionOperations {
     return request_.CheckStateid(Stateid4(stateid), access);
   }
 
+  // server_admission.cc
   Nfsstat4 AdmitArguments(const Setattr4Args& args);
   Nfsstat4 AdmitArguments(const Copy4Args& args);
   Nfsstat4 AdmitArguments(const Clone4Args& args);
   Nfsstat4 AdmitArguments(const Layoutreturn4Args& args);
   Nfsstat4 AdmitCopy(const Stateid4* source, const Stateid4& target);
+  static Nfsstat4 AdmitArguments(const Create4Args& args);
+  static Nfsstat4 AdmitArguments(const Open4Args& args);
+  static Nfsstat4 AdmitArguments(const Rename4Args& args);
+  static Nfsstat4 AdmitArguments(const Link4Args& args) { return AdmitName(args.newname); }
+  static Nfsstat4 AdmitArguments(const Lookup4Args& args) { return AdmitName(args.objname); }
+  static Nfsstat4 AdmitArguments(const Remove4Args& args) { return AdmitName(args.target); }
+  static Nfsstat4 AdmitArguments(const Secinfo4Args& args) { return AdmitName(args.name); }
+  static Nfsstat4 AdmitArguments(const Getxattr4Args& args) { return AdmitText(args.name); }
+  static Nfsstat4 AdmitArguments(const Setxattr4Args& args) { return AdmitText(args.key); }
+  static Nfsstat4 AdmitArguments(const Removexattr4Args& args) { return AdmitText(args.name); }
+  Nfsstat4 AdmitArguments(const Getattr4Args& args) { return AdmitRequest(args.attr_request); }
+  Nfsstat4 AdmitArguments(const Readdir4Args& args) { return AdmitRequest(args.attr_request); }
+  Nfsstat4 AdmitArguments(const Verify4Args& args) {
+    return AdmitRequest(args.obj_attributes.attrmask);
+  }
+  Nfsstat4 AdmitArguments(const Nverify4Args& args) {
+    return AdmitRequest(args.obj_attributes.attrmask);
+  }
+  static Nfsstat4 AdmitName(const Bytes& name);
+  static Nfsstat4 AdmitText(const Bytes& text);
+  Nfsstat4 AdmitRequest(const Bitmap& wanted) const;
+  void BoundHoles(const ReadPlus4Args& args, uint32_t operation);
+  [[gnu::cold]] Nfsstat4 Refuse() const;
 
   void BindConnection() {
     request_.slot_->connection = request_.origin_.connection;
@@ -214,19 +263,20 @@ class SessionOperations {
   // RFC 5661 §18.37.3.
   Nfsstat4 DestroySession(const Sessionid4& id, bool is_last) {
     if (!is_last && server().sessions_.Find(id) == request_.session_) return Nfsstat4::kNotOnlyOp;
-    return server().clients_.DestroySession(id, request_.origin_.connection);
+    return server().clients_.DestroySession(id, request_.origin_.connection, request_.slot_);
   }
 
   Secinfo4Res ListFlavors(Nfsstat4 status);
-  Nfsstat4 DescribeCurrent(const Bitmap& wanted, Attributes& attributes);
   Nfsstat4 Compare(const Fattr4& given, Nfsstat4 same, Nfsstat4 differs);
 
-  Nfsstat4 CheckGrace(bool reclaims) const;
+  Nfsstat4 CheckGrace(bool reclaims) const {
+    return server().grace_.Admit(client(), reclaims, request_.origin_.now);
+  }
   Nfsstat4 CheckOpen(const Open4Args& args, std::string& name);
   Nfsstat4 OpenFile(const Open4Args& args, Open4Resok& result);
   Stateid4 ResolveWithSeqid(const Stateid4& stateid) const;
   template <class Attempt>
-  Nfsstat4 DespiteExpiredClients(Nfsstat4 conflict, Attempt attempt);
+  Nfsstat4 DespiteExpiredClients(Nfsstat4 conflict, const char* over_limit, Attempt attempt);
   void TestStateids(const TestStateid4Args& args, Encoder& result);
 
   SessionRequest& request_;

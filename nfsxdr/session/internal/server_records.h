@@ -3,19 +3,23 @@
 #ifndef NFSXDR_SESSION_INTERNAL_SERVER_RECORDS_H_
 #define NFSXDR_SESSION_INTERNAL_SERVER_RECORDS_H_
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
-#include <vector>
+#include <tuple>
+#include <utility>
 
 #include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/session/internal/server_lock_index.h"
 
 namespace nfsxdr::internal {
 
@@ -32,6 +36,15 @@ struct ShareModes {
   uint32_t denials_asked = 0;
 };
 
+using LockList = std::list<LockedRange>;
+
+// One owner's locks on a file. It may hold them under several opens, and so with several stateids.
+struct LockOwner {
+  std::map<uint64_t, LockList::iterator> ranges;  // by their first bytes; none overlap
+  size_t state_count = 0;
+};
+using LockOwners = std::map<std::pair<Clientid4, std::string>, LockOwner>;
+
 // What a stateid stands for: an open, or one owner's locks under an open.
 struct HeldState {
   Stateid4 stateid{};
@@ -40,23 +53,43 @@ struct HeldState {
   FileState* file = nullptr;
   std::string owner{};
   HeldState* open = nullptr;  // null for an open
+
+  // Of an open.
   ShareModes share{};
   std::shared_ptr<void> object{};
+  std::map<std::string_view, HeldState*> lock_states{};  // by owner
+  // Of locks.
+  LockOwners::iterator lock_owner{};
+  LockList ranges{};
 };
 
-struct LockedRange {
-  uint64_t first = 0;
-  uint64_t last = 0;
-  bool is_write = false;
-  const HeldState* holder = nullptr;
+// Counts the opens of a file that have each of the two bits of a share mode.
+class ShareCounts {
+ public:
+  void Change(uint32_t from, uint32_t to) {
+    for (size_t bit = 0; bit < 2; ++bit) counts_[bit] += (to >> bit & 1) - (from >> bit & 1);
+  }
+  // The modes of all together, without one whose mode is `own`.
+  uint32_t Union(uint32_t own = 0) const {
+    return (counts_[0] > (own & 1) ? 1 : 0) | (counts_[1] > own >> 1 ? 2 : 0);
+  }
+
+ private:
+  std::array<uint32_t, 2> counts_{};
 };
 
 // It exists while the file is open.
 struct FileState {
   std::string_view handle;  // never changes, and so needs no lock
-  std::vector<HeldState*> states;
-  std::vector<LockedRange> locks;
+  ShareCounts accesses;
+  ShareCounts denials;
+  LockOwners lock_owners;
+  LockIndex read_locks;
+  LockIndex write_locks;
 };
+
+// A filehandle, whether the open is only for reading, and its owner.
+using OpenKey = std::tuple<std::string_view, bool, std::string_view>;
 
 struct ServerClient {
   // The lease runs from a little after `now`, so that most calls leave its cache line alone.
@@ -74,13 +107,14 @@ struct ServerClient {
 
   std::atomic<ServerTime> lease_start = ServerTime::min();
   std::atomic<bool> reclaim_complete = false;
+  std::atomic<bool> listed = false;  // by SessionServerOptions::record_client
   // Moves with every change to `states`.
   std::atomic<uint64_t> state_version = 1;
 
   // To change these takes this lock and the StateTable's; to read them takes either.
   std::mutex mutex;
   std::map<uint64_t, HeldState> states;
-  std::multimap<std::string_view, HeldState*> opens;  // by filehandle
+  std::map<OpenKey, HeldState*> opens;
 
   // Under the StateTable's lock.
   size_t lock_count = 0;

@@ -24,8 +24,7 @@ bool ServerSession::IsBound(uint64_t connection) {
 }
 
 SessionTable::SessionTable(const SessionServerOptions& options)
-    : instance_(*options.instance),
-      places_(options.max_sessions),
+    : places_(options.max_sessions),
       max_slots_(options.max_slots),
       sessions_(std::make_unique<ServerSession[]>(places_)) {
   destroyed_.reserve(places_);
@@ -72,24 +71,41 @@ Nfsstat4 SessionTable::Create(const std::shared_ptr<ServerClient>& client,
     slot.free_word = uint64_t{last_generation_} << ServerSlot::kGenerationShift;
     slot.Release();
   }
+  session.secret_ = secrets_.Next();
   session.generation_.store(last_generation_, std::memory_order_release);
   const auto place = static_cast<uint32_t>(&session - sessions_.get());
-  id = std::bit_cast<Sessionid4>(IdParts{instance_, place, last_generation_});
+  id = std::bit_cast<Sessionid4>(IdParts{session.secret_, place, last_generation_});
   return Nfsstat4::kOk;
 }
 
-void SessionTable::Destroy(ServerSession& session) {
+// It takes every slot, so that no request starts between the check and the end.
+bool SessionTable::Destroy(ServerSession& session, ServerSlot* own) {
+  const std::span slots(session.slots_.get(), session.limits.maxrequests);
+  const auto busy = std::ranges::find_if(slots, [&](ServerSlot& slot) {
+    return &slot != own && (slot.word.fetch_or(ServerSlot::kBusy) & ServerSlot::kBusy) != 0;
+  });
+  if (busy != slots.end()) {
+    for (ServerSlot& slot : std::span(slots.begin(), busy)) {
+      if (&slot != own) slot.word &= ~ServerSlot::kBusy;
+    }
+    return false;
+  }
   session.generation_ = 0;
+  for (ServerSlot& slot : slots) {
+    if (&slot == own) {
+      slot.free_word = 0;
+    } else {
+      slot.word = 0;
+    }
+  }
   destroyed_.push_back(&session);
   Sweep();
+  return true;
 }
 
 void SessionTable::Sweep() {
   std::erase_if(destroyed_, [&](ServerSession* session) {
-    for (ServerSlot& slot : std::span(session->slots_.get(), session->limits.maxrequests)) {
-      uint64_t word = slot.word & ~ServerSlot::kBusy;
-      if (!slot.word.compare_exchange_strong(word, 0)) return false;
-    }
+    if (IsBusy(*session)) return false;
     session->client.reset();
     session->replies_.reset();
     free_.push_back(session);

@@ -1,8 +1,9 @@
 // SessionTable: the sessions, and the slots that make each request run once (RFC 5661 §2.10.6).
 //
-// SEQUENCE takes no lock and counts no reference. A session's id holds its place in the table and
-// the place's generation. One compare-and-swap checks the generation and takes the slot, and a
-// place is used again only when all its slots are free. Slots are never given back to the heap.
+// SEQUENCE takes no lock and counts no reference. A session's id holds its place in the table, the
+// place's generation and a secret. One compare-and-swap checks the generation and takes the slot,
+// and a place is used again only when all its slots are free. Slots are never given back to the
+// heap.
 #ifndef NFSXDR_SESSION_INTERNAL_SERVER_SLOTS_H_
 #define NFSXDR_SESSION_INTERNAL_SERVER_SLOTS_H_
 
@@ -18,6 +19,7 @@
 
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/session/internal/server_records.h"
+#include "nfsxdr/session/internal/server_secrets.h"
 #include "nfsxdr/session/server_options.h"
 
 namespace nfsxdr::internal {
@@ -27,6 +29,8 @@ struct PassedStateid {
   uint64_t state_version = 0;
   Stateid4 stateid{};
   uint32_t access = 0;
+  // False only if no lock's stateid has been checked since this one, itself included.
+  bool may_be_lock = false;
   NfsFh4 handle{};
 };
 
@@ -71,6 +75,7 @@ class alignas(64) ServerSession {
   };
 
   std::atomic<uint32_t> generation_ = 0;  // zero unless the session is alive
+  std::atomic<uint64_t> secret_ = 0;
   std::unique_ptr<ServerSlot[]> slots_;
   std::unique_ptr<std::byte[]> replies_;
   std::mutex bindings_mutex_;
@@ -110,32 +115,33 @@ class SessionTable {
   // kDelay if the table is full, and kNospc if the reply cache gets no memory.
   Nfsstat4 Create(const std::shared_ptr<ServerClient>& client, const ChannelAttrs4& limits,
                   Sessionid4& id);
-  // Requests that hold its slots run to their end.
-  void Destroy(ServerSession& session);
+  // False, with nothing changed, if a request holds a slot other than `own`. A client takes the end
+  // of a session as proof that none of its calls can still take effect.
+  [[nodiscard]] bool Destroy(ServerSession& session, ServerSlot* own);
   // Frees what destroyed sessions hold, if their requests have ended.
   void Sweep();
   static bool IsBusy(const ServerSession& session);
 
  private:
   struct IdParts {
-    uint64_t instance;
+    uint64_t secret;
     uint32_t place;
     uint32_t generation;
   };
 
   NFSXDR_INLINE bool IsLive(const IdParts& id) const {
-    return NFSXDR_LIKELY(id.instance == instance_) && NFSXDR_LIKELY(id.place < places_) &&
-           NFSXDR_LIKELY(id.generation != 0) &&
+    return NFSXDR_LIKELY(id.place < places_) && NFSXDR_LIKELY(id.generation != 0) &&
            NFSXDR_LIKELY(sessions_[id.place].generation_.load(std::memory_order_acquire) ==
-                         id.generation);
+                         id.generation) &&
+           NFSXDR_LIKELY(sessions_[id.place].secret_.load(std::memory_order_relaxed) == id.secret);
   }
   Nfsstat4 TakeAgain(Sessionid4 id, ServerSlot& slot, uint64_t taken) const;
 
-  const uint64_t instance_;
   const uint32_t places_;
   const uint32_t max_slots_;
   const std::unique_ptr<ServerSession[]> sessions_;
   alignas(64) uint32_t last_generation_ = 0;
+  Secrets secrets_;
   std::vector<ServerSession*> free_;
   std::vector<ServerSession*> destroyed_;
 };

@@ -1,19 +1,21 @@
 #include "nfsxdr/session/internal/server_state.h"
 
-#include <algorithm>
-#include <bit>
 #include <cstring>
 #include <utility>
+#include <vector>
 
 namespace nfsxdr::internal {
 namespace {
 
-// The "other" of a stateid is a serial number, never zero and never used again, and then half of
-// the client's id, which differs from run to run.
-uint64_t SerialOf(const Stateid4& stateid) {
-  uint64_t serial = 0;
-  std::memcpy(&serial, stateid.other.data(), sizeof serial);
-  return serial;
+// The "other" of a stateid is random. Its first eight bytes are unique among its client's.
+uint64_t KeyOf(const Stateid4& stateid) {
+  uint64_t key = 0;
+  std::memcpy(&key, stateid.other.data(), sizeof key);
+  return key;
+}
+
+OpenKey KeyOfOpen(const HeldState& open) {
+  return {open.file->handle, (open.share.access & kOpen4ShareAccessWrite) == 0, open.owner};
 }
 
 // Drops from `asked` the modes that `mode` does not cover. False unless the rest make up `mode`.
@@ -33,7 +35,7 @@ StateTable::StateTable(const SessionServerOptions& options) : options_(options) 
 // RFC 5661 §8.2.4.
 Nfsstat4 StateTable::Find(ServerClient& client, std::optional<std::string_view> handle,
                           const Stateid4& stateid, Kind kind, HeldState*& state) {
-  const auto found = client.states.find(SerialOf(stateid));
+  const auto found = client.states.find(KeyOf(stateid));
   if (found == client.states.end()) return Nfsstat4::kBadStateid;
   state = &found->second;
   if (state->stateid.other != stateid.other || (handle && *handle != state->file->handle) ||
@@ -48,9 +50,10 @@ Nfsstat4 StateTable::Find(ServerClient& client, std::optional<std::string_view> 
              : Nfsstat4::kBadStateid;
 }
 
-HeldState* StateTable::FindOpen(Subject subject, const Bytes& owner) {
-  for (auto [next, end] = subject.client.opens.equal_range(subject.handle); next != end; ++next) {
-    if (Bytes(next->second->owner) == owner) return next->second;
+HeldState* StateTable::FindOpen(Subject subject, std::string_view owner) {
+  for (const bool only_reads : {false, true}) {
+    const auto found = subject.client.opens.find({subject.handle, only_reads, owner});
+    if (found != subject.client.opens.end()) return found->second;
   }
   return nullptr;
 }
@@ -62,12 +65,10 @@ bool StateTable::HasOpens(ServerClient& client) {
 
 std::shared_ptr<void> StateTable::OpenObject(Subject subject) {
   const std::lock_guard lock(subject.client.mutex);
-  const HeldState* open = nullptr;
-  for (auto [next, end] = subject.client.opens.equal_range(subject.handle); next != end; ++next) {
-    open = next->second;
-    if ((open->share.access & kOpen4ShareAccessWrite) != 0) break;
-  }
-  return open != nullptr ? open->object : nullptr;
+  const auto first = subject.client.opens.lower_bound({subject.handle, false, {}});
+  if (first == subject.client.opens.end() || first->second->file->handle != subject.handle)
+    return nullptr;
+  return first->second->object;
 }
 
 Nfsstat4 StateTable::Test(ServerClient& client, const Stateid4& stateid) {
@@ -76,12 +77,14 @@ Nfsstat4 StateTable::Test(ServerClient& client, const Stateid4& stateid) {
   return Find(client, std::nullopt, stateid, Kind::kAny, state);
 }
 
-Nfsstat4 StateTable::AccessOf(Subject subject, const Stateid4& stateid, uint32_t& access) {
+Nfsstat4 StateTable::AccessOf(Subject subject, const Stateid4& stateid, uint32_t& access,
+                              bool& is_lock) {
   const std::lock_guard lock(subject.client.mutex);
   HeldState* state = nullptr;
   const Nfsstat4 status = Find(subject.client, subject.handle, stateid, Kind::kAny, state);
-  if (status == Nfsstat4::kOk)
-    access = (state->open != nullptr ? state->open : state)->share.access;
+  if (status != Nfsstat4::kOk) return status;
+  is_lock = state->open != nullptr;
+  access = (is_lock ? state->open : state)->share.access;
   return status;
 }
 
@@ -97,24 +100,22 @@ bool StateTable::IsDenied(Subject subject, uint32_t access, const Stateid4& own)
   HeldState* mine = nullptr;
   if (Find(subject.client, subject.handle, own, Kind::kAny, mine) != Nfsstat4::kOk) mine = nullptr;
   if (mine != nullptr && mine->open != nullptr) mine = mine->open;
-  return std::ranges::any_of(file->second.states, [&](const HeldState* state) {
-    return state != mine && (state->share.deny & access) != 0;
-  });
+  return (file->second.denials.Union(mine != nullptr ? mine->share.deny : 0) & access) != 0;
 }
 
-HeldState& StateTable::Add(ServerClient& client, FileState& file, const Bytes& owner,
+HeldState& StateTable::Add(ServerClient& client, FileState& file, std::string owner,
                            HeldState* open) {
-  // Nothing is half added if memory runs out.
-  std::string name = CopyOfBytes(owner);
-  file.states.reserve(std::bit_ceil(file.states.size() + 1));
-  const uint64_t serial = ++last_serial_;
-  const auto run = static_cast<uint32_t>(client.id);
-  HeldState& state = client.states[serial] = {
-      .client = &client, .file = &file, .owner = std::move(name), .open = open};
-  std::memcpy(state.stateid.other.data(), &serial, sizeof serial);
-  std::memcpy(state.stateid.other.data() + sizeof serial, &run, sizeof run);
-  file.states.push_back(&state);
+  uint64_t secret[] = {secrets_.Next(), secrets_.Next()};
+  while (client.states.contains(secret[0])) secret[0] = secrets_.Next();
+  HeldState& state = client.states[secret[0]] = {
+      .client = &client, .file = &file, .owner = std::move(owner), .open = open};
+  std::memcpy(state.stateid.other.data(), secret, sizeof state.stateid.other);
   return state;
+}
+
+void StateTable::Remove(HeldState& state) {
+  ++state.client->state_version;
+  state.client->states.erase(KeyOf(state.stateid));
 }
 
 // Zero is kept for "the latest" (RFC 5661 §8.2.2).
@@ -129,42 +130,31 @@ void StateTable::Advance(HeldState& state) {
 void StateTable::SetShare(HeldState& open, const ShareModes& share) {
   if (share.deny != 0) ++DenialsOf(open.file->handle);
   if (open.share.deny != 0) --DenialsOf(open.file->handle);
+  open.file->accesses.Change(open.share.access, share.access);
+  open.file->denials.Change(open.share.deny, share.deny);
+  auto entry = open.client->opens.extract(KeyOfOpen(open));
   open.share = share;
+  entry.key() = KeyOfOpen(open);
+  open.client->opens.insert(std::move(entry));
   ++open.client->state_version;
 }
 
-void StateTable::RemoveLocks(HeldState& state) {
-  const size_t ranges = std::erase_if(
-      state.file->locks, [&](const LockedRange& range) { return range.holder == &state; });
-  ServerClient& client = *state.client;
-  CountLocks(client, -1 - static_cast<ptrdiff_t>(ranges));
-  std::erase(state.file->states, &state);
-  client.states.erase(SerialOf(state.stateid));
-  ++client.state_version;
-}
-
 std::shared_ptr<void> StateTable::RemoveOpen(HeldState& open) {
-  ServerClient& client = *open.client;
-  FileState& file = *open.file;
-  for (size_t index = file.states.size(); index-- > 0;) {
-    if (file.states[index]->open == &open) RemoveLocks(*file.states[index]);
-  }
+  const FileState& file = *open.file;
+  while (!open.lock_states.empty()) RemoveLocks(*open.lock_states.begin()->second);
   SetShare(open, {});
   std::shared_ptr<void> object = std::move(open.object);
-  auto entry = client.opens.lower_bound(file.handle);
-  while (entry->second != &open) ++entry;
-  client.opens.erase(entry);
+  open.client->opens.erase(KeyOfOpen(open));
   --open_count_;
-  std::erase(file.states, &open);
-  client.states.erase(SerialOf(open.stateid));
-  if (file.states.empty()) files_.erase(files_.find(file.handle));
+  Remove(open);
+  if (file.accesses.Union() == 0) files_.erase(files_.find(file.handle));
   return object;
 }
 
 Nfsstat4 StateTable::RoomForOpen(const ServerClient& client) const {
   if (client.ended) return Nfsstat4::kExpired;
-  if (client.opens.size() >= options_.max_opens_per_client) return Nfsstat4::kNospc;
-  return open_count_ < options_.max_opens ? Nfsstat4::kOk : Nfsstat4::kDelay;
+  if (client.opens.size() >= options_.max_opens_per_client) return kOverLimit;
+  return open_count_ < options_.max_opens ? Nfsstat4::kOk : kOverLimit;
 }
 
 Nfsstat4 StateTable::CheckRoomToOpen(const ServerClient& client) {
@@ -176,18 +166,16 @@ Nfsstat4 StateTable::CheckRoomToOpen(const ServerClient& client) {
 Nfsstat4 StateTable::Open(Subject subject, const Open4Args& args,
                           const std::shared_ptr<void>& object, Granted& granted) {
   const uint32_t access = args.share_access & kOpen4ShareAccessBoth;
+  std::string owner = CopyOfBytes(args.owner.owner);
   std::shared_ptr<void> replaced;
   const std::lock_guard lock(mutex_);
   const std::lock_guard client_lock(subject.client.mutex);
   auto file = files_.find(subject.handle);
-  if (file != files_.end()) {
-    for (const HeldState* other : file->second.states) {
-      if ((access & other->share.deny) != 0 || (args.share_deny & other->share.access) != 0) {
-        return Nfsstat4::kShareDenied;
-      }
-    }
+  if (file != files_.end() && ((access & file->second.denials.Union()) != 0 ||
+                               (args.share_deny & file->second.accesses.Union()) != 0)) {
+    return Nfsstat4::kShareDenied;
   }
-  HeldState* open = FindOpen(subject, args.owner.owner);
+  HeldState* open = FindOpen(subject, owner);
   if (open == nullptr) {
     if (const Nfsstat4 room = RoomForOpen(subject.client); room != Nfsstat4::kOk) return room;
     if (file == files_.end()) {
@@ -195,9 +183,11 @@ Nfsstat4 StateTable::Open(Subject subject, const Open4Args& args,
       file->second.handle = file->first;
     }
     // The entry is made first, so that nothing can fail once the state exists.
-    std::multimap<std::string_view, HeldState*> entry = {{file->second.handle, nullptr}};
-    open = entry.begin()->second = &Add(subject.client, file->second, args.owner.owner, nullptr);
-    subject.client.opens.merge(entry);
+    decltype(ServerClient::opens) spare = {{{}, nullptr}};
+    auto entry = spare.extract(spare.begin());
+    open = entry.mapped() = &Add(subject.client, file->second, std::move(owner), nullptr);
+    entry.key() = KeyOfOpen(*open);
+    subject.client.opens.insert(std::move(entry));
     ++open_count_;
   }
   const ShareModes before = open->share;
@@ -264,11 +254,7 @@ Nfsstat4 StateTable::Free(ServerClient& client, const Stateid4& stateid) {
   HeldState* state = nullptr;
   const Nfsstat4 status = Find(client, std::nullopt, stateid, Kind::kAny, state);
   if (status != Nfsstat4::kOk) return status;
-  const std::vector<LockedRange>& locks = state->file->locks;
-  if (state->open == nullptr ||
-      std::ranges::find(locks, state, &LockedRange::holder) != locks.end()) {
-    return Nfsstat4::kLocksHeld;
-  }
+  if (state->open == nullptr || !state->ranges.empty()) return Nfsstat4::kLocksHeld;
   RemoveLocks(*state);
   return Nfsstat4::kOk;
 }

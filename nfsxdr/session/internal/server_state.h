@@ -15,8 +15,11 @@
 #include <string>
 #include <string_view>
 
+#include "nfsxdr/nfs4/file_range.h"
 #include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/session/internal/server_holes.h"
 #include "nfsxdr/session/internal/server_records.h"
+#include "nfsxdr/session/internal/server_secrets.h"
 #include "nfsxdr/session/server_options.h"
 
 namespace nfsxdr::internal {
@@ -45,6 +48,10 @@ class StateTable {
     std::string& owner;
   };
 
+  // The answer past a limit on opens or locks. Linux tries again without end after DELAY, even for
+  // a lock that must not block, and takes NOSPC for a full disk.
+  static constexpr Nfsstat4 kOverLimit = Nfsstat4::kServerfault;
+
   explicit StateTable(const SessionServerOptions& options);
 
   static bool HasOpens(ServerClient& client);
@@ -52,7 +59,8 @@ class StateTable {
   // Of any file and kind, as for TEST_STATEID.
   static Nfsstat4 Test(ServerClient& client, const Stateid4& stateid);
   // The access that a stateid of this file gives.
-  static Nfsstat4 AccessOf(Subject subject, const Stateid4& stateid, uint32_t& access);
+  static Nfsstat4 AccessOf(Subject subject, const Stateid4& stateid, uint32_t& access,
+                           bool& is_lock);
 
   // Whether an open, other than that of `own`, denies `access`. It takes the table's lock only if
   // some open of a file with the same hash denies something.
@@ -72,6 +80,9 @@ class StateTable {
   Nfsstat4 Lock(Subject subject, const Lock4Args& args, Stateid4& stateid, Conflict conflict);
   Nfsstat4 TestLock(Subject subject, const Lockt4Args& args, Conflict conflict);
   Nfsstat4 Unlock(Subject subject, const Locku4Args& args, Stateid4& stateid);
+  // Nothing unless `stateid` is a lock's, whose owner has locked both ends of `read`.
+  static std::optional<HoleBounds> BoundsOfHoles(Subject subject, const Stateid4& stateid,
+                                                 FileRange read);
 
  private:
   enum class Kind : uint8_t { kAny, kOpen, kLock };
@@ -79,13 +90,16 @@ class StateTable {
   // Without a `handle`, any file will do.
   static Nfsstat4 Find(ServerClient& client, std::optional<std::string_view> handle,
                        const Stateid4& stateid, Kind kind, HeldState*& state);
-  static HeldState* FindOpen(Subject subject, const Bytes& owner);
+  static HeldState* FindOpen(Subject subject, std::string_view owner);
 
   // These need the table's lock, and the client's too if they change a state.
   Nfsstat4 RoomForOpen(const ServerClient& client) const;
-  bool HasRoomForLocks(const ServerClient& client, ptrdiff_t more) const;
+  Nfsstat4 RoomForLocks(const ServerClient& client, ptrdiff_t more) const;
   void CountLocks(ServerClient& client, ptrdiff_t more);
-  HeldState& Add(ServerClient& client, FileState& file, const Bytes& owner, HeldState* open);
+  HeldState& Add(ServerClient& client, FileState& file, std::string owner, HeldState* open);
+  static void Remove(HeldState& state);
+  HeldState& AddLocks(HeldState& open, std::string owner);
+  Nfsstat4 ChangeLocks(HeldState& state, LockedRange range);
   static void Advance(HeldState& state);
   void SetShare(HeldState& open, const ShareModes& share);
   void RemoveLocks(HeldState& state);
@@ -99,7 +113,7 @@ class StateTable {
 
   alignas(64) std::mutex mutex_;
   std::map<std::string, FileState, std::less<>> files_;
-  uint64_t last_serial_ = 0;
+  Secrets secrets_;
   size_t open_count_ = 0;
   size_t lock_count_ = 0;
 };

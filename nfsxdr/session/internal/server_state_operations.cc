@@ -6,6 +6,11 @@
 namespace nfsxdr::internal {
 namespace {
 
+constexpr char kTooManyOpens[] =
+    "an OPEN gets SERVERFAULT: max_opens or max_opens_per_client is reached";
+constexpr char kTooManyLocks[] =
+    "a LOCK or LOCKU gets SERVERFAULT: max_locks or max_locks_per_client is reached";
+
 // `others` are the further bits that the operation defines.
 bool AreValidShareFlags(uint32_t access, uint32_t deny, uint32_t others) {
   return (access & ~(kOpen4ShareAccessBoth | kOpen4ShareAccessWantDelegMask | others)) == 0 &&
@@ -26,63 +31,21 @@ OpenDelegation4 RefusalOfDelegation(uint32_t access) {
 
 }  // namespace
 
-Nfsstat4 SessionOperations::AdmitArguments(const Setattr4Args& args) {
-  if (!args.obj_attributes.attrmask.Has(Attr::kSize)) return Nfsstat4::kOk;
-  const Nfsstat4 status = Check(request_.current_, FileNeed::kRegular);
-  return status == Nfsstat4::kOk ? request_.CheckStateid(args.stateid, kOpen4ShareAccessWrite)
-                                 : status;
-}
-
-Nfsstat4 SessionOperations::AdmitArguments(const Copy4Args& args) {
-  return AdmitCopy(args.source_server.empty() ? &args.src_stateid : nullptr, args.dst_stateid);
-}
-
-Nfsstat4 SessionOperations::AdmitArguments(const Clone4Args& args) {
-  return AdmitCopy(&args.src_stateid, args.dst_stateid);
-}
-
-Nfsstat4 SessionOperations::AdmitArguments(const Layoutreturn4Args& args) {
-  const bool of_all = args.layoutreturn.returntype() == LayoutreturnType4::kAll;
-  return Check(request_.current_, of_all ? FileNeed::kNone : FileNeed::kAny);
-}
-
-Nfsstat4 SessionOperations::AdmitCopy(const Stateid4* source, const Stateid4& target) {
-  if (source != nullptr) {
-    Nfsstat4 status = Check(request_.saved_, FileNeed::kRegular);
-    if (status == Nfsstat4::kOk) {
-      status = request_.CheckStateidAt(request_.saved_, *source, kOpen4ShareAccessRead);
-    }
-    if (status != Nfsstat4::kOk) return status;
-  }
-  return request_.CheckStateid(target, kOpen4ShareAccessWrite);
-}
-
 // RFC 5661 §18.51. No file system has moved here, so one of them has nothing to reclaim.
 Nfsstat4 SessionOperations::On(const ReclaimComplete4Args& args) {
   if (args.one_fs) return Check(request_.current_, FileNeed::kAny);
-  if (client().reclaim_complete) return Nfsstat4::kCompleteAlready;
-  const auto& record = server().options_.record_client;
-  if (record) record(client().owner, true);
-  return client().reclaim_complete.exchange(true) ? Nfsstat4::kCompleteAlready : Nfsstat4::kOk;
-}
-
-// RFC 5661 §8.4.2.1 and §18.51.3.
-Nfsstat4 SessionOperations::CheckGrace(bool reclaims) const {
-  const SessionServerOptions& options = server().options_;
-  const bool in_grace = request_.origin_.now < options.grace_end;
-  const bool complete = client().reclaim_complete;
-  if (!reclaims) return complete && !in_grace ? Nfsstat4::kOk : Nfsstat4::kGrace;
-  return in_grace && !complete && options.may_reclaim && options.may_reclaim(client().owner)
-             ? Nfsstat4::kOk
-             : Nfsstat4::kNoGrace;
+  return server().grace_.Complete(client(), request_.origin_.now);
 }
 
 // What an expired lease holds must stand in nobody's way (RFC 5661 §8.4.3).
 template <class Attempt>
-Nfsstat4 SessionOperations::DespiteExpiredClients(Nfsstat4 conflict, Attempt attempt) {
-  const Nfsstat4 status = attempt();
-  if (status != conflict && status != Nfsstat4::kDelay) return status;
-  return server().ExpireLeases(request_.origin_.now) != 0 ? attempt() : status;
+Nfsstat4 SessionOperations::DespiteExpiredClients(Nfsstat4 conflict, const char* over_limit,
+                                                  Attempt attempt) {
+  Nfsstat4 status = attempt();
+  if (status != conflict && status != StateTable::kOverLimit) return status;
+  if (server().ExpireLeases(request_.origin_.now) != 0) status = attempt();
+  if (status == StateTable::kOverLimit) server().options_.report(over_limit);
+  return status;
 }
 
 // RFC 5661 §18.16.3. All that can be refused without the file is refused before it is created.
@@ -120,7 +83,7 @@ Nfsstat4 SessionOperations::CheckOpen(const Open4Args& args, std::string& name) 
     return Nfsstat4::kRofs;
   }
   if (how == nullptr) return Nfsstat4::kOk;
-  return DespiteExpiredClients(Nfsstat4::kDelay,
+  return DespiteExpiredClients(StateTable::kOverLimit, kTooManyOpens,
                                [&] { return server().state_.CheckRoomToOpen(client()); });
 }
 
@@ -129,6 +92,7 @@ Nfsstat4 SessionOperations::OpenFile(const Open4Args& args, Open4Resok& result) 
   Nfsstat4 status = CheckOpen(args, name);
   if (status != Nfsstat4::kOk) return status;
   ServedFile file = name.empty() ? request_.current() : ServedFile();
+  request_.must_truncate_ = false;
   status = request_.Open(args, name, file, result);
   if (status == Nfsstat4::kOk) status = CheckFileType(file.type, FileNeed::kRegular);
   if (status != Nfsstat4::kOk) return status;
@@ -136,7 +100,7 @@ Nfsstat4 SessionOperations::OpenFile(const Open4Args& args, Open4Resok& result) 
   StateTable& state = server().state_;
   const StateTable::Subject opened = {client(), HandleText(file.handle)};
   StateTable::Granted granted;
-  status = DespiteExpiredClients(Nfsstat4::kShareDenied,
+  status = DespiteExpiredClients(Nfsstat4::kShareDenied, kTooManyOpens,
                                  [&] { return state.Open(opened, args, file.object, granted); });
   if (status == Nfsstat4::kShareDenied && args.claim.claim() == OpenClaimType4::kPrevious) {
     return Nfsstat4::kReclaimConflict;
@@ -190,7 +154,7 @@ Lock4Res SessionOperations::On(const Lock4Args& args) {
   Stateid4 stateid = request_.ResolveStateid(
       first_lock != nullptr ? first_lock->open_stateid : args.locker.if_lock_owner()->lock_stateid);
   Lock4Denied denied;
-  status = DespiteExpiredClients(Nfsstat4::kDenied, [&] {
+  status = DespiteExpiredClients(Nfsstat4::kDenied, kTooManyLocks, [&] {
     return server().state_.Lock(subject(), args, stateid, {denied, request_.denied_owner_});
   });
   if (status == Nfsstat4::kDenied) {
@@ -202,9 +166,9 @@ Lock4Res SessionOperations::On(const Lock4Args& args) {
 }
 
 Lockt4Res SessionOperations::On(const Lockt4Args& args) {
-  if (request_.origin_.now < server().options_.grace_end) return Lockt4Res(Nfsstat4::kGrace);
+  if (server().grace_.Lasts(request_.origin_.now)) return Lockt4Res(Nfsstat4::kGrace);
   Lock4Denied denied;
-  const Nfsstat4 status = DespiteExpiredClients(Nfsstat4::kDenied, [&] {
+  const Nfsstat4 status = DespiteExpiredClients(Nfsstat4::kDenied, kTooManyLocks, [&] {
     return server().state_.TestLock(subject(), args, {denied, request_.denied_owner_});
   });
   return status == Nfsstat4::kDenied ? Lockt4Res::Denied(denied) : Lockt4Res(status);
@@ -212,7 +176,9 @@ Lockt4Res SessionOperations::On(const Lockt4Args& args) {
 
 Locku4Res SessionOperations::On(const Locku4Args& args) {
   Stateid4 stateid = request_.ResolveStateid(args.lock_stateid);
-  const Nfsstat4 status = server().state_.Unlock(subject(), args, stateid);
+  const Nfsstat4 status = DespiteExpiredClients(StateTable::kOverLimit, kTooManyLocks, [&] {
+    return server().state_.Unlock(subject(), args, stateid);
+  });
   if (status != Nfsstat4::kOk) return Locku4Res(status);
   request_.current_.stateid = stateid;
   return Locku4Res::Ok(stateid);
