@@ -92,7 +92,7 @@ class SessionCall : public SessionRequest, public internal::HookNames {
           return answer.Reply(Rename4Res::Ok(*result));
       }
       if constexpr (Serves<Server, Args>) {
-        operations.Prepare(args, answer.operation_index());
+        operations.Prepare<Server>(args, answer.operation_index());
         return Dispatch(server, args, answer);
       } else if constexpr (std::is_same_v<Args, Sequence4Args> ||
                            std::is_same_v<Args, Putfh4Args>) {

@@ -10,7 +10,7 @@
 
 #include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/proto/nfs4.h"
-#include "nfsxdr/session/internal/server_holes.h"
+#include "nfsxdr/session/internal/server_amendments.h"
 #include "nfsxdr/session/session_server.h"
 
 namespace nfsxdr {
@@ -155,7 +155,7 @@ class SessionRequest {
     saved_.Clear();
     if (slot_ != nullptr) slot_->Release();
     slot_ = nullptr;
-    caches_reply_ = false;
+    caches_reply_ = may_lack_verifier_ = false;
     obstacle_ = Obstacle::kNone;
     hole_bounds_.clear();
   }
@@ -169,6 +169,7 @@ class SessionRequest {
   internal::ServerSession* session_ = nullptr;
   uint32_t minor_version_ = 0;
   bool caches_reply_ = false;
+  bool may_lack_verifier_ = false;
   Obstacle obstacle_ = Obstacle::kNone;
   bool must_truncate_ = false;  // from the default Open() to FinishOpen()
   Position current_;

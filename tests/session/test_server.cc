@@ -79,7 +79,8 @@ class TestCall final : public TestFiles<TestCall> {
   }
   static WriteSame4Res On(const WriteSame4Args& /*args*/) { return WriteSame4Res(kOk); }
   static Step On(const Copy4Args& /*args*/, Answer<Copy4Res>& answer) {
-    return answer.Reply(Copy4Res(kOk));
+    answer.Begin().Put(Copy4Resok());
+    return answer.End(kOk);
   }
   Step On(const Commit4Args& /*args*/, Answer<Commit4Res>& answer) {
     return commit = answer.Pause();

@@ -68,14 +68,6 @@ Nfsstat4 SessionOperations::AdmitText(const Bytes& text) {
   return text.empty() ? Nfsstat4::kInval : Nfsstat4::kOk;
 }
 
-// The delegated times are only for CB_GETATTR and SETATTR (RFC 9754).
-Nfsstat4 SessionOperations::AdmitRequest(const Bitmap& wanted) const {
-  const Bitmap delegated = Bitmap{Attr::kTimeDelegAccess, Attr::kTimeDelegModify} &
-                           AttributesOfMinorVersion(request_.minor_version_);
-  return (wanted & delegated).empty() ? CheckAttributesToGet(wanted, request_.minor_version_)
-                                      : Nfsstat4::kInval;
-}
-
 void SessionOperations::BoundHoles(const ReadPlus4Args& args, uint32_t operation) {
   std::optional<HoleBounds> bounds = StateTable::BoundsOfHoles(
       subject(), request_.ResolveStateid(args.stateid), {args.offset, args.count});

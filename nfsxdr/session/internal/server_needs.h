@@ -88,6 +88,11 @@ constexpr bool ChangesCurrent(NfsOpnum4 opcode) {
          opcode == kPutfh || opcode == kPutpubfh || opcode == kPutrootfh || opcode == kRestorefh;
 }
 
+constexpr bool HasWriteVerifier(NfsOpnum4 opcode) {
+  using enum NfsOpnum4;
+  return opcode == kWrite || opcode == kCommit || opcode == kCopy || opcode == kWriteSame;
+}
+
 // The access that the operation's one stateid must give to the current file, or zero.
 constexpr uint32_t AccessNeeded(NfsOpnum4 opcode) {
   using enum NfsOpnum4;

@@ -46,10 +46,12 @@ class SessionOperations {
   }
 
   // Comes between Admit() and the server's own On(), after which another thread may have the call.
-  template <class Args>
+  template <class Server, class Args>
   NFSXDR_INLINE void Prepare(const Args& args, uint32_t operation) {
     if constexpr (ChangesCurrent(OpTraits<Args>::kOpcode)) {
       request_.obstacle_ = Obstacle::kNoNewCurrent;
+    } else if constexpr (HasWriteVerifier(OpTraits<Args>::kOpcode) && TakesAnswer<Server, Args>) {
+      request_.may_lack_verifier_ = true;
     } else if constexpr (std::is_same_v<Args, Open4Args>) {
       if (args.claim.if_file() != nullptr) request_.obstacle_ = Obstacle::kNoNewCurrent;
     } else if constexpr (std::is_same_v<Args, ReadPlus4Args>) {
@@ -65,6 +67,8 @@ class SessionOperations {
   NFSXDR_INLINE void Amend() {
     if (NFSXDR_UNLIKELY(!request_.hole_bounds_.empty()))
       ClipHoles(request_.reply_buffer_, request_.hole_bounds_);
+    if (NFSXDR_UNLIKELY(request_.may_lack_verifier_))
+      FillVerifiers(request_.reply_buffer_, server().write_verifier_.value());
   }
 
   NFSXDR_INLINE void End(const FinishedReply& reply) {
@@ -252,7 +256,9 @@ class SessionOperations {
   }
   static Nfsstat4 AdmitName(const Bytes& name);
   static Nfsstat4 AdmitText(const Bytes& text);
-  Nfsstat4 AdmitRequest(const Bitmap& wanted) const;
+  Nfsstat4 AdmitRequest(const Bitmap& wanted) const {
+    return CheckAttributesToGet(wanted, request_.minor_version_);
+  }
   void BoundHoles(const ReadPlus4Args& args, uint32_t operation);
   [[gnu::cold]] Nfsstat4 Refuse() const;
 

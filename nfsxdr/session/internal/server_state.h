@@ -17,7 +17,7 @@
 
 #include "nfsxdr/nfs4/file_range.h"
 #include "nfsxdr/proto/nfs4.h"
-#include "nfsxdr/session/internal/server_holes.h"
+#include "nfsxdr/session/internal/server_amendments.h"
 #include "nfsxdr/session/internal/server_records.h"
 #include "nfsxdr/session/internal/server_secrets.h"
 #include "nfsxdr/session/server_options.h"

@@ -1,4 +1,4 @@
-#include "nfsxdr/session/internal/server_holes.h"
+#include "nfsxdr/session/internal/server_amendments.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -67,24 +67,51 @@ void ClipResult(ReplyCursor at, const HoleBounds& bounds) {
   }
 }
 
-}  // namespace
-
-void ClipHoles(XdrBuf& reply, std::span<const HoleBounds> bounds) {
-  Decoder decoder(reply.bytes().Slice(kRecordMarkSize));
+bool SkipToResults(Decoder& decoder) {
   ReplyHeader header;
   Nfsstat4 status{};
   Bytes tag;
   uint32_t count = 0;
-  if (!decoder.Get(header) || !decoder.Get(status) || !decoder.Get(tag) || !decoder.Get(count))
-    return;
+  return decoder.GetFixedOpaque(kRecordMarkSize, tag) && decoder.Get(header) &&
+         decoder.Get(status) && decoder.Get(tag) && decoder.Get(count);
+}
+
+// How far before its end a result's write verifier starts; zero if it has none.
+size_t VerifierPlace(const NfsResop4& result) {
+  const auto succeeded = [](const auto* any) {
+    return any != nullptr && any->if_resok4() != nullptr;
+  };
+  if (succeeded(result.if_copy())) return sizeof(Verifier4) + kMaxEncodedSize<CopyRequirements4>;
+  const bool ends_with_it = succeeded(result.if_write()) || succeeded(result.if_commit()) ||
+                            succeeded(result.if_write_same());
+  return ends_with_it ? sizeof(Verifier4) : 0;
+}
+
+}  // namespace
+
+void ClipHoles(XdrBuf& reply, std::span<const HoleBounds> bounds) {
+  Decoder decoder(reply.bytes());
+  if (!SkipToResults(decoder)) return;
   uint32_t index = 0;
   for (const HoleBounds& each : bounds) {
     for (NfsResop4 earlier; index < each.operation; ++index) {
       if (!decoder.Get(earlier)) return;
     }
     ReplyCursor result(reply.fragments());
-    result.Skip(kRecordMarkSize + decoder.offset());
+    result.Skip(decoder.offset());
     ClipResult(result, each);
+  }
+}
+
+void FillVerifiers(XdrBuf& reply, const Verifier4& verifier) {
+  Decoder decoder(reply.bytes());
+  if (!SkipToResults(decoder)) return;
+  for (NfsResop4 result; decoder.remaining() != 0 && decoder.Get(result);) {
+    const size_t place = VerifierPlace(result);
+    ReplyCursor at(reply.fragments());
+    at.Skip(decoder.offset() - place);
+    if (place != 0 && ReplyCursor(at).Read(8) == 0)
+      at.Write(8, LoadWord<uint64_t>(verifier.data()));
   }
 }
 
