@@ -408,8 +408,10 @@ TEST_F(HandlerTest, ALockKeepsAnotherClientOut) {
 TEST_F(HandlerTest, RefusesWhatTheProtocolLeavesUndefined) {
   const ExchangeId4Args exchange = {.clientowner = {.ownerid = "new"}, .flags = 0x4000};
   EXPECT_EQ(client().CallWithoutSequence(exchange).status(), kInval);
-  const CreateSession4Args no_back_channel = {.clientid = client().clientid(),
-                                              .sequence = 2,
+  const ExchangeId4Resok exchanged =
+      *client().CallWithoutSequence(ExchangeId4Args{.clientowner = {.ownerid = "new"}});
+  const CreateSession4Args no_back_channel = {.clientid = exchanged.clientid,
+                                              .sequence = exchanged.sequenceid,
                                               .flags = kCreateSession4FlagConnBackChan,
                                               .fore_chan_attrs = TestClient::kAmple};
   EXPECT_EQ(client().CallWithoutSequence(no_back_channel).status(), kToosmall);
