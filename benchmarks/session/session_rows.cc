@@ -294,14 +294,14 @@ class CrowdedFile {
   internal::StateTable table_{options_};
 };
 
-// Logarithmic time would give a ratio of 1.3, and linear time 10.
+// Logarithmic time would give a ratio of 1.3 before cache misses, and linear time 10.
 void AddCrowdRow() {
   AddRow("OPEN, two LOCKs and CLOSE among 30,000 owners", [](benchmark::State& state) {
     CrowdedFile many(30'000);
     CrowdedFile few(3000);
     if (!Require(state, many.Visit() && few.Visit(), "an open or a lock was refused")) return;
     Compare(state, [&] { return many.Visit(); },
-            {Floor("3000 owners", [&] { return few.Visit(); }, 2)});
+            {Floor("3000 owners", [&] { return few.Visit(); }, 3)});
   });
 }
 

@@ -69,11 +69,12 @@ struct SessionServerOptions {
   // Past this, the longest silent client that holds nothing is forgotten, or else the answer is
   // DELAY.
   uint32_t max_clients = 1024;
-  uint32_t max_sessions = 1024;           // in all; past it, DELAY
-  uint32_t max_sessions_per_client = 16;  // past it, NOSPC
-  // Past one of these four, SERVERFAULT. Each locked range counts as a lock, and each lock stateid.
-  uint32_t max_opens = 1 << 20;
-  uint32_t max_opens_per_client = 1 << 18;
+  uint32_t max_sessions = 1024;             // in all; past it, DELAY
+  uint32_t max_sessions_per_client = 16;    // past it, NOSPC
+  uint32_t max_opens = 1 << 20;             // in all; past it, SERVERFAULT
+  uint32_t max_opens_per_client = 1 << 18;  // past it, SERVERFAULT
+  // Past max_locks or max_locks_per_client, SERVERFAULT. Each locked range counts, and each lock
+  // stateid.
   uint32_t max_locks = 1 << 21;
   uint32_t max_locks_per_client = 1 << 19;
 
