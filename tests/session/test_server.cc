@@ -19,7 +19,7 @@ World::World(SessionServerOptions options)
       }()) {}
 
 template <class Server>
-class TestFiles : public SessionCall<Server> {
+class TestFiles : public SessionCall<Server> {  // NOLINT(bugprone-crtp-constructor-accessibility)
  public:
   using SessionCall<Server>::SessionCall;
 

@@ -34,9 +34,10 @@ bool FindLockConflict(const FileState& file, LockedRange wanted, const ServerCli
 }
 
 const LockedRange* LockAt(const LockOwner& owner, uint64_t offset) {
-  auto found = owner.ranges.upper_bound(offset);
-  return found != owner.ranges.begin() && (--found)->second->last >= offset ? &*found->second
-                                                                            : nullptr;
+  const auto after = owner.ranges.upper_bound(offset);
+  if (after == owner.ranges.begin()) return nullptr;
+  const LockedRange& range = *std::prev(after)->second;
+  return range.last >= offset ? &range : nullptr;
 }
 
 void EraseLock(LockList::iterator range) {
