@@ -81,6 +81,18 @@ constexpr FileNeed NeedOfSaved(NfsOpnum4 opcode) {
   return opcode == kCopy || opcode == kRestorefh ? FileNeed::kAny : FileNeed::kNone;
 }
 
+// Whether success makes another file the current one. For OPEN its claim decides.
+constexpr bool ChangesCurrent(NfsOpnum4 opcode) {
+  using enum NfsOpnum4;
+  return opcode == kCreate || opcode == kLookup || opcode == kLookupp || opcode == kOpenattr ||
+         opcode == kPutfh || opcode == kPutpubfh || opcode == kPutrootfh || opcode == kRestorefh;
+}
+
+constexpr bool HasWriteVerifier(NfsOpnum4 opcode) {
+  using enum NfsOpnum4;
+  return opcode == kWrite || opcode == kCommit || opcode == kCopy || opcode == kWriteSame;
+}
+
 // The access that the operation's one stateid must give to the current file, or zero.
 constexpr uint32_t AccessNeeded(NfsOpnum4 opcode) {
   using enum NfsOpnum4;
