@@ -32,9 +32,8 @@ if((NFSXDR_COMMAND OR NFSXDR_COMPILER) AND NOT TARGET CLI11::CLI11)
 endif()
 
 # The core needs only the standard library.
-nfsxdr_files(core nfsxdr nfsxdr/xdr nfsxdr/proto nfsxdr/rpc nfsxdr/nfs4 nfsxdr/pnfs
-             nfsxdr/posix nfsxdr/c)
-nfsxdr_split(core "/c/(oracle|testing)\\." c_kit)
+nfsxdr_files(core nfsxdr/xdr nfsxdr/proto nfsxdr/rpc nfsxdr/nfs4 nfsxdr/pnfs nfsxdr/posix nfsxdr/c)
+list(APPEND core nfsxdr/nfsxdr.h nfsxdr/version.h)
 nfsxdr_split(core "/proto/nfs3\\." nfs3)
 nfsxdr_split(core "/proto/rdma\\." rdma_header)
 nfsxdr_library(nfsxdr FILES ${core} DESCRIPTION "${PROJECT_DESCRIPTION}")
@@ -69,7 +68,7 @@ endif()
 nfsxdr_files(testing nfsxdr/testing)
 nfsxdr_split(testing "benchmark" benchmark)
 if(needs_printer)
-  nfsxdr_library(testing FILES ${testing} ${c_kit} PARTS print
+  nfsxdr_library(testing FILES ${testing} PARTS print
                  DESCRIPTION "Tests and fuzzes NFSv4.2 encoders and decoders")
   nfsxdr_shared_c_library(testing-c OF nfsxdr-testing TARGETS nfsxdr::print
                           DESCRIPTION "The C API of nfsxdr's test kit, as a shared library")
@@ -95,7 +94,7 @@ if(NFSXDR_COMMAND)
   find_package(ZLIB REQUIRED)
   find_path(NFSXDR_PCAP_INCLUDE_DIR pcap/pcap.h REQUIRED)
   find_library(NFSXDR_PCAP_LIBRARY pcap REQUIRED)
-  nfsxdr_files(cli nfsxdr/cli nfsxdr/capture nfsxdr/capture/input nfsxdr/check nfsxdr/check/live)
+  nfsxdr_files(cli nfsxdr/cli nfsxdr/capture nfsxdr/check)
   nfsxdr_files(json nfsxdr/json)
   set_source_files_properties(${json} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   nfsxdr_program(command nfsxdr FILES ${cli} ${json}

@@ -5,15 +5,13 @@ include(CMakePackageConfigHelpers)
 
 set(nfsxdr_config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/nfsxdr")
 
-# Sets `result` to the sources and headers in these folders, and in their internal/.
+# Sets `result` to the sources and headers in these folders, at any depth.
 function(nfsxdr_files result)
   set(patterns)
   foreach(folder IN LISTS ARGN)
-    foreach(place IN ITEMS "${folder}" "${folder}/internal")
-      list(APPEND patterns "${place}/*.cc" "${place}/*.h")
-    endforeach()
+    list(APPEND patterns "${folder}/*.cc" "${folder}/*.h")
   endforeach()
-  file(GLOB files RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS ${patterns})
+  file(GLOB_RECURSE files RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS ${patterns})
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
@@ -132,7 +130,7 @@ function(nfsxdr_install_package)
   install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
   install(DIRECTORY spec/ DESTINATION "${CMAKE_INSTALL_DATADIR}/nfsxdr/spec"
           FILES_MATCHING PATTERN "*.x" PATTERN "*.annotations")
-  install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+  install(FILES README.md CHANGELOG.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
   install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}" FILES_MATCHING
     PATTERN "*.md" PATTERN "*.svg")
 

@@ -6,12 +6,14 @@ nfsxdr_cc_library(
     visibility = ["//visibility:public"],
 )
 
+# The whole core, as CMake's nfsxdr::nfsxdr.
 nfsxdr_cc_library(
     name = "nfsxdr",
     hdrs = ["nfsxdr.h"],
     visibility = ["//visibility:public"],
     deps = [
         ":version",
+        "//nfsxdr/c",
         "//nfsxdr/nfs4:attributes",
         "//nfsxdr/nfs4:client_call",
         "//nfsxdr/nfs4:compound",
@@ -20,9 +22,12 @@ nfsxdr_cc_library(
         "//nfsxdr/nfs4:read",
         "//nfsxdr/nfs4:server_call",
         "//nfsxdr/nfs4:zero_scan",
+        "//nfsxdr/pnfs",
+        "//nfsxdr/posix",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
         "//nfsxdr/xdr",
+        "//nfsxdr/xdr:printable",
     ],
 )
 

@@ -6,20 +6,8 @@ package(default_visibility = ["//visibility:public"])
 
 nfsxdr_cc_library(
     name = "c",
-    srcs = glob(
-        ["**/*.cc"],
-        exclude = [
-            "oracle.cc",
-            "testing.cc",
-        ],
-    ),
-    hdrs = glob(
-        ["**/*.h"],
-        exclude = [
-            "oracle.h",
-            "testing.h",
-        ],
-    ),
+    srcs = glob(["**/*.cc"]),
+    hdrs = glob(["**/*.h"]),
     deps = [
         "//nfsxdr:version",
         "//nfsxdr/nfs4:compound",
@@ -31,24 +19,11 @@ nfsxdr_cc_library(
     ],
 )
 
-nfsxdr_cc_library(
-    name = "oracle",
-    srcs = ["oracle.cc"],
-    hdrs = ["oracle.h"],
-    deps = [
-        ":c",
-        "//nfsxdr/testing:oracle",
-    ],
-)
-
-nfsxdr_cc_library(
-    name = "testing",
-    srcs = ["testing.cc"],
-    hdrs = ["testing.h"],
-    deps = [
-        ":c",
-        ":oracle",
-        "//nfsxdr/testing:arbitrary",
-        "//nfsxdr/testing:scenario",
-    ],
-)
+# oracle.h and testing.h declare the test kit's C API, which that kit implements.
+[alias(
+    name = name,
+    actual = "//nfsxdr/testing:c_" + name,
+) for name in [
+    "oracle",
+    "testing",
+]]

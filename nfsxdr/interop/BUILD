@@ -3,6 +3,14 @@ load("//bazel:defs.bzl", "nfsxdr_cc_library")
 package(default_visibility = ["//visibility:public"])
 
 nfsxdr_cc_library(
+    name = "interop",
+    deps = [
+        ":cord",
+        ":status",
+    ],
+)
+
+nfsxdr_cc_library(
     name = "status",
     srcs = ["status.cc"],
     hdrs = ["status.h"],

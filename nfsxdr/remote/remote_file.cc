@@ -6,7 +6,7 @@
 #include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/remote/internal/link.h"
 #include "nfsxdr/remote/remote_client.h"
-#include "nfsxdr/session/internal/sparse_seek.h"
+#include "nfsxdr/session/sparse/internal/seek.h"
 
 namespace nfsxdr {
 namespace {

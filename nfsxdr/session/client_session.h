@@ -14,9 +14,9 @@
 #include <vector>
 
 #include "nfsxdr/rpc/credential.h"
-#include "nfsxdr/session/client_call.h"
-#include "nfsxdr/session/client_error.h"
-#include "nfsxdr/session/internal/client_input.h"
+#include "nfsxdr/session/client/client_call.h"
+#include "nfsxdr/session/client/client_error.h"
+#include "nfsxdr/session/client/internal/input.h"
 
 namespace nfsxdr {
 

@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "nfsxdr/nfs4/server_call.h"  // IWYU pragma: export
-#include "nfsxdr/session/internal/server_operations.h"
+#include "nfsxdr/session/server/internal/operations.h"
 #include "nfsxdr/session/session_request.h"  // IWYU pragma: export
 #include "nfsxdr/session/session_server.h"   // IWYU pragma: export
 

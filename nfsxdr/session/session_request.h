@@ -10,7 +10,7 @@
 
 #include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/proto/nfs4.h"
-#include "nfsxdr/session/internal/server_amendments.h"
+#include "nfsxdr/session/server/internal/amendments.h"
 #include "nfsxdr/session/session_server.h"
 
 namespace nfsxdr {

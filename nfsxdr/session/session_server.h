@@ -7,11 +7,11 @@
 #include <cstddef>
 
 #include "nfsxdr/nfs4/write_verifier.h"
-#include "nfsxdr/session/internal/server_clients.h"
-#include "nfsxdr/session/internal/server_grace.h"
-#include "nfsxdr/session/internal/server_slots.h"
-#include "nfsxdr/session/internal/server_state.h"
-#include "nfsxdr/session/server_options.h"  // IWYU pragma: export
+#include "nfsxdr/session/server/internal/clients.h"
+#include "nfsxdr/session/server/internal/grace.h"
+#include "nfsxdr/session/server/internal/slots.h"
+#include "nfsxdr/session/server/internal/state.h"
+#include "nfsxdr/session/server/server_options.h"  // IWYU pragma: export
 
 namespace nfsxdr {
 

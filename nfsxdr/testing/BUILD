@@ -4,6 +4,34 @@ load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 package(default_visibility = ["//visibility:public"])
 
+# The whole kit but the benchmark fixture, as CMake's nfsxdr::testing.
+nfsxdr_cc_library(
+    name = "testing",
+    deps = [
+        ":c_testing",
+        ":matchers",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "c_oracle",
+    srcs = ["c_oracle.cc"],
+    deps = [
+        ":oracle",
+        "//nfsxdr/c",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "c_testing",
+    srcs = ["c_testing.cc"],
+    deps = [
+        ":arbitrary",
+        ":c_oracle",
+        ":scenario",
+    ],
+)
+
 nfsxdr_cc_library(
     name = "entropy",
     hdrs = ["entropy.h"],

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "gtest/gtest.h"
-#include "nfsxdr/session/internal/server_records.h"
+#include "nfsxdr/session/server/internal/records.h"
 
 namespace nfsxdr::internal {
 namespace {

@@ -10,7 +10,7 @@
 #include <system_error>
 #include <utility>
 
-#include "nfsxdr/session/internal/client_setup.h"
+#include "nfsxdr/session/client/internal/setup.h"
 
 namespace nfsxdr::internal {
 namespace {

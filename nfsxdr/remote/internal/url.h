@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "nfsxdr/session/client_error.h"
+#include "nfsxdr/session/client/client_error.h"
 
 namespace nfsxdr::internal {
 

@@ -1,0 +1,81 @@
+// ClientError: why a client's call or transfer failed. ClientOr<T>: a value, or such an error.
+#ifndef NFSXDR_SESSION_CLIENT_CLIENT_ERROR_H_
+#define NFSXDR_SESSION_CLIENT_CLIENT_ERROR_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "nfsxdr/nfs4/compound_reply.h"
+#include "nfsxdr/nfs4/decode_reply.h"
+#include "nfsxdr/proto/nfs4.h"
+
+namespace nfsxdr {
+
+// Why a client's call or transfer failed; or nothing, if ok(). It borrows nothing.
+struct ClientError {
+  // What sort of failure it is.
+  enum class Kind : uint8_t {
+    kNone,        // no error
+    kRefused,     // the server answered with an error; `status` has it, unless it was RPC's
+    kBadReply,    // a reply is malformed, or cannot be right
+    kConnection,  // the server cannot be reached, or keeps silent
+    kUncertain,   // the session was lost with the call under way: it may or may not have run
+    kChanged,     // the file changed while it was being read
+    kSource,      // the data that is to be written cannot be read
+    kCancelled,   // the caller stopped it
+    kMisuse,      // an argument is wrong, or the object is in use
+  };
+
+  // The error for an operation's result: kBadReply if the reply is malformed, kRefused for an NFS
+  // error, and else ok().
+  static ClientError Of(const OpStatus& result);
+  // The same for the outcome of ClientReply::Decode().
+  static ClientError Of(const ReplyOutcome& outcome);
+  // kRefused with this status; ok() for kOk.
+  static ClientError Of(Nfsstat4 status);
+
+  // Whether there is no error.
+  bool ok() const { return kind == Kind::kNone; }
+  // Returns the same error, with `where` and a colon before its message. `where` goes through
+  // Printable().
+  ClientError Within(std::string_view where) const;
+
+  Kind kind = Kind::kNone;  // what sort of failure it is
+  // One line, such as "READ at offset 4096: NFS4ERR_IO".
+  std::string message{};
+  Nfsstat4 status = Nfsstat4::kOk;  // the NFS error, if there was one
+};
+
+// A T, or the ClientError that kept one from being made.
+template <class T>
+class [[nodiscard]] ClientOr {
+ public:
+  // Holds a value.
+  ClientOr(T value) : value_(std::move(value)) {}  // NOLINT(*-explicit-*)
+  // Holds an error, and no value.
+  ClientOr(ClientError error) : error_(std::move(error)) {}  // NOLINT(*-explicit-*)
+
+  // Whether there is a value.
+  bool ok() const { return value_.has_value(); }
+  // Why there is no value; ok() if there is one.
+  const ClientError& error() const { return error_; }
+
+  // The value. Call it only if ok().
+  T& operator*() & { return *value_; }
+  const T& operator*() const& { return *value_; }
+  T operator*() && { return *std::move(value_); }
+  // The same, as a pointer.
+  T* operator->() { return &*value_; }
+  const T* operator->() const { return &*value_; }
+
+ private:
+  std::optional<T> value_;
+  ClientError error_;
+};
+
+}  // namespace nfsxdr
+
+#endif  // NFSXDR_SESSION_CLIENT_CLIENT_ERROR_H_

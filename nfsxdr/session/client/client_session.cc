@@ -1,0 +1,543 @@
+#include "nfsxdr/session/client_session.h"
+
+#include <algorithm>
+#include <bit>
+#include <random>
+#include <string>
+#include <utility>
+
+#include "nfsxdr/rpc/header.h"
+#include "nfsxdr/rpc/record.h"
+#include "nfsxdr/session/client/internal/setup.h"
+#include "nfsxdr/xdr/text.h"
+
+namespace nfsxdr {
+namespace {
+
+using Kind = ClientError::Kind;
+using internal::ClientSetup;
+
+ClientOptions Completed(ClientOptions options) {
+  std::random_device entropy;
+  std::uniform_int_distribution<uint64_t> any(1);
+  if (options.incarnation == 0) options.incarnation = any(entropy);
+  if (options.owner.empty()) options.owner = "nfsxdr " + std::to_string(any(entropy));
+  options.io_size = std::clamp(options.io_size, 1U, ClientOptions::kMaxIoSize);
+  options.slots = std::clamp(options.slots, 1U, ClientOptions::kMaxSlots);
+  return options;
+}
+
+ClientError RefusalIn(const ReplyHeader& header) {
+  std::string_view why = Name(header.accept_stat);
+  if (header.reply_stat == ReplyStat::kDenied) {
+    why = header.reject_stat == RejectStat::kAuthError ? Name(header.auth_stat)
+                                                       : Name(header.reject_stat);
+  }
+  return {Kind::kRefused, std::string("the server refused a call: ").append(why)};
+}
+
+ClientError Uncertain(Nfsstat4 why) {
+  ClientError error = ClientError::Of(why).Within("the call may or may not have run");
+  error.kind = Kind::kUncertain;
+  return error;
+}
+
+NFSXDR_COLD void FailToEncode(ClientCall& call, const Error& error) {
+  call.OnFailure({Kind::kMisuse, "cannot encode a call: " + ToString(error)});
+}
+
+NFSXDR_COLD void AbortForBadReply(ClientSession& session, std::string_view why) {
+  session.Abort({Kind::kBadReply, std::string(why)});
+}
+
+NFSXDR_INLINE bool IsSame(const Sessionid4& a, const Sessionid4& b) {
+  struct Halves {
+    uint64_t first, second;
+    bool operator==(const Halves&) const = default;
+  };
+  return std::bit_cast<Halves>(a) == std::bit_cast<Halves>(b);
+}
+
+// That of an accepted reply with no verifier.
+constexpr size_t kPlainRpcHeaderSize = 24;
+
+// Reads such a header, NFS4_OK, an empty tag, the count of results and a successful SEQUENCE.
+NFSXDR_INLINE bool ReadUsualStart(internal::FlatReader& in, uint32_t& xid, uint32_t& count,
+                                  Sequence4Resok& sequence) {
+  using internal::LoadWord;
+  if (!in.Claim(kPlainRpcHeaderSize + 12 + 8 + kMinEncodedSize<Sequence4Resok>)) return false;
+  in.Word(xid);
+  const auto type = static_cast<MsgType>(LoadWord<uint32_t>(in.Advance(4)));
+  const std::byte* const zeros = in.Advance(24);
+  in.Word(count);
+  return type == MsgType::kReply &&
+         (LoadWord<uint64_t>(zeros) | LoadWord<uint64_t>(zeros + 8) |
+          LoadWord<uint64_t>(zeros + 16)) == 0 &&
+         count != 0 &&
+         LoadWord<uint64_t>(in.Advance(8)) == internal::SuccessOf(NfsOpnum4::kSequence) &&
+         in.Get(nullptr, sequence);
+}
+
+// Whether a COMPOUND that failed has changed something all the same.
+bool HadEffect(const Bytes& body) {
+  Decoder decoder(body, {.keep_unknown_enums = true});
+  Compound4Res reply;
+  if (!decoder.Get(reply)) return true;
+  size_t left = reply.resarray.size();
+  for (const NfsResop4& result : reply.resarray) {
+    if (--left != 0 && ClientCall::EffectOf(result.resop()) != ClientCall::Effect::kNone) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+struct ClientSession::Slot {
+  Slot() {}  // NOLINT: leaves `request` untouched
+
+  ClientCall* call = nullptr;
+  uint64_t bit = 0;
+  uint32_t index = 0;
+  uint32_t xid = 0;
+  Sequenceid4 sequenceid = 1;
+  bool in_session = false;
+  // An earlier copy of the request may have reached the server.
+  bool is_replay = false;
+  ClientRequest request;
+};
+
+ClientSession::ClientSession(const ClientOptions& options)
+    : options_(Completed(options)),
+      setup_(std::make_unique<ClientSetup>(*this)),
+      input_(options_.io_size + ClientSetup::kMessageRoom, *this),
+      io_size_(options_.io_size),
+      max_operations_(ClientSetup::kOperations),
+      max_request_size_(options_.io_size + ClientSetup::kMessageRoom),
+      slots_(options_.slots),
+      last_xid_(static_cast<uint32_t>(options_.incarnation)) {
+  options_.credential.body = Bytes(credential_.data(), options.credential.body.CopyTo(credential_));
+  setup_->effect_ = ClientCall::Effect::kRepeatable;
+  for (Slot& slot : slots_) {
+    slot.index = static_cast<uint32_t>(&slot - slots_.data());
+    slot.bit = uint64_t{1} << slot.index;
+  }
+}
+
+ClientSession::~ClientSession() = default;
+
+// Its request must have been sent whole, or else the connection given up.
+NFSXDR_INLINE ClientCall& ClientSession::Release(Slot& slot) {
+  busy_slots_ &= ~slot.bit;
+  return *std::exchange(slot.call, nullptr);
+}
+
+// Those whose requests have been sent whole.
+NFSXDR_INLINE uint64_t ClientSession::AwaitedSlots() const {
+  return busy_slots_ & ~slots_to_resend_ & ~(NFSXDR_UNLIKELY(unsent_ != 0) ? sending_->bit : 0);
+}
+
+void ClientSession::Close() {
+  if (first_queued_ != nullptr) setup_->NeedSession();
+  setup_->Close();
+}
+
+void ClientSession::Abort(const ClientError& why) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a handler may overwrite `why`
+  const ClientError error = why;
+  broken_ = true;
+  flowing_ = false;
+  input_.Reset();
+  setup_->Abandon();
+  setup_->retries_.reset();
+  paused_until_ = ClientTime::min();
+  unsent_ = 0;
+  slots_to_resend_ = 0;
+  for (Slot& slot : slots_) {
+    if (slot.call == nullptr) continue;
+    Doubt(slot);
+    Enqueue(Release(slot));
+  }
+  // Calls that the handlers submit go to a queue of their own.
+  last_queued_ = nullptr;
+  for (ClientCall* next = std::exchange(first_queued_, nullptr); next != nullptr;) {
+    ClientCall& call = *std::exchange(next, next->next_);
+    if (&call != setup_.get()) call.OnFailure(error);
+  }
+}
+
+void ClientSession::Doubt(const Slot& slot) {
+  if (!slot.in_session || slot.call->effect_ == ClientCall::Effect::kNone) return;
+  setup_->AddDoubt({id_, slot.sequenceid, slot.index, /*highest_slotid=*/slot.index});
+}
+
+bool ClientSession::has_call_in_doubt() const { return setup_->has_doubts(); }
+
+bool ClientSession::idle() const {
+  return busy_slots_ == 0 && first_queued_ == nullptr && !setup_->has_step();
+}
+
+bool ClientSession::awaits_reply() const {
+  return AwaitedSlots() != 0 || (unsent_ != 0 && unsent_ != sending_->request.size());
+}
+
+ClientTime ClientSession::wake_time() const {
+  if (paused_until_ != ClientTime::min() && !idle()) return paused_until_;
+  return idle() && setup_->ready() ? renewed_at_ + setup_->renewal_period() : ClientTime::max();
+}
+
+void ClientSession::Disconnected() {
+  broken_ = flowing_ = false;
+  input_.Reset();
+  for (Slot& slot : slots_) {
+    if ((AwaitedSlots() & slot.bit) != 0) slot.is_replay = true;
+  }
+  unsent_ = 0;
+  slots_to_resend_ = busy_slots_;
+}
+
+void ClientSession::Adopt(const CreateSession4Resok& granted) {
+  // The most that SEQUENCE and the headers, and that a WRITE, add to a reply that is cached.
+  constexpr uint32_t kCachedHead = 128;
+  constexpr uint32_t kCachedWrite = 24;
+  const ChannelAttrs4& channel = granted.fore_chan_attrs;
+  const uint32_t cached = std::max(channel.maxresponsesize_cached, 2 * kCachedHead) - kCachedHead;
+  id_ = granted.sessionid;
+  io_size_ = std::min(options_.io_size, std::min(channel.maxrequestsize, channel.maxresponsesize) -
+                                            ClientSetup::kHeaderRoom);
+  max_operations_ =
+      std::min({ClientSetup::kOperations, channel.maxoperations, cached / kCachedWrite + 2});
+  max_request_size_ = channel.maxrequestsize;
+  usable_slots_ = granted_slots_ = std::min(options_.slots, channel.maxrequests);
+  for (Slot& slot : slots_) {
+    slot.sequenceid = 1;
+    Prepare(slot, /*in_session=*/true);
+  }
+  status_flags_ = 0;
+  ++sessions_made_;
+}
+
+// ---- Sending ----
+
+void ClientSession::Prepare(Slot& slot, bool in_session) {
+  const Sequence4Args sequence = {.sessionid = id_, .slotid = slot.index};
+  slot.in_session = in_session;
+  slot.request.Prepare(
+      {.cred = options_.credential, .minor_version = minor_version_, .max_size = max_request_size_},
+      in_session ? &sequence : nullptr);
+}
+
+// A step of the set-up goes alone, once every other call has been answered.
+bool ClientSession::SetupGoesNext(ClientTime now) {
+  if (first_queued_ != nullptr) {
+    setup_->NeedSession();
+  } else if (now >= wake_time()) {
+    setup_->Renew();
+  }
+  if (setup_->has_step() && (busy_slots_ != 0 || setup_->ChooseStep())) return busy_slots_ == 0;
+  setup_->retries_.reset();
+  return false;
+}
+
+NFSXDR_INLINE bool ClientSession::HasFreeSlot() const {
+  return static_cast<uint32_t>(std::countr_one(busy_slots_)) < usable_slots_;
+}
+
+NFSXDR_INLINE ClientCall& ClientSession::Dequeue() {
+  ClientCall& call = *std::exchange(first_queued_, first_queued_->next_);
+  if (first_queued_ == nullptr) last_queued_ = nullptr;
+  return call;
+}
+
+// Every request is built here, on the lowest free slot. Returns that, or null if the call fails.
+NFSXDR_INLINE ClientSession::Slot* ClientSession::Start(ClientCall& call, bool in_session) {
+  const uint64_t in_use = busy_slots_ | uint64_t{1} << (usable_slots_ - 1);
+  Slot& slot = slots_[std::countr_one(busy_slots_)];
+  ClientRequest& request = slot.request;
+  slot.xid = ++last_xid_;
+  slot.is_replay = false;
+  if (in_session) {
+    request.SetSequence(slot.sequenceid, static_cast<uint32_t>(std::bit_width(in_use) - 1),
+                        call.effect_ != ClientCall::Effect::kNone);
+  }
+  request.Begin(slot.xid, in_session);
+  call.Encode(request);
+  const size_t size = request.Finish();
+  if (NFSXDR_UNLIKELY(size == 0)) {
+    FailToEncode(call, request.encoder().error());
+    return nullptr;
+  }
+  slot.call = &call;
+  busy_slots_ |= slot.bit;
+  sending_ = &slot;
+  unsent_ = size;
+  return &slot;
+}
+
+Bytes ClientSession::Output(ClientTime now) {
+  // The usual case is a caller's call that can go at once.
+  if (NFSXDR_LIKELY(flowing_ && first_queued_ != nullptr && unsent_ == 0 && HasFreeSlot())) {
+    const Slot* slot = Start(Dequeue(), /*in_session=*/true);
+    if (NFSXDR_LIKELY(slot != nullptr && slot->request.is_flat()))
+      return slot->request.flat_record();
+  }
+  return AnyOutput(now);
+}
+
+NFSXDR_NOINLINE Bytes ClientSession::AnyOutput(ClientTime now) {
+  ChooseOutput(now);
+  flowing_ =
+      setup_->ready() && !broken_ && paused_until_ == ClientTime::min() && slots_to_resend_ == 0;
+  if (unsent_ == 0) return {};
+  const Bytes record = sending_->request.record();
+  return record.Slice(record.size() - unsent_);
+}
+
+void ClientSession::ChooseOutput(ClientTime now) {
+  while (!broken_ && unsent_ == 0) {
+    if (now < paused_until_) break;
+    paused_until_ = ClientTime::min();
+    if (slots_to_resend_ != 0) {
+      sending_ = &slots_[std::countr_zero(slots_to_resend_)];
+      slots_to_resend_ &= ~sending_->bit;
+      unsent_ = sending_->request.size();
+      continue;
+    }
+    if (SetupGoesNext(now)) {
+      // The step before a caller's call is always in the session, and so leaves the slot fit for
+      // it.
+      Prepare(slots_.front(), setup_->step_is_in_session());
+      Start(*setup_, setup_->step_is_in_session());
+    } else if (first_queued_ != nullptr && setup_->ready() && HasFreeSlot()) {
+      Start(Dequeue(), /*in_session=*/true);
+    } else {
+      break;
+    }
+  }
+}
+
+// ---- Receiving ----
+
+// The reply names its slot too. But by that number, all that follows would wait for the reply's
+// bytes to be loaded, and with few calls in flight that takes longer than this search.
+NFSXDR_INLINE ClientSession::Slot* ClientSession::SlotAwaiting(uint32_t xid) {
+  for (uint64_t awaited = AwaitedSlots(); awaited != 0; awaited &= awaited - 1) {
+    if (Slot& slot = slots_[std::countr_zero(awaited)]; NFSXDR_LIKELY(slot.xid == xid))
+      return &slot;
+  }
+  return nullptr;
+}
+
+// Returns whether the operations after it are to be looked at.
+NFSXDR_INLINE bool ClientSession::AcceptSequence(Slot& slot, const Sequence4Resok& sequence,
+                                                 ClientTime now) {
+  if (NFSXDR_UNLIKELY(!IsSame(sequence.sessionid, id_) || sequence.slotid != slot.index ||
+                      sequence.sequenceid != slot.sequenceid)) {
+    AbortForBadReply(*this, "SEQUENCE: the reply is that of another request");
+    return false;
+  }
+  ++slot.sequenceid;
+  renewed_at_ = now;
+  usable_slots_ = granted_slots_;
+  if (NFSXDR_UNLIKELY(std::min(sequence.highest_slotid, sequence.target_highest_slotid) <
+                      granted_slots_ - 1)) {
+    UseFewerSlots(slot.index, sequence.highest_slotid, sequence.target_highest_slotid);
+  }
+  if (NFSXDR_UNLIKELY(sequence.status_flags != status_flags_))
+    TakeStatusFlags(sequence.status_flags);
+  return true;
+}
+
+NFSXDR_NOINLINE void ClientSession::TakeStatusFlags(uint32_t flags) {
+  setup_->HeedFlags(flags & ~std::exchange(status_flags_, flags));
+  flowing_ = false;
+}
+
+NFSXDR_NOINLINE void ClientSession::UseFewerSlots(uint32_t answered, Slotid4 highest,
+                                                  Slotid4 target) {
+  usable_slots_ = std::min(highest, target) + 1;
+  // The server has forgotten these, so they start again (§2.10.6.1).
+  for (uint64_t index = uint64_t{highest} + 1; index < granted_slots_; ++index) {
+    if (slots_[index].call == nullptr || index == answered) slots_[index].sequenceid = 1;
+  }
+}
+
+// The usual reply, to a caller's COMPOUND that has succeeded, needs no Decoder. Returns false, and
+// changes nothing, for any other.
+NFSXDR_INLINE bool ClientSession::TakeUsualMessage(std::span<const std::byte> message,
+                                                   ClientTime now) {
+  internal::FlatReader in(message.data(), message.data() + message.size());
+  uint32_t xid = 0;
+  uint32_t count = 0;
+  Sequence4Resok sequence;
+  if (NFSXDR_UNLIKELY(!flowing_ || !ReadUsualStart(in, xid, count, sequence))) return false;
+  Slot* const slot = SlotAwaiting(xid);
+  if (NFSXDR_UNLIKELY(slot == nullptr)) return false;
+  ++replies_received_;
+  if (AcceptSequence(*slot, sequence, now)) {
+    Release(*slot).OnReply({message, xid, kPlainRpcHeaderSize, in.pos(), count});
+  }
+  return true;
+}
+
+void ClientSession::Received(size_t count, ClientTime now) {
+  bytes_received_ += count;
+  if (NFSXDR_LIKELY(input_.FilledWithOneRecord(count) &&
+                    TakeUsualMessage(input_.OnlyMessage(count), now))) {
+    return;
+  }
+  internal::Rarely();
+  if (!broken_) TakePieces(count, now);
+}
+
+NFSXDR_NOINLINE void ClientSession::TakePieces(size_t count, ClientTime now) {
+  for (Bytes input = input_.Filled(count); !broken_;) {
+    const std::optional<std::span<const std::byte>> message = input_.Next(input);
+    if (!message) break;
+    if (!TakeUsualMessage(*message, now)) TakeAnyMessage(*message, now);
+  }
+  if (!input_.error().ok()) AbortForBadReply(*this, "bad RPC record: " + ToString(input_.error()));
+}
+
+internal::ResultStream* ClientSession::StreamOf(uint32_t xid) {
+  const Slot* slot = SlotAwaiting(xid);
+  return slot != nullptr ? slot->call->stream() : nullptr;
+}
+
+void ClientSession::TakeAnyMessage(const Bytes& message, ClientTime now) {
+  flowing_ = false;
+  Decoder decoder(message);
+  ReplyHeader header;
+  if (!decoder.Get(header)) {
+    return AbortForBadReply(*this, "bad RPC reply: " + ToString(decoder.error()));
+  }
+  Slot* const slot = SlotAwaiting(header.xid);
+  if (slot == nullptr) return AbortForBadReply(*this, "a reply answers no call");
+  // Whether the slot has moved on is unknown.
+  if (!header.ok()) return Abort(RefusalIn(header));
+  ++replies_received_;
+
+  const ClientReply reply(message, header.xid, decoder.offset(), internal::CursorOf(message).pos,
+                          /*flat_count=*/0);
+  CompoundReply results(decoder);
+  if (slot->in_session && !TakeSequence(*slot, results, now)) return;
+  ClientCall& call = Release(*slot);
+  if (&call == setup_.get()) {
+    call.OnReply(reply);
+    if (setup_->put_off_by() != Nfsstat4::kOk) TryAgain(call, setup_->put_off_by(), now);
+    return;
+  }
+  const Nfsstat4 status = results.status();
+  if (status == Nfsstat4::kRetryUncachedRep) {
+    if (call.effect_ == ClientCall::Effect::kOnce) return call.OnFailure(Uncertain(status));
+    return TryAgain(call, status, now);
+  }
+  if (MayWorkLater(call, status, now) && !HadEffect(reply.body())) {
+    return TryAgain(call, status, now);
+  }
+  call.OnReply(reply);
+}
+
+// Whether the cause of `status` may pass. A lost open is repaired meanwhile.
+bool ClientSession::MayWorkLater(ClientCall& call, Nfsstat4 status, ClientTime now) {
+  if (status == Nfsstat4::kDelay || status == Nfsstat4::kGrace || status == Nfsstat4::kFileOpen) {
+    return true;
+  }
+  if (!internal::MeansLostOpen(status) || setup_->files.empty()) return false;
+  if (!call.retries_) call.retries_ = {.since = now};
+  // If the last repair opened nothing, the fault is in the call's own stateid, or it lasts.
+  const uint64_t reopens = setup_->files.reopens();
+  if (std::exchange(call.retries_->reopens, reopens) == reopens) return false;
+  setup_->RepairOpens();
+  return true;
+}
+
+// As AcceptSequence(), for any result.
+bool ClientSession::TakeSequence(Slot& slot, CompoundReply& results, ClientTime now) {
+  const Result<Sequence4Res> sequence = results.Get(OpHandle<Sequence4Args>{0});
+  if (sequence.ok()) return AcceptSequence(slot, *sequence, now);
+  if (!sequence.error().ok()) {
+    Abort(ClientError::Of(sequence).Within("SEQUENCE"));
+    return false;
+  }
+  if (sequence.status() == Nfsstat4::kRetryUncachedRep && results.status() == sequence.status()) {
+    ++slot.sequenceid;
+    return true;
+  }
+  SequenceFailed(slot, sequence.status(), now);
+  return false;
+}
+
+// A SEQUENCE that fails leaves its slot as it was (§2.10.6.1.2).
+void ClientSession::SequenceFailed(Slot& slot, Nfsstat4 status, ClientTime now) {
+  if (status == Nfsstat4::kDelay) {
+    // The first copy may still be running, so the same request stays on the same slot.
+    if (!Pause(*slot.call, status, now)) return Abort(GaveUp(*slot.call, status));
+    slots_to_resend_ |= slot.bit;
+    return;
+  }
+  // The first copy of a replay may yet arrive, so its slot cannot be used for another request.
+  bool ends_session = slot.is_replay;
+  bool may_pass = true;
+  switch (status) {
+    case Nfsstat4::kBadslot:
+    case Nfsstat4::kBadHighSlot:
+      usable_slots_ = std::clamp(slot.index, 1U, usable_slots_);
+      break;
+    case Nfsstat4::kBadsession:
+    case Nfsstat4::kDeadsession:
+    case Nfsstat4::kExpired:
+    case Nfsstat4::kStaleClientid:
+    case Nfsstat4::kConnNotBoundToSession:
+    case Nfsstat4::kMinorVersMismatch:
+    case Nfsstat4::kSeqMisordered:
+    case Nfsstat4::kSeqFalseRetry:
+      ends_session = true;
+      break;
+    default:
+      may_pass = false;
+  }
+  if (slot.is_replay) Doubt(slot);
+  if (status == Nfsstat4::kBadslot) slot.sequenceid = 1;
+  if (ends_session && !setup_->SessionLost(status != Nfsstat4::kBadsession)) may_pass = false;
+  ClientCall& call = Release(slot);
+  if (slot.is_replay && call.effect_ == ClientCall::Effect::kOnce) {
+    return call.OnFailure(Uncertain(status));
+  }
+  if (!may_pass) return call.OnFailure(ClientError::Of(status).Within("SEQUENCE"));
+  TryAgain(call, status, now);
+}
+
+std::chrono::milliseconds ClientSession::PatienceOf(const ClientCall& call, Nfsstat4 why) const {
+  // Another client has the file open. That passes at once, if it is only closing it, or not soon.
+  constexpr std::chrono::milliseconds kForOpenFile(1000);
+  if (why == Nfsstat4::kFileOpen) return std::min(options_.patience, kForOpenFile);
+  return call.retries_->met_grace ? std::max(options_.patience, options_.grace_patience)
+                                  : options_.patience;
+}
+
+// Holds back all sending for as long as the call has been put off, from 5 ms to 1 s. False once the
+// patience is used up.
+bool ClientSession::Pause(ClientCall& call, Nfsstat4 why, ClientTime now) {
+  if (!call.retries_) call.retries_ = {.since = now};
+  if (why == Nfsstat4::kGrace) call.retries_->met_grace = true;
+  const ClientTime::duration waited = now - call.retries_->since;
+  if (waited >= PatienceOf(call, why)) return false;
+  paused_until_ = std::max(
+      paused_until_, now + std::clamp<ClientTime::duration>(waited, std::chrono::milliseconds(5),
+                                                            std::chrono::seconds(1)));
+  return true;
+}
+
+ClientError ClientSession::GaveUp(const ClientCall& call, Nfsstat4 why) const {
+  return ClientError::Of(why).Within("gave up after " +
+                                     internal::DurationText(PatienceOf(call, why)));
+}
+
+void ClientSession::TryAgain(ClientCall& call, Nfsstat4 why, ClientTime now) {
+  if (!Pause(call, why, now)) return call.OnFailure(GaveUp(call, why));
+  if (&call != setup_.get()) Enqueue(call);
+}
+
+}  // namespace nfsxdr

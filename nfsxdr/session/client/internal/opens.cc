@@ -1,0 +1,120 @@
+#include "nfsxdr/session/client/internal/opens.h"
+
+#include "nfsxdr/session/client_file.h"
+
+namespace nfsxdr::internal {
+namespace {
+
+// The server keeps such a stateid, and a flag in every SEQUENCE, until it is freed (§18.38.3).
+bool IsRevoked(Nfsstat4 status) {
+  return status == Nfsstat4::kAdminRevoked || status == Nfsstat4::kExpired;
+}
+
+}  // namespace
+
+bool MeansLostOpen(Nfsstat4 status) {
+  return IsRevoked(status) || status == Nfsstat4::kBadStateid ||
+         status == Nfsstat4::kStaleStateid || status == Nfsstat4::kOldStateid;
+}
+
+void OpenFiles::Add(ClientFile& file) { files_[file.owner_] = &file; }
+
+void OpenFiles::Remove(ClientFile& file, bool closed) {
+  files_.erase(file.owner_);
+  if (!closed && !file.is_lost()) to_release_.push_back({file.handle_, file.stateid_});
+}
+
+void OpenFiles::LoseAll() {
+  for (const auto& [owner, file] : files_) file->Lose();
+  to_release_.clear();
+}
+
+void OpenFiles::Begin(Phase phase) {
+  phase_ = phase;
+  done_to_ = 0;
+}
+
+bool OpenFiles::ChooseFiles(bool lost, size_t most) {
+  chosen_.clear();
+  for (auto next = files_.upper_bound(done_to_); next != files_.end() && chosen_.size() < most;
+       ++next) {
+    if (next->second->is_lost() == lost) chosen_.push_back(next->first);
+  }
+  return !chosen_.empty();
+}
+
+bool OpenFiles::ChooseCall(size_t max_tested) {
+  if (phase_ == Phase::kReclaim) return ChooseFiles(/*lost=*/true, 1);
+  if (phase_ == Phase::kTest && !ChooseFiles(/*lost=*/false, max_tested)) Begin(Phase::kRelease);
+  if (phase_ == Phase::kRelease && to_release_.empty()) Begin(Phase::kReopen);
+  if (phase_ == Phase::kReopen && !ChooseFiles(/*lost=*/true, 1)) Begin(Phase::kDone);
+  return phase_ != Phase::kDone;
+}
+
+void OpenFiles::Encode(ClientRequest& request) const {
+  CompoundClient& compound = request.compound();
+  if (phase_ == Phase::kTest) {
+    std::vector<Stateid4> stateids;
+    stateids.reserve(chosen_.size());
+    for (const uint64_t owner : chosen_) stateids.push_back(files_.at(owner)->stateid_);
+    compound.Add(TestStateid4Args{stateids});
+  } else if (phase_ != Phase::kRelease) {
+    files_.at(chosen_.front())
+        ->AddOpen(compound, {},
+                  phase_ == Phase::kReclaim ? OpenClaim4::Previous(OpenDelegationType4::kNone)
+                                            : OpenClaim4(OpenClaimType4::kFh));
+  } else if (const Leftover& leftover = to_release_.front(); leftover.handle.empty()) {
+    compound.Add(FreeStateid4Args{leftover.stateid});
+  } else {
+    compound.Add(Putfh4Args{leftover.handle});
+    compound.Add(Close4Args{.open_stateid = leftover.stateid});
+  }
+}
+
+void OpenFiles::Take(CompoundReply& results) {
+  if (phase_ == Phase::kRelease) return Released(results.status());
+  done_to_ = chosen_.back();
+  phase_ == Phase::kTest ? Tested(results) : Reopened(results);
+}
+
+// Without an answer a file counts as lost: opening it again under the same owner does no harm.
+void OpenFiles::Tested(CompoundReply& results) {
+  const auto result = results.Get(OpHandle<TestStateid4Args>{1});
+  std::vector<Nfsstat4> statuses;
+  if (result.ok()) {
+    for (const Nfsstat4 status : result->status_codes) statuses.push_back(status);
+  }
+  statuses.resize(chosen_.size(), Nfsstat4::kBadStateid);
+  for (size_t index = 0; index < chosen_.size(); ++index) {
+    const auto found = files_.find(chosen_[index]);
+    if (found == files_.end() || statuses[index] == Nfsstat4::kOk) continue;
+    if (IsRevoked(statuses[index])) to_release_.push_back({{}, found->second->stateid_});
+    found->second->Lose();
+  }
+}
+
+void OpenFiles::Released(Nfsstat4 status) {
+  Leftover& leftover = to_release_.front();
+  if (IsRevoked(status) && !leftover.handle.empty()) {
+    leftover.handle = {};
+  } else {
+    leftover = to_release_.back();
+    to_release_.pop_back();
+  }
+}
+
+// What cannot be reclaimed is opened in the ordinary way afterwards. It holds no lock and denies
+// nothing, so the two come to the same.
+void OpenFiles::Reopened(CompoundReply& results) {
+  const auto result = results.Get(OpHandle<Open4Args>{2});
+  if (result.status() == Nfsstat4::kNoGrace && phase_ == Phase::kReclaim) done_to_ = UINT64_MAX;
+  const auto found = files_.find(chosen_.front());
+  if (found == files_.end()) return;
+  if (result.ok()) {
+    found->second->stateid_ = result->stateid;
+    ++reopens_;
+  }
+  found->second->reopen_status_ = result.status();
+}
+
+}  // namespace nfsxdr::internal

@@ -1,0 +1,148 @@
+// What a SessionServer keeps about a client and a file. Locks are taken in this order: the
+// ClientTable's, the StateTable's, a client's.
+#ifndef NFSXDR_SESSION_SERVER_INTERNAL_RECORDS_H_
+#define NFSXDR_SESSION_SERVER_INTERNAL_RECORDS_H_
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/session/server/internal/lock_index.h"
+
+namespace nfsxdr::internal {
+
+using ServerTime = std::chrono::steady_clock::time_point;
+
+struct FileState;
+struct ServerClient;
+
+struct ShareModes {
+  uint32_t access = 0;
+  uint32_t deny = 0;
+  // Bit n is set if an OPEN that is still in effect asked for exactly n.
+  uint32_t accesses_asked = 0;
+  uint32_t denials_asked = 0;
+};
+
+using LockList = std::list<LockedRange>;
+
+// One owner's locks on a file. It may hold them under several opens, and so with several stateids.
+struct LockOwner {
+  std::map<uint64_t, LockList::iterator> ranges;  // by their first bytes; none overlap
+  size_t state_count = 0;
+};
+using LockOwners = std::map<std::pair<Clientid4, std::string>, LockOwner>;
+
+// What a stateid stands for: an open, or one owner's locks under an open.
+struct HeldState {
+  Stateid4 stateid{};
+  bool seqid_wrapped = false;
+  ServerClient* client = nullptr;
+  FileState* file = nullptr;
+  std::string owner{};
+  HeldState* open = nullptr;  // null for an open
+
+  // Of an open.
+  ShareModes share{};
+  std::shared_ptr<void> object{};
+  std::map<std::string_view, HeldState*> lock_states{};  // by owner
+  // Of locks.
+  LockOwners::iterator lock_owner{};
+  LockList ranges{};
+};
+
+// Counts the opens of a file that have each of the two bits of a share mode.
+class ShareCounts {
+ public:
+  void Change(uint32_t from, uint32_t to) {
+    for (size_t bit = 0; bit < 2; ++bit) counts_[bit] += (to >> bit & 1) - (from >> bit & 1);
+  }
+  // The modes of all together, without one whose mode is `own`.
+  uint32_t Union(uint32_t own = 0) const {
+    return (counts_[0] > (own & 1) ? 1 : 0) | (counts_[1] > own >> 1 ? 2 : 0);
+  }
+
+ private:
+  std::array<uint32_t, 2> counts_{};
+};
+
+// It exists while the file is open.
+struct FileState {
+  std::string_view handle;  // never changes, and so needs no lock
+  ShareCounts accesses;
+  ShareCounts denials;
+  LockOwners lock_owners;
+  LockIndex read_locks;
+  LockIndex write_locks;
+};
+
+// A filehandle, whether the open is only for reading, and its owner.
+using OpenKey = std::tuple<std::string_view, bool, std::string_view>;
+
+struct ServerClient {
+  // The lease runs from a little after `now`, so that most calls leave its cache line alone.
+  NFSXDR_INLINE void RenewLease(ServerTime now) {
+    if (NFSXDR_UNLIKELY(now.time_since_epoch().count() >
+                        lease_start.load(std::memory_order_relaxed).time_since_epoch().count())) {
+      lease_start.store(now + std::chrono::milliseconds(100), std::memory_order_relaxed);
+    }
+  }
+
+  // Fixed before the client's first session.
+  Clientid4 id = 0;
+  std::string owner;
+  std::shared_ptr<void> data;
+
+  std::atomic<ServerTime> lease_start = ServerTime::min();
+  std::atomic<bool> reclaim_complete = false;
+  std::atomic<bool> listed = false;  // by SessionServerOptions::record_client
+  // Moves with every change to `states`.
+  std::atomic<uint64_t> state_version = 1;
+
+  // To change these takes this lock and the StateTable's; to read them takes either.
+  std::mutex mutex;
+  std::map<uint64_t, HeldState> states;
+  std::map<OpenKey, HeldState*> opens;
+
+  // Under the StateTable's lock.
+  size_t lock_count = 0;
+  bool ended = false;
+};
+
+NFSXDR_INLINE std::string_view HandleText(const NfsFh4& handle) {
+  return {reinterpret_cast<const char*>(handle.span().data()), handle.size()};
+}
+
+// Calling memcmp costs more than comparing a handle of the usual size.
+NFSXDR_INLINE bool IsSameHandle(const NfsFh4& a, const NfsFh4& b) {
+  constexpr size_t kStep = 16;
+  const size_t size = a.size();
+  if (NFSXDR_UNLIKELY(size - kStep > kStep || size != b.size()))
+    return HandleText(a) == HandleText(b);
+  const std::byte* const x = a.span().data();
+  const std::byte* const y = b.span().data();
+  return NFSXDR_LIKELY(std::memcmp(x, y, kStep) == 0) &&
+         std::memcmp(x + size - kStep, y + size - kStep, kStep) == 0;
+}
+
+inline std::string CopyOfBytes(const Bytes& bytes) {
+  std::string text(bytes.size(), '\0');
+  bytes.CopyTo(std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+}  // namespace nfsxdr::internal
+
+#endif  // NFSXDR_SESSION_SERVER_INTERNAL_RECORDS_H_
