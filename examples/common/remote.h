@@ -46,10 +46,11 @@ inline absl::StatusOr<FileInfo> InfoBeforeReading(RemoteFile& file) {
 inline absl::Status CheckUnchanged(RemoteFile& file, const FileInfo& before) {
   RETURN_IF_ERROR(Checked(file.Refresh()));
   const FileInfo& now = file.info();
-  if (now.change == before.change && now.size == before.size && now.modified == before.modified) {
-    return {};
+  if (now.size != before.size || now.modified != before.modified) {
+    return absl::AbortedError("changed while it was being read");
   }
-  return absl::AbortedError("changed while it was being read");
+  if (now.change == before.change) return {};
+  return absl::AbortedError("changed while it was being read, says its change attribute");
 }
 
 }  // namespace nfsxdr::examples
