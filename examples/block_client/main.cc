@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "examples/block_client/block_file.h"
 #include "examples/common/input_file.h"
@@ -19,12 +18,12 @@
 namespace nfsxdr::examples {
 namespace {
 
-constexpr char kHelp[] = R"(Usage: block_client get --disk=DISK URL DST
+constexpr char kHelp[] = R"(Usage: block_client get --disk=DISK [--in-place] URL DST
        block_client put --disk=DISK [--offset=BYTES] SRC URL
 
 Reads or writes a file on DISK itself, through the block layouts of a pNFS server that shares it.
 A URL is nfs://HOST[:PORT]/PATH. put writes SRC into a file that exists, in place, from the offset
-on (0); if it fails, a part may have been written.
+on (0); if it fails, a part may have been written. So it is for get with --in-place.
 )";
 
 constexpr uint64_t kChunkSize = 4 << 20;
@@ -43,16 +42,18 @@ absl::StatusOr<BlockGeometry> GetGeometry(RemoteFile& file) {
   return BlockGeometry{.block_size = *size};
 }
 
-absl::Status Get(RemoteFile& file, BlockFile& blocks, const std::string& path) {
-  ASSIGN_OR_RETURN(const auto destination, OutputFile::Create(path, file.info().mode & 0777));
+absl::Status Get(RemoteFile& file, BlockFile& blocks, const std::string& path, bool in_place) {
+  ASSIGN_OR_RETURN(const FileInfo info, InfoBeforeReading(file));
+  ASSIGN_OR_RETURN(const auto destination, OutputFile::Create(path, info.mode & 0777, in_place));
+  RETURN_IF_ERROR(destination->Resize(0));
   std::vector<std::byte> chunk;
-  for (uint64_t offset = 0; offset < file.info().size; offset += chunk.size()) {
+  for (uint64_t offset = 0; offset < info.size; offset += chunk.size()) {
     RETURN_IF_ERROR(CheckInterrupt());
-    chunk.resize(std::min(kChunkSize, file.info().size - offset));
+    chunk.resize(std::min(kChunkSize, info.size - offset));
     RETURN_IF_ERROR(blocks.Read(offset, chunk));
     RETURN_IF_ERROR(destination->Append(chunk));
   }
-  RETURN_IF_ERROR(CheckUnchanged(file));
+  RETURN_IF_ERROR(CheckUnchanged(file, info));
   RETURN_IF_ERROR(destination->Sync());
   return destination->Publish();
 }
@@ -74,20 +75,19 @@ absl::Status Put(const std::string& path, BlockFile& blocks, uint64_t offset) {
 }
 
 absl::Status Run(CommandLine& line) {
-  const std::string disk_path = line.Text("--disk");
-  const std::string command = line.Operand("get or put");
+  const std::string command = line.TakeCommand();
   const bool put = command == "put";
-  const std::string offset_text = put ? line.Text("--offset") : "";
-  const std::string source = line.Operand(put ? "SRC" : "URL");
-  const std::string destination = line.Operand(put ? "URL" : "DST");
-  RETURN_IF_ERROR(line.Finish());
   if (!put && command != "get")
-    return absl::InvalidArgumentError(command + ": is neither get nor put");
+    return absl::InvalidArgumentError("expected get or put (see --help)");
+  std::string disk_path, source, destination;
+  uint64_t offset = 0;
+  bool in_place = false;
+  line.Text("--disk", disk_path);
+  if (put) line.Number("--offset", offset, 0, INT64_MAX);
+  if (!put) line.Switch("--in-place", in_place);
+  RETURN_IF_ERROR(
+      line.Parse({{put ? "SRC" : "URL", &source}, {put ? "URL" : "DST", &destination}}));
   if (disk_path.empty()) return absl::InvalidArgumentError("--disk is missing");
-  int64_t offset = 0;
-  if (!offset_text.empty() && (!absl::SimpleAtoi(offset_text, &offset) || offset < 0)) {
-    return absl::InvalidArgumentError("--offset takes a number of bytes");
-  }
 
   ASSIGN_OR_RETURN(const Disk disk, Disk::Open(disk_path, put));
   ASSIGN_OR_RETURN(RemoteClient client,
@@ -96,7 +96,7 @@ absl::Status Run(CommandLine& line) {
   ASSIGN_OR_RETURN(RemoteFile file, Checked(client.Open("", {.write = put})));
   ASSIGN_OR_RETURN(const BlockGeometry geometry, GetGeometry(file));
   BlockFile blocks(file, disk, geometry);
-  RETURN_IF_ERROR(put ? Put(source, blocks, offset) : Get(file, blocks, destination));
+  RETURN_IF_ERROR(put ? Put(source, blocks, offset) : Get(file, blocks, destination, in_place));
   const BlockFile::Counters& counters = blocks.counters();
   absl::PrintF("layouts: %d\ndisk bytes read: %d\ndisk bytes written: %d\n", counters.layouts,
                counters.bytes_read, counters.bytes_written);

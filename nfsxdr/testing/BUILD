@@ -4,6 +4,34 @@ load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 package(default_visibility = ["//visibility:public"])
 
+# The whole kit but the benchmark fixture, as CMake's nfsxdr::testing.
+nfsxdr_cc_library(
+    name = "testing",
+    deps = [
+        ":c_testing",
+        ":matchers",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "c_oracle",
+    srcs = ["c_oracle.cc"],
+    deps = [
+        ":oracle",
+        "//nfsxdr/c",
+    ],
+)
+
+nfsxdr_cc_library(
+    name = "c_testing",
+    srcs = ["c_testing.cc"],
+    deps = [
+        ":arbitrary",
+        ":c_oracle",
+        ":scenario",
+    ],
+)
+
 nfsxdr_cc_library(
     name = "entropy",
     hdrs = ["entropy.h"],
@@ -26,17 +54,15 @@ nfsxdr_cc_library(
         ":entropy",
         "//nfsxdr/nfs4:attributes",
         "//nfsxdr/print",
-        "//nfsxdr/print:escape",
-        "//nfsxdr/print:selectors",
-        "//nfsxdr/print:walker",
-        "//nfsxdr/print:wire",
         "//nfsxdr/proto",
         "//nfsxdr/schema",
         "//nfsxdr/schema:type_of",
+        "//nfsxdr/walk",
         "//nfsxdr/xdr",
     ],
 )
 
+# The manual gives each header a target of its name.
 [alias(
     name = name,
     actual = ":arbitrary",
@@ -82,8 +108,8 @@ nfsxdr_cc_library(
         ":entropy",
         ":oracle",
         "//nfsxdr/nfs4:read",
-        "//nfsxdr/print:wire",
         "//nfsxdr/proto",
+        "//nfsxdr/walk:wire",
     ],
 )
 

@@ -1,10 +1,11 @@
-// Reads the samples of print_json, and fails unless the JSON of each encodes to its bytes.
+// Reads samples, and fails unless the JSON of each encodes to its bytes. A sample is a type's name,
+// its bytes in hex and its JSON, each ended by a NUL.
 
 #include <iostream>
 #include <string>
 
-#include "nfsxdr/print/internal/escape.h"
-#include "nfsxdr/print/internal/json_to_xdr.h"
+#include "nfsxdr/json/json_to_xdr.h"
+#include "nfsxdr/walk/escape.h"
 
 int main() {
   int samples = 0;
