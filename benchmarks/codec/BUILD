@@ -12,6 +12,7 @@ nfsxdr_comparisons(
         "//nfsxdr/nfs4:attributes",
         "//nfsxdr/nfs4:zero_scan",
         "//nfsxdr/posix",
+        "//nfsxdr/session:server",
         "//nfsxdr/testing:segment_floor",
         "//tests/reference",
         "//tests/support:shapes",

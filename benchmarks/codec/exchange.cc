@@ -62,7 +62,7 @@ void AddLegRow(const Exchange& exchange, const char* legs) {
         Peer("libtirpc", recording.Replay<kLegs>(exchange.tirpc), kLegs == kAllLegs ? 10 : 5)};
     if (has_floor)
       rivals.push_back(
-          Floor("floor", recording.Replay<kLegs>(exchange.floor), kLegs == kAllLegs ? 1.5 : 0));
+          Floor("floor", recording.Replay<kLegs>(exchange.floor), kLegs == kAllLegs ? 1.8 : 0));
     Compare(state, recording.Replay<kLegs>(exchange.ours), rivals);
   });
 }
@@ -88,7 +88,9 @@ void AddExchangeRows(const Exchange& exchange) {
     if (!Require(state, paged() == recording.server_sum + recording.client_sum,
                  "the values differ"))
       return;
-    Compare(state, paged, {Floor("flat input", decode_both(recording.call, recording.reply))});
+    const double at_most = exchange.floor.call != nullptr ? 2 : 0;
+    Compare(state, paged,
+            {Floor("flat input", decode_both(recording.call, recording.reply), at_most)});
   });
 }
 

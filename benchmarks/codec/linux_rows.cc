@@ -145,13 +145,13 @@ class Replay {
 using Pass = size_t (Replay::*)();
 
 void AddReplayRow(const char* work, Pass ours, Rival (*rival)(std::string, Work, double),
-                  const char* rival_name, Pass theirs) {
+                  const char* rival_name, Pass theirs, double target = 0) {
   AddRow(std::string("Linux's traffic, 113 calls: ") + work, [=](benchmark::State& state) {
     Replay replay;
     const std::vector<std::byte> sent = replay.Sent(ours);
     if (!Require(state, !sent.empty() && sent == replay.Sent(theirs), "the bytes differ")) return;
     Compare(state, [&] { return (replay.*ours)(); },
-            {rival(rival_name, [&] { return (replay.*theirs)(); }, 0)});
+            {rival(rival_name, [&] { return (replay.*theirs)(); }, target)});
   });
 }
 
@@ -161,7 +161,7 @@ void AddLinuxRows() {
   AddReplayRow("server decodes and encodes", &Replay::Serve, Peer, "libtirpc",
                &Replay::ServeWithTirpc);
   AddReplayRow("server, from 4 KiB pages", &Replay::ServeFromPages, Floor, "flat input",
-               &Replay::Serve);
+               &Replay::Serve, 1.6);
   AddReplayRow("proxy, both directions", &Replay::Proxy, Peer, "libtirpc", &Replay::ProxyWithTirpc);
 }
 

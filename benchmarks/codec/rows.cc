@@ -34,6 +34,7 @@ void ComparePaged(benchmark::State& state, const Bytes& message,
 
 void AddRows() {
   AddLinuxRows();
+  AddRealServerRows();
   AddSegmentRows();
   AddIoCompoundRows();
   AddOpenRows();

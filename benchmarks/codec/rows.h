@@ -14,6 +14,7 @@
 namespace nfsxdr::bench {
 
 void AddLinuxRows();
+void AddRealServerRows();
 void AddSegmentRows();
 void AddIoCompoundRows();
 void AddOpenRows();

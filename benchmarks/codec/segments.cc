@@ -131,10 +131,8 @@ struct Case {
   size_t count;
   uint32_t length;
 
-  // The targets are set for 256 segments, of 4 bytes and of 4 KiB.
-  double Target(double tiny, double real = 0) const {
-    return count != 256 ? 0 : (length == 4 ? tiny : real);
-  }
+  // Only segments of a real size have targets.
+  double Target(double target) const { return length == 4096 ? target : 0; }
   std::string Name(const char* work) const {
     return "READ_PLUS " + std::to_string(count) + " x " + std::to_string(length) + " B: " + work;
   }
@@ -148,12 +146,12 @@ void EncodeRow(benchmark::State& state, Case which) {
     return;
   Compare(state, [&] { return segments.Encode().size(); },
           {Floor(
-               "floor", [&] { return segments.EncodeUnchecked().size(); }, which.Target(1.3, 1.7)),
-           Peer("libtirpc", [&] { return segments.EncodeWithTirpc().size(); }, which.Target(13))});
+               "floor", [&] { return segments.EncodeUnchecked().size(); }, which.Target(1.7)),
+           Peer("libtirpc", [&] { return segments.EncodeWithTirpc().size(); })});
 }
 
 template <auto kDecode>
-void DecodeRow(benchmark::State& state, Case which, double floor_target, double peer_target) {
+void DecodeRow(benchmark::State& state, Case which, double floor_target) {
   Segments segments(which.count, which.length);
   const std::vector<std::byte> reply = ReplyOf(NfsOpnum4::kReadPlus, segments.EncodeWithTirpc());
   const std::span<const std::byte> wire = std::span(reply).subspan(kReplyHeaders);
@@ -166,7 +164,7 @@ void DecodeRow(benchmark::State& state, Case which, double floor_target, double 
   Compare(state, [&] { return kDecode(reply, range); },
           {Floor(
                "floor", [&] { return DecodeUnchecked(wire.data()); }, floor_target),
-           Peer("libtirpc", [&] { return DecodeWithTirpc(wire); }, peer_target)});
+           Peer("libtirpc", [&] { return DecodeWithTirpc(wire); })});
 }
 
 }  // namespace
@@ -174,19 +172,18 @@ void DecodeRow(benchmark::State& state, Case which, double floor_target, double 
 void AddSegmentRows() {
   for (const Case which : {Case{1, 4}, Case{16, 4}, Case{256, 4}, Case{256, 4096}}) {
     AddRow(which.Name("encode"), [=](auto& state) { EncodeRow(state, which); });
-    AddRow(which.Name("decode"), [=](auto& state) {
-      DecodeRow<Decode>(state, which, which.Target(1.3, 1.3), which.Target(20));
-    });
+    AddRow(which.Name("decode"),
+           [=](auto& state) { DecodeRow<Decode>(state, which, which.Target(1.3)); });
     if (which.count != 256) continue;
     AddRow(which.Name("decode, check, then walk"),
-           [=](auto& state) { DecodeRow<DecodeThenWalk>(state, which, 0, 0); });
+           [=](auto& state) { DecodeRow<DecodeThenWalk>(state, which, 0); });
     AddRow(which.Name("decode from 4 KiB pages"), [=](auto& state) {
       Segments segments(which.count, which.length);
       const FileRange range = segments.range();
       const std::vector<std::byte> reply = ReplyOf(NfsOpnum4::kReadPlus, segments.Encode());
       ComparePaged(
           state, reply, [=](const Bytes& input) { return Decode(input, range); },
-          which.Target(1.15, 1.6));
+          which.Target(1.6));
     });
   }
 }

@@ -16,12 +16,14 @@ nfsxdr_cc_library(
         "compound_reply.h",
         "compound_server.h",
         "internal/op_rules.h",
+        "internal/record_writer.h",
         "internal/result_reader.h",
         "write_verifier.h",
     ],
     deps = [
         ":problem",
         "//nfsxdr/proto",
+        "//nfsxdr/rpc",
         "//nfsxdr/xdr",
     ],
 )
@@ -98,6 +100,7 @@ nfsxdr_cc_library(
         "write_builder.h",
     ],
     deps = [
+        ":compound",
         ":file_range",
         ":problem",
         ":zero_scan",

@@ -29,8 +29,6 @@ class PendingAnswer;
 
 namespace internal {
 
-struct AnswerAccess;
-
 template <class Res>
 using ProgramOf = std::conditional_t<requires { ResultTraits<Res>::Answers(NfsOpnum4()); },
                                      Nfs4Program, CallbackProgram>;
@@ -74,7 +72,7 @@ class [[nodiscard]] Step {
   template <class Res>
   friend class PendingAnswer;
 
-  NFSXDR_INLINE Step(Nfsstat4 status, bool paused) : status_(status), paused_(paused) {}
+  Step(Nfsstat4 status, bool paused) : status_(status), paused_(paused) {}
 
   Nfsstat4 status_;
   bool paused_;
@@ -93,7 +91,7 @@ class PendingAnswer {
     if (server_ == nullptr) return;
     server_->CancelResult();
     const Res& filled = internal::WithVerifier(result, server_->write_verifier());
-    internal::ReplyOutOfLine(*server_, &filled);
+    server_->ReplyErased(&filled);
   }
   // As Answer::Fail().
   void Fail(Nfsstat4 status) const {
@@ -118,7 +116,7 @@ class PendingAnswer {
 
  private:
   friend class Answer<Res>;
-  using Server = BasicCompoundServer<internal::ProgramOf<Res>>;
+  using Server = internal::BasicCompoundServer<internal::ProgramOf<Res>>;
 
   explicit PendingAnswer(Server& server) : server_(&server) {}
 
@@ -153,7 +151,7 @@ class Answer {
     return WithServer([&](Server& server) NFSXDR_INLINE_LAMBDA {
       const Res& apart = internal::Detached(result);
       server.CancelResult();
-      internal::ReplyOutOfLine(server, &apart);
+      server.ReplyErased(&apart);
     });
   }
 
@@ -169,8 +167,7 @@ class Answer {
   NFSXDR_INLINE Step From(const Read4Args& args, ReadSource& source) {
     return FromBuilder(args, source);
   }
-  NFSXDR_INLINE Step From(const ReadPlus4Args& args, ReadSource& source,
-                          const ReadPlusPolicy& policy = {}) {
+  Step From(const ReadPlus4Args& args, ReadSource& source, const ReadPlusPolicy& policy = {}) {
     return FromBuilder(args, source, policy);
   }
 
@@ -217,8 +214,7 @@ class Answer {
   [[nodiscard]] NFSXDR_INLINE Nfsstat4 ApplySessionLimits(const ChannelAttrs4& channel,
                                                           bool cache_this) {
     static_assert(std::is_same_v<Res, typename Program::SequenceRes>, "only for SEQUENCE");
-    if (NFSXDR_LIKELY(state_ == State::kFlat &&
-                      call_->stage == internal::CallState::Stage::kFlat)) {
+    if (NFSXDR_LIKELY(state_ == State::kFlat && !call_->record.has_encoder)) {
       const internal::SessionLimits limits(channel, cache_this, call_->request_size,
                                            call_->at.count);
       if (NFSXDR_UNLIKELY(limits.status != Nfsstat4::kOk)) return limits.status;
@@ -258,20 +254,28 @@ class Answer {
     return is_flat() ? call_->at.count : server_->operation_count();
   }
 
+  // Internal. For an operation that ServerCall's loop has read.
+  Answer(internal::CallState& call, NfsOpnum4 opcode)
+      : call_(&call), opcode_(opcode), state_(State::kFlat), index_(call.at.index) {}
+  // Internal. For the operation that `server` has given out.
+  explicit Answer(internal::BasicCompoundServer<internal::ProgramOf<Res>>& server)
+      : server_(&server), state_(State::kOnServer), index_(server.operation_index()) {}
+  // Internal. Whether the flat tier has written the result. If not, the server now has the call.
+  NFSXDR_INLINE bool EndedFlat() {
+    if (NFSXDR_LIKELY(state_ == State::kFlatAnswered)) return true;
+    server();
+    return false;
+  }
+  // Internal. How the operation stands, whatever the handler has returned.
+  Step step() const { return {status_, state_ == State::kPaused}; }
+
  private:
-  friend struct internal::AnswerAccess;
   using Program = internal::ProgramOf<Res>;
   using Opcode = typename Program::Opcode;
-  using Server = BasicCompoundServer<Program>;
+  using Server = internal::BasicCompoundServer<Program>;
   enum class State : uint32_t { kFlat, kFlatAnswered, kOnServer, kAnswered, kPaused };
 
-  Answer(internal::CallState& call, Opcode opcode)
-      : call_(&call), opcode_(opcode), state_(State::kFlat), index_(call.at.index) {}
-  NFSXDR_INLINE explicit Answer(Server& server)
-      : server_(&server), state_(State::kOnServer), index_(server.operation_index()) {}
-
-  NFSXDR_INLINE bool is_flat() const { return state_ < State::kOnServer; }
-  NFSXDR_INLINE Step step() const { return {status_, state_ == State::kPaused}; }
+  bool is_flat() const { return state_ < State::kOnServer; }
 
   template <class Write>
   NFSXDR_INLINE bool TryFlat(Nfsstat4 status, Write write) {
@@ -347,28 +351,6 @@ class Answer {
   State state_;
   uint32_t index_;
   Nfsstat4 status_ = Nfsstat4::kOk;
-};
-
-// The loops' side of an Answer.
-struct internal::AnswerAccess {
-  template <class Res, class... Place>
-  NFSXDR_INLINE static Answer<Res> Make(Place&&... place) {
-    return Answer<Res>(place...);
-  }
-
-  template <class Res>
-  NFSXDR_INLINE static bool Paused(const Answer<Res>& answer) {
-    return answer.state_ == Answer<Res>::State::kPaused;
-  }
-
-  // Whether the flat tier has written the result. If not, the server has the call.
-  template <class Res>
-  NFSXDR_INLINE static bool AnsweredFlat(Answer<Res>& answer, Nfsstat4& status) {
-    status = answer.status_;
-    if (NFSXDR_LIKELY(answer.state_ == Answer<Res>::State::kFlatAnswered)) return true;
-    answer.server();
-    return false;
-  }
 };
 
 }  // namespace nfsxdr

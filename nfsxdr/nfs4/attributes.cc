@@ -26,14 +26,6 @@ Bitmap DecodablePart(const Bitmap& mask) {
   return part;
 }
 
-// Runs `read(FlatReader&)` on the values if they are in one piece, and wants all of them read.
-template <class Read>
-NFSXDR_INLINE bool TryFlat(const Fattr4& fattr, DecodeOptions options, Read read) {
-  const internal::Cursor values = internal::CursorOf(fattr.attr_vals);
-  FlatReader in(values.pos, values.end);
-  return values.beyond == 0 && !options.strict_padding && read(in) && in.pos() == values.end;
-}
-
 // Of the common values, only one that crosses an edge costs a call.
 struct InliningReader {
   template <class T>
@@ -48,11 +40,6 @@ NFSXDR_NOINLINE Error DecodeAny(const Fattr4& fattr, Attributes& attributes,
                                 DecodeOptions options) {
   const Bitmap mask = DecodablePart(fattr.attrmask);
   AttributeCodec::MaskOf(attributes) = mask;
-  if (mask == fattr.attrmask && TryFlat(fattr, options, [&](FlatReader& in) NFSXDR_INLINE_LAMBDA {
-        return AttributeCodec::Read(in, mask, attributes);
-      })) {
-    return {};
-  }
   Decoder decoder(fattr.attr_vals, options);
   InliningReader in{decoder};
   const bool read = (mask - AttributeCodec::kCommon).empty()
@@ -127,17 +114,16 @@ Error DecodeAttributes(const Fattr4& fattr, Attributes& attributes, DecodeOption
   const Bitmap mask = fattr.attrmask & AttributeCodec::kCommon;
   AttributeCodec::MaskOf(attributes) = fattr.attrmask & AttributeCodec::kCommon;
   attributes.ClearUnknown();
-  const auto read = [&](FlatReader& in) NFSXDR_INLINE_LAMBDA {
-    return AttributeCodec::ReadCommon(in, mask, attributes);
-  };
-  if (NFSXDR_LIKELY(mask == fattr.attrmask && TryFlat(fattr, options, read))) return {};
+  const internal::Cursor values = internal::CursorOf(fattr.attr_vals);
+  FlatReader in(values.pos, values.end);
+  if (NFSXDR_LIKELY(mask == fattr.attrmask && values.beyond == 0 && !options.strict_padding &&
+                    AttributeCodec::ReadCommon(in, mask, attributes) && in.pos() == values.end)) {
+    return {};
+  }
   return DecodeAny(fattr, attributes, options);
 }
 
 Nfsstat4 EncodeAttributes(Encoder& encoder, const Attributes& attributes, const Bitmap& requested) {
-  const auto common = [&](FlatWriter& out) NFSXDR_INLINE_LAMBDA {
-    return internal::WriteCommonFattr4(out, attributes, requested & attributes.mask());
-  };
   const auto any = [&](FlatWriter& out) {
     return internal::WriteAnyFattr4(out, attributes, requested);
   };
@@ -145,11 +131,10 @@ Nfsstat4 EncodeAttributes(Encoder& encoder, const Attributes& attributes, const 
   constexpr internal::Operation kGetattr = internal::ResultFor(NfsOpnum4::kGetattr);
   internal::Task& task = writer.task();
   const bool is_result = task.operation == kGetattr && task.begin == writer.size();
-  if (NFSXDR_UNLIKELY(!is_result && !MayHoldAttributes(task.operation)))
+  if (!is_result && !MayHoldAttributes(task.operation))
     return internal::Hold(encoder, kGetattr).End();
-  const Nfsstat4 status = NFSXDR_LIKELY(writer.TryFlat(common)) || writer.TryFlat(any)
-                              ? Nfsstat4::kOk
-                              : EncodeCarefully(encoder, attributes, requested);
+  const Nfsstat4 status =
+      writer.TryFlat(any) ? Nfsstat4::kOk : EncodeCarefully(encoder, attributes, requested);
   if (is_result) task.end = static_cast<uint32_t>(writer.size());
   return status;
 }

@@ -33,52 +33,31 @@ namespace internal {
 // The last offset in a call at which Linux's server finds a WRITE's data.
 inline constexpr size_t kLastSafeWriteData = 4096;
 
-}  // namespace internal
-
-// Encodes a request one operation at a time. Name it as CompoundClient or CallbackClient. Use
-// EncodeCall() instead, unless the operations are known only at run time, or the call needs a tag,
-// RPCSEC_GSS or RDMA.
-//
-// The request is complete after each Add(). Errors go to the Encoder, so check its Finish().
 template <class Program>
 class BasicCompoundClient {
  public:
   // Appends `header` to `request`, which must be just past its RPC header and outlive the client.
-  NFSXDR_INLINE explicit BasicCompoundClient(Encoder& request, const CompoundHeader& header = {})
-      : request_(request), out_(internal::WriterOf(request)) {
-    const auto put_header = [&](auto& out) NFSXDR_INLINE_LAMBDA {
-      return out.Claim(Program::kHasCallbackIdent ? 16 : 12) && out.Put("tag", header.tag) &&
-             out.Put("minorversion", header.minor_version) &&
-             (!Program::kHasCallbackIdent || out.Put("callback_ident", header.callback_ident));
-    };
-    if (NFSXDR_LIKELY(out_.TryFlat([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
-          return put_header(flat) && flat.Word(uint32_t{0});
-        }))) {
-      count_at_ = out_.pos() - 4;
-    } else {
-      internal::Rarely();
-      if (put_header(out_)) count_at_ = request.ReserveSpace(4).data();
+  explicit BasicCompoundClient(Encoder& request, const CompoundHeader& header = {})
+      : request_(request), out_(WriterOf(request)) {
+    if (out_.Put("tag", header.tag) && out_.Put("minorversion", header.minor_version) &&
+        (!Program::kHasCallbackIdent || out_.Put("callback_ident", header.callback_ident))) {
+      count_at_ = request.ReserveSpace(4).data();
     }
     out_.set_count_at(count_at_);
-    internal::Expect(out_, internal::kNoOpcode | internal::kOfArguments, 0);
+    Expect(out_, kNoOpcode | kOfArguments, 0);
   }
 
   // Appends an operation; one without arguments is an empty struct, such as Getfh4Args. WRITE's
   // data is borrowed until the call is sent, and all else is copied. If it has no room or cannot be
   // encoded, the Encoder fails.
-  template <internal::IsArguments Args>
-  NFSXDR_INLINE OpHandle<Args> Add(const Args& args) {
-    constexpr auto kOpcode = OpcodeOf<Args>();
+  template <IsArguments Args>
+  OpHandle<Args> Add(const Args& args) {
     if constexpr (std::is_same_v<Args, Write4Args>) {
       if (!args.data.empty()) RefuseLateWrite();
     }
-    if (NFSXDR_UNLIKELY(
-            !out_.template TryFlatFor<Args>([&](internal::FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
-              return flat.Claim(4 + kMinEncodedSize<Args>) && flat.Put(nullptr, kOpcode) &&
-                     flat.Put(nullptr, args);
-            }))) {
-      internal::Rarely();
-      AddCarefully(out_, count(), kOpcode, internal::Detached(args));
+    if (out_.error().ok() && !(out_.Put("argop", OpcodeOf<Args>()) && out_.Put(nullptr, args))) {
+      out_.error().WithinElement(count());
+      out_.error().Within("argarray");
     }
     return Counted<Args>();
   }
@@ -92,7 +71,7 @@ class BasicCompoundClient {
   // Internal. It turns a wrong type into a compiler error that says what to write.
   template <class Other>
   void Add(const Other&) {
-    static_assert(internal::IsArguments<Other>,
+    static_assert(IsArguments<Other>,
                   "Add() takes the arguments of an operation, such as Putfh4Args{handle}");
   }
 
@@ -104,18 +83,17 @@ class BasicCompoundClient {
     const Mark before = request_.mark();
     const OpHandle<Args> handle = Add(args);
     if (request_.ok()) return handle;
-    if (internal::IsLackOfRoom(request_.error()) ||
-        request_.error().code() == ErrorCode::kLateWrite)
+    if (IsLackOfRoom(request_.error()) || request_.error().code() == ErrorCode::kLateWrite)
       request_.Truncate(before);
     return std::nullopt;
   }
 
   // Appends only the opcode. A builder, such as WriteBuilder, must then write the arguments.
   template <class Args>
-  NFSXDR_INLINE OpHandle<Args> Begin() {
+  OpHandle<Args> Begin() {
     if constexpr (std::is_same_v<Args, Write4Args>) RefuseLateWrite();
-    out_.PutInline("argop", OpcodeOf<Args>());
-    internal::Expect(out_, internal::ArgumentsFor(OpcodeOf<Args>()), count());
+    out_.Put("argop", OpcodeOf<Args>());
+    Expect(out_, ArgumentsFor(OpcodeOf<Args>()), count());
     return Counted<Args>();
   }
 
@@ -127,37 +105,25 @@ class BasicCompoundClient {
  private:
   template <class Args>
   static constexpr typename Program::Opcode OpcodeOf() {
-    return internal::OpTraits<Args>::kOpcode;
-  }
-
-  template <class Args>
-  NFSXDR_NOINLINE static void AddCarefully(internal::CarefulWriter& out, uint32_t index,
-                                           typename Program::Opcode opcode, const Args& args) {
-    if (!out.error().ok() || (out.PutInline("argop", opcode) && out.Put(nullptr, args))) return;
-    out.error().WithinElement(index);
-    out.error().Within("argarray");
+    return OpTraits<Args>::kOpcode;
   }
 
   void RefuseLateWrite() {
     const size_t data_at = out_.size() + 4 + kMinEncodedSize<Write4Args>;
-    if (data_at > internal::kLastSafeWriteData && !allow_late_writes_)
+    if (data_at > kLastSafeWriteData && !allow_late_writes_)
       out_.Fail(ErrorCode::kLateWrite, data_at);
   }
 
   // False if the header had no room, or has been truncated away.
-  NFSXDR_INLINE bool HasHeader() const {
-    return count_at_ != nullptr && count_at_ == out_.count_at();
-  }
-  NFSXDR_INLINE uint32_t count() const {
-    return HasHeader() ? internal::LoadWord<uint32_t>(count_at_) : 0;
-  }
+  bool HasHeader() const { return count_at_ != nullptr && count_at_ == out_.count_at(); }
+  uint32_t count() const { return HasHeader() ? LoadWord<uint32_t>(count_at_) : 0; }
 
   // The count lives in the request, which is therefore whole after every operation and truncation.
   template <class Args>
-  NFSXDR_INLINE OpHandle<Args> Counted() {
+  OpHandle<Args> Counted() {
     const uint32_t index = count();
-    if (NFSXDR_LIKELY(HasHeader())) {
-      internal::StoreWord(count_at_, index + 1);
+    if (HasHeader()) {
+      StoreWord(count_at_, index + 1);
     } else {
       out_.Fail(ErrorCode::kMisuse, 0);
     }
@@ -165,15 +131,21 @@ class BasicCompoundClient {
   }
 
   Encoder& request_;
-  internal::CarefulWriter& out_;
+  CarefulWriter& out_;
   std::byte* count_at_ = nullptr;
   bool allow_late_writes_ = false;
 };
 
-// Encodes a client's COMPOUND.
-using CompoundClient = BasicCompoundClient<internal::Nfs4Program>;
-// Encodes a server's CB_COMPOUND.
-using CallbackClient = BasicCompoundClient<internal::CallbackProgram>;
+}  // namespace internal
+
+// Encodes a request one operation at a time. Use
+// EncodeCall() instead, unless the operations are known only at run time, or the call needs a tag,
+// RPCSEC_GSS or RDMA.
+//
+// The request is complete after each Add(). Errors go to the Encoder, so check its Finish().
+using CompoundClient = internal::BasicCompoundClient<internal::Nfs4Program>;
+// The same for a server's CB_COMPOUND.
+using CallbackClient = internal::BasicCompoundClient<internal::CallbackProgram>;
 
 }  // namespace nfsxdr
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace nfsxdr {
+namespace nfsxdr::internal {
 
 template <class Program>
 BasicCompoundReply<Program>::BasicCompoundReply(Decoder& reply) : decoder_(reply) {
@@ -100,7 +100,7 @@ OpStatus BasicCompoundReply<Program>::EnterAt(uint32_t index, OpcodeTest expecte
   return Ended(decoded, status);
 }
 
-template class BasicCompoundReply<internal::Nfs4Program>;
-template class BasicCompoundReply<internal::CallbackProgram>;
+template class BasicCompoundReply<Nfs4Program>;
+template class BasicCompoundReply<CallbackProgram>;
 
-}  // namespace nfsxdr
+}  // namespace nfsxdr::internal

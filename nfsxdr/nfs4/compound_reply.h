@@ -13,21 +13,14 @@
 
 namespace nfsxdr {
 
-template <class Program>
-class BasicCompoundReply;
-
-namespace internal {
-struct ReplyAccess;
-}  // namespace internal
-
 // How one operation of a COMPOUND ended, as its client sees it.
 class OpStatus {
  public:
   // Whether the operation ran and succeeded.
-  NFSXDR_INLINE bool ok() const { return status_ == Nfsstat4::kOk; }
+  bool ok() const { return status_ == Nfsstat4::kOk; }
   // The operation's own status if it ran, and else that of the failure before it. kBadxdr if the
   // reply is malformed.
-  NFSXDR_INLINE Nfsstat4 status() const { return status_; }
+  Nfsstat4 status() const { return status_; }
   // Whether the reply has a result for the operation. False if an earlier one failed, if the server
   // did not know the opcode, or if the reply is malformed.
   bool executed() const { return executed_; }
@@ -38,7 +31,7 @@ class OpStatus {
 
  private:
   template <class Program>
-  friend class BasicCompoundReply;
+  friend class internal::BasicCompoundReply;
 
   static constexpr Error kNoError{nullptr};
 
@@ -54,9 +47,9 @@ class Result : public OpStatus {
   using Ok = typename internal::ResultTraits<Res>::Ok;  // the body's type, such as Read4Resok
 
   // The body of a success, such as Read4Resok. Call it only if ok().
-  NFSXDR_INLINE const Ok& operator*() const { return internal::ResultTraits<Res>::Body(response_); }
+  const Ok& operator*() const { return internal::ResultTraits<Res>::Body(response_); }
   // The same, as a pointer.
-  NFSXDR_INLINE const Ok* operator->() const { return &**this; }
+  const Ok* operator->() const { return &**this; }
 
   // The whole result, for an error that has a body, such as a denied lock. Call it only if
   // executed().
@@ -64,16 +57,13 @@ class Result : public OpStatus {
 
  private:
   template <class Program>
-  friend class BasicCompoundReply;
+  friend class internal::BasicCompoundReply;
 
   Res response_;
 };
 
-// Reads the reply to a request that a CompoundClient or CallbackClient encoded. Name it as
-// CompoundReply or CallbackReply. For a call from EncodeCall(), use DecodeReply() instead.
-//
-// Ask for results in the order of their operations; going back is kMisuse. Those not asked for are
-// checked and skipped. Enum values that the protocol does not declare are kept.
+namespace internal {
+
 template <class Program>
 class BasicCompoundReply {
  public:
@@ -90,20 +80,19 @@ class BasicCompoundReply {
   // Check its ok(), which is false for an NFS error, an operation that did not run, and a malformed
   // reply.
   template <class Args>
-  [[nodiscard]] Result<typename internal::OpTraits<Args>::Res> Get(OpHandle<Args> handle) {
-    Result<typename internal::OpTraits<Args>::Res> result;
+  [[nodiscard]] Result<typename OpTraits<Args>::Res> Get(OpHandle<Args> handle) {
+    Result<typename OpTraits<Args>::Res> result;
     static_cast<OpStatus&>(result) = GetValue(handle.index, &Is<Args>, result.response_);
     return result;
   }
 
   // The same, but it gives the result to a ReadPlusLanding, ReadPlusWalk or ReaddirWalk, in one
   // pass.
-  template <internal::IsResultReader Reader>
+  template <IsResultReader Reader>
   [[nodiscard]] NFSXDR_INLINE OpStatus Get(OpHandle<typename Reader::Args> handle, Reader& reader) {
     OpStatus outcome = Enter(handle);
-    if (outcome.ok()) outcome = Entered(internal::ReaderAccess::Read(reader, decoder_));
-    if (!outcome.ok())
-      internal::ReaderAccess::Failed(reader, outcome.status(), next_ > handle.index);
+    if (outcome.ok()) outcome = Entered(reader.Read(decoder_));
+    if (!outcome.ok()) reader.Failed(outcome.status(), next_ > handle.index);
     return outcome;
   }
 
@@ -120,28 +109,27 @@ class BasicCompoundReply {
   }
 
  private:
-  friend struct internal::ReplyAccess;
+  friend struct ReplyAccess;
   using Opcode = typename Program::Opcode;
   using OpcodeTest = bool (*)(Opcode);
 
   template <class Args>
   static bool Is(Opcode opcode) {
-    return opcode == internal::OpTraits<Args>::kOpcode;
+    return opcode == OpTraits<Args>::kOpcode;
   }
 
   // Goes on from result `next`, at which `reply` stands.
   BasicCompoundReply(Decoder& reply, Nfsstat4 status, uint32_t count, uint32_t next)
       : decoder_(reply), status_(status), count_(count), next_(next) {}
 
-  internal::CarefulReader& in() { return internal::ReaderOf(decoder_); }
+  CarefulReader& in() { return ReaderOf(decoder_); }
 
   template <class Res>
   OpStatus GetValue(uint32_t index, OpcodeTest expected, Res& response) {
     const OpStatus found = Seek(index, expected);
     if (!found.ok()) return found;
     const bool decoded = in().Get(nullptr, response);
-    return Ended(decoded,
-                 decoded ? internal::ResultTraits<Res>::Status(response) : Nfsstat4::kBadxdr);
+    return Ended(decoded, decoded ? ResultTraits<Res>::Status(response) : Nfsstat4::kBadxdr);
   }
 
   // Reads up to and including the opcode of result `index`.
@@ -160,13 +148,19 @@ class BasicCompoundReply {
   uint32_t next_ = 0;
 };
 
-extern template class BasicCompoundReply<internal::Nfs4Program>;
-extern template class BasicCompoundReply<internal::CallbackProgram>;
+extern template class BasicCompoundReply<Nfs4Program>;
+extern template class BasicCompoundReply<CallbackProgram>;
 
-// Reads the reply to a COMPOUND.
-using CompoundReply = BasicCompoundReply<internal::Nfs4Program>;
-// Reads the reply to a CB_COMPOUND.
-using CallbackReply = BasicCompoundReply<internal::CallbackProgram>;
+}  // namespace internal
+
+// Reads the reply to a request that a CompoundClient or CallbackClient encoded. For a call from
+// EncodeCall(), use DecodeReply() instead.
+//
+// Ask for results in the order of their operations; going back is kMisuse. Those not asked for are
+// checked and skipped. Enum values that the protocol does not declare are kept.
+using CompoundReply = internal::BasicCompoundReply<internal::Nfs4Program>;
+// The same for the reply to a CB_COMPOUND.
+using CallbackReply = internal::BasicCompoundReply<internal::CallbackProgram>;
 
 }  // namespace nfsxdr
 

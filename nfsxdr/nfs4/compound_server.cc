@@ -6,23 +6,20 @@
 #include <optional>
 #include <utility>
 
-namespace nfsxdr {
-
-using internal::Cause;
-using internal::Effect;
+namespace nfsxdr::internal {
 
 template <class Program>
 BasicCompoundServer<Program>::BasicCompoundServer(Decoder& request, Encoder& reply,
-                                                  const internal::FlatStart& start)
-    : in_(internal::ReaderOf(request)),
+                                                  const FlatStart& start)
+    : in_(ReaderOf(request)),
       reply_(reply),
-      out_(internal::WriterOf(reply)),
+      out_(WriterOf(reply)),
       options_{.write_verifier = start.write_verifier},
       outer_limit_(start.outer_limit),
       limit_(reply.limit()),
       start_offset_(start.offset),
       status_at_(start.status_at),
-      count_at_(start.status_at + 8 + internal::Padded(start.tag.size())),
+      count_at_(start.status_at + 8 + Padded(start.tag.size())),
       tag_(start.tag),
       minor_version_(start.at.minor_version),
       count_(start.at.count),
@@ -34,9 +31,9 @@ BasicCompoundServer<Program>::BasicCompoundServer(Decoder& request, Encoder& rep
 template <class Program>
 BasicCompoundServer<Program>::BasicCompoundServer(Decoder& request, Encoder& reply,
                                                   const CompoundServerOptions& options)
-    : in_(internal::ReaderOf(request)),
+    : in_(ReaderOf(request)),
       reply_(reply),
-      out_(internal::WriterOf(reply)),
+      out_(WriterOf(reply)),
       options_(options),
       outer_limit_(reply.limit()),
       limit_(outer_limit_),
@@ -51,10 +48,8 @@ BasicCompoundServer<Program>::BasicCompoundServer(Decoder& request, Encoder& rep
   const size_t first_failure = count_ != 0 ? Rules::FailureSize(PeekOpcode()) : 0;
   if (!PutHeader(tag_) || !out_.HasRoomFor(first_failure)) {
     if (status_ == Nfsstat4::kOk) status_ = TooBigStatus();
-    internal::NoteProblem(out_, Program::kHasCallbackIdent ? internal::kOfCallback : 0, 0,
-                          Effect::kFailed,
-                          reply_.ok() ? internal::ShortageFor(out_, first_failure)
-                                      : internal::CauseOfFailure(reply_.error()));
+    NoteProblem(out_, Program::kHasCallbackIdent ? kOfCallback : 0, 0, Effect::kFailed,
+                reply_.ok() ? ShortageFor(out_, first_failure) : CauseOfFailure(reply_.error()));
     if (!reply_.ok()) {
       reply_.Truncate(header_start_);
       PutHeader({});
@@ -67,8 +62,8 @@ template <class Program>
 bool BasicCompoundServer<Program>::ReadHeader() {
   uint32_t callback_ident = 0;
   return in_.Get("tag", tag_) && in_.Get("minorversion", minor_version_) &&
-         internal::ServesMinorVersion(minor_version_, options_.min_minor_version,
-                                      options_.max_minor_version) &&
+         ServesMinorVersion(minor_version_, options_.min_minor_version,
+                            options_.max_minor_version) &&
          (!Program::kHasCallbackIdent || in_.Get("callback_ident", callback_ident)) &&
          in_.Get("argarray", count_);
 }
@@ -79,8 +74,8 @@ bool BasicCompoundServer<Program>::PutHeader(const Bytes& tag) {
   reply_.Put("tag", tag);
   count_at_ = out_.Take(4);
   if (count_at_ == nullptr) return false;
-  internal::StoreWord(status_at_, static_cast<uint32_t>(Nfsstat4::kServerfault));
-  internal::StoreWord(count_at_, uint32_t{0});
+  StoreWord(status_at_, static_cast<uint32_t>(Nfsstat4::kServerfault));
+  StoreWord(count_at_, uint32_t{0});
   return true;
 }
 
@@ -114,7 +109,7 @@ template <class Program>
 Nfsstat4 BasicCompoundServer<Program>::Admit() {
   stage_ = Stage::kRunning;
   const Opcode opcode = PeekOpcode();
-  const internal::OpFacts& facts = Rules::Facts(opcode);
+  const OpFacts& facts = Rules::Facts(opcode);
   if (in_.remaining() >= 4 && minor_version_ < facts.minor_version) {
     op_ = ArgOp(Opcode::kIllegal);
     return Nfsstat4::kOpIllegal;
@@ -128,7 +123,7 @@ Nfsstat4 BasicCompoundServer<Program>::Admit() {
       status != Nfsstat4::kOk)
     return status;
   if (facts.room_to_run == 0) return Nfsstat4::kOk;
-  const size_t needed = internal::RoomToRun(
+  const size_t needed = RoomToRun(
       facts, answered_ + 1 < count_ && static_cast<NfsOpnum4>(PeekOpcode()) == NfsOpnum4::kGetfh);
   return HasRoomFor(needed) ? Nfsstat4::kOk : NoRoomFor(needed);
 }
@@ -136,12 +131,11 @@ Nfsstat4 BasicCompoundServer<Program>::Admit() {
 template <class Program>
 Nfsstat4 BasicCompoundServer<Program>::ApplySessionLimits(const ChannelAttrs4& channel,
                                                           bool cache_this) {
-  const internal::SessionLimits limits(
-      channel, cache_this, in_.offset() + in_.remaining() + options_.request_overhead, count_);
+  const SessionLimits limits(channel, cache_this,
+                             in_.offset() + in_.remaining() + options_.request_overhead, count_);
   if (limits.status != Nfsstat4::kOk) return limits.status;
   cache_this_ = cache_this;
-  const size_t limit =
-      limits.reply_size - internal::Min(limits.reply_size, options_.reply_overhead);
+  const size_t limit = limits.reply_size - Min(limits.reply_size, options_.reply_overhead);
   if (limit < limit_) {
     out_.SetLimit(limit_ = limit);
     cache_binds_ = limits.cache_binds;
@@ -171,7 +165,7 @@ Encoder& BasicCompoundServer<Program>::BeginResult() {
   if (stage_ == Stage::kRunning) {
     Open();
     reply_.Put(Nfsstat4::kOk);
-    internal::Expect(out_, internal::ResultFor(op_.argop()), answered_);
+    Expect(out_, ResultFor(op_.argop()), answered_);
     return reply_;
   }
   // What the caller now writes must not reach the wire.
@@ -199,7 +193,7 @@ void BasicCompoundServer<Program>::EndResult(Nfsstat4 status) {
   if (status != Nfsstat4::kOk || stage_ != Stage::kBuilding) return Fail(status);
   if (out_.held()) return Fault(Cause::kBuilderNotFinished);
   if (reply_.ok()) {
-    const internal::Task& task = out_.task();
+    const Task& task = out_.task();
     if (task.end != 0 && task.end != out_.size()) return Fault(Cause::kStrayBytes);
     if (task.begin == out_.size()) {
       // The caller may have passed over a builder's failure.
@@ -228,7 +222,7 @@ void BasicCompoundServer<Program>::Open() {
   withholding_ = out_.Withhold(next, withheld_);
   if (!withholding_)
     out_.Fail(out_.chunk_room() >= next ? ErrorCode::kNoFragments : ErrorCode::kNoMemory, next);
-  out_.SetLimit(limit_ - internal::Min(limit_, next));
+  out_.SetLimit(limit_ - Min(limit_, next));
 }
 
 template <class Program>
@@ -276,26 +270,25 @@ void BasicCompoundServer<Program>::ReplyWithWrongType() {
 template <class Program>
 Problem BasicCompoundServer<Program>::CurrentProblem() const {
   if (out_.note() == nullptr || out_.note()->index != answered_) return {};
-  return out_.note()->operation == internal::ResultFor(op_.argop()) ? problem() : Problem();
+  return out_.note()->operation == ResultFor(op_.argop()) ? problem() : Problem();
 }
 
 template <class Program>
 void BasicCompoundServer<Program>::Note(Cause cause, const char* field) {
-  internal::NoteProblem(out_, internal::ResultFor(op_.argop()), answered_, Effect::kFailed, cause,
-                        field);
+  NoteProblem(out_, ResultFor(op_.argop()), answered_, Effect::kFailed, cause, field);
 }
 
 template <class Program>
 void BasicCompoundServer<Program>::NoteNoOperation() {
-  if (internal::HasNotedFailure(out_)) return;
+  if (HasNotedFailure(out_)) return;
   const bool knows_last = answered_ != 0 && op_.argop() != Opcode::kIllegal;
-  internal::NoteProblem(out_, internal::ResultFor(knows_last ? op_.argop() : Opcode{}),
-                        knows_last ? answered_ - 1 : 0, Effect::kIgnored, Cause::kNoOperation);
+  NoteProblem(out_, ResultFor(knows_last ? op_.argop() : Opcode{}), knows_last ? answered_ - 1 : 0,
+              Effect::kIgnored, Cause::kNoOperation);
 }
 
 template <class Program>
 Nfsstat4 BasicCompoundServer<Program>::NoRoomFor(size_t size) {
-  Note(internal::ShortageFor(out_, size + RoomForNextFailure()));
+  Note(ShortageFor(out_, size + RoomForNextFailure()));
   return TooBigStatus();
 }
 
@@ -315,24 +308,22 @@ void BasicCompoundServer<Program>::Fail(Nfsstat4 status) {
   if (stage_ == Stage::kBuilding) {
     if (const Error& error = reply_.error(); !error.ok()) {
       // The Encoder knows best why a builder got nowhere.
-      if (internal::IsLackOfRoom(error) && status == Nfsstat4::kServerfault)
-        status = Nfsstat4::kRepTooBig;
+      if (IsLackOfRoom(error) && status == Nfsstat4::kServerfault) status = Nfsstat4::kRepTooBig;
       if (error.code() == ErrorCode::kMisuse) status = Nfsstat4::kServerfault;
-      if (noted != Effect::kFailed &&
-          (status == Nfsstat4::kServerfault || internal::IsTooBig(status))) {
-        Note(internal::CauseOfFailure(error), internal::FieldOfFailure(error));
+      if (noted != Effect::kFailed && (status == Nfsstat4::kServerfault || IsTooBig(status))) {
+        Note(CauseOfFailure(error), FieldOfFailure(error));
       }
     }
     DropResult();
   }
-  if (internal::IsTooBig(status)) status = TooBigStatus();
+  if (IsTooBig(status)) status = TooBigStatus();
 
   // RFC 5661 §2.10.6.4: SEQUENCE may fail even if that passes the session's limit.
   if (answered_ == 0) out_.SetLimit(outer_limit_);
   const Mark start = reply_.mark();
   PutFailure(status);
   if (!reply_.ok()) {
-    Note(internal::CauseOfFailure(reply_.error()));
+    Note(CauseOfFailure(reply_.error()));
     reply_.Truncate(start);
     PutFailure(TooBigStatus());
   }
@@ -364,7 +355,7 @@ void BasicCompoundServer<Program>::Replay(const Bytes& stored) {
   out_.SetLimit(outer_limit_);
   const Mark start = reply_.mark();
   if (!reply_.PutFixedOpaque(stored)) {
-    Note(internal::CauseOfFailure(reply_.error()));
+    Note(CauseOfFailure(reply_.error()));
     reply_.Truncate(start);
     PutHeader(tag_);
     return Fail(Nfsstat4::kRepTooBig);
@@ -380,8 +371,8 @@ bool BasicCompoundServer<Program>::Finish() {
   out_.task().operation = 0;
   stage_ = Stage::kOver;
   if (count_at_ != nullptr) {
-    internal::StoreWord(status_at_, static_cast<uint32_t>(status_));
-    internal::StoreWord(count_at_, answered_);
+    StoreWord(status_at_, static_cast<uint32_t>(status_));
+    StoreWord(count_at_, answered_);
   }
   end_offset_ = out_.size();
   out_.SetLimit(outer_limit_);
@@ -398,7 +389,7 @@ std::optional<size_t> BasicCompoundServer<Program>::CopyReplyTo(std::span<std::b
   return results.CopyTo(storage);
 }
 
-template class BasicCompoundServer<internal::Nfs4Program>;
-template class BasicCompoundServer<internal::CallbackProgram>;
+template class BasicCompoundServer<Nfs4Program>;
+template class BasicCompoundServer<CallbackProgram>;
 
-}  // namespace nfsxdr
+}  // namespace nfsxdr::internal

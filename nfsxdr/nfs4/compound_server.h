@@ -33,9 +33,6 @@ struct CompoundServerOptions {
   WriteVerifier* write_verifier = nullptr;
 };
 
-template <class Program>
-class BasicCompoundServer;
-
 namespace internal {
 
 // A reply that ServerCall's flat loop has begun.
@@ -50,25 +47,6 @@ struct FlatStart {
   WriteVerifier* write_verifier;
 };
 
-// Reply(), with `result` of the current operation's result type.
-template <class Program>
-void ReplyOutOfLine(BasicCompoundServer<Program>& server, const void* result);
-template <class Program>
-void ReplyWithUnion(BasicCompoundServer<Program>& server, const typename Program::ResOp& result);
-
-}  // namespace internal
-
-// Gives out a request's operations one at a time, and encodes their results. Name it as
-// CompoundServer or CallbackServer. Use ServerCall instead, unless you do the RPC layer yourself or
-// need your own loop, as a proxy may.
-//
-// Call Next(), and answer the operation with Reply(), Fail(), or BeginResult() and EndResult(). Go
-// on until Next() returns null, and then call Finish(). The caller may pause, or change threads,
-// between any two calls. An operation's first answer stands.
-//
-// The library itself answers a wrong minor version, illegal opcodes, bad XDR, operations out of
-// place, and results that have no room; it checks the room before it gives out an operation that
-// has side effects. It answers the caller's mistakes with SERVERFAULT, and problem() names them.
 template <class Program>
 class BasicCompoundServer {
  public:
@@ -79,7 +57,7 @@ class BasicCompoundServer {
   // past it. The reply stays within the limit that `reply` has now.
   BasicCompoundServer(Decoder& request, Encoder& reply, const CompoundServerOptions& options = {});
   // Internal.
-  BasicCompoundServer(Decoder& request, Encoder& reply, const internal::FlatStart& start);
+  BasicCompoundServer(Decoder& request, Encoder& reply, const FlatStart& start);
   BasicCompoundServer(const BasicCompoundServer&) = delete;
   BasicCompoundServer& operator=(const BasicCompoundServer&) = delete;
 
@@ -103,18 +81,18 @@ class BasicCompoundServer {
   // borrowed until the reply is sent, and all else is copied. The client gets SERVERFAULT for
   // another operation's result, and REP_TOO_BIG or its like if there is no room.
   // A write verifier of all zeros is replaced: see WriteVerifier.
-  template <internal::IsResult Res>
+  template <IsResult Res>
   void Reply(const Res& result) {
-    ReplyUnchanged(internal::WithVerifier(result, options_.write_verifier));
+    ReplyUnchanged(WithVerifier(result, options_.write_verifier));
   }
 
   // The same with a result of any type, such as the NfsResop4 that a proxy has decoded. Its
   // write verifier is sent as it is.
-  void Reply(const typename Program::ResOp& result) { internal::ReplyWithUnion(*this, result); }
+  void Reply(const typename Program::ResOp& result) { ReplyWithUnion(result); }
   // Internal. It turns a wrong type into a compiler error that says what to write.
   template <class Other>
   void Reply(const Other&) {
-    static_assert(internal::IsResult<Other>,
+    static_assert(IsResult<Other>,
                   "Reply() takes an operation's whole result: write X4Res::Ok(body), or "
                   "Fail(status) for an error");
   }
@@ -170,31 +148,31 @@ class BasicCompoundServer {
   void MoveTo(uint32_t index, typename Program::Opcode running, Nfsstat4 status);
   // Internal. Ends an operation that was left unanswered, and says whether another is to run.
   bool HasMore();
+  // Internal. Reply(), with a result of the current operation's type, whose encoder is out of line.
+  void ReplyErased(const void* result);
 
  private:
-  friend void internal::ReplyOutOfLine<Program>(BasicCompoundServer&, const void*);
-  friend void internal::ReplyWithUnion<Program>(BasicCompoundServer&,
-                                                const typename Program::ResOp&);
   using Opcode = typename Program::Opcode;
-  using Rules = internal::AnyOperation<Program>;
+  using Rules = AnyOperation<Program>;
   // kDiscarding: a result was begun with no operation to answer.
   enum class Stage : uint8_t { kBetween, kOver, kRunning, kBuilding, kDiscarding };
 
   template <class Res>
   void ReplyUnchanged(const Res& result) {
-    using Traits = internal::ResultTraits<Res>;
+    using Traits = ResultTraits<Res>;
     if (stage_ != Stage::kRunning || !Traits::Answers(op_.argop())) return ReplyWithWrongType();
     const Nfsstat4 status = Traits::Status(result);
-    if (internal::IsTooBig(status)) return Fail(status);
+    if (IsTooBig(status)) return Fail(status);
     Open();
     out_.Put(nullptr, result);
     Close(status);
   }
 
-  void ExpectNoBuilder() { out_.task() = {.operation = internal::kNoOpcode}; }
+  void ExpectNoBuilder() { out_.task() = {.operation = kNoOpcode}; }
   Opcode PeekOpcode() const { return internal::PeekOpcode<Opcode>(in_.cursor()); }
 
   [[gnu::cold]] void ReplyWithWrongType();
+  void ReplyWithUnion(const typename Program::ResOp& result);
   bool ReadHeader();
   bool PutHeader(const Bytes& tag);
   Nfsstat4 Admit();
@@ -213,9 +191,9 @@ class BasicCompoundServer {
   Problem CurrentProblem() const;
   void PutFailure(Nfsstat4 status);
 
-  internal::CarefulReader& in_;
+  CarefulReader& in_;
   Encoder& reply_;
-  internal::CarefulWriter& out_;
+  CarefulWriter& out_;
   CompoundServerOptions options_;
   size_t outer_limit_;
   size_t limit_;
@@ -242,18 +220,29 @@ class BasicCompoundServer {
     Mark result_start_;
   };
   union {
-    internal::Withheld withheld_;
+    Withheld withheld_;
   };
   ArgOp op_;
 };
 
-extern template class BasicCompoundServer<internal::Nfs4Program>;
-extern template class BasicCompoundServer<internal::CallbackProgram>;
+extern template class BasicCompoundServer<Nfs4Program>;
+extern template class BasicCompoundServer<CallbackProgram>;
 
-// Serves a client's COMPOUND.
-using CompoundServer = BasicCompoundServer<internal::Nfs4Program>;
-// Serves a server's CB_COMPOUND, in a client.
-using CallbackServer = BasicCompoundServer<internal::CallbackProgram>;
+}  // namespace internal
+
+// Gives out a request's operations one at a time, and encodes their results. Use ServerCall
+// instead, unless you do the RPC layer yourself or need your own loop, as a proxy may.
+//
+// Call Next(), and answer the operation with Reply(), Fail(), or BeginResult() and EndResult(). Go
+// on until Next() returns null, and then call Finish(). The caller may pause, or change threads,
+// between any two calls. An operation's first answer stands.
+//
+// The library itself answers a wrong minor version, illegal opcodes, bad XDR, operations out of
+// place, and results that have no room; it checks the room before it gives out an operation that
+// has side effects. It answers the caller's mistakes with SERVERFAULT, and problem() names them.
+using CompoundServer = internal::BasicCompoundServer<internal::Nfs4Program>;
+// The same for a server's CB_COMPOUND, in a client.
+using CallbackServer = internal::BasicCompoundServer<internal::CallbackProgram>;
 
 }  // namespace nfsxdr
 

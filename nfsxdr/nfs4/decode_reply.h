@@ -21,10 +21,10 @@ namespace nfsxdr {
 class ReplyOutcome {
  public:
   // Whether every result that was asked for is a success.
-  NFSXDR_INLINE bool ok() const { return status_ == Nfsstat4::kOk; }
+  bool ok() const { return status_ == Nfsstat4::kOk; }
   // kOk, or the status of the first result that failed. It is kBadxdr if the reply is malformed or
   // is another call's, and kServerfault if there is a refusal().
-  NFSXDR_INLINE Nfsstat4 status() const { return status_; }
+  Nfsstat4 status() const { return status_; }
   // How many operations have succeeded, counted from the COMPOUND's first, which is SEQUENCE in a
   // session. After a failure, that is the index of the one that failed.
   uint32_t successes() const { return successes_; }
@@ -36,7 +36,7 @@ class ReplyOutcome {
  private:
   friend struct internal::ReplyAccess;
 
-  NFSXDR_INLINE explicit ReplyOutcome(uint32_t successes) : successes_(successes) {}
+  explicit ReplyOutcome(uint32_t successes) : successes_(successes) {}
 
   Nfsstat4 status_ = Nfsstat4::kOk;
   uint32_t successes_;
@@ -153,7 +153,7 @@ struct ReplyAccess {
         return false;
       SizedCursor body = rest;
       body.Advance(8);
-      if (!ReaderAccess::TryFlat(result, body)) return false;
+      if (!result.TryFlat(body)) return false;
       rest = body;
       return true;
     } else {

@@ -17,26 +17,6 @@ namespace nfsxdr {
 template <class Args>
 using ResultOf = typename internal::OpTraits<Args>::Res;
 
-namespace internal {
-
-struct AnyAnswerByReference {
-  template <class Res>
-  operator Answer<Res>&() const;  // NOLINT(*-explicit-*)
-};
-struct AnyAnswerByValue {
-  template <class Res>
-  operator Answer<Res>() const;  // NOLINT(*-explicit-*)
-};
-
-// Such a method would never be called, and the client would be told NOTSUPP.
-template <class Handler, class Args>
-concept NearlyServes =
-    requires(Handler& handler, Args& args) { handler.On(args); } ||
-    requires(Handler& handler, Args& args) { handler.On(args, AnyAnswerByReference()); } ||
-    requires(Handler& handler, Args& args) { handler.On(args, AnyAnswerByValue()); };
-
-}  // namespace internal
-
 // Whether Handler has an On() for the operation whose arguments are Args.
 template <class Handler, class Args>
 concept Serves = internal::TakesAnswer<Handler, Args> || internal::ReturnsResult<Handler, Args>;
@@ -70,39 +50,18 @@ NFSXDR_INLINE Step Dispatch(Handler& handler, const Args& args, Answer<ResultOf<
 
 namespace internal {
 
+// Does not compile unless Handler serves an operation of the program, and declares each rightly.
 template <class Opcode, class Handler>
-constexpr bool ServesAnything() {
-  for (int32_t opcode = 0; opcode < 256; ++opcode) {
-    const auto serves = []<class Args>(OpTag<Args>) {
-      return Serves<Handler, Args> || NearlyServes<Handler, Args>;
-    };
-    if (VisitOpcode(static_cast<Opcode>(opcode), serves, [] { return false; })) return true;
-  }
-  return false;
-}
-
-template <class Program, class Handler>
-NFSXDR_NOINLINE bool RunOperations(BasicCompoundServer<Program>& server, Handler& handler) {
+constexpr void CheckHandler() {
   CheckOperations<Handler>();
-  static_assert(ServesAnything<typename Program::Opcode, Handler>(),
-                "The handler has no public On(const X4Args&) for any operation");
-  const auto not_served = [&] {
-    server.Fail(Nfsstat4::kNotsupp);
+  constexpr bool kServesAny = [] {
+    const auto serves = []<class Args>(OpTag<Args>) { return Serves<Handler, Args>; };
+    for (int32_t opcode = 0; opcode < 256; ++opcode) {
+      if (VisitOpcode(static_cast<Opcode>(opcode), serves, [] { return false; })) return true;
+    }
     return false;
-  };
-  while (const auto* op = server.Next()) {
-    const auto run = [&]<class Args>(OpTag<Args>) NFSXDR_INLINE_LAMBDA {
-      if constexpr (Serves<Handler, Args>) {
-        auto answer = AnswerAccess::Make<ResultOf<Args>>(server);
-        static_cast<void>(Dispatch(handler, ArgumentsOf<Args>(*op), answer));
-        return AnswerAccess::Paused(answer);
-      } else {
-        return not_served();
-      }
-    };
-    if (VisitOpcode(op->argop(), run, not_served)) return false;
-  }
-  return true;
+  }();
+  static_assert(kServesAny, "The handler has no public On(const X4Args&) for any operation");
 }
 
 }  // namespace internal
@@ -117,16 +76,34 @@ struct CallerRunsHooks {};
 // this again once that operation is answered. It sees no RPC header, so a handler with an OnCall()
 // or OnReply() compiles only with CallerRunsHooks.
 template <class Program, class Handler>
-bool ServeOperations(BasicCompoundServer<Program>& server, Handler& handler, CallerRunsHooks) {
-  return internal::RunOperations(server, handler);
+bool ServeOperations(internal::BasicCompoundServer<Program>& server, Handler& handler,
+                     CallerRunsHooks) {
+  internal::CheckHandler<typename Program::Opcode, Handler>();
+  const auto unserved = [&] {
+    server.Fail(Nfsstat4::kNotsupp);
+    return false;
+  };
+  while (const auto* op = server.Next()) {
+    const auto pauses = [&]<class Args>(internal::OpTag<Args>) {
+      if constexpr (Serves<Handler, Args>) {
+        Answer<ResultOf<Args>> answer(server);
+        static_cast<void>(Dispatch(handler, internal::ArgumentsOf<Args>(*op), answer));
+        return answer.step().paused();
+      } else {
+        return unserved();
+      }
+    };
+    if (internal::VisitOpcode(op->argop(), pauses, unserved)) return false;
+  }
+  return true;
 }
 template <class Program, class Handler>
-bool ServeOperations(BasicCompoundServer<Program>& server, Handler& handler) {
+bool ServeOperations(internal::BasicCompoundServer<Program>& server, Handler& handler) {
   internal::CheckHooks<Handler>();
   static_assert(!internal::HasOnCall<Handler> && !internal::HasOnReply<Handler>,
                 "ServeOperations() cannot call OnCall() or OnReply(). Call them yourself, and "
                 "write ServeOperations(server, handler, CallerRunsHooks())");
-  return internal::RunOperations(server, handler);
+  return ServeOperations(server, handler, CallerRunsHooks());
 }
 
 }  // namespace nfsxdr

@@ -22,10 +22,10 @@ namespace internal {
 class Destination {
  public:
   explicit Destination(std::span<const iovec> fragments) : rest_(CursorOf(Bytes(fragments))) {}
-  NFSXDR_INLINE explicit Destination(std::span<std::byte> memory)
+  explicit Destination(std::span<std::byte> memory)
       : rest_{memory.data(), memory.data() + memory.size()} {}
 
-  NFSXDR_INLINE size_t size() const { return rest_.size(); }
+  size_t size() const { return rest_.size(); }
   NFSXDR_INLINE void Take(const Segment& segment) {
     segment.is_hole ? Zero(segment.length) : Copy(segment.data);
   }

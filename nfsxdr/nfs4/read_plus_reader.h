@@ -18,6 +18,8 @@
 
 namespace nfsxdr {
 
+namespace internal {
+
 // The base of ReadPlusLanding and ReadPlusWalk: what they say once the reply has been decoded. They
 // reject what WalkReadPlus() does.
 class ReadPlusReader {
@@ -38,18 +40,18 @@ class ReadPlusReader {
   bool use_read() const { return use_read_; }
 
  protected:
-  NFSXDR_INLINE ReadPlusReader(FileRange request, uint64_t file_size)
+  ReadPlusReader(FileRange request, uint64_t file_size)
       : request_(request), file_size_(file_size), next_offset_(request.offset) {}
 
   // The usual body: one segment that needs no clipping.
   template <class Visit>
-  NFSXDR_INLINE bool TryOneSegment(internal::SizedCursor& body, Visit&& visit) {
-    if (body.window < internal::kReadHeaderSize) return false;
-    const auto eof_and_count = internal::LoadWord<uint64_t>(body.pos);
+  NFSXDR_INLINE bool TryOneSegment(SizedCursor& body, Visit&& visit) {
+    if (body.window < kReadHeaderSize) return false;
+    const auto eof_and_count = LoadWord<uint64_t>(body.pos);
     constexpr uint64_t kEof = uint64_t{1} << 32;
-    internal::SegmentPosition at(request_);
-    body.Advance(internal::kReadHeaderSize);
-    if ((eof_and_count & ~kEof) != 1 || !internal::TryPlainSegment(body, at.offset, at.left, visit))
+    SegmentPosition at(request_);
+    body.Advance(kReadHeaderSize);
+    if ((eof_and_count & ~kEof) != 1 || !TryPlainSegment(body, at.offset, at.left, visit))
       return false;
     SetOutcome(at.count - at.left, eof_and_count != 1, at.offset);
     return true;
@@ -64,18 +66,16 @@ class ReadPlusReader {
   // Returns the status that the result amounts to.
   NFSXDR_INLINE Nfsstat4 SetOutcome(const ReadOutcome& got) {
     SetOutcome(got.bytes, got.eof, got.next_offset);
-    return internal::IsBelievable(got, request_, file_size_) ? Nfsstat4::kOk : Nfsstat4::kNotsupp;
+    return IsBelievable(got, request_, file_size_) ? Nfsstat4::kOk : Nfsstat4::kNotsupp;
   }
   NFSXDR_INLINE void Failed(Nfsstat4 status, bool own) {
     SetOutcome(0, false, request_.offset);
     use_read_ = own && (status == Nfsstat4::kNotsupp || status == Nfsstat4::kOpIllegal);
   }
 
-  NFSXDR_INLINE FileRange request() const { return request_; }
+  FileRange request() const { return request_; }
 
  private:
-  friend struct internal::ReaderAccess;
-
   FileRange request_;
   uint64_t file_size_;
   uint64_t next_offset_;
@@ -84,29 +84,31 @@ class ReadPlusReader {
   bool use_read_ = false;
 };
 
+}  // namespace internal
+
 // Copies the data of a READ_PLUS result to the caller's memory, and fills holes with zeros. Give it
 // to DecodeReply() or CompoundReply::Get() in place of that result. If the reply proves malformed,
 // the segments before the fault have been written; LandReadPlus() checks all of them first.
-class ReadPlusLanding : public ReadPlusReader {
+class ReadPlusLanding : public internal::ReadPlusReader {
  public:
   // `file_size` is the size that the client knows, from OPEN's GETATTR or a later one. `memory` is
   // borrowed until the reply is decoded, and its first byte receives the one at `request.offset`.
   // If it is shorter than the request, decoding fails with kNoMemory.
-  NFSXDR_INLINE ReadPlusLanding(FileRange request, uint64_t file_size, std::span<std::byte> memory)
+  ReadPlusLanding(FileRange request, uint64_t file_size, std::span<std::byte> memory)
       : ReadPlusReader(request, file_size), memory_(memory) {}
-  NFSXDR_INLINE ReadPlusLanding(FileRange request, uint64_t file_size,
-                                std::span<const iovec> memory)
+  ReadPlusLanding(FileRange request, uint64_t file_size, std::span<const iovec> memory)
       : ReadPlusReader(request, file_size), memory_(memory) {}
 
  private:
-  friend struct internal::ReaderAccess;
+  friend struct internal::ReplyAccess;
+  friend class internal::BasicCompoundReply<internal::Nfs4Program>;
 
   NFSXDR_INLINE bool TryFlat(internal::SizedCursor& body) {
     return memory_.size() >= request().length &&
            TryOneSegment(body,
                          [to = memory_](const Segment& segment) mutable { to.Take(segment); });
   }
-  NFSXDR_INLINE Nfsstat4 Read(Decoder& decoder) {
+  Nfsstat4 Read(Decoder& decoder) {
     return SetOutcome(internal::LandAtOnce(decoder, request(), memory_));
   }
 
@@ -117,17 +119,18 @@ class ReadPlusLanding : public ReadPlusReader {
 // DecodeReply() or CompoundReply::Get() in place of that result. If the reply proves malformed, the
 // segments before the fault have been visited.
 template <class Visit>
-class ReadPlusWalk : public ReadPlusReader {
+class ReadPlusWalk : public internal::ReadPlusReader {
  public:
   // Keeps a copy of `visit`. `file_size` is the size that the client knows, as for ReadPlusLanding.
-  NFSXDR_INLINE ReadPlusWalk(FileRange request, uint64_t file_size, Visit visit)
+  ReadPlusWalk(FileRange request, uint64_t file_size, Visit visit)
       : ReadPlusReader(request, file_size), visit_(visit) {}
 
  private:
-  friend struct internal::ReaderAccess;
+  friend struct internal::ReplyAccess;
+  friend class internal::BasicCompoundReply<internal::Nfs4Program>;
 
   NFSXDR_INLINE bool TryFlat(internal::SizedCursor& body) { return TryOneSegment(body, visit_); }
-  NFSXDR_INLINE Nfsstat4 Read(Decoder& decoder) {
+  Nfsstat4 Read(Decoder& decoder) {
     return SetOutcome(internal::WalkOnce(decoder, request(), visit_));
   }
 

@@ -68,7 +68,8 @@ class ReaddirWalk {
   const Verifier4& cookieverf() const { return cookieverf_; }
 
  private:
-  friend struct internal::ReaderAccess;
+  friend struct internal::ReplyAccess;
+  friend class internal::BasicCompoundReply<internal::Nfs4Program>;
 
   // A listing is long, so the time to start on the careful tier does not count.
   static bool TryFlat(internal::SizedCursor& /*body*/) { return false; }

@@ -35,7 +35,7 @@ struct ReadOutcome {
   Error error;
 
   // Whether there is no error.
-  NFSXDR_INLINE bool ok() const { return error.ok(); }
+  bool ok() const { return error.ok(); }
 };
 
 namespace internal {
@@ -44,7 +44,7 @@ NFSXDR_COLD void SetFailure(const Error& error, ReadOutcome& outcome);
 
 // How far a reply's segments have come.
 struct SegmentPosition {
-  NFSXDR_INLINE explicit SegmentPosition(FileRange request)
+  explicit SegmentPosition(FileRange request)
       : begin(request.offset),
         offset(request.offset),
         left(static_cast<size_t>(Min<uint64_t>(request.end() - request.offset, UINT32_MAX))),

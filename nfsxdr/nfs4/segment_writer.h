@@ -23,7 +23,7 @@ namespace nfsxdr {
 class SegmentWriter {
  public:
   // Starts the result in `encoder`, which must outlive the writer.
-  NFSXDR_INLINE SegmentWriter(Encoder& encoder, const ReadPlus4Args& request, uint64_t file_size)
+  SegmentWriter(Encoder& encoder, const ReadPlus4Args& request, uint64_t file_size)
       : hold_(encoder, kOperation, internal::Hold::InLane{}),
         window_({request.offset, request.count}, file_size),
         left_(window_.size()),
@@ -38,9 +38,9 @@ class SegmentWriter {
   }
 
   // Where in the file the next segment starts.
-  NFSXDR_INLINE uint64_t offset() const { return end_ - left_; }
+  uint64_t offset() const { return end_ - left_; }
   // How many more bytes the request and the file allow. Zero once the result is complete.
-  NFSXDR_INLINE size_t remaining() const { return left_; }
+  size_t remaining() const { return left_; }
 
   // Appends a hole of `length` bytes. Returns whether all of it went in.
   NFSXDR_INLINE bool AppendHole(uint64_t length) {
@@ -59,10 +59,7 @@ class SegmentWriter {
     const internal::Cursor from = internal::CursorOf(data);
     const size_t size = from.window();
     if (NFSXDR_LIKELY(from.beyond == 0)) {
-      if (kMaxCopied != 0 && size - 4 <= 4) {
-        // The same as the last case, but the compiler can drop the copy's choice among sizes.
-        if (NFSXDR_LIKELY(size <= left_ && LaneHolds(0))) return CopyData(from.pos, size);
-      } else if (NFSXDR_LIKELY(size > kMaxCopied)) {
+      if (NFSXDR_LIKELY(size > kMaxCopied)) {
         if (NFSXDR_LIKELY(size <= left_ && LaneHolds(0) && lane_.CanBorrow()))
           return BorrowData(from.pos, size);
       } else if (size - 1 < left_ && LaneHolds(size < 4 ? 0 : internal::Padded(size) - 8)) {
@@ -99,7 +96,7 @@ class SegmentWriter {
   // A hole, or a header and two words.
   static constexpr size_t kShortSegment = internal::kDataHeaderSize + 8;
 
-  NFSXDR_INLINE internal::Output& out() const { return hold_.out(); }
+  internal::Output& out() const { return hold_.out(); }
 
   // Calls a member that is out of line on a copy, so that this writer can live in registers.
   template <auto kCall, class... Values>
@@ -134,7 +131,7 @@ class SegmentWriter {
     return reinterpret_cast<uintptr_t>(lane_.pos) - (kShortSegment - 1) < out().held_end();
   }
   // Whether a short segment fits, and `more` bytes.
-  NFSXDR_INLINE bool LaneHolds(uint64_t more) const {
+  bool LaneHolds(uint64_t more) const {
     return reinterpret_cast<uintptr_t>(lane_.pos) + more < out().held_end();
   }
 

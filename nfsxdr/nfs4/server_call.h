@@ -73,8 +73,7 @@ class FinishedReply {
 class ServerCall {
  public:
   // Replies go into `reply`, which must outlive this object.
-  NFSXDR_INLINE explicit ServerCall(XdrBuf& reply, const ServeOptions& options = {})
-      : state_(reply, options) {}
+  explicit ServerCall(XdrBuf& reply, const ServeOptions& options = {}) : state_(reply, options) {}
   ServerCall(const ServerCall&) = delete;
   ServerCall& operator=(const ServerCall&) = delete;
 
@@ -93,31 +92,29 @@ class ServerCall {
   // kNoReply.
   template <class Handler>
   [[nodiscard]] Served Resume(Handler& handler) {
-    const bool is_paused = state_.stage == internal::CallState::Stage::kCareful;
-    return is_paused ? Run({nullptr, nullptr}, handler) : Served::kNoReply;
+    return state_.is_handed_over ? Run({nullptr, nullptr}, handler) : Served::kNoReply;
   }
 
   // Why the library answered the latest call with SERVERFAULT or REP_TOO_BIG, or sent a result that
   // is shorter or less sparse than it could be. It tests false if there was no problem. Do not call
   // it while the call is paused.
   Problem problem() const {
-    // The flat loop hands over whatever it cannot answer in full.
-    return state_.stage == internal::CallState::Stage::kFlat ? Problem() : state_.server.problem();
+    return state_.record.has_encoder ? state_.server.problem() : Problem();
   }
 
   // Where the latest COMPOUND was malformed, if it was answered with BADXDR for that; else ok().
   Error request_error() const {
-    return state_.stage == internal::CallState::Stage::kFlat ? Error() : state_.decoder().error();
+    return state_.record.has_encoder ? state_.decoder.error() : Error();
   }
 
  private:
   template <class Handler>
   Served Run(internal::FlatReader in, Handler& handler) {
-    const internal::Next next = internal::RunCall(state_, in, handler);
-    if (next == internal::Next::kWait) return Served::kPaused;
+    const internal::LoopStep next = internal::RunCall(state_, in, handler);
+    if (next == internal::LoopStep::kWait) return Served::kPaused;
     const XdrBuf& reply = state_.record.buf();
     const Served served = reply.size() != 0 ? Served::kReply : Served::kNoReply;
-    if (next == internal::Next::kFinish)
+    if (next == internal::LoopStep::kFinish)
       internal::RunOnReply(handler, FinishedReply(reply, state_.status));
     return served;
   }

@@ -66,9 +66,7 @@ class ExtentSequence {
            NFSXDR_LIKELY(extent.length != 0) && NFSXDR_LIKELY(extent.file_offset == next);
   }
   // Unaligned, so that no extent is usual, at the start and under a source.
-  NFSXDR_INLINE uint64_t usual_offset() const {
-    return end_ != 0 && source_end_ <= end_ ? end_ : 1;
-  }
+  uint64_t usual_offset() const { return end_ != 0 && source_end_ <= end_ ? end_ : 1; }
   NFSXDR_INLINE void EndRun(uint64_t last_offset, uint64_t last_end, ExtentState last_state) {
     last_offset_ = last_offset;
     end_ = last_end;

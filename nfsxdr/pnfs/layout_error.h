@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/error.h"
+#include "nfsxdr/xdr/value_or.h"  // IWYU pragma: export
 
 namespace nfsxdr {
 
@@ -102,28 +102,7 @@ std::string ToString(const LayoutError& error);
 
 // A T, or the LayoutError that kept one from being made.
 template <class T>
-class [[nodiscard]] LayoutOr {
- public:
-  // Holds a value.
-  LayoutOr(T value) : value_(std::move(value)) {}  // NOLINT(*-explicit-*)
-  // Holds an error, and no value.
-  LayoutOr(const LayoutError& error) : error_(error) {}  // NOLINT(*-explicit-*)
-
-  // Whether there is a value.
-  bool ok() const { return value_.has_value(); }
-  // Why there is no value; ok() if there is one.
-  const LayoutError& error() const { return error_; }
-
-  // The value. Call it only if ok().
-  const T& operator*() const& { return *value_; }
-  T operator*() && { return *std::move(value_); }
-  // The same, as a pointer.
-  const T* operator->() const { return &*value_; }
-
- private:
-  std::optional<T> value_;
-  LayoutError error_;
-};
+using LayoutOr = ValueOr<T, LayoutError>;
 
 namespace internal {
 

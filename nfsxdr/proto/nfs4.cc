@@ -873,16 +873,6 @@ bool Codec<Putrootfh4Res>::Write(Out& __restrict out, const Putrootfh4Res& v) {
 NFSXDR_INSTANTIATE_CODEC(Putrootfh4Res);
 
 template <class In>
-bool Codec<Savefh4Res>::Read(In& __restrict in, Savefh4Res& v) {
-  return in.Get("status", v.status);
-}
-template <class Out>
-bool Codec<Savefh4Res>::Write(Out& __restrict out, const Savefh4Res& v) {
-  return out.Put("status", v.status);
-}
-NFSXDR_INSTANTIATE_CODEC(Savefh4Res);
-
-template <class In>
 bool Codec<Restorefh4Res>::Read(In& __restrict in, Restorefh4Res& v) {
   return in.Get("status", v.status);
 }
@@ -891,26 +881,6 @@ bool Codec<Restorefh4Res>::Write(Out& __restrict out, const Restorefh4Res& v) {
   return out.Put("status", v.status);
 }
 NFSXDR_INSTANTIATE_CODEC(Restorefh4Res);
-
-template <class In>
-bool Codec<Lookup4Args>::Read(In& __restrict in, Lookup4Args& v) {
-  return in.Get("objname", v.objname);
-}
-template <class Out>
-bool Codec<Lookup4Args>::Write(Out& __restrict out, const Lookup4Args& v) {
-  return out.Put("objname", v.objname);
-}
-NFSXDR_INSTANTIATE_CODEC(Lookup4Args);
-
-template <class In>
-bool Codec<Lookup4Res>::Read(In& __restrict in, Lookup4Res& v) {
-  return in.Get("status", v.status);
-}
-template <class Out>
-bool Codec<Lookup4Res>::Write(Out& __restrict out, const Lookup4Res& v) {
-  return out.Put("status", v.status);
-}
-NFSXDR_INSTANTIATE_CODEC(Lookup4Res);
 
 template <class In>
 bool Codec<Lookupp4Res>::Read(In& __restrict in, Lookupp4Res& v) {
@@ -1418,51 +1388,6 @@ bool Codec<Removexattr4Res>::Write(Out& __restrict out, const Removexattr4Res& v
 NFSXDR_INSTANTIATE_CODEC(Removexattr4Res);
 
 template <class In>
-bool Codec<Access4Args>::Read(In& __restrict in, Access4Args& v) {
-  return in.Get("access", v.access);
-}
-template <class Out>
-bool Codec<Access4Args>::Write(Out& __restrict out, const Access4Args& v) {
-  return out.Put("access", v.access);
-}
-NFSXDR_INSTANTIATE_CODEC(Access4Args);
-
-template <class In>
-bool Codec<Access4Resok>::Read(In& __restrict in, Access4Resok& v) {
-  return in.Get("supported", v.supported) && in.Get("access", v.access);
-}
-template <class Out>
-bool Codec<Access4Resok>::Write(Out& __restrict out, const Access4Resok& v) {
-  return out.Put("supported", v.supported) && out.Put("access", v.access);
-}
-NFSXDR_INSTANTIATE_CODEC(Access4Resok);
-
-template <class In>
-bool Codec<Access4Res>::Read(In& __restrict in, Access4Res& v) {
-  Nfsstat4 which{};
-  if (!in.Get("status", which)) return false;
-  switch (which) {
-    case Nfsstat4::kOk:
-      return in.GetArm(nullptr, v.emplace_ok());
-    default:
-      v.status_ = which;
-      return true;
-  }
-}
-template <class Out>
-bool Codec<Access4Res>::Write(Out& __restrict out, const Access4Res& v) {
-  const Nfsstat4 which = v.status_;
-  if (!out.Put("status", which)) return false;
-  switch (which) {
-    case Nfsstat4::kOk:
-      return out.PutArm(nullptr, v.resok4_);
-    default:
-      return true;
-  }
-}
-NFSXDR_INSTANTIATE_CODEC(Access4Res);
-
-template <class In>
 bool Codec<RpcsecGssInfo>::Read(In& __restrict in, RpcsecGssInfo& v) {
   return in.Get("oid", v.oid) && in.Get("qop", v.qop) && in.Get("service", v.service);
 }
@@ -1531,55 +1456,6 @@ bool Codec<Secinfo4Res>::Write(Out& __restrict out, const Secinfo4Res& v) {
   }
 }
 NFSXDR_INSTANTIATE_CODEC(Secinfo4Res);
-
-template <class In>
-bool Codec<Seek4Args>::Read(In& __restrict in, Seek4Args& v) {
-  return in.Get("sa_stateid", v.stateid) &&
-         in.Get("sa_offset", v.offset) &&
-         in.Get("sa_what", v.what);
-}
-template <class Out>
-bool Codec<Seek4Args>::Write(Out& __restrict out, const Seek4Args& v) {
-  return out.Put("sa_stateid", v.stateid) &&
-         out.Put("sa_offset", v.offset) &&
-         out.Put("sa_what", v.what);
-}
-NFSXDR_INSTANTIATE_CODEC(Seek4Args);
-
-template <class In>
-bool Codec<SeekRes4>::Read(In& __restrict in, SeekRes4& v) {
-  return in.Get("sr_eof", v.eof) && in.Get("sr_offset", v.offset);
-}
-template <class Out>
-bool Codec<SeekRes4>::Write(Out& __restrict out, const SeekRes4& v) {
-  return out.Put("sr_eof", v.eof) && out.Put("sr_offset", v.offset);
-}
-NFSXDR_INSTANTIATE_CODEC(SeekRes4);
-
-template <class In>
-bool Codec<Seek4Res>::Read(In& __restrict in, Seek4Res& v) {
-  Nfsstat4 which{};
-  if (!in.Get("sa_status", which)) return false;
-  switch (which) {
-    case Nfsstat4::kOk:
-      return in.GetArm(nullptr, v.emplace_ok());
-    default:
-      v.status_ = which;
-      return true;
-  }
-}
-template <class Out>
-bool Codec<Seek4Res>::Write(Out& __restrict out, const Seek4Res& v) {
-  const Nfsstat4 which = v.status_;
-  if (!out.Put("sa_status", which)) return false;
-  switch (which) {
-    case Nfsstat4::kOk:
-      return out.PutArm(nullptr, v.resok4_);
-    default:
-      return true;
-  }
-}
-NFSXDR_INSTANTIATE_CODEC(Seek4Res);
 
 template <class In>
 bool Codec<WriteResponse4>::Read(In& __restrict in, WriteResponse4& v) {
@@ -2143,41 +2019,6 @@ bool Codec<OpenDowngrade4Res>::Write(Out& __restrict out, const OpenDowngrade4Re
 NFSXDR_INSTANTIATE_CODEC(OpenDowngrade4Res);
 
 template <class In>
-bool Codec<Close4Args>::Read(In& __restrict in, Close4Args& v) {
-  return in.Get("seqid", v.seqid) && in.Get("open_stateid", v.open_stateid);
-}
-template <class Out>
-bool Codec<Close4Args>::Write(Out& __restrict out, const Close4Args& v) {
-  return out.Put("seqid", v.seqid) && out.Put("open_stateid", v.open_stateid);
-}
-NFSXDR_INSTANTIATE_CODEC(Close4Args);
-
-template <class In>
-bool Codec<Close4Res>::Read(In& __restrict in, Close4Res& v) {
-  Nfsstat4 which{};
-  if (!in.Get("status", which)) return false;
-  switch (which) {
-    case Nfsstat4::kOk:
-      return in.GetArm(nullptr, v.emplace_ok());
-    default:
-      v.status_ = which;
-      return true;
-  }
-}
-template <class Out>
-bool Codec<Close4Res>::Write(Out& __restrict out, const Close4Res& v) {
-  const Nfsstat4 which = v.status_;
-  if (!out.Put("status", which)) return false;
-  switch (which) {
-    case Nfsstat4::kOk:
-      return out.PutArm(nullptr, v.open_stateid_);
-    default:
-      return true;
-  }
-}
-NFSXDR_INSTANTIATE_CODEC(Close4Res);
-
-template <class In>
 bool Codec<DelegClaim4>::Read(In& __restrict in, DelegClaim4& v) {
   OpenClaimType4 which{};
   if (!in.Get("dc_claim", which)) return false;
@@ -2337,26 +2178,6 @@ bool Codec<GetDirDelegation4Res>::Write(Out& __restrict out, const GetDirDelegat
   }
 }
 NFSXDR_INSTANTIATE_CODEC(GetDirDelegation4Res);
-
-template <class In>
-bool Codec<Delegreturn4Args>::Read(In& __restrict in, Delegreturn4Args& v) {
-  return in.Get("deleg_stateid", v.deleg_stateid);
-}
-template <class Out>
-bool Codec<Delegreturn4Args>::Write(Out& __restrict out, const Delegreturn4Args& v) {
-  return out.Put("deleg_stateid", v.deleg_stateid);
-}
-NFSXDR_INSTANTIATE_CODEC(Delegreturn4Args);
-
-template <class In>
-bool Codec<Delegreturn4Res>::Read(In& __restrict in, Delegreturn4Res& v) {
-  return in.Get("status", v.status);
-}
-template <class Out>
-bool Codec<Delegreturn4Res>::Write(Out& __restrict out, const Delegreturn4Res& v) {
-  return out.Put("status", v.status);
-}
-NFSXDR_INSTANTIATE_CODEC(Delegreturn4Res);
 
 template <class In>
 bool Codec<Delegpurge4Args>::Read(In& __restrict in, Delegpurge4Args& v) {

@@ -10078,8 +10078,14 @@ struct Codec<Putrootfh4Res> : Layout<4, 4, kAnyBitsValid> {
 
 template <>
 struct Codec<Savefh4Res> : Layout<4, 4, kAnyBitsValid> {
-  template <class In> static bool Read(In& in, Savefh4Res& v);
-  template <class Out> static bool Write(Out& out, const Savefh4Res& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Savefh4Res& v) {
+    return in.Get("status", v.status);
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Savefh4Res& v) {
+    return out.Put("status", v.status);
+  }
 };
 
 template <>
@@ -10129,14 +10135,26 @@ struct Codec<Getfh4Res> : Layout<4, 136> {
 
 template <>
 struct Codec<Lookup4Args> : Layout<4, kUnboundedSize> {
-  template <class In> static bool Read(In& in, Lookup4Args& v);
-  template <class Out> static bool Write(Out& out, const Lookup4Args& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Lookup4Args& v) {
+    return in.Get("objname", v.objname);
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Lookup4Args& v) {
+    return out.Put("objname", v.objname);
+  }
 };
 
 template <>
 struct Codec<Lookup4Res> : Layout<4, 4, kAnyBitsValid> {
-  template <class In> static bool Read(In& in, Lookup4Res& v);
-  template <class Out> static bool Write(Out& out, const Lookup4Res& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Lookup4Res& v) {
+    return in.Get("status", v.status);
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Lookup4Res& v) {
+    return out.Put("status", v.status);
+  }
 };
 
 template <>
@@ -10476,20 +10494,53 @@ struct Codec<Removexattr4Res> : Layout<4, 24> {
 
 template <>
 struct Codec<Access4Args> : Layout<4, 4, kAnyBitsValid> {
-  template <class In> static bool Read(In& in, Access4Args& v);
-  template <class Out> static bool Write(Out& out, const Access4Args& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Access4Args& v) {
+    return in.Get("access", v.access);
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Access4Args& v) {
+    return out.Put("access", v.access);
+  }
 };
 
 template <>
 struct Codec<Access4Resok> : Layout<8, 8, kAnyBitsValid> {
-  template <class In> static bool Read(In& in, Access4Resok& v);
-  template <class Out> static bool Write(Out& out, const Access4Resok& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Access4Resok& v) {
+    return in.Get("supported", v.supported) && in.Get("access", v.access);
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Access4Resok& v) {
+    return out.Put("supported", v.supported) && out.Put("access", v.access);
+  }
 };
 
 template <>
 struct Codec<Access4Res> : Layout<4, 12> {
-  template <class In> static bool Read(In& in, Access4Res& v);
-  template <class Out> static bool Write(Out& out, const Access4Res& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Access4Res& v) {
+    Nfsstat4 which{};
+    if (!in.Get("status", which)) return false;
+    switch (which) {
+      case Nfsstat4::kOk:
+        return in.GetArm(nullptr, v.emplace_ok());
+      default:
+        v.status_ = which;
+        return true;
+    }
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Access4Res& v) {
+    const Nfsstat4 which = v.status_;
+    if (!out.Put("status", which)) return false;
+    switch (which) {
+      case Nfsstat4::kOk:
+        return out.PutArm(nullptr, v.resok4_);
+      default:
+        return true;
+    }
+  }
 };
 
 template <>
@@ -10690,20 +10741,57 @@ struct Codec<ReadPlus4Res> : Layout<4, kUnboundedSize, kHasPayload> {
 
 template <>
 struct Codec<Seek4Args> : Layout<28, 28> {
-  template <class In> static bool Read(In& in, Seek4Args& v);
-  template <class Out> static bool Write(Out& out, const Seek4Args& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Seek4Args& v) {
+    return in.Get("sa_stateid", v.stateid) &&
+           in.Get("sa_offset", v.offset) &&
+           in.Get("sa_what", v.what);
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Seek4Args& v) {
+    return out.Put("sa_stateid", v.stateid) &&
+           out.Put("sa_offset", v.offset) &&
+           out.Put("sa_what", v.what);
+  }
 };
 
 template <>
 struct Codec<SeekRes4> : Layout<12, 12> {
-  template <class In> static bool Read(In& in, SeekRes4& v);
-  template <class Out> static bool Write(Out& out, const SeekRes4& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, SeekRes4& v) {
+    return in.Get("sr_eof", v.eof) && in.Get("sr_offset", v.offset);
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const SeekRes4& v) {
+    return out.Put("sr_eof", v.eof) && out.Put("sr_offset", v.offset);
+  }
 };
 
 template <>
 struct Codec<Seek4Res> : Layout<4, 16> {
-  template <class In> static bool Read(In& in, Seek4Res& v);
-  template <class Out> static bool Write(Out& out, const Seek4Res& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Seek4Res& v) {
+    Nfsstat4 which{};
+    if (!in.Get("sa_status", which)) return false;
+    switch (which) {
+      case Nfsstat4::kOk:
+        return in.GetArm(nullptr, v.emplace_ok());
+      default:
+        v.status_ = which;
+        return true;
+    }
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Seek4Res& v) {
+    const Nfsstat4 which = v.status_;
+    if (!out.Put("sa_status", which)) return false;
+    switch (which) {
+      case Nfsstat4::kOk:
+        return out.PutArm(nullptr, v.resok4_);
+      default:
+        return true;
+    }
+  }
 };
 
 template <>
@@ -11433,14 +11521,41 @@ struct Codec<OpenDowngrade4Res> : Layout<4, 20> {
 
 template <>
 struct Codec<Close4Args> : Layout<20, 20, kAnyBitsValid> {
-  template <class In> static bool Read(In& in, Close4Args& v);
-  template <class Out> static bool Write(Out& out, const Close4Args& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Close4Args& v) {
+    return in.Get("seqid", v.seqid) && in.Get("open_stateid", v.open_stateid);
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Close4Args& v) {
+    return out.Put("seqid", v.seqid) && out.Put("open_stateid", v.open_stateid);
+  }
 };
 
 template <>
 struct Codec<Close4Res> : Layout<4, 20> {
-  template <class In> static bool Read(In& in, Close4Res& v);
-  template <class Out> static bool Write(Out& out, const Close4Res& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Close4Res& v) {
+    Nfsstat4 which{};
+    if (!in.Get("status", which)) return false;
+    switch (which) {
+      case Nfsstat4::kOk:
+        return in.GetArm(nullptr, v.emplace_ok());
+      default:
+        v.status_ = which;
+        return true;
+    }
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Close4Res& v) {
+    const Nfsstat4 which = v.status_;
+    if (!out.Put("status", which)) return false;
+    switch (which) {
+      case Nfsstat4::kOk:
+        return out.PutArm(nullptr, v.open_stateid_);
+      default:
+        return true;
+    }
+  }
 };
 
 template <>
@@ -11490,14 +11605,26 @@ struct Codec<GetDirDelegation4Res> : Layout<4, kUnboundedSize> {
 
 template <>
 struct Codec<Delegreturn4Args> : Layout<16, 16, kAnyBitsValid> {
-  template <class In> static bool Read(In& in, Delegreturn4Args& v);
-  template <class Out> static bool Write(Out& out, const Delegreturn4Args& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Delegreturn4Args& v) {
+    return in.Get("deleg_stateid", v.deleg_stateid);
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Delegreturn4Args& v) {
+    return out.Put("deleg_stateid", v.deleg_stateid);
+  }
 };
 
 template <>
 struct Codec<Delegreturn4Res> : Layout<4, 4, kAnyBitsValid> {
-  template <class In> static bool Read(In& in, Delegreturn4Res& v);
-  template <class Out> static bool Write(Out& out, const Delegreturn4Res& v);
+  template <class In>
+  NFSXDR_INLINE static bool Read(In& in, Delegreturn4Res& v) {
+    return in.Get("status", v.status);
+  }
+  template <class Out>
+  NFSXDR_INLINE static bool Write(Out& out, const Delegreturn4Res& v) {
+    return out.Put("status", v.status);
+  }
 };
 
 template <>

@@ -69,13 +69,13 @@ class Bitmap {
   }
 
   // Whether no bit is set, not even one above 127.
-  NFSXDR_INLINE constexpr bool empty() const { return (low_ | high_) == 0 && !overflowed_; }
+  constexpr bool empty() const { return (low_ | high_) == 0 && !overflowed_; }
   // The number of the lowest bit that is set, or kBits if there is none.
   constexpr uint32_t lowest() const {
     return static_cast<uint32_t>(low_ != 0 ? std::countr_zero(low_) : 64 + std::countr_zero(high_));
   }
   // Whether a bit above 127 was set. Encoding such a bitmap fails with kBadValue.
-  NFSXDR_INLINE constexpr bool overflowed() const { return overflowed_; }
+  constexpr bool overflowed() const { return overflowed_; }
 
   // How many words encoding writes: as few as the bits need, but no fewer than were decoded or
   // asked for with set_min_width().
@@ -96,7 +96,7 @@ class Bitmap {
     return Of(a.low_ | b.low_, a.high_ | b.high_, a.overflowed_ || b.overflowed_);
   }
   // The bits of `a` that `b` lacks.
-  NFSXDR_INLINE friend constexpr Bitmap operator-(const Bitmap& a, const Bitmap& b) {
+  friend constexpr Bitmap operator-(const Bitmap& a, const Bitmap& b) {
     return Of(a.low_ & ~b.low_, a.high_ & ~b.high_, a.overflowed_);
   }
   // Whether the same bits are set. The width does not count.

@@ -23,11 +23,11 @@ namespace internal {
 
 // <algorithm>, like <iterator>, would be a large part of the library's include time.
 template <class T>
-NFSXDR_INLINE constexpr T Min(T a, std::type_identity_t<T> b) {
+constexpr T Min(T a, std::type_identity_t<T> b) {
   return b < a ? b : a;
 }
 template <class T>
-NFSXDR_INLINE constexpr T Max(T a, std::type_identity_t<T> b) {
+constexpr T Max(T a, std::type_identity_t<T> b) {
   return a < b ? b : a;
 }
 
@@ -83,8 +83,8 @@ struct Cursor {
   const iovec* next = nullptr;
   size_t beyond = 0;
 
-  NFSXDR_INLINE size_t window() const { return static_cast<size_t>(end - pos); }
-  NFSXDR_INLINE size_t size() const { return window() + beyond; }
+  size_t window() const { return static_cast<size_t>(end - pos); }
+  size_t size() const { return window() + beyond; }
 
   // Leaves the rest of the window. There must be bytes beyond it.
   NFSXDR_INLINE void NextFragment() {
@@ -96,7 +96,7 @@ struct Cursor {
   }
 
   // Afterwards the window is empty only if no byte is left.
-  NFSXDR_INLINE void Refill() {
+  void Refill() {
     while (pos == end && beyond != 0) NextFragment();
   }
 
@@ -200,9 +200,9 @@ class Bytes {
       : pos_(cursor.pos), end_(cursor.end), next_(cursor.next), beyond_(cursor.beyond) {}
 
   // The number of bytes, in all pieces together.
-  NFSXDR_INLINE size_t size() const { return cursor().size(); }
+  size_t size() const { return cursor().size(); }
   // Whether there are no bytes.
-  NFSXDR_INLINE bool empty() const { return size() == 0; }
+  bool empty() const { return size() == 0; }
 
   // The contiguous pieces, for a range-for. Each is a std::span<const std::byte>, and none is
   // empty.

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "nfsxdr/xdr/basic_list.h"
 #include "nfsxdr/xdr/codec.h"
+#include "nfsxdr/xdr/internal/basic_list.h"
 #include "nfsxdr/xdr/internal/inlining.h"
 #include "nfsxdr/xdr/opaque.h"
 #include "nfsxdr/xdr/scalars.h"
@@ -19,17 +19,17 @@ namespace nfsxdr {
 // which it borrows; more than `kBound` elements fail with kTooLong. A decoded one borrows the
 // message: every element has been checked, and iterating decodes them one by one.
 template <class T, uint32_t kBound = kUnbounded>
-class List : public BasicList<T, 0> {
+class List : public internal::BasicList<T, 0> {
  public:
-  using BasicList<T, 0>::BasicList;
+  using internal::BasicList<T, 0>::BasicList;
 };
 
 // An XDR linked list (`T *next`), which is made and read like a List. T is the node without its
 // link. It is not walked by recursion, so a long one cannot overflow the stack.
 template <class T>
-class Chain : public BasicList<T, 4> {
+class Chain : public internal::BasicList<T, 4> {
  public:
-  using BasicList<T, 4>::BasicList;
+  using internal::BasicList<T, 4>::BasicList;
 };
 
 namespace internal {
@@ -76,7 +76,7 @@ struct Codec<List<T, kBound>>
       }
       return true;
     } else {
-      return in.template GetElements<T>(count, [](const T&) { return true; });
+      return in.template SkipElements<T>(count);
     }
   }
 };

@@ -56,16 +56,16 @@ class Decoder {
   }
 
   // How many bytes have been read.
-  NFSXDR_INLINE size_t offset() const { return reader_.offset(); }
+  size_t offset() const { return reader_.offset(); }
   // How many bytes are left. Zero after an error.
-  NFSXDR_INLINE size_t remaining() const { return reader_.remaining(); }
+  size_t remaining() const { return reader_.remaining(); }
   // A view of the bytes that are left. Empty after an error.
   NFSXDR_INLINE Bytes rest() const { return Bytes(reader_.cursor()); }
 
   // Whether there has been no error.
-  NFSXDR_INLINE bool ok() const { return error().ok(); }
+  bool ok() const { return error().ok(); }
   // The first error, which is ok() if there was none.
-  NFSXDR_INLINE const Error& error() const { return reader_.error(); }
+  const Error& error() const { return reader_.error(); }
 
  private:
   friend internal::CarefulReader& internal::ReaderOf(Decoder& decoder);
@@ -73,9 +73,7 @@ class Decoder {
   internal::CarefulReader reader_;
 };
 
-NFSXDR_INLINE internal::CarefulReader& internal::ReaderOf(Decoder& decoder) {
-  return decoder.reader_;
-}
+inline internal::CarefulReader& internal::ReaderOf(Decoder& decoder) { return decoder.reader_; }
 
 }  // namespace nfsxdr
 

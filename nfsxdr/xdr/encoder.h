@@ -86,7 +86,7 @@ class Encoder {
   static constexpr size_t kMaxOpenReservations = 64;
 
   // Starts a new message in `buf`, in place of any earlier one. `buf` must outlive the Encoder.
-  NFSXDR_INLINE explicit Encoder(XdrBuf& buf) : writer_(buf) {}  // NOLINT: open_ stays unwritten
+  explicit Encoder(XdrBuf& buf) : writer_(buf) {}  // NOLINT: open_ stays unwritten
   Encoder(const Encoder&) = delete;
   Encoder& operator=(const Encoder&) = delete;
 
@@ -249,18 +249,18 @@ class Encoder {
   }
 
   // Sets the most that size() may become. A write past that fails with kOverLimit.
-  NFSXDR_INLINE void SetLimit(size_t bytes) { writer_.SetLimit(bytes); }
+  void SetLimit(size_t bytes) { writer_.SetLimit(bytes); }
   // The most that size() may become: 2^31 - 1, unless SetLimit() has lowered it.
-  NFSXDR_INLINE size_t limit() const { return writer_.limit(); }
+  size_t limit() const { return writer_.limit(); }
   // The bytes in the message so far, payloads included, but not the record mark.
-  NFSXDR_INLINE size_t size() const { return writer_.size(); }
+  size_t size() const { return writer_.size(); }
   // How many more bytes the limit allows. Memory or descriptors may run out sooner.
-  NFSXDR_INLINE size_t room() const { return writer_.room(); }
+  size_t room() const { return writer_.room(); }
 
   // Whether there is no error.
-  NFSXDR_INLINE bool ok() const { return error().ok(); }
+  bool ok() const { return error().ok(); }
   // The first error, which is ok() if there is none.
-  NFSXDR_INLINE const Error& error() const { return writer_.error(); }
+  const Error& error() const { return writer_.error(); }
 
  private:
   friend class internal::Hold;
@@ -300,10 +300,8 @@ class Encoder {
   };
 };
 
-NFSXDR_INLINE internal::CarefulWriter& internal::WriterOf(Encoder& encoder) {
-  return encoder.writer_;
-}
-NFSXDR_INLINE const internal::CarefulWriter& internal::WriterOf(const Encoder& encoder) {
+inline internal::CarefulWriter& internal::WriterOf(Encoder& encoder) { return encoder.writer_; }
+inline const internal::CarefulWriter& internal::WriterOf(const Encoder& encoder) {
   return encoder.writer_;
 }
 

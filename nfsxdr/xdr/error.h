@@ -53,14 +53,14 @@ class Error {
   static constexpr size_t kMaxPathSteps = 16;
 
   // No error. It is not constexpr, because g++ would then clear all the details.
-  NFSXDR_INLINE Error() {}  // NOLINT
+  Error() {}  // NOLINT
   // No error, as a constant.
   constexpr explicit Error(std::nullptr_t) {}
   // An error at byte `offset`, with an empty path.
   Error(ErrorCode code, size_t offset, uint64_t value = 0) { Set(code, offset, value); }
 
   // Whether nothing went wrong.
-  NFSXDR_INLINE bool ok() const { return code_ == ErrorCode::kOk; }
+  bool ok() const { return code_ == ErrorCode::kOk; }
   // What went wrong.
   ErrorCode code() const { return code_; }
 
@@ -83,7 +83,7 @@ class Error {
     details_.depth = 0;
   }
   // Makes it ok().
-  NFSXDR_INLINE void Clear() { code_ = ErrorCode::kOk; }
+  void Clear() { code_ = ErrorCode::kOk; }
 
   // Puts a field's name at the front of the path. `name` must outlive the error; null adds nothing.
   NFSXDR_COLD void Within(const char* name) {

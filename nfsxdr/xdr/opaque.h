@@ -49,14 +49,14 @@ template <uint32_t kBound>
 class SmallOpaque {
  public:
   // An empty value.
-  NFSXDR_INLINE SmallOpaque() {}  // NOLINT: only size() bytes are ever read
+  SmallOpaque() {}  // NOLINT: only size() bytes are ever read
 
   // Copies anything that makes a Bytes. A value over the bound keeps no bytes, and encoding it
   // fails with kTooLong.
   template <class Source>
     requires std::is_convertible_v<Source&, Bytes> && (!internal::ConstChars<Source>) &&
              (!std::is_same_v<std::remove_cvref_t<Source>, SmallOpaque>)
-  NFSXDR_INLINE SmallOpaque(Source&& source) {  // NOLINT
+  SmallOpaque(Source&& source) {  // NOLINT
     Assign(source);
   }
   // Copies a string literal, without its NUL. Any other array of char does not compile.
@@ -70,7 +70,7 @@ class SmallOpaque {
   // The bytes, which lie in this object.
   NFSXDR_INLINE std::span<const std::byte> span() const { return {bytes_, size()}; }
   // The number of bytes.
-  NFSXDR_INLINE size_t size() const { return size_ <= kBound ? size_ : 0; }
+  size_t size() const { return size_ <= kBound ? size_ : 0; }
   // Whether there are no bytes.
   bool empty() const { return size() == 0; }
 
@@ -175,11 +175,11 @@ template <size_t kSize>
 struct Codec<std::array<std::byte, kSize>>
     : Layout<Padded(kSize), Padded(kSize), kSize % 4 == 0 ? kAnyBitsValid : 0> {
   template <class In>
-  NFSXDR_INLINE static bool Read(In& in, std::array<std::byte, kSize>& value) {
+  static bool Read(In& in, std::array<std::byte, kSize>& value) {
     return in.template FixedOpaque<kSize>(value.data());
   }
   template <class Out>
-  NFSXDR_INLINE static bool Write(Out& out, const std::array<std::byte, kSize>& value) {
+  static bool Write(Out& out, const std::array<std::byte, kSize>& value) {
     return out.template FixedOpaque<kSize>(value.data());
   }
 };

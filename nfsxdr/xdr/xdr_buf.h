@@ -46,22 +46,20 @@ struct XdrMemory {
 class XdrBuf {
  public:
   // Borrows what `memory` points to. The struct itself is copied.
-  NFSXDR_INLINE explicit XdrBuf(const XdrMemory& memory) : memory_(memory) {}
+  explicit XdrBuf(const XdrMemory& memory) : memory_(memory) {}
   XdrBuf(const XdrBuf&) = delete;
   XdrBuf& operator=(const XdrBuf&) = delete;
 
   // The whole message, ready for writev if externals() is empty. No fragment is empty. One whose
   // iov_base is null stands for the next of externals().
-  NFSXDR_INLINE std::span<const iovec> fragments() const {
-    return memory_.fragments.first(message_.fragments);
-  }
+  std::span<const iovec> fragments() const { return memory_.fragments.first(message_.fragments); }
   // The payloads that are not in memory, in the order in which they are sent.
   std::span<const ExternalPayload> externals() const {
     return memory_.externals.first(message_.externals);
   }
 
   // How many bytes there are to send, with the record mark and the external payloads.
-  NFSXDR_INLINE size_t size() const { return message_.size; }
+  size_t size() const { return message_.size; }
 
   // The fragments before the first payload. A message without a payload is all head.
   std::span<const iovec> head() const { return fragments().first(message_.pages_begin); }
@@ -101,7 +99,7 @@ template <size_t kScratchBytes, size_t kFragments = 8>
 class InlineXdrBuf : public XdrBuf {
  public:
   // Borrows `pages`, both the iovecs and their memory, until the message has been sent.
-  NFSXDR_INLINE explicit InlineXdrBuf(std::span<const iovec> pages = {})  // NOLINT: stays unwritten
+  explicit InlineXdrBuf(std::span<const iovec> pages = {})  // NOLINT: stays unwritten
       : XdrBuf({.scratch = {scratch_, kScratchBytes},
                 .fragments = {fragments_, kFragments},
                 .pages = pages}) {}

@@ -255,7 +255,8 @@ bool AnswerByType(CallbackServer& server, const NfsCbArgop4& op, Entropy&, Promi
 }
 
 template <class Program>
-void AnswerAnyhow(BasicCompoundServer<Program>& server, uint32_t opcode, Entropy& choices) {
+void AnswerAnyhow(internal::BasicCompoundServer<Program>& server, uint32_t opcode,
+                  Entropy& choices) {
   const Encoding result = ArbitraryEncoding(schema::TypeOf<typename Program::ResOp>(), choices,
                                             {.arms = {ForceArm<typename Program::ResOp>(opcode)}});
   if (internal::WordAt(result, 4) != 0) return server.Fail(choices.Pick(kFailures));
@@ -268,8 +269,8 @@ void AnswerAnyhow(BasicCompoundServer<Program>& server, uint32_t opcode, Entropy
 }
 
 template <class Program>
-bool ApplyLimits(BasicCompoundServer<Program>& server, const CompoundServerOptions& options,
-                 Entropy& choices, Promises& promises) {
+bool ApplyLimits(internal::BasicCompoundServer<Program>& server,
+                 const CompoundServerOptions& options, Entropy& choices, Promises& promises) {
   const auto size = [&] {
     return static_cast<uint32_t>(choices.OneIn(3) ? choices.UpTo(kUsualReplySize) : 1 << 20);
   };
@@ -337,7 +338,7 @@ void Serve(const Bytes& request, Entropy& choices, Transcript& seen) {
   Decoder decoder(request);
   const CompoundServerOptions options = {.min_minor_version = choices.OneIn(16) ? 1U : 0U,
                                          .reply_overhead = choices.OneIn(4) ? 20U : 0U};
-  BasicCompoundServer<Program> server(decoder, encoder, options);
+  internal::BasicCompoundServer<Program> server(decoder, encoder, options);
   while (const auto* op = server.Next()) {
     const auto opcode = static_cast<uint32_t>(op->argop());
     promises.opcodes.push_back(opcode);
@@ -385,7 +386,7 @@ void MakeLikely(Encoding& request, Entropy& choices) {
   header.minor_version = static_cast<uint32_t>(std::min<uint64_t>(choices.UpTo(4), 2));
   TestBuffer buffer(AmpleGeometry(choices, header.tag.size() + 512, 8));
   Encoder encoder(buffer.buf());
-  BasicCompoundClient<Program> client(encoder, header);
+  internal::BasicCompoundClient<Program> client(encoder, header);
   const size_t count_at = encoder.size() - 4;
   if constexpr (Program::kHasCallbackIdent) {
     if (!choices.OneIn(4)) client.Add(CbSequence4Args{});

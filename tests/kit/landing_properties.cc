@@ -12,7 +12,7 @@
 namespace nfsxdr::testing {
 namespace {
 
-enum class Form : uint8_t { kZeroFill, kReportHoles, kOnePass, kFromElements, kFromDecoder };
+enum class Form : uint8_t { kZeroFill, kReportHoles, kWalk, kFromElements, kFromDecoder };
 
 struct Landed {
   friend bool operator==(const Landed&, const Landed&) = default;
@@ -34,7 +34,7 @@ ReadOutcome Land(Form form, Decoder& decoder, FileRange request, const Scattered
     const std::vector<std::byte> zeros(static_cast<size_t>(hole.length));
     fill(hole.offset, zeros);
   };
-  if (form == Form::kOnePass) {
+  if (form == Form::kWalk) {
     return WalkReadPlus(decoder, request, [&](const Segment& segment) {
       segment.is_hole ? zero({segment.offset, segment.length}) : fill(segment.offset, segment.data);
     });
@@ -57,8 +57,7 @@ Landed Land(Form form, const Bytes& result, const ScenarioPlan& plan, Entropy& e
           .eof = outcome.eof,
           .next_offset = outcome.next_offset,
           .bytes = ToVector(destination.bytes().Slice(0, outcome.bytes)),
-          .kept_the_rest = (form == Form::kOnePass && !outcome.ok()) ||
-                           rest == std::vector(rest.size(), kPoison)};
+          .kept_the_rest = rest == std::vector(rest.size(), kPoison)};
 }
 
 // The client can tell these without knowing the file.

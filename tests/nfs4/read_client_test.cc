@@ -164,5 +164,17 @@ TEST(Walk, NamesWhereATruncatedReplyEnds) {
             "offset 40, rpr_contents[1].d_data: input ends 4 or more bytes too early");
 }
 
+TEST(WalkReadPlus, VisitsNothingOfAFaultyResultInEitherForm) {
+  const ReadPlusContent contents[] = {ReadPlusContent::Hole({0, 4}), ReadPlusContent::Hole({5, 4})};
+  const ReadPlusRes4 result = {.contents = contents};
+  const std::string wire = Encoded(result);
+  Decoder decoder(wire);
+  size_t visits = 0;
+  const auto visit = [&](const Segment&) { ++visits; };
+  EXPECT_EQ(WalkReadPlus(result, {0, 9}, visit).error.code(), ErrorCode::kSegmentGap);
+  EXPECT_EQ(WalkReadPlus(decoder, {0, 9}, visit).error.code(), ErrorCode::kSegmentGap);
+  EXPECT_EQ(visits, 0U);
+}
+
 }  // namespace
 }  // namespace nfsxdr::testing

@@ -5,29 +5,25 @@
 namespace nfsxdr::internal {
 
 template <class Program>
-void ReplyOutOfLine(BasicCompoundServer<Program>& server, const void* result) {
-  VisitOpcode(
-      server.op_.argop(),
-      [&]<class Args>(OpTag<Args>) {
-        server.ReplyUnchanged(*static_cast<const typename OpTraits<Args>::Res*>(result));
-      },
-      [&] { server.Fail(Nfsstat4::kServerfault); });
+void BasicCompoundServer<Program>::ReplyErased(const void* result) {
+  const auto reply = [&]<class Args>(OpTag<Args>) {
+    ReplyUnchanged(*static_cast<const typename OpTraits<Args>::Res*>(result));
+  };
+  VisitOpcode(op_.argop(), reply, [&] { Fail(Nfsstat4::kServerfault); });
 }
 
 template <class Program>
-void ReplyWithUnion(BasicCompoundServer<Program>& server, const typename Program::ResOp& result) {
-  VisitOpcode(
-      result.resop(),
-      [&]<class Args>(OpTag<Args>) {
-        if (result.resop() != server.op_.argop()) return server.ReplyWithWrongType();
-        ReplyOutOfLine(server, (result.*OpTraits<Args>::kResult)());
-      },
-      [&] { server.ReplyWithWrongType(); });
+void BasicCompoundServer<Program>::ReplyWithUnion(const typename Program::ResOp& result) {
+  if (result.resop() != op_.argop()) return ReplyWithWrongType();
+  const auto reply = [&]<class Args>(OpTag<Args>) {
+    ReplyErased((result.*OpTraits<Args>::kResult)());
+  };
+  VisitOpcode(result.resop(), reply, [&] { ReplyWithWrongType(); });
 }
 
-template void ReplyOutOfLine(CompoundServer&, const void*);
-template void ReplyOutOfLine(CallbackServer&, const void*);
-template void ReplyWithUnion(CompoundServer&, const NfsResop4&);
-template void ReplyWithUnion(CallbackServer&, const NfsCbResop4&);
+template void BasicCompoundServer<Nfs4Program>::ReplyErased(const void*);
+template void BasicCompoundServer<CallbackProgram>::ReplyErased(const void*);
+template void BasicCompoundServer<Nfs4Program>::ReplyWithUnion(const NfsResop4&);
+template void BasicCompoundServer<CallbackProgram>::ReplyWithUnion(const NfsCbResop4&);
 
 }  // namespace nfsxdr::internal

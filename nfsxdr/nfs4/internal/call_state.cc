@@ -3,24 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
-#include <tuple>
 
 #include "nfsxdr/rpc/credential.h"
-#include "nfsxdr/rpc/record.h"
 #include "nfsxdr/rpc/screen.h"
 
 namespace nfsxdr::internal {
-namespace {
-
-AuthStat Authenticate(const CallHeader& call, CallHook on_call) {
-  AuthsysParms user;
-  const bool has_user = call.cred.flavor != AuthFlavor::kNone;
-  if (has_user && !ParseCredential(call.cred, user).ok()) return AuthStat::kBadcred;
-  if (call.proc != kNfsproc4Compound) return AuthStat::kOk;
-  return on_call.function(on_call.handler, call, has_user ? &user : nullptr);
-}
-
-}  // namespace
 
 size_t CallState::JoinHeaders() {
   const size_t size = Min(request_size, sizeof joined_headers);
@@ -28,42 +15,35 @@ size_t CallState::JoinHeaders() {
   return size;
 }
 
-inline void CallState::MakeCoders() {
-  ::new (&decoder_) Decoder(Bytes(in));
-  ReaderOf(decoder_).set_offset(request_size - in.size());
-  ::new (&encoder_) Encoder(record.buf());
-  ::new (&mark_) Slot<uint32_t>(BeginRecord(encoder_));
-  encoder_.SetLimit(options.max_reply_size);
-}
-
-bool CallState::StartCarefully(CallHook on_call) {
+bool CallState::StartCarefully(CallHeader& call, AuthsysParms& user) {
   constexpr RpcService kNfs = {
       .program = kNfs4Program, .versions = {kNfsV4, kNfsV4}, .last_procedure = kNfsproc4Compound};
-  MakeCoders();
-  CallHeader call;
+  ::new (&decoder) Decoder(Bytes(in));
+  Encoder& encoder = record.BeginCarefully(options.max_reply_size);
   ReplyHeader reply;
-  if (ScreenCall(decoder_, kNfs, call, reply) == CallVerdict::kDrop) return false;
-  if (reply.ok()) {
-    const AuthStat verdict = Authenticate(call, on_call);
-    if (verdict != AuthStat::kOk) reply = ReplyHeader::AuthError(call.xid, verdict);
+  if (ScreenCall(decoder, kNfs, call, reply) != CallVerdict::kDrop) {
+    if (reply.ok() && call.cred.flavor != AuthFlavor::kNone &&
+        !ParseCredential(call.cred, user).ok())
+      reply = ReplyHeader::AuthError(call.xid, AuthStat::kBadcred);
+    encoder.Put(reply);
+    if (reply.ok() && call.proc == kNfsproc4Compound) {
+      ::new (&server) CompoundServer(decoder, encoder,
+                                     {.min_minor_version = options.min_minor_version,
+                                      .max_minor_version = options.max_minor_version,
+                                      .write_verifier = options.write_verifier});
+      is_handed_over = true;
+      return true;
+    }
+    record.FinishCarefully();
   }
-  encoder_.Put(reply);
-  if (!reply.ok() || call.proc != kNfsproc4Compound) {
-    std::ignore = FinishRecord(encoder_, mark_);
-    return false;
-  }
-  ::new (&server) CompoundServer(decoder_, encoder_,
-                                 {.min_minor_version = options.min_minor_version,
-                                  .max_minor_version = options.max_minor_version,
-                                  .write_verifier = options.write_verifier});
-  stage = Stage::kCareful;
-  return true;
+  record.has_encoder = false;
+  return false;
 }
 
 void CallState::Refuse(uint32_t xid, AuthStat why) {
-  MakeCoders();
-  encoder_.Put(ReplyHeader::AuthError(xid, why));
-  std::ignore = FinishRecord(encoder_, mark_);
+  record.BeginCarefully(options.max_reply_size).Put(ReplyHeader::AuthError(xid, why));
+  record.FinishCarefully();
+  record.has_encoder = is_handed_over = false;
 }
 
 NfsOpnum4 CallState::PeekOpcode() {
@@ -93,23 +73,23 @@ void CallState::AnswerUnserved() {
 }
 
 CompoundServer& CallState::HandOver(NfsOpnum4 running) {
-  if (stage == Stage::kFlat) {
-    MakeCoders();
+  const bool has_server = record.has_encoder;
+  Encoder& encoder = record.HandOver(out.pos);
+  if (!has_server) {
+    ::new (&decoder) Decoder(Bytes(in));
+    ReaderOf(decoder).set_offset(request_size - in.size());
     const FlatStart start = {.status_at = record.body() + kPlainReplyHeaderSize,
                              .offset = kPlainReplyHeaderSize,
-                             .outer_limit = encoder_.limit(),
+                             .outer_limit = options.max_reply_size,
                              .tag = Bytes(tag_at + 4, LoadWord<uint32_t>(tag_at)),
                              .at = at,
                              .cache_this = cache_this,
                              .cache_binds = cache_binds,
                              .write_verifier = options.write_verifier};
-    record.ContinueIn(encoder_, out.pos);
-    ::new (&server) CompoundServer(decoder_, encoder_, start);
-  } else {
-    ReaderOf(decoder_).AdvanceTo(in);
-    WriterOf(encoder_).AdvanceTo(out.pos);
+    ::new (&server) CompoundServer(decoder, encoder, start);
   }
-  stage = Stage::kCareful;
+  ReaderOf(decoder).AdvanceTo(in);
+  is_handed_over = true;
   server.MoveTo(at.index, running, status);
   return server;
 }
@@ -121,19 +101,18 @@ bool CallState::TakeBack() {
 }
 
 void CallState::CopyPlaceFromServer() {
-  stage = Stage::kFlatAgain;
+  is_handed_over = false;
   status = Nfsstat4::kOk;
   at = {server.minor_version(), server.operation_index(), server.operation_count()};
-  in = ReaderOf(decoder_).cursor();
-  out = {WriterOf(encoder_).pos(), WriterOf(encoder_).end()};
-  record.StopBorrowing();
+  in = ReaderOf(decoder).cursor();
+  out = record.TakeBack();
 }
 
 void CallState::FinishCarefully() {
-  if (stage != Stage::kCareful) HandOver();
+  if (!is_handed_over) HandOver();
   server.Finish();
-  std::ignore = FinishRecord(encoder_, mark_);
-  stage = Stage::kOver;
+  record.FinishCarefully();
+  is_handed_over = false;
   status = server.status();
 }
 

@@ -8,10 +8,10 @@
 #include <new>
 
 #include "nfsxdr/nfs4/compound_server.h"
+#include "nfsxdr/nfs4/internal/record_writer.h"
 #include "nfsxdr/nfs4/serve_options.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/rpc/header.h"
-#include "nfsxdr/xdr/internal/flat_record.h"
 #include "nfsxdr/xdr/xdr.h"
 
 namespace nfsxdr::internal {
@@ -19,32 +19,19 @@ namespace nfsxdr::internal {
 // The header of an accepted reply with no verifier.
 inline constexpr size_t kPlainReplyHeaderSize = 24;
 
-// A handler's OnCall(), with its type erased.
-struct CallHook {
-  AuthStat (*function)(void* handler, const CallHeader& call, const AuthsysParms* user);
-  void* handler;
-};
-
 class CallState {
  public:
-  // Which tier knows how far the call has come.
-  enum class Stage : uint8_t {
-    kFlat,       // the flat loop, and there is no server
-    kCareful,    // the server
-    kFlatAgain,  // the flat loop, which now writes in the Encoder's window
-    kOver,       // the server has finished the reply
-  };
   // Enough for the headers of a call with AUTH_SYS, 16 groups and a host name of 64 bytes.
   static constexpr size_t kUsualHeadersSize = 208;
 
-  CallState(XdrBuf& reply, const ServeOptions& given)  // NOLINT: see `stage`
+  CallState(XdrBuf& reply, const ServeOptions& given)  // NOLINT: most stays unwritten
       : record(reply), options(given) {
     options.max_minor_version = Min(given.max_minor_version, kNewestMinorVersion);
     options.max_reply_size = Min(given.max_reply_size, Output::kMaxSize);
   }
 
   NFSXDR_INLINE void Begin(const Cursor& request) {
-    stage = Stage::kFlat;
+    record.has_encoder = is_handed_over = false;
     // Member by member: g++ would copy the whole through memory, and stall.
     ::new (&in) Cursor{request.pos, request.end, request.next, request.beyond};
     request_size = request.size();
@@ -52,7 +39,7 @@ class CallState {
   // Copies the first bytes of `in` to `joined_headers`, and returns how many.
   size_t JoinHeaders();
   // Starts a call that the flat loop cannot. False if it is no COMPOUND to run: it is then over.
-  bool StartCarefully(CallHook on_call);
+  bool StartCarefully(CallHeader& call, AuthsysParms& user);
   // Answers with AUTH_ERROR.
   [[gnu::cold]] void Refuse(uint32_t xid, AuthStat why);
 
@@ -77,12 +64,9 @@ class CallState {
   // Completes the record through the server.
   void FinishCarefully();
 
-  // Unless the stage is kFlat.
-  const Decoder& decoder() const { return decoder_; }
-
-  FlatRecord record;
+  RecordWriter record;
   ServeOptions options;
-  Stage stage = Stage::kFlat;
+  bool is_handed_over = false;  // the server knows how far the call has come, and the loop does not
   // The rest is unwritten until it is needed.
   bool cache_this;
   bool cache_binds;
@@ -97,24 +81,18 @@ class CallState {
   union {
     OutWindow out;
   };
+  // These two exist while the record has an Encoder.
   union {
-    CompoundServer server;  // unless the stage is kFlat
+    Decoder decoder;
+  };
+  union {
+    CompoundServer server;
   };
   std::byte joined_headers[kUsualHeadersSize];
 
  private:
-  void MakeCoders();
   void CopyPlaceFromServer();
 
-  union {
-    Decoder decoder_;
-  };
-  union {
-    Encoder encoder_;
-  };
-  union {
-    Slot<uint32_t> mark_;
-  };
   union {
     NfsArgop4 operation_;
   };

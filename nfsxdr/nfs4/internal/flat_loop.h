@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <cstring>
 #include <new>
-#include <type_traits>
 
 #include "nfsxdr/nfs4/handler.h"
 #include "nfsxdr/nfs4/internal/call_state.h"
@@ -19,14 +18,6 @@
 #include "nfsxdr/xdr/xdr.h"
 
 namespace nfsxdr::internal {
-
-template <class Handler>
-CallHook HookOf(Handler& handler) {
-  return {[](void* erased, const CallHeader& call, const AuthsysParms* user) {
-            return RunOnCall(*static_cast<Handler*>(erased), call, user);
-          },
-          const_cast<std::remove_const_t<Handler>*>(&handler)};
-}
 
 NFSXDR_INLINE bool HasWords(const std::byte* at, uint32_t first, uint32_t second) {
   return LoadWord<uint64_t>(at) == (uint64_t{first} << 32 | second);
@@ -92,7 +83,7 @@ NFSXDR_INLINE bool StartReply(CallState& state, uint32_t xid, FlatReader& in) {
 }
 
 // What the loop is to do next.
-enum class Next : uint8_t {
+enum class LoopStep : uint8_t {
   kOperation,  // run the operation at the state's place
   kFinish,     // complete the reply
   kWait,       // leave the call alone: it is paused
@@ -101,40 +92,48 @@ enum class Next : uint8_t {
 
 NFSXDR_INLINE FlatReader WindowOf(const CallState& state) { return {state.in.pos, state.in.end}; }
 
-NFSXDR_INLINE Next GoOnAfterServer(CallState& state, FlatReader& in) {
-  if (!state.TakeBack()) return Next::kFinish;
+NFSXDR_INLINE LoopStep GoOnAfterServer(CallState& state, FlatReader& in) {
+  if (!state.TakeBack()) return LoopStep::kFinish;
   in = WindowOf(state);
-  return Next::kOperation;
+  return LoopStep::kOperation;
+}
+
+template <class Handler>
+NFSXDR_INLINE bool AcceptsCall(CallState& state, Handler& handler, const CallHeader& call,
+                               const AuthsysParms& user) {
+  const AuthStat verdict =
+      RunOnCall(handler, call, call.cred.flavor == AuthFlavor::kSys ? &user : nullptr);
+  if (NFSXDR_UNLIKELY(verdict != AuthStat::kOk)) state.Refuse(call.xid, verdict);
+  return verdict == AuthStat::kOk;
+}
+
+template <class Handler>
+NFSXDR_COLD bool StartCallCarefully(CallState& state, Handler& handler) {
+  CallHeader call;
+  AuthsysParms user;
+  return state.StartCarefully(call, user) && AcceptsCall(state, handler, call, user);
 }
 
 // Reads the headers of the call and writes those of the reply. Anything but a COMPOUND that may run
 // is answered whole, and gives kNothing.
 template <class Handler>
-NFSXDR_INLINE Next StartCall(CallState& state, FlatReader& in, Handler& handler) {
+NFSXDR_INLINE LoopStep StartCall(CallState& state, FlatReader& in, Handler& handler) {
   const bool is_cut = state.in.beyond != 0 && in.unclaimed() < CallState::kUsualHeadersSize;
   if (NFSXDR_UNLIKELY(is_cut))
     in = {state.joined_headers, state.joined_headers + state.JoinHeaders()};
   uint32_t xid = 0;
   OpaqueAuth cred;
   UserStorage user;
-  if (NFSXDR_UNLIKELY(!ReadCompoundCall(in, xid, cred, user) || !StartReply(state, xid, in))) {
-    Rarely();
-    if (!state.StartCarefully(HookOf(handler))) return Next::kNothing;
-    return GoOnAfterServer(state, in);
-  }
+  if (NFSXDR_UNLIKELY(!ReadCompoundCall(in, xid, cred, user) || !StartReply(state, xid, in)))
+    return StartCallCarefully(state, handler) ? GoOnAfterServer(state, in) : LoopStep::kNothing;
   if (NFSXDR_UNLIKELY(is_cut)) {
     state.in.Skip(static_cast<size_t>(in.pos() - state.joined_headers));
     in = WindowOf(state);
   }
   state.in.pos = in.pos();
-  const AuthStat verdict =
-      RunOnCall(handler, CallHeaderOf(xid, kNfs4Program, kNfsV4, kNfsproc4Compound, cred),
-                cred.flavor == AuthFlavor::kSys ? &user.parms : nullptr);
-  if (NFSXDR_UNLIKELY(verdict != AuthStat::kOk)) {
-    state.Refuse(xid, verdict);
-    return Next::kNothing;
-  }
-  return state.at.count != 0 ? Next::kOperation : Next::kFinish;
+  const CallHeader call = CallHeaderOf(xid, kNfs4Program, kNfsV4, kNfsproc4Compound, cred);
+  if (!AcceptsCall(state, handler, call, user.parms)) return LoopStep::kNothing;
+  return state.at.count != 0 ? LoopStep::kOperation : LoopStep::kFinish;
 }
 
 // Reads an opcode, which is known, and its arguments. `state` moves on only if that works.
@@ -170,89 +169,67 @@ NFSXDR_INLINE bool ReadArguments(CallState& state, FlatReader& in, Write4Args& a
 
 // `in` is the window of `state`, before and after.
 template <class Args, class Handler>
-NFSXDR_INLINE Next RunOperation(CallState& state, FlatReader& in, Handler& handler) {
+NFSXDR_INLINE LoopStep RunOperation(CallState& state, FlatReader& in, Handler& handler) {
   Args args;
   if (NFSXDR_UNLIKELY(!MayRunHere(OpTraits<Args>::kFacts, state.at, state.out.size()) ||
                       !ReadArguments(state, in, args))) {
     Rarely();
     const NfsArgop4* operation = state.ReadCarefully();
-    if (operation == nullptr) return Next::kFinish;
+    if (operation == nullptr) return LoopStep::kFinish;
     args = ArgumentsOf<Args>(*operation);
     in = WindowOf(state);
   }
-  auto answer = AnswerAccess::Make<ResultOf<Args>>(state, OpTraits<Args>::kOpcode);
+  Answer<ResultOf<Args>> answer(state, OpTraits<Args>::kOpcode);
   static_cast<void>(Dispatch(handler, args, answer));
-  if (Nfsstat4 status{}; NFSXDR_LIKELY(AnswerAccess::AnsweredFlat(answer, status))) {
-    if (NFSXDR_LIKELY(status == Nfsstat4::kOk))
-      return ++state.at.index != state.at.count ? Next::kOperation : Next::kFinish;
-    state.Answered(status);
-    return Next::kFinish;
-  }
-  return AnswerAccess::Paused(answer) ? Next::kWait : GoOnAfterServer(state, in);
+  const Step step = answer.step();
+  if (!answer.EndedFlat()) return step.paused() ? LoopStep::kWait : GoOnAfterServer(state, in);
+  if (NFSXDR_LIKELY(step.status() == Nfsstat4::kOk))
+    return ++state.at.index != state.at.count ? LoopStep::kOperation : LoopStep::kFinish;
+  state.Answered(step.status());
+  return LoopStep::kFinish;
 }
 
 // The same out of line, which keeps the loop small, and inlines no more than the compiler would.
 template <class Args, class Handler>
-NFSXDR_NOINLINE Next RunOperationApart(CallState& state, Handler& handler) {
+NFSXDR_NOINLINE LoopStep RunOperationApart(CallState& state, Handler& handler) {
   FlatReader in = WindowOf(state);
   return RunOperation<Args>(state, in, handler);
-}
-
-// Runs the next operation, whichever it is.
-template <class Handler>
-NFSXDR_INLINE Next RunAnyOperation(CallState& state, Handler& handler) {
-  const auto unserved = [&] {
-    state.AnswerUnserved();
-    return Next::kFinish;
-  };
-  const auto run = [&]<class Args>(OpTag<Args>) NFSXDR_INLINE_LAMBDA {
-    if constexpr (Serves<Handler, Args>) {
-      return RunOperationApart<Args>(state, handler);
-    } else {
-      return unserved();
-    }
-  };
-  const NfsOpnum4 opcode = NFSXDR_LIKELY(state.in.window() >= 4)
-                               ? static_cast<NfsOpnum4>(LoadWord<uint32_t>(state.in.pos))
-                               : state.PeekOpcode();
-  return VisitOpcode(opcode, run, unserved);
-}
-
-// Runs those of `Args` that come next, in that order, with no jump through a table. Returns
-// kOperation if the COMPOUND goes on after them.
-template <class... Args, class Handler>
-NFSXDR_INLINE Next RunInLine(CallState& state, FlatReader& in, Handler& handler) {
-  Next next = Next::kOperation;
-  const auto run = [&]<class One>(OpTag<One>) NFSXDR_INLINE_LAMBDA {
-    if constexpr (Serves<Handler, One>) {
-      if (in.unclaimed() < 4 || !HasWord(in.pos(), OpTraits<One>::kOpcode)) return true;
-      next = RunOperation<One>(state, in, handler);
-    }
-    return next == Next::kOperation;
-  };
-  static_cast<void>((... && run(OpTag<Args>())));
-  return next;
 }
 
 // Runs a new call, whose window is `in`, or the rest of a paused one. After kFinish, the reply
 // to a COMPOUND is complete.
 template <class Handler>
-NFSXDR_INLINE_CALLEES Next RunCall(CallState& state, FlatReader in, Handler& handler) {
-  static_assert(ServesAnything<NfsOpnum4, Handler>(),
-                "The handler has no public On(const X4Args&) for any operation");
-  CheckOperations<Handler>();
-  Next next = NFSXDR_LIKELY(state.stage == CallState::Stage::kFlat) ? StartCall(state, in, handler)
-                                                                    : GoOnAfterServer(state, in);
-  // Most calls are some of these, in this order.
-  if (NFSXDR_LIKELY(next == Next::kOperation)) {
-    next = RunInLine<Sequence4Args, Putfh4Args, ReadPlus4Args, Read4Args, Write4Args, Getattr4Args>(
-        state, in, handler);
+NFSXDR_INLINE_CALLEES LoopStep RunCall(CallState& state, FlatReader in, Handler& handler) {
+  CheckHandler<NfsOpnum4, Handler>();
+  const auto unserved = [&] {
+    state.AnswerUnserved();
+    return LoopStep::kFinish;
+  };
+  const auto run = [&]<class Args>(OpTag<Args>) NFSXDR_INLINE_LAMBDA {
+    if constexpr (!Serves<Handler, Args>) {
+      return unserved();
+    } else if constexpr (kIsFrequent<Args>) {
+      return RunOperation<Args>(state, in, handler);
+    } else {
+      const LoopStep next = RunOperationApart<Args>(state, handler);
+      if (next == LoopStep::kOperation) in = WindowOf(state);
+      return next;
+    }
+  };
+  LoopStep next = NFSXDR_UNLIKELY(state.is_handed_over) ? GoOnAfterServer(state, in)
+                                                        : StartCall(state, in, handler);
+  while (NFSXDR_LIKELY(next == LoopStep::kOperation)) {
+    NfsOpnum4 opcode{};
+    if (NFSXDR_LIKELY(in.unclaimed() >= 4)) {
+      opcode = static_cast<NfsOpnum4>(LoadWord<uint32_t>(in.pos()));
+    } else {
+      opcode = state.PeekOpcode();
+      in = WindowOf(state);
+    }
+    next = VisitOpcode(opcode, run, unserved);
   }
-  while (next == Next::kOperation) {
-    next = RunAnyOperation(state, handler);
-  }
-  if (NFSXDR_UNLIKELY(next == Next::kWait || next == Next::kNothing)) return next;
-  if (state.stage == CallState::Stage::kFlat) {
+  if (NFSXDR_UNLIKELY(next == LoopStep::kWait || next == LoopStep::kNothing)) return next;
+  if (!state.record.has_encoder) {
     if (state.status != Nfsstat4::kOk)
       StoreWord(state.record.body() + kPlainReplyHeaderSize, static_cast<uint32_t>(state.status));
     StoreWord(state.count_at, state.at.index);
@@ -260,7 +237,7 @@ NFSXDR_INLINE_CALLEES Next RunCall(CallState& state, FlatReader in, Handler& han
   } else {
     state.FinishCarefully();
   }
-  return Next::kFinish;
+  return LoopStep::kFinish;
 }
 
 }  // namespace nfsxdr::internal

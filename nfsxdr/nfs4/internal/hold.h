@@ -92,17 +92,16 @@ class Hold {
   // The same for a client, which has no status to send: a failure fails the message.
   Nfsstat4 EndArguments();
 
-  NFSXDR_INLINE Encoder& encoder() const { return *encoder_; }
+  Encoder& encoder() const { return *encoder_; }
   NFSXDR_INLINE CarefulWriter& out() const { return WriterOf(*encoder_); }
   Nfsstat4 status() const { return status_; }
-  NFSXDR_INLINE bool holds() const { return out().IsHeldBy(ticket_); }
+  bool holds() const { return out().IsHeldBy(ticket_); }
 
   // The inline form, for a builder that writes through a Lane: the Encoder stays as it is until
   // Enter(), so there is nothing to go back to. It must have a window. Call TryBeginInLane(), and
   // then Leave().
   struct InLane {};
-  NFSXDR_INLINE Hold(Encoder& encoder, Operation operation, InLane)
-      : encoder_(&encoder), operation_(operation) {}
+  Hold(Encoder& encoder, Operation operation, InLane) : encoder_(&encoder), operation_(operation) {}
   NFSXDR_INLINE bool TryBeginInLane() {
     if (NFSXDR_UNLIKELY(!IsExpected())) return false;
     ticket_ = out().NewTicket();

@@ -26,7 +26,7 @@ class ItemBudget {
     Leave();
   }
 
-  NFSXDR_INLINE Encoder& encoder() const { return hold_.encoder(); }
+  Encoder& encoder() const { return hold_.encoder(); }
   uint32_t count() const { return count_; }
   bool has_refused() const { return refused_; }
 

@@ -23,13 +23,13 @@ struct Ledger {
   static Ledger Open(Output& out, int64_t segments = 1);
 
   // What there is too little of, or kNone.
-  NFSXDR_INLINE Cause Lacks(const Ledger& cost) const {
+  Cause Lacks(const Ledger& cost) const {
     if (cost.segments > segments) return Cause::kMaxSegments;
     if (cost.bytes > bytes) return Cause::kSizeLimit;
     if (cost.header_bytes > header_bytes) return Cause::kScratch;
     return cost.fragments > fragments ? Cause::kDescriptors : Cause::kNone;
   }
-  NFSXDR_INLINE void Spend(const Ledger& cost) {
+  void Spend(const Ledger& cost) {
     segments -= cost.segments;
     bytes -= cost.bytes;
     header_bytes -= cost.header_bytes;

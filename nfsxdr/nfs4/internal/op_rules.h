@@ -70,7 +70,7 @@ struct OpPosition {
   uint32_t count;
 };
 
-NFSXDR_INLINE bool ServesMinorVersion(uint32_t version, uint32_t lowest, uint32_t highest) {
+inline bool ServesMinorVersion(uint32_t version, uint32_t lowest, uint32_t highest) {
   return version >= lowest && version <= Min(highest, kNewestMinorVersion);
 }
 
@@ -93,7 +93,7 @@ NFSXDR_INLINE bool FitsMinorVersion(const Open4Args& open, uint32_t minor_versio
          (how == nullptr || how->mode() <= Createmode4::kExclusive);
 }
 template <class Args>
-NFSXDR_INLINE bool FitsMinorVersion(const Args&, uint32_t) {
+bool FitsMinorVersion(const Args&, uint32_t) {
   return true;
 }
 
@@ -105,7 +105,7 @@ constexpr size_t RoomToRun(const OpFacts& op, bool getfh_follows) {
 }
 
 // Whether `window` bytes hold a result of `size`, and then any operation's failure.
-NFSXDR_INLINE constexpr bool AmplyFits(size_t size, size_t window) {
+constexpr bool AmplyFits(size_t size, size_t window) {
   return size < window && window - size >= kMaxFailureSize;
 }
 
@@ -127,8 +127,8 @@ Opcode PeekOpcode(Cursor in) {
 
 // What a session allows (RFC 5661 §2.10.6.4).
 struct SessionLimits {
-  NFSXDR_INLINE SessionLimits(const ChannelAttrs4& channel, bool cache_this, size_t request_size,
-                              uint32_t operation_count)
+  SessionLimits(const ChannelAttrs4& channel, bool cache_this, size_t request_size,
+                uint32_t operation_count)
       : cache_binds(cache_this && channel.maxresponsesize_cached < channel.maxresponsesize),
         reply_size(cache_binds ? channel.maxresponsesize_cached : channel.maxresponsesize),
         status(request_size > channel.maxrequestsize     ? Nfsstat4::kReqTooBig
@@ -140,7 +140,7 @@ struct SessionLimits {
   Nfsstat4 status;  // of the request
 };
 
-NFSXDR_INLINE bool IsTooBig(Nfsstat4 status) {
+inline bool IsTooBig(Nfsstat4 status) {
   return status == Nfsstat4::kRepTooBig || status == Nfsstat4::kResource;
 }
 

@@ -20,14 +20,14 @@ inline constexpr size_t kMaxPadding = 3;
 
 // The part of a request that lies inside the file.
 struct ReadWindow {
-  NFSXDR_INLINE ReadWindow(FileRange request, uint64_t size)
+  ReadWindow(FileRange request, uint64_t size)
       : begin(request.offset), end(Max(Min(request.end(), size), begin)), file_size(size) {}
 
   // Both the request and the reply must reach the end of the file. A hole that overhangs the
   // request to get there does not count (RFC 7862 §15.10.3).
-  NFSXDR_INLINE bool IsEof(uint64_t reply_end) const { return Min(reply_end, end) >= file_size; }
-  NFSXDR_INLINE bool empty() const { return begin == end; }
-  NFSXDR_INLINE size_t size() const { return static_cast<size_t>(end - begin); }
+  bool IsEof(uint64_t reply_end) const { return Min(reply_end, end) >= file_size; }
+  bool empty() const { return begin == end; }
+  size_t size() const { return static_cast<size_t>(end - begin); }
 
   uint64_t begin;
   uint64_t end;

@@ -4,13 +4,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <type_traits>
 
+#include "nfsxdr/nfs4/internal/record_writer.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/rpc/header.h"
-#include "nfsxdr/rpc/record.h"
-#include "nfsxdr/xdr/internal/flat_record.h"
 #include "nfsxdr/xdr/xdr.h"
 
 namespace nfsxdr::internal {
@@ -27,7 +25,7 @@ struct RelayedCall {
   using Operation = NfsArgop4;
   static constexpr const char* kArray = "argarray";
 
-  NFSXDR_INLINE static Header Blank() { return CallHeaderOf(0, 0, 0, 0, OpaqueAuth()); }
+  static Header Blank() { return CallHeaderOf(0, 0, 0, 0, OpaqueAuth()); }
   // In one word, since g++ would join two comparisons through memory.
   NFSXDR_INLINE static bool IsCompound(const CallHeader& call, size_t /*bytes_left*/) {
     return ((call.prog ^ kNfs4Program) | (call.vers ^ kNfsV4) | (call.proc ^ kNfsproc4Compound)) ==
@@ -52,7 +50,7 @@ struct RelayedReply {
 
   NFSXDR_INLINE static Header Blank() { return {}; }
   // The reply to NULL is a header alone.
-  NFSXDR_INLINE static bool IsCompound(const ReplyHeader& reply, size_t bytes_left) {
+  static bool IsCompound(const ReplyHeader& reply, size_t bytes_left) {
     return reply.ok() && bytes_left != 0;
   }
   template <class In>
@@ -93,56 +91,6 @@ NFSXDR_INLINE bool WriteOperation(FlatRecord& record, OutWindow& window,
       window, [&](FlatWriter& out) NFSXDR_INLINE_LAMBDA { return out.PutArm(nullptr, operation); });
 }
 
-// The record that is being relayed. It is written on the flat tier, and an Encoder is made only for
-// the first item that does not go there.
-class RelayOutput {
- public:
-  explicit RelayOutput(XdrBuf& buf) : record(buf) {}  // NOLINT: the Encoder stays unwritten
-
-  // Runs `write(CarefulWriter&)` at the end of `window`, and returns the window after it.
-  template <class Write>
-  NFSXDR_NOINLINE OutWindow WriteCarefully(OutWindow window, Write write) {
-    CarefulWriter& out = WriterOf(EncoderAt(window.pos));
-    write(out);
-    record.StopBorrowing();
-    return {out.pos(), out.end()};
-  }
-
-  bool ok() const { return !has_encoder_ || encoder_.ok(); }
-  // Only if it is not ok().
-  const Error& error() const { return encoder_.error(); }
-
-  NFSXDR_INLINE bool Finish(std::byte* pos) {
-    if (has_encoder_) return FinishRecord(EncoderAt(pos), mark_);
-    record.Publish(pos);
-    return true;
-  }
-
-  FlatRecord record;
-
- private:
-  // `pos` is null if the flat tier has not begun.
-  NFSXDR_NOINLINE Encoder& EncoderAt(std::byte* pos) {
-    if (has_encoder_) {
-      WriterOf(encoder_).AdvanceTo(pos);
-    } else {
-      has_encoder_ = true;
-      ::new (&encoder_) Encoder(record.buf());
-      ::new (&mark_) Slot<uint32_t>(BeginRecord(encoder_));
-      if (pos != nullptr) record.ContinueIn(encoder_, pos);
-    }
-    return encoder_;
-  }
-
-  bool has_encoder_ = false;
-  union {
-    Encoder encoder_;
-  };
-  union {
-    Slot<uint32_t> mark_;
-  };
-};
-
 // Leaves `buf` empty, and returns `error` as that of operation `index`, if there is an `array`.
 NFSXDR_COLD inline Error RelayFailure(XdrBuf& buf, Error error, const char* array = nullptr,
                                       uint32_t index = 0) {
@@ -172,18 +120,18 @@ Error Relay(const Bytes& message, XdrBuf& buf, Edit& edit) {
   }
   if constexpr (std::is_invocable_v<Edit&, Header&>) edit(header);
 
-  RelayOutput out(buf);
+  RecordWriter out(buf);
   OutWindow window;
-  if (NFSXDR_UNLIKELY(
-          !out.record.Begin(Output::kMaxSize, window) ||
-          !out.record.TryFor<Header>(window, [&](FlatWriter& flat) NFSXDR_INLINE_LAMBDA {
-            return flat.PutArm(nullptr, header) && (!is_compound || Kind::Write(flat, start));
-          }))) {
+  const auto write_headers = [&](auto& to) NFSXDR_INLINE_LAMBDA {
+    return to.PutArm(nullptr, Detached(header)) &&
+           (!is_compound || Kind::Write(to, Detached(start)));
+  };
+  if (NFSXDR_UNLIKELY(!out.Begin(Output::kMaxSize, window) ||
+                      !out.TryFor<Header>(window, write_headers))) {
     Rarely();
-    window = out.WriteCarefully({}, [header, start, is_compound](CarefulWriter& writer) {
-      return writer.Put(nullptr, header) && is_compound && Kind::Write(writer, start);
-    });
-    if (!out.ok()) return RelayFailure(buf, out.error());
+    if (!write_headers(WriterOf(out.BeginCarefully(Output::kMaxSize))))
+      return RelayFailure(buf, out.encoder.error());
+    window = out.TakeBack();
   }
 
   typename Kind::Operation operation;
@@ -194,14 +142,19 @@ Error Relay(const Bytes& message, XdrBuf& buf, Edit& edit) {
       return RelayFailure(buf, in.error(), Kind::kArray, index);
     }
     edit(operation);
-    if (NFSXDR_LIKELY(WriteOperation(out.record, window, operation))) continue;
-    window = out.WriteCarefully(
-        window, [&](CarefulWriter& writer) { return writer.Put(nullptr, operation); });
-    if (!out.ok()) return RelayFailure(buf, out.error(), Kind::kArray, index);
+    if (NFSXDR_LIKELY(WriteOperation(out, window, operation))) continue;
+    if (!WriterOf(out.HandOver(window.pos)).Put(nullptr, operation))
+      return RelayFailure(buf, out.encoder.error(), Kind::kArray, index);
+    window = out.TakeBack();
   }
   if (NFSXDR_UNLIKELY(in.remaining() != 0))
     return RelayFailure(buf, Error(ErrorCode::kTrailingBytes, in.offset(), in.remaining()));
-  return out.Finish(window.pos) ? Error() : RelayFailure(buf, out.error());
+  if (!out.has_encoder) {
+    out.Publish(window.pos);
+    return {};
+  }
+  out.HandOver(window.pos);
+  return out.FinishCarefully() ? Error() : out.encoder.error();
 }
 
 }  // namespace nfsxdr::internal

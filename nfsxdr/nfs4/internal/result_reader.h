@@ -14,7 +14,7 @@ namespace nfsxdr::internal {
 
 // An opcode and NFS4_OK, as one word.
 template <class Opcode>
-NFSXDR_INLINE constexpr uint64_t SuccessOf(Opcode opcode) {
+constexpr uint64_t SuccessOf(Opcode opcode) {
   return static_cast<uint64_t>(opcode) << 32;
 }
 
@@ -46,28 +46,21 @@ struct SizedCursor {
   size_t beyond;
 };
 
+// A reader has three internal methods:
+//
+//   // Takes the usual body, and steps over it. With any other it does nothing but spoil `body`.
+//   bool TryFlat(SizedCursor& body);
+//   // Takes any body. Returns the status that it amounts to; what is malformed fails the Decoder.
+//   Nfsstat4 Read(Decoder&);
+//   // `own` is whether the status is that of the reader's operation.
+//   void Failed(Nfsstat4 status, bool own);
 template <class Reader>
 concept IsResultReader = requires { typename Reader::Args; };
 
-// The private side of a reader.
-struct ReaderAccess {
-  // Takes the usual body, and steps over it. With any other it does nothing but spoil `body`.
-  template <class Reader>
-  NFSXDR_INLINE static bool TryFlat(Reader& reader, SizedCursor& body) {
-    return reader.TryFlat(body);
-  }
-
-  // Takes any body. Returns the status that it amounts to; what is malformed fails the Decoder.
-  template <class Reader>
-  NFSXDR_INLINE static Nfsstat4 Read(Reader& reader, Decoder& decoder) {
-    return reader.Read(decoder);
-  }
-  // `own` is whether the status is that of the reader's operation.
-  template <class Reader>
-  NFSXDR_INLINE static void Failed(Reader& reader, Nfsstat4 status, bool own) {
-    reader.Failed(status, own);
-  }
-};
+struct Nfs4Program;
+struct ReplyAccess;
+template <class Program>
+class BasicCompoundReply;
 
 }  // namespace nfsxdr::internal
 

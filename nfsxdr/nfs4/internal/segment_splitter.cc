@@ -21,7 +21,7 @@ void SegmentSplitter::AddHoleUpTo(uint64_t end) {
 
 void SegmentSplitter::AddEmptyData() { AddData({}); }
 
-NFSXDR_INLINE void SegmentSplitter::AddData(const Cursor& data) {
+inline void SegmentSplitter::AddData(const Cursor& data) {
   const size_t size = data.size();
   std::byte* header = out_.Take(kDataHeaderSize);
   if (header == nullptr) return;
@@ -82,8 +82,8 @@ void SegmentSplitter::SplitOutZeros(Cursor& rest, BlockScan blocks) {
 }
 
 // `fragments_apart` is 0 if the data before and after the hole share a descriptor.
-NFSXDR_INLINE bool SegmentSplitter::AffordSplit(size_t before, size_t hole, size_t after,
-                                                ptrdiff_t fragments_apart) {
+inline bool SegmentSplitter::AffordSplit(size_t before, size_t hole, size_t after,
+                                         ptrdiff_t fragments_apart) {
   const int64_t new_segments = (before != 0 ? 1 : 0) + (after != 0 ? 1 : 0);
   const auto headers = static_cast<int64_t>(kHoleSize + PaddingAfter(before)) +
                        (new_segments - 1) * static_cast<int64_t>(kDataHeaderSize);
@@ -93,7 +93,7 @@ NFSXDR_INLINE bool SegmentSplitter::AffordSplit(size_t before, size_t hole, size
       .header_bytes = headers,
       // With data on both sides: a run of headers, and a second piece or so many descriptors fewer.
       .fragments = new_segments == 2 ? 2 - fragments_apart : 0};
-  if (const Cause lack = ledger_.Lacks(cost); NFSXDR_UNLIKELY(lack != Cause::kNone)) {
+  if (const Cause lack = ledger_.Lacks(cost); lack != Cause::kNone) {
     hold_.Remark(Effect::kLessSparse, lack);
     return false;
   }

@@ -22,13 +22,13 @@ class CarefulReader {
   NFSXDR_INLINE CarefulReader(const Cursor& input, DecodeOptions options, size_t first_offset = 0)
       : cursor_(input), size_(first_offset + input.size()), options_(options) {}
 
-  NFSXDR_INLINE size_t offset() const { return size_ - cursor_.size(); }
+  size_t offset() const { return size_ - cursor_.size(); }
   void set_offset(size_t offset) { size_ = offset + cursor_.size(); }
-  NFSXDR_INLINE size_t remaining() const { return cursor_.size(); }
+  size_t remaining() const { return cursor_.size(); }
   NFSXDR_INLINE const Cursor& cursor() const { return cursor_; }
-  NFSXDR_INLINE Error& error() { return error_; }
-  NFSXDR_INLINE const Error& error() const { return error_; }
-  NFSXDR_INLINE DecodeOptions& options() { return options_; }
+  Error& error() { return error_; }
+  const Error& error() const { return error_; }
+  DecodeOptions& options() { return options_; }
   bool keeps_unknown_enums() const { return options_.keep_unknown_enums; }
 
   // The flat tier does not look at padding, so strict decoding gives it nothing to read.
@@ -36,7 +36,7 @@ class CarefulReader {
     return {cursor_.pos, options_.strict_padding ? cursor_.pos : cursor_.end};
   }
   // Keeps the progress of a reader from Flat().
-  NFSXDR_INLINE void AdvanceTo(const std::byte* pos) { cursor_.pos = pos; }
+  void AdvanceTo(const std::byte* pos) { cursor_.pos = pos; }
   // Keeps the progress of a copy of cursor().
   NFSXDR_INLINE void AdvanceTo(const Cursor& rest) { cursor_ = rest; }
 
@@ -73,25 +73,16 @@ class CarefulReader {
     return false;
   }
 
-  // Decodes `count` values and shows each to `visit`, which may Fail() and return false. Only a
-  // value that crosses an edge leaves the flat tier.
-  template <class T, class Visit>
-  NFSXDR_INLINE bool GetElements(size_t count, Visit&& visit) {
+  // Checks `count` values, and steps over them. Only one that crosses an edge leaves the flat tier.
+  template <class T>
+  NFSXDR_INLINE bool SkipElements(size_t count) {
     FlatReader flat = Flat();
     for (size_t index = 0; index < count; ++index) {
       const std::byte* start = flat.pos();
-      T value;
-      if (NFSXDR_UNLIKELY(!flat.GetArm(nullptr, value))) {
-        cursor_.pos = start;
-        T crossing;  // apart, so that `value` can live in registers
-        if (!GetElement(index, crossing)) return false;
-        value = crossing;
-        flat = Flat();
-      }
-      if (NFSXDR_UNLIKELY(!visit(value))) {
-        error_.WithinElement(index);
-        return false;
-      }
+      if (T value; NFSXDR_LIKELY(flat.GetArm(nullptr, value))) continue;
+      cursor_.pos = start;
+      if (T crossing; !GetElement(index, crossing)) return false;
+      flat = Flat();
     }
     cursor_.pos = flat.pos();
     return true;

@@ -59,25 +59,6 @@ class CarefulWriter : public Output {
     return true;
   }
 
-  // TryFlat(), for a `write` of a T, whose one large payload is borrowed.
-  template <class T, class Write>
-  NFSXDR_INLINE bool TryFlatFor(Write write) {
-    if constexpr ((Codec<T>::kFlags & kHasPayload) == 0) {
-      return TryFlat(write);
-    } else {
-      Splice splice;
-      FlatWriter flat(pos(), end(), &splice);
-      if (NFSXDR_UNLIKELY(!write(flat))) return false;
-      if (splice.size != 0 &&
-          !TryBorrowAt(splice.at, splice.payload, splice.size,
-                       static_cast<size_t>(end() - splice.at) - flat.unclaimed())) {
-        return false;
-      }
-      AdvanceTo(flat.pos());
-      return true;
-    }
-  }
-
   // Put(), with the flat attempt inlined into the caller.
   template <class T>
   NFSXDR_INLINE bool PutInline(const char* name, const T& value) {
@@ -127,8 +108,8 @@ class CarefulWriter : public Output {
   }
 
   // The word that counts what is being appended, if there is one. Truncation restores it.
-  NFSXDR_INLINE std::byte* count_at() const { return count_at_; }
-  NFSXDR_INLINE void set_count_at(std::byte* word) { count_at_ = word; }
+  std::byte* count_at() const { return count_at_; }
+  void set_count_at(std::byte* word) { count_at_ = word; }
 
   // Every write checks for itself.
   static bool Claim(uint64_t) { return true; }
@@ -146,8 +127,17 @@ class CarefulWriter : public Output {
   template <class T>
   NFSXDR_INLINE bool TryFlatValue(const T& value) {
     if constexpr (Codec<T>::kMaxSize == 0) return error().ok();
-    return TryFlatFor<T>([&](FlatWriter& flat)
-                             NFSXDR_INLINE_LAMBDA { return flat.PutArm(nullptr, value); });
+    Splice splice;  // one large payload is borrowed
+    constexpr bool kMayBorrow = (Codec<T>::kFlags & kHasPayload) != 0;
+    FlatWriter flat(pos(), end(), kMayBorrow ? &splice : nullptr);
+    if (NFSXDR_UNLIKELY(!flat.PutArm(nullptr, value))) return false;
+    if (kMayBorrow && splice.size != 0 &&
+        !TryBorrowAt(splice.at, splice.payload, splice.size,
+                     static_cast<size_t>(end() - splice.at) - flat.unclaimed())) {
+      return false;
+    }
+    AdvanceTo(flat.pos());
+    return true;
   }
 
   template <class T>

@@ -29,11 +29,10 @@ class FlatWindow {
  public:
   static constexpr bool kIsFlat = true;
 
-  NFSXDR_INLINE FlatWindow(Byte* pos, Byte* end)
-      : pos_(pos), unclaimed_(static_cast<size_t>(end - pos)) {}
+  FlatWindow(Byte* pos, Byte* end) : pos_(pos), unclaimed_(static_cast<size_t>(end - pos)) {}
 
-  NFSXDR_INLINE Byte* pos() const { return pos_; }
-  NFSXDR_INLINE size_t unclaimed() const { return unclaimed_; }
+  Byte* pos() const { return pos_; }
+  size_t unclaimed() const { return unclaimed_; }
 
   NFSXDR_INLINE bool Claim(uint64_t size) {
     if (NFSXDR_UNLIKELY(size > unclaimed_)) return false;
@@ -48,9 +47,9 @@ class FlatWindow {
     return start;
   }
 
-  NFSXDR_INLINE static bool Reject(ErrorCode, uint64_t) { return false; }
+  static bool Reject(ErrorCode, uint64_t) { return false; }
   template <class Discriminant>
-  NFSXDR_INLINE static bool NoArm(const char*, Discriminant) {
+  static bool NoArm(const char*, Discriminant) {
     return false;
   }
 
@@ -98,13 +97,13 @@ class FlatReader : public FlatWindow<const std::byte> {
     return true;
   }
 
-  NFSXDR_INLINE static bool keeps_unknown_enums() { return false; }
+  static bool keeps_unknown_enums() { return false; }
 };
 
 class FlatWriter : public FlatWindow<std::byte> {
  public:
   // With `splice`, it leaves out one large payload and describes it there.
-  NFSXDR_INLINE FlatWriter(std::byte* pos, std::byte* end, Splice* splice = nullptr)
+  FlatWriter(std::byte* pos, std::byte* end, Splice* splice = nullptr)
       : FlatWindow(pos, end), splice_(splice) {}
 
   template <class T>

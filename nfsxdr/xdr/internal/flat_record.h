@@ -24,14 +24,14 @@ struct OutWindow {
   std::byte* pos = nullptr;
   std::byte* end = nullptr;
 
-  NFSXDR_INLINE size_t size() const { return static_cast<size_t>(end - pos); }
+  size_t size() const { return static_cast<size_t>(end - pos); }
 };
 
 class FlatRecord {
  public:
   static constexpr size_t kMarkSize = 4;
 
-  NFSXDR_INLINE explicit FlatRecord(XdrBuf& buf) : buf_(buf) {}  // NOLINT: Begin() sets the rest
+  explicit FlatRecord(XdrBuf& buf) : buf_(buf) {}  // NOLINT: Begin() sets the rest
 
   // Starts a record of at most `limit` bytes, not counting its mark. That is at most
   // Output::kMaxSize.
@@ -45,9 +45,9 @@ class FlatRecord {
     return true;
   }
 
-  NFSXDR_INLINE XdrBuf& buf() const { return buf_; }
-  NFSXDR_INLINE std::byte* body() const { return buf_.memory_.scratch.data() + kMarkSize; }
-  NFSXDR_INLINE size_t limit() const { return limit_; }
+  XdrBuf& buf() const { return buf_; }
+  std::byte* body() const { return buf_.memory_.scratch.data() + kMarkSize; }
+  size_t limit() const { return limit_; }
 
   NFSXDR_INLINE void LowerLimit(size_t limit, OutWindow& window) {
     limit_ = limit;
@@ -124,7 +124,7 @@ class FlatRecord {
   static constexpr size_t kLeastToBorrow = 4;
   static constexpr uint32_t kLastFragment = 0x80000000;
 
-  NFSXDR_INLINE size_t SizeAt(const std::byte* pos) const {
+  size_t SizeAt(const std::byte* pos) const {
     return static_cast<size_t>(pos - body()) + splice_.size;
   }
 

@@ -38,26 +38,22 @@ class Output {
   }
 
   // Bytes in [pos(), end()) may be written, and then kept with AdvanceTo().
-  NFSXDR_INLINE std::byte* pos() const { return state_.pos; }
-  NFSXDR_INLINE std::byte* end() const { return end_; }
-  NFSXDR_INLINE size_t window() const { return static_cast<size_t>(end_ - state_.pos); }
-  NFSXDR_INLINE void AdvanceTo(std::byte* pos) { state_.pos = pos; }
+  std::byte* pos() const { return state_.pos; }
+  std::byte* end() const { return end_; }
+  size_t window() const { return static_cast<size_t>(end_ - state_.pos); }
+  void AdvanceTo(std::byte* pos) { state_.pos = pos; }
 
-  NFSXDR_INLINE size_t size() const { return state_.size(); }
-  NFSXDR_INLINE size_t limit() const { return limit_; }
-  NFSXDR_INLINE size_t room() const { return limit_ - Min(size(), limit_); }
-  NFSXDR_INLINE size_t chunk_room() const {
-    return static_cast<size_t>(state_.chunk_end - state_.pos);
-  }
+  size_t size() const { return state_.size(); }
+  size_t limit() const { return limit_; }
+  size_t room() const { return limit_ - Min(size(), limit_); }
+  size_t chunk_room() const { return static_cast<size_t>(state_.chunk_end - state_.pos); }
   // Descriptors that closed fragments and the open run hold, and the others.
-  NFSXDR_INLINE size_t used_fragments() const {
-    return state_.fragments + (state_.pos != state_.run ? 1 : 0);
-  }
-  NFSXDR_INLINE size_t free_fragments() const { return capacity_ - used_fragments(); }
+  size_t used_fragments() const { return state_.fragments + (state_.pos != state_.run ? 1 : 0); }
+  size_t free_fragments() const { return capacity_ - used_fragments(); }
   size_t free_externals() const { return buf_->memory_.externals.size() - state_.externals; }
-  NFSXDR_INLINE const OutputState& state() const { return state_; }
-  NFSXDR_INLINE Error& error() { return error_; }
-  NFSXDR_INLINE const Error& error() const { return error_; }
+  const OutputState& state() const { return state_; }
+  Error& error() { return error_; }
+  const Error& error() const { return error_; }
   const XdrBuf& buf() const { return *buf_; }
   // The last `count` descriptors, as working space for a caller that knows they stay free.
   std::span<iovec> TopFragments(size_t count) { return {fragments_ + capacity_ - count, count}; }
@@ -65,8 +61,8 @@ class Output {
     return {fragments_ + index, state_.fragments - index};
   }
 
-  NFSXDR_INLINE Task& task() { return task_; }
-  NFSXDR_INLINE const Task& task() const { return task_; }
+  Task& task() { return task_; }
+  const Task& task() const { return task_; }
   // Null if there is none.
   const Note* note() const { return has_note_ ? &note_ : nullptr; }
   void SetNote(const Note& note) {
@@ -102,9 +98,9 @@ class Output {
 
   // A builder holds the output between its calls. The window is empty then, and a write is an
   // error. The ticket tells the builder whether the hold is still its own. It is odd.
-  NFSXDR_INLINE uint16_t NewTicket() { return (last_ticket_ += 2) | 1; }
-  NFSXDR_INLINE bool held() const { return holder_ != 0; }
-  NFSXDR_INLINE bool IsHeldBy(uint16_t ticket) const { return holder_ == ticket; }
+  uint16_t NewTicket() { return (last_ticket_ += 2) | 1; }
+  bool held() const { return holder_ != 0; }
+  bool IsHeldBy(uint16_t ticket) const { return holder_ == ticket; }
   NFSXDR_INLINE void Hold(uint16_t ticket, uintptr_t held_end) {
     holder_ = ticket;
     held_end_ = dropped_hold_ ? 0 : held_end;
@@ -117,8 +113,8 @@ class Output {
 
   // The holder's own window, for its common case. It is zero after an error or a new limit. Once a
   // hold has been taken away it stays so, or that builder would take the next one's for its own.
-  NFSXDR_INLINE uintptr_t held_end() const { return held_end_; }
-  NFSXDR_INLINE void AdvanceHeldTo(std::byte* pos) { state_.pos = end_ = pos; }
+  uintptr_t held_end() const { return held_end_; }
+  void AdvanceHeldTo(std::byte* pos) { state_.pos = end_ = pos; }
 
   // Nothing else may change the output until the lane is closed.
   NFSXDR_INLINE Lane OpenLane() const {
@@ -178,12 +174,10 @@ class Output {
   }
 
   // Whether there is no error so far. To ask while a builder holds the output is one.
-  NFSXDR_INLINE bool Usable() {
-    return error_.ok() && (holder_ == 0 || Fail(ErrorCode::kEncoderHeld, 0));
-  }
+  bool Usable() { return error_.ok() && (holder_ == 0 || Fail(ErrorCode::kEncoderHeld, 0)); }
 
   // Usable(), and the limit allows `size` more bytes.
-  NFSXDR_INLINE bool Admit(uint64_t size) {
+  bool Admit(uint64_t size) {
     return Usable() && (size <= room() || Fail(ErrorCode::kOverLimit, size));
   }
 

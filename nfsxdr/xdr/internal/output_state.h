@@ -39,7 +39,7 @@ struct OutputState {
   uint32_t framing = 0;
   bool chunk_is_page_top = false;  // the chunk was the last thing taken from the pages
 
-  NFSXDR_INLINE size_t size() const { return closed_size + static_cast<size_t>(pos - run); }
+  size_t size() const { return closed_size + static_cast<size_t>(pos - run); }
 };
 
 struct Withheld {

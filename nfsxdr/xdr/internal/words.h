@@ -13,9 +13,7 @@ namespace nfsxdr::internal {
 
 // In 64 bits, so that a length near 2^32 cannot wrap.
 NFSXDR_INLINE constexpr uint64_t Padded(uint64_t size) { return (size + 3) & ~uint64_t{3}; }
-NFSXDR_INLINE constexpr size_t PaddingAfter(uint64_t size) {
-  return static_cast<size_t>(-size & 3);
-}
+constexpr size_t PaddingAfter(uint64_t size) { return static_cast<size_t>(-size & 3); }
 
 template <class Word>
 NFSXDR_INLINE constexpr Word SwapUnlessBigEndian(Word word) {

@@ -1,7 +1,7 @@
 // BasicList: the members of List and Chain, whose elements are either the caller's or still
 // encoded.
-#ifndef NFSXDR_XDR_BASIC_LIST_H_
-#define NFSXDR_XDR_BASIC_LIST_H_
+#ifndef NFSXDR_XDR_INTERNAL_BASIC_LIST_H_
+#define NFSXDR_XDR_INTERNAL_BASIC_LIST_H_
 
 #include <cstddef>
 #include <span>  // also for the iterator tags, at a third of the cost of <iterator>
@@ -12,11 +12,9 @@
 #include "nfsxdr/xdr/internal/flat.h"
 #include "nfsxdr/xdr/internal/inlining.h"
 
-namespace nfsxdr {
+namespace nfsxdr::internal {
 
-namespace internal {
 struct SequenceAccess;
-}  // namespace internal
 
 // A read-only sequence of T that owns nothing: the base of List and Chain, which are the types to
 // name. It views either the caller's elements or a decoded message, and is valid while that memory
@@ -32,26 +30,27 @@ class BasicList {
 
   // Views the elements of a span, array or vector, which must outlive the list and its copies. A
   // temporary array or vector does not compile.
-  template <internal::ContiguousOf<T> Container>
-    requires internal::NamedOwner<Container>
+  template <ContiguousOf<T> Container>
+    requires NamedOwner<Container>
   BasicList(Container&& items NFSXDR_BORROWED)  // NOLINT
       : items_(std::data(items)), size_(std::size(items)) {}
-  template <internal::ContiguousOf<T> Container>
-    requires internal::View<Container>
+  template <ContiguousOf<T> Container>
+    requires View<Container>
   BasicList(Container&& items) : items_(std::data(items)), size_(std::size(items)) {}  // NOLINT
 
   // The number of elements.
-  NFSXDR_INLINE size_t size() const { return size_; }
+  size_t size() const { return size_; }
   // Whether there are no elements.
-  NFSXDR_INLINE bool empty() const { return size_ == 0; }
-  // begin() and end() are for a range-for. Each pass decodes the elements again.
-  NFSXDR_INLINE iterator begin() const { return iterator(*this); }
-  NFSXDR_INLINE iterator end() const { return iterator(); }
+  bool empty() const { return size_ == 0; }
+  // begin() and end() are for a range-for. Each pass decodes the elements again, into the
+  // iterator, so a reference to one is valid only until the next increment.
+  iterator begin() const { return iterator(*this); }
+  iterator end() const { return iterator(); }
 
  private:
-  friend struct internal::SequenceAccess;
+  friend struct SequenceAccess;
 
-  internal::Cursor encoded_;
+  Cursor encoded_;
   const T* items_ = nullptr;
   size_t size_ = 0;
 };
@@ -78,13 +77,13 @@ class BasicList<T, kPrefix>::iterator {
   }
 
   // The current element, valid until the next increment.
-  NFSXDR_INLINE const T& operator*() const& { return value_; }
+  const T& operator*() const& { return value_; }
   // A copy of the element, so that `*list.begin()` may be kept after the iterator is gone.
-  NFSXDR_INLINE T operator*() const&& { return value_; }
+  T operator*() const&& { return value_; }
   // The current element, valid until the next increment.
-  NFSXDR_INLINE const T* operator->() const NFSXDR_BORROWED { return &value_; }
+  const T* operator->() const NFSXDR_BORROWED { return &value_; }
   // Compares two positions in the same list.
-  NFSXDR_INLINE bool operator==(const iterator& other) const { return left_ == other.left_; }
+  bool operator==(const iterator& other) const { return left_ == other.left_; }
   // Goes on to the next element. The iterator must not be at the end.
   NFSXDR_INLINE iterator& operator++() {
     if (--left_ != 0) Load();
@@ -99,10 +98,10 @@ class BasicList<T, kPrefix>::iterator {
  private:
   NFSXDR_INLINE void Load() {
     // The caller's elements have no encoding, so they too fail the flat attempt.
-    internal::FlatReader flat(rest_.pos, rest_.end);
-    if (NFSXDR_LIKELY(flat.Claim(kPrefix + internal::Codec<T>::kMinSize))) {
+    FlatReader flat(rest_.pos, rest_.end);
+    if (NFSXDR_LIKELY(flat.Claim(kPrefix + Codec<T>::kMinSize))) {
       flat.Advance(kPrefix);
-      if (NFSXDR_LIKELY(internal::Codec<T>::Read(flat, value_))) {
+      if (NFSXDR_LIKELY(Codec<T>::Read(flat, value_))) {
         rest_.pos = flat.pos();
         return;
       }
@@ -112,36 +111,33 @@ class BasicList<T, kPrefix>::iterator {
       return;
     }
     // Through copies, so that the members can live in registers.
-    internal::Cursor rest = rest_;
+    Cursor rest = rest_;
     T value;
     if (!LoadCarefully(rest, value)) left_ = 0;
     rest_ = rest;
     value_ = value;
   }
 
-  NFSXDR_NOINLINE static bool LoadCarefully(internal::Cursor& rest, T& value) {
+  NFSXDR_NOINLINE static bool LoadCarefully(Cursor& rest, T& value) {
     if (rest.size() < kPrefix) return false;
     rest.Skip(kPrefix);
     rest.Refill();
-    internal::CarefulReader reader(rest, {.keep_unknown_enums = true});
-    const bool loaded =
-        internal::Codec<T>::Read(reader, value);  // as a whole it has failed the flat tier
+    CarefulReader reader(rest, {.keep_unknown_enums = true});
+    const bool loaded = Codec<T>::Read(reader, value);  // as a whole it has failed the flat tier
     rest = reader.cursor();
     return loaded;
   }
 
-  internal::Cursor rest_;
+  Cursor rest_;
   const T* item_ = nullptr;
   size_t left_ = 0;
   T value_{};
 };
 
-namespace internal {
-
 struct SequenceAccess {
   // Null if the elements are encoded.
   template <class T, size_t kPrefix>
-  NFSXDR_INLINE static const T* Items(const BasicList<T, kPrefix>& view) {
+  static const T* Items(const BasicList<T, kPrefix>& view) {
     return view.items_;
   }
   template <class T, size_t kPrefix>
@@ -208,7 +204,6 @@ NFSXDR_INLINE Cursor ReadSince(const CarefulReader& in, const Cursor& start) {
   return start.Prefix(start.size() - in.remaining());
 }
 
-}  // namespace internal
-}  // namespace nfsxdr
+}  // namespace nfsxdr::internal
 
-#endif  // NFSXDR_XDR_BASIC_LIST_H_
+#endif  // NFSXDR_XDR_INTERNAL_BASIC_LIST_H_
