@@ -236,6 +236,12 @@ void EmitTypes(const Model& model, size_t module, CppWriter& header, CppWriter& 
       EmitConstant(constant, header);
     }
   }
+  header.Blank();
+  header.Line("// g++ warns, wrongly, of copying a union whose arm does not fill it.");
+  header.Line("#pragma GCC diagnostic push");
+  header.Line("#ifndef __clang__");
+  header.Line("#pragma GCC diagnostic ignored \"-Wmaybe-uninitialized\"");
+  header.Line("#endif");
   std::set<std::string> type_names;
   for (const Definition* type : model.types) type_names.insert(type->cpp_name);
   const Speller spell = Speller::Local(model);
@@ -256,6 +262,8 @@ void EmitTypes(const Model& model, size_t module, CppWriter& header, CppWriter& 
       UnionEmitter(*type, in_class, header).Emit();
     }
   }
+  header.Blank();
+  header.Line("#pragma GCC diagnostic pop");
 }
 
 }  // namespace nfsxdr::compiler

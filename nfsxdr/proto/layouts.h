@@ -35,6 +35,12 @@ inline constexpr uint32_t kFfFlagsWriteOneMirror = 0x00000008;
 inline constexpr uint32_t kRca4TypeMaskFfLayoutMin = 16;
 inline constexpr uint32_t kRca4TypeMaskFfLayoutMax = 17;
 
+// g++ warns, wrongly, of copying a union whose arm does not fill it.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 using NflUtil4 = uint32_t;  // nfl_util4
 using MultipathList4 = List<Netaddr4>;  // multipath_list4
 
@@ -662,6 +668,8 @@ constexpr bool IsDeclared(FfCbRecallAnyMask value) {
   return n >= 16 && n <= 17;
 }
 std::string_view Name(FfCbRecallAnyMask value);
+
+#pragma GCC diagnostic pop
 
 }  // namespace nfsxdr
 

@@ -70,6 +70,12 @@ inline constexpr uint32_t kMountproc3Umnt = 3;
 inline constexpr uint32_t kMountproc3Umntall = 4;
 inline constexpr uint32_t kMountproc3Export = 5;
 
+// g++ warns, wrongly, of copying a union whose arm does not fill it.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 using NfsFh3 = SmallOpaque<kNfs3Fhsize>;  // nfs_fh3
 using Cookieverf3 = std::array<std::byte, kNfs3Cookieverfsize>;  // cookieverf3
 using Createverf3 = std::array<std::byte, kNfs3Createverfsize>;  // createverf3
@@ -1423,6 +1429,8 @@ struct Exportnode3 {
 
 using Mountlist3 = Chain<Mountbody3>;  // mountlist3
 using Exports3 = Chain<Exportnode3>;  // exports3
+
+#pragma GCC diagnostic pop
 
 }  // namespace nfsxdr
 

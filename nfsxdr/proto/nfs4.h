@@ -284,6 +284,12 @@ inline constexpr uint32_t kNfsCb = 1;
 inline constexpr uint32_t kCbNull = 0;
 inline constexpr uint32_t kCbCompound = 1;
 
+// g++ warns, wrongly, of copying a union whose arm does not fill it.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 // nfsstat4
 // Undeclared values decode too.
 enum class Nfsstat4 : int32_t {
@@ -9741,6 +9747,8 @@ struct CbCompound4Res {
   Utf8strCs tag{};
   List<NfsCbResop4> resarray{};
 };
+
+#pragma GCC diagnostic pop
 
 }  // namespace nfsxdr
 

@@ -23,6 +23,12 @@ namespace nfsxdr {
 
 inline constexpr uint32_t kRdmaVersion = 1;
 
+// g++ warns, wrongly, of copying a union whose arm does not fill it.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 // rdma_segment
 struct RdmaSegment {
   uint32_t handle{};
@@ -225,6 +231,8 @@ struct RdmaHeader {
   uint32_t credit{};
   RdmaBody body{};
 };
+
+#pragma GCC diagnostic pop
 
 }  // namespace nfsxdr
 

@@ -25,6 +25,12 @@ inline constexpr uint32_t kRpcsecGssVers1 = 1;
 inline constexpr uint32_t kRpcsecGssVers2 = 2;
 inline constexpr uint32_t kRpcsecGssVers3 = 3;
 
+// g++ warns, wrongly, of copying a union whose arm does not fill it.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 // auth_flavor
 // Undeclared values decode too.
 enum class AuthFlavor : int32_t {
@@ -476,6 +482,8 @@ struct RpcMsg {
   uint32_t xid{};
   RpcMsgBody body{};
 };
+
+#pragma GCC diagnostic pop
 
 }  // namespace nfsxdr
 

@@ -41,7 +41,10 @@ NFSXDR_INLINE bool ReadCompoundCall(FlatReader& in, uint32_t& xid, OpaqueAuth& c
       !in.Get(nullptr, cred) || !HasWords(in.Advance(8), 0, 0)) {
     return false;
   }
-  if (NFSXDR_UNLIKELY(cred.flavor != AuthFlavor::kSys)) return cred.flavor == AuthFlavor::kNone;
+  if (NFSXDR_UNLIKELY(cred.flavor != AuthFlavor::kSys)) {
+    ::new (&user.parms) AuthsysParms;  // or g++ warns handlers of reading it unwritten
+    return cred.flavor == AuthFlavor::kNone;
+  }
   FlatReader body(CursorOf(cred.body).pos, CursorOf(cred.body).end);
   AuthsysParms read;
   if (!body.GetArm(nullptr, read) || body.unclaimed() != 0) return false;
