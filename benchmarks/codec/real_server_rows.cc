@@ -86,7 +86,7 @@ class RealReplay {
   }
 
   // All but those that set up or end a session.
-  static constexpr size_t kCalls = 107;
+  static constexpr size_t kCalls = 108;
 
  private:
   struct Form {

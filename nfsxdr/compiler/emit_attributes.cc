@@ -117,8 +117,7 @@ class AttributeEmitter {
                                  "_ : nullptr;"));
       out_.Open("void set_", attribute.name, "(const ", type, "& value) {");
       if (attribute.type->layout.borrows) {
-        out_.Line("::new (&", attribute.name, "_) ", type, "(", attribute.name,
-                  "_store_.Keep(value));");
+        out_.Line(attribute.name, "_store_.Keep(value, &", attribute.name, "_);");
       } else {
         out_.Line("::new (&", attribute.name, "_) ", type, "(value);");
       }

@@ -59,7 +59,10 @@ class SegmentWriter {
     const internal::Cursor from = internal::CursorOf(data);
     const size_t size = from.window();
     if (NFSXDR_LIKELY(from.beyond == 0)) {
-      if (NFSXDR_LIKELY(size > kMaxCopied)) {
+      if (kMaxCopied != 0 && size - 4 <= 4) {
+        // The same as the last case, but the compiler can drop the copy's choice among sizes.
+        if (NFSXDR_LIKELY(size <= left_ && LaneHolds(0))) return CopyData(from.pos, size);
+      } else if (NFSXDR_LIKELY(size > kMaxCopied)) {
         if (NFSXDR_LIKELY(size <= left_ && LaneHolds(0) && lane_.CanBorrow()))
           return BorrowData(from.pos, size);
       } else if (size - 1 < left_ && LaneHolds(size < 4 ? 0 : internal::Padded(size) - 8)) {

@@ -285,7 +285,7 @@ class Attributes {
 
   const Fattr4Acl* if_acl() const { return mask_.Has(Attr::kAcl) ? &acl_ : nullptr; }
   void set_acl(const Fattr4Acl& value) {
-    ::new (&acl_) Fattr4Acl(acl_store_.Keep(value));
+    acl_store_.Keep(value, &acl_);
     mask_.Set(Attr::kAcl);
   }
 
@@ -379,7 +379,7 @@ class Attributes {
     return mask_.Has(Attr::kFsLocations) ? &fs_locations_ : nullptr;
   }
   void set_fs_locations(const Fattr4FsLocations& value) {
-    ::new (&fs_locations_) Fattr4FsLocations(fs_locations_store_.Keep(value));
+    fs_locations_store_.Keep(value, &fs_locations_);
     mask_.Set(Attr::kFsLocations);
   }
 
@@ -441,7 +441,7 @@ class Attributes {
     return mask_.Has(Attr::kMimetype) ? &mimetype_ : nullptr;
   }
   void set_mimetype(const Fattr4Mimetype& value) {
-    ::new (&mimetype_) Fattr4Mimetype(mimetype_store_.Keep(value));
+    mimetype_store_.Keep(value, &mimetype_);
     mask_.Set(Attr::kMimetype);
   }
 
@@ -469,7 +469,7 @@ class Attributes {
 
   const Fattr4Owner* if_owner() const { return mask_.Has(Attr::kOwner) ? &owner_ : nullptr; }
   void set_owner(const Fattr4Owner& value) {
-    ::new (&owner_) Fattr4Owner(owner_store_.Keep(value));
+    owner_store_.Keep(value, &owner_);
     mask_.Set(Attr::kOwner);
   }
 
@@ -477,7 +477,7 @@ class Attributes {
     return mask_.Has(Attr::kOwnerGroup) ? &owner_group_ : nullptr;
   }
   void set_owner_group(const Fattr4OwnerGroup& value) {
-    ::new (&owner_group_) Fattr4OwnerGroup(owner_group_store_.Keep(value));
+    owner_group_store_.Keep(value, &owner_group_);
     mask_.Set(Attr::kOwnerGroup);
   }
 
@@ -639,13 +639,13 @@ class Attributes {
 
   const Fattr4Dacl* if_dacl() const { return mask_.Has(Attr::kDacl) ? &dacl_ : nullptr; }
   void set_dacl(const Fattr4Dacl& value) {
-    ::new (&dacl_) Fattr4Dacl(dacl_store_.Keep(value));
+    dacl_store_.Keep(value, &dacl_);
     mask_.Set(Attr::kDacl);
   }
 
   const Fattr4Sacl* if_sacl() const { return mask_.Has(Attr::kSacl) ? &sacl_ : nullptr; }
   void set_sacl(const Fattr4Sacl& value) {
-    ::new (&sacl_) Fattr4Sacl(sacl_store_.Keep(value));
+    sacl_store_.Keep(value, &sacl_);
     mask_.Set(Attr::kSacl);
   }
 
@@ -661,7 +661,7 @@ class Attributes {
     return mask_.Has(Attr::kFsStatus) ? &fs_status_ : nullptr;
   }
   void set_fs_status(const Fattr4FsStatus& value) {
-    ::new (&fs_status_) Fattr4FsStatus(fs_status_store_.Keep(value));
+    fs_status_store_.Keep(value, &fs_status_);
     mask_.Set(Attr::kFsStatus);
   }
 
@@ -669,7 +669,7 @@ class Attributes {
     return mask_.Has(Attr::kFsLayoutTypes) ? &fs_layout_types_ : nullptr;
   }
   void set_fs_layout_types(const Fattr4FsLayoutTypes& value) {
-    ::new (&fs_layout_types_) Fattr4FsLayoutTypes(fs_layout_types_store_.Keep(value));
+    fs_layout_types_store_.Keep(value, &fs_layout_types_);
     mask_.Set(Attr::kFsLayoutTypes);
   }
 
@@ -677,7 +677,7 @@ class Attributes {
     return mask_.Has(Attr::kLayoutHint) ? &layout_hint_ : nullptr;
   }
   void set_layout_hint(const Fattr4LayoutHint& value) {
-    ::new (&layout_hint_) Fattr4LayoutHint(layout_hint_store_.Keep(value));
+    layout_hint_store_.Keep(value, &layout_hint_);
     mask_.Set(Attr::kLayoutHint);
   }
 
@@ -685,7 +685,7 @@ class Attributes {
     return mask_.Has(Attr::kLayoutTypes) ? &layout_types_ : nullptr;
   }
   void set_layout_types(const Fattr4LayoutTypes& value) {
-    ::new (&layout_types_) Fattr4LayoutTypes(layout_types_store_.Keep(value));
+    layout_types_store_.Keep(value, &layout_types_);
     mask_.Set(Attr::kLayoutTypes);
   }
 
@@ -709,7 +709,7 @@ class Attributes {
     return mask_.Has(Attr::kFsLocationsInfo) ? &fs_locations_info_ : nullptr;
   }
   void set_fs_locations_info(const Fattr4FsLocationsInfo& value) {
-    ::new (&fs_locations_info_) Fattr4FsLocationsInfo(fs_locations_info_store_.Keep(value));
+    fs_locations_info_store_.Keep(value, &fs_locations_info_);
     mask_.Set(Attr::kFsLocationsInfo);
   }
 
@@ -717,7 +717,7 @@ class Attributes {
     return mask_.Has(Attr::kMdsthreshold) ? &mdsthreshold_ : nullptr;
   }
   void set_mdsthreshold(const Fattr4Mdsthreshold& value) {
-    ::new (&mdsthreshold_) Fattr4Mdsthreshold(mdsthreshold_store_.Keep(value));
+    mdsthreshold_store_.Keep(value, &mdsthreshold_);
     mask_.Set(Attr::kMdsthreshold);
   }
 
@@ -813,7 +813,7 @@ class Attributes {
     return mask_.Has(Attr::kSecLabel) ? &sec_label_ : nullptr;
   }
   void set_sec_label(const Fattr4SecLabel& value) {
-    ::new (&sec_label_) Fattr4SecLabel(sec_label_store_.Keep(value));
+    sec_label_store_.Keep(value, &sec_label_);
     mask_.Set(Attr::kSecLabel);
   }
 

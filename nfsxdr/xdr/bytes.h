@@ -96,7 +96,7 @@ struct Cursor {
   }
 
   // Afterwards the window is empty only if no byte is left.
-  void Refill() {
+  NFSXDR_INLINE void Refill() {
     while (pos == end && beyond != 0) NextFragment();
   }
 
@@ -200,7 +200,7 @@ class Bytes {
       : pos_(cursor.pos), end_(cursor.end), next_(cursor.next), beyond_(cursor.beyond) {}
 
   // The number of bytes, in all pieces together.
-  size_t size() const { return cursor().size(); }
+  NFSXDR_INLINE size_t size() const { return cursor().size(); }
   // Whether there are no bytes.
   bool empty() const { return size() == 0; }
 

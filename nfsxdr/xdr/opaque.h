@@ -56,7 +56,7 @@ class SmallOpaque {
   template <class Source>
     requires std::is_convertible_v<Source&, Bytes> && (!internal::ConstChars<Source>) &&
              (!std::is_same_v<std::remove_cvref_t<Source>, SmallOpaque>)
-  SmallOpaque(Source&& source) {  // NOLINT
+  NFSXDR_INLINE SmallOpaque(Source&& source) {  // NOLINT
     Assign(source);
   }
   // Copies a string literal, without its NUL. Any other array of char does not compile.
@@ -175,11 +175,11 @@ template <size_t kSize>
 struct Codec<std::array<std::byte, kSize>>
     : Layout<Padded(kSize), Padded(kSize), kSize % 4 == 0 ? kAnyBitsValid : 0> {
   template <class In>
-  static bool Read(In& in, std::array<std::byte, kSize>& value) {
+  NFSXDR_INLINE static bool Read(In& in, std::array<std::byte, kSize>& value) {
     return in.template FixedOpaque<kSize>(value.data());
   }
   template <class Out>
-  static bool Write(Out& out, const std::array<std::byte, kSize>& value) {
+  NFSXDR_INLINE static bool Write(Out& out, const std::array<std::byte, kSize>& value) {
     return out.template FixedOpaque<kSize>(value.data());
   }
 };

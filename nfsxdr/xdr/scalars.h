@@ -31,7 +31,7 @@ struct WordCodec : Layout<sizeof(Word), sizeof(Word), kAnyBitsValid> {
     return true;
   }
   template <class Out>
-  static bool Write(Out& out, T value) {
+  NFSXDR_INLINE static bool Write(Out& out, T value) {
     return out.Word(std::bit_cast<Word>(value));
   }
 };
@@ -52,11 +52,11 @@ struct Codec<double> : WordCodec<double, uint64_t> {};
 template <>
 struct Codec<Quadruple> : Layout<16, 16, kAnyBitsValid> {
   template <class In>
-  static bool Read(In& in, Quadruple& value) {
+  NFSXDR_INLINE static bool Read(In& in, Quadruple& value) {
     return in.Word(value.high) && in.Word(value.low);
   }
   template <class Out>
-  static bool Write(Out& out, const Quadruple& value) {
+  NFSXDR_INLINE static bool Write(Out& out, const Quadruple& value) {
     return out.Word(value.high) && out.Word(value.low);
   }
 };
@@ -71,7 +71,7 @@ struct Codec<bool> : Layout<4, 4> {
     return NFSXDR_LIKELY(word <= 1) || in.Reject(ErrorCode::kBadBool, word);
   }
   template <class Out>
-  static bool Write(Out& out, bool value) {
+  NFSXDR_INLINE static bool Write(Out& out, bool value) {
     return out.Word(static_cast<uint32_t>(value));
   }
 };

@@ -46,7 +46,7 @@ struct XdrMemory {
 class XdrBuf {
  public:
   // Borrows what `memory` points to. The struct itself is copied.
-  explicit XdrBuf(const XdrMemory& memory) : memory_(memory) {}
+  NFSXDR_INLINE explicit XdrBuf(const XdrMemory& memory) : memory_(memory) {}
   XdrBuf(const XdrBuf&) = delete;
   XdrBuf& operator=(const XdrBuf&) = delete;
 

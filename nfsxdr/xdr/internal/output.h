@@ -174,10 +174,12 @@ class Output {
   }
 
   // Whether there is no error so far. To ask while a builder holds the output is one.
-  bool Usable() { return error_.ok() && (holder_ == 0 || Fail(ErrorCode::kEncoderHeld, 0)); }
+  NFSXDR_INLINE bool Usable() {
+    return error_.ok() && (holder_ == 0 || Fail(ErrorCode::kEncoderHeld, 0));
+  }
 
   // Usable(), and the limit allows `size` more bytes.
-  bool Admit(uint64_t size) {
+  NFSXDR_INLINE bool Admit(uint64_t size) {
     return Usable() && (size <= room() || Fail(ErrorCode::kOverLimit, size));
   }
 

@@ -3,7 +3,9 @@
 #define NFSXDR_XDR_INTERNAL_VALUE_STORE_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <new>
 #include <type_traits>
 
 #include "nfsxdr/xdr/xdr.h"
@@ -16,28 +18,35 @@ class ValueStore {
 
   ValueStore() {}  // NOLINT: it stays unwritten
 
-  // Returns an equal value that points into this store, or `value` itself if it is too long or
-  // cannot be encoded. `value` may point into this store already.
+  // Makes at `place` an equal value that points into this store; or `value` as it is, if that is
+  // too long or cannot be encoded. `value` may be the one at `place`.
   template <class T>
-  NFSXDR_INLINE T Keep(const T& value) {
-    if constexpr (std::is_base_of_v<Bytes, T>) {
-      const Cursor from = CursorOf(value);
-      if (from.beyond != 0 || from.window() > 16) return KeepText(value);
-      std::byte apart[16];
-      CopyShort(apart, from.pos, from.window());
-      CopyShort(bytes_, apart, from.window());
-      return Bytes(bytes_, from.window());
+  NFSXDR_INLINE void Keep(const T& value, T* place) {
+    if constexpr (std::is_same_v<T, Bytes>) {
+      const Cursor text = CursorOf(value);
+      KeepText(text.pos, text.end, text.next, text.beyond, place);
     } else {
-      return KeepEncoded(value);
+      ::new (place) T(KeepEncoded(value));
     }
   }
 
  private:
-  NFSXDR_NOINLINE Bytes KeepText(Bytes text) {
+  // Takes the parts of a Cursor, so that the call is small enough for a setter to be inlined.
+  NFSXDR_NOINLINE void KeepText(const std::byte* pos, const std::byte* end, const iovec* next,
+                                size_t beyond, Bytes* place) {
+    const auto size = static_cast<size_t>(end - pos);
+    const auto distance = reinterpret_cast<uintptr_t>(pos) - reinterpret_cast<uintptr_t>(bytes_);
+    if (beyond != 0 || size > 64 || distance < kSize)
+      return KeepAnyText(pos, end, next, beyond, place);
+    CopyShort(bytes_, pos, size);
+    ::new (place) Bytes(bytes_, size);
+  }
+  NFSXDR_NOINLINE void KeepAnyText(const std::byte* pos, const std::byte* end, const iovec* next,
+                                   size_t beyond, Bytes* place) {
+    const Bytes text(Cursor{pos, end, next, beyond});
     std::byte apart[kSize];
-    if (text.size() > kSize) return text;
-    std::memcpy(bytes_, apart, text.CopyTo(apart));
-    return {bytes_, text.size()};
+    if (text.size() <= kSize) std::memcpy(bytes_, apart, text.CopyTo(apart));
+    ::new (place) Bytes(text.size() <= kSize ? Bytes(bytes_, text.size()) : text);
   }
 
   template <class T>
