@@ -23,9 +23,10 @@ need_packages() {
     as_root=(sudo)
   fi
   echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq >&2 || return
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+  # Two scripts may be here at once, and apt-get does not wait for its own locks.
+  local apt=("${as_root[@]}" flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive)
+  "${apt[@]}" apt-get update -qq >&2 || return
+  "${apt[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
 }
 
 # What builds the library, the command and the examples.

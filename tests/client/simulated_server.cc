@@ -213,6 +213,7 @@ void SimulatedServer::Restart(Time now) {
     options.grace_end = now + habits_.grace;
     options.may_reclaim = [](std::string_view) { return true; };
     options.record_client = [](std::string_view, bool) {};
+    options.report = [](std::string_view) {};  // it tells that grace never ends early
   }
   run_ = std::make_unique<Run>(*this, options);
 }

@@ -220,7 +220,8 @@ bool Simulation::RunUntil(const std::function<bool()>& done) {
     if (done()) return true;
     MaybeMishap();
     if (!held_.empty() && delivers_held_calls && entropy_.OneIn(100)) DeliverHeldCalls();
-    if (!Move() && !done() && !Wait()) return false;
+    // `done` may start more work.
+    if (!Move() && !done() && !Move() && !Wait()) return false;
   }
   return false;
 }

@@ -27,8 +27,8 @@ int main(int argc, char** argv) {
   NFSXDR_REQUIRE(argc == 2);
   const nfsxdr::testing::FuseMount mount(/*write_back=*/false);
   NFSXDR_REQUIRE_NO_FAULT(mount.failure());
-  // Programs inherit it, because closing it would write the page back.
-  const int fd = open(mount.file().c_str(), O_RDWR);
+  // The command must not have it: each of its programs would write the page back as it ends.
+  const int fd = open(mount.file().c_str(), O_RDWR | O_CLOEXEC);
   NFSXDR_REQUIRE(ftruncate(fd, kSize) == 0);
   void* const mapping = mmap(nullptr, kSize, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   NFSXDR_REQUIRE(mapping != MAP_FAILED);
