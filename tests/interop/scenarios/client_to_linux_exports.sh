@@ -15,8 +15,8 @@ with_dirty_fuse() {
   printf '%s\n' "$1" >"$WORK/script"
   in_guest <<'GUEST'
 dirty_fuse 'set -e; serve $FUSE
-  # By default the kernel writes the pages of a new FUSE mount back at once.
-  cache=/sys/class/bdi/0:$(stat -c %d $FUSE); echo 0 >$cache/strict_limit; echo 100 >$cache/max_ratio
+  # Without a share of the dirty memory, a new mount has its pages written back in five seconds.
+  cache=/sys/class/bdi/0:$(stat -c %d $FUSE); echo 100 >$cache/max_ratio; echo 20 >$cache/min_ratio
   . $WORK/script; touch $WORK/ready
   until [ -e $WORK/done ]; do sleep 0.2; done; stop-serving' &
 until [ -e $WORK/ready ]; do kill -0 $!; sleep 0.2; done
