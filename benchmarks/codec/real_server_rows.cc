@@ -86,7 +86,7 @@ class RealReplay {
   }
 
   // All but those that set up or end a session.
-  static constexpr size_t kCalls = 108;
+  static constexpr size_t kCalls = 107;
 
  private:
   struct Form {
@@ -147,7 +147,9 @@ class RealReplay {
         *sequence = {.sessionid = sessionid_, .cachethis = sequence->cachethis};
       operations.push_back(operation);
     });
-    if (!error.ok() || operations[0].if_sequence() == nullptr) return;
+    if (!error.ok() || operations[0].if_sequence() == nullptr ||
+        operations.back().if_reclaim_complete() != nullptr)
+      return;
     const Bytes message = reply_.bytes().Slice(kRecordMarkSize);
     Call& call = calls_.emplace_back(Call{
         CopyOf(message), Paged(message), FindingsOf(operations, exchange.results), exchange.reply});
