@@ -1,6 +1,7 @@
 load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
-package(default_visibility = ["//visibility:public"])
+# Other projects use //nfsxdr, which holds all of these.
+package(default_visibility = ["//:__subpackages__"])
 
 nfsxdr_cc_library(
     name = "compound",
