@@ -23,7 +23,7 @@
 namespace nfsxdr {
 
 template <class Res>
-class Answer;
+class Answer;  // NOLINT(bugprone-tagged-union-member-count)
 template <class Res>
 class PendingAnswer;
 
@@ -68,7 +68,7 @@ class [[nodiscard]] Step {
 
  private:
   template <class Res>
-  friend class Answer;
+  friend class Answer;  // NOLINT(bugprone-tagged-union-member-count)
   template <class Res>
   friend class PendingAnswer;
 
@@ -129,7 +129,7 @@ class PendingAnswer {
 // Answering cannot fail. The client gets REP_TOO_BIG or its like if the result has no room, and
 // SERVERFAULT if it cannot be encoded; ServerCall::problem() then says why.
 template <class Res>
-class Answer {
+class Answer {  // NOLINT(bugprone-tagged-union-member-count): a State is no tag
  public:
   Answer(const Answer&) = delete;
   Answer& operator=(const Answer&) = delete;

@@ -31,7 +31,7 @@ NFSXDR_INLINE Step Dispatch(Handler& handler, const Args& args, Answer<ResultOf<
   if constexpr (internal::TakesAnswer<Handler, Args>) {
     constexpr bool kIsStep = std::is_convertible_v<decltype(handler.On(args, answer)), Step>;
     static_assert(kIsStep, "An On() that takes an Answer returns Step: return answer.Reply(...)");
-    if constexpr (kIsStep && internal::kIsFrequent<Args>) {
+    if constexpr (kIsStep && internal::kIsFrequent<Args>) {  // NOLINT(bugprone-branch-clone)
       NFSXDR_INLINE_CALL return handler.On(args, answer);
     } else if constexpr (kIsStep) {
       return handler.On(args, answer);
