@@ -8,23 +8,15 @@ compiled_pages_test(
     deps = [
         "//nfsxdr",
         "//nfsxdr/interop:status",
-        "//nfsxdr/nfs4:attributes",
-        "//nfsxdr/nfs4:compound",
-        "//nfsxdr/nfs4:payload_locator",
-        "//nfsxdr/pnfs",
-        "//nfsxdr/posix",
         "//nfsxdr/print",
-        "//nfsxdr/proto",
         "//nfsxdr/proto:nfs3",
         "//nfsxdr/rdma",
         "//nfsxdr/remote",
-        "//nfsxdr/rpc",
         "//nfsxdr/session:client",
         "//nfsxdr/session:server",
         "//nfsxdr/testing:mutator",
         "//nfsxdr/testing:round_trip",
         "//nfsxdr/testing:scenario",
-        "//nfsxdr/xdr",
         "@abseil-cpp//absl/status:statusor",
     ],
 )
@@ -71,7 +63,6 @@ nfsxdr_cc_binary(
     srcs = ["tutorial_server.cc"],
     deps = [
         "//nfsxdr",
-        "//nfsxdr/posix",
         "//nfsxdr/session:server",
     ],
 )

@@ -15,8 +15,6 @@ nfsxdr_cc_binary(
         "//examples/common:transfer",
         "//nfsxdr",
         "//nfsxdr/interop:status",
-        "//nfsxdr/nfs4:server_call",
-        "//nfsxdr/posix",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings:str_format",
@@ -65,9 +63,6 @@ nfsxdr_cc_library(
     deps = [
         "//examples/common:program",
         "//nfsxdr",
-        "//nfsxdr/nfs4:attributes",
-        "//nfsxdr/pnfs",
-        "//nfsxdr/posix",
         "//nfsxdr/session:server",
         "@liburing",
     ],

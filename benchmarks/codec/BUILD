@@ -9,9 +9,6 @@ nfsxdr_comparisons(
     data = ["//tests/captures"],
     deps = [
         "//nfsxdr",
-        "//nfsxdr/nfs4:attributes",
-        "//nfsxdr/nfs4:zero_scan",
-        "//nfsxdr/posix",
         "//nfsxdr/session:server",
         "//nfsxdr/testing:segment_floor",
         "//tests/reference",

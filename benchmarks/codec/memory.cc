@@ -8,7 +8,7 @@
 #include "benchmarks/codec/rows.h"
 #include "benchmarks/support/comparison.h"
 #include "benchmarks/support/paged.h"
-#include "nfsxdr/nfs4/internal/zero_scan.h"
+#include "nfsxdr/nfs4/reads/internal/zero_scan.h"
 #include "nfsxdr/nfsxdr.h"
 #include "tests/support/shapes.h"
 

@@ -45,7 +45,6 @@ nfsxdr_cc_library(
         ":program",
         "//nfsxdr",
         "//nfsxdr/interop:status",
-        "//nfsxdr/posix",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",

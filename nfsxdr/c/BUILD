@@ -10,10 +10,7 @@ nfsxdr_cc_library(
     hdrs = glob(["**/*.h"]),
     deps = [
         "//nfsxdr:version",
-        "//nfsxdr/nfs4:compound",
-        "//nfsxdr/nfs4:problem",
-        "//nfsxdr/nfs4:read",
-        "//nfsxdr/nfs4:zero_scan",
+        "//nfsxdr/nfs4",
         "//nfsxdr/posix",
         "//nfsxdr/xdr",
     ],

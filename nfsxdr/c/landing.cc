@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "nfsxdr/c/internal/bridge.h"
-#include "nfsxdr/nfs4/landing.h"
+#include "nfsxdr/nfs4/reads/landing.h"
 
 namespace nfsxdr::internal {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "nfsxdr/c/internal/bridge.h"
-#include "nfsxdr/nfs4/landing.h"
 #include "nfsxdr/nfs4/read_parser.h"
+#include "nfsxdr/nfs4/reads/landing.h"
 
 namespace nfsxdr::internal {
 namespace {

@@ -7,7 +7,7 @@
 #include "nfsxdr/c/internal/bridge.h"
 #include "nfsxdr/nfs4/read_builder.h"
 #include "nfsxdr/nfs4/read_plus_builder.h"
-#include "nfsxdr/nfs4/segment_writer.h"
+#include "nfsxdr/nfs4/reads/segment_writer.h"
 #include "nfsxdr/posix/errno_status.h"
 #include "nfsxdr/posix/file_source.h"
 

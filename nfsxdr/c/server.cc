@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "nfsxdr/c/internal/bridge.h"
-#include "nfsxdr/nfs4/compound_server.h"
+#include "nfsxdr/nfs4/serving/compound_server.h"
 
 namespace nfsxdr::internal {
 

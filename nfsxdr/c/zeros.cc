@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "nfsxdr/c/internal/bridge.h"
-#include "nfsxdr/nfs4/filled_buffers.h"
+#include "nfsxdr/nfs4/reads/filled_buffers.h"
 #include "nfsxdr/nfs4/zero_scan.h"
 
 bool nfsxdr_is_all_zero(const void* data, size_t size) { return nfsxdr::IsAllZero({data, size}); }

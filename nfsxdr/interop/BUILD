@@ -15,9 +15,8 @@ nfsxdr_cc_library(
     srcs = ["status.cc"],
     hdrs = ["status.h"],
     deps = [
-        "//nfsxdr/nfs4:client_call",
-        "//nfsxdr/nfs4:compound",
-        "//nfsxdr/pnfs:layout_error",
+        "//nfsxdr/nfs4",
+        "//nfsxdr/pnfs",
         "//nfsxdr/proto",
         "//nfsxdr/rpc",
         "//nfsxdr/xdr",

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "absl/status/status.h"
-#include "nfsxdr/nfs4/compound_reply.h"
-#include "nfsxdr/nfs4/decode_reply.h"
+#include "nfsxdr/nfs4/calling/compound_reply.h"
+#include "nfsxdr/nfs4/calling/decode_reply.h"
 #include "nfsxdr/pnfs/layout_error.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/rpc/header.h"

@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "nfsxdr/nfs4/file_range.h"
-#include "nfsxdr/nfs4/internal/read_encoding.h"
-#include "nfsxdr/nfs4/segment_walk.h"
+#include "nfsxdr/nfs4/reads/internal/read_encoding.h"
+#include "nfsxdr/nfs4/reads/segment_walk.h"
 #include "nfsxdr/xdr/xdr.h"
 
 namespace nfsxdr {

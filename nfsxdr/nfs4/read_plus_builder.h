@@ -9,9 +9,9 @@
 #include "nfsxdr/nfs4/data_slot.h"
 #include "nfsxdr/nfs4/file_range.h"
 #include "nfsxdr/nfs4/internal/hold.h"
-#include "nfsxdr/nfs4/internal/ledger.h"
-#include "nfsxdr/nfs4/internal/read_encoding.h"
-#include "nfsxdr/nfs4/read_source.h"
+#include "nfsxdr/nfs4/reads/internal/ledger.h"
+#include "nfsxdr/nfs4/reads/internal/read_encoding.h"
+#include "nfsxdr/nfs4/reads/read_source.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
 

@@ -7,10 +7,10 @@
 #include <optional>
 #include <span>
 
-#include "nfsxdr/nfs4/handler.h"  // IWYU pragma: export
-#include "nfsxdr/nfs4/internal/call_state.h"
-#include "nfsxdr/nfs4/internal/flat_loop.h"
-#include "nfsxdr/nfs4/serve_options.h"
+#include "nfsxdr/nfs4/serving/handler.h"  // IWYU pragma: export
+#include "nfsxdr/nfs4/serving/internal/call_state.h"
+#include "nfsxdr/nfs4/serving/internal/flat_loop.h"
+#include "nfsxdr/nfs4/serving/serve_options.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
 

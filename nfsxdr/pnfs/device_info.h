@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "nfsxdr/nfs4/compound_server.h"
+#include "nfsxdr/nfs4/serving/compound_server.h"
 #include "nfsxdr/pnfs/layout_error.h"
 #include "nfsxdr/proto/layouts.h"
 #include "nfsxdr/xdr/xdr.h"

@@ -6,8 +6,7 @@ nfsxdr_cc_library(
     hdrs = glob(["**/*.h"]),
     visibility = ["//visibility:public"],
     deps = [
-        "//nfsxdr/nfs4:read",
-        "//nfsxdr/nfs4:zero_scan",
+        "//nfsxdr/nfs4",
         "//nfsxdr/proto",
         "//nfsxdr/xdr",
     ],

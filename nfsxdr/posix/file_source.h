@@ -9,7 +9,7 @@
 
 #include "nfsxdr/nfs4/data_slot.h"
 #include "nfsxdr/nfs4/file_range.h"
-#include "nfsxdr/nfs4/read_source.h"
+#include "nfsxdr/nfs4/reads/read_source.h"
 #include "nfsxdr/posix/seek_trust.h"  // IWYU pragma: export
 #include "nfsxdr/proto/nfs4.h"
 

@@ -8,7 +8,7 @@ nfsxdr_cc_library(
     hdrs = glob(["**/*.h"]),
     visibility = ["//visibility:public"],
     deps = [
-        "//nfsxdr/nfs4:payload_locator",
+        "//nfsxdr/nfs4",
         "//nfsxdr/proto:nfs3",
         "//nfsxdr/proto:rdma",
         "//nfsxdr/rpc",

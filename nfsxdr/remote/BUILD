@@ -7,7 +7,7 @@ nfsxdr_cc_library(
     hdrs = glob(["**/*.h"]),
     visibility = ["//visibility:public"],
     deps = [
-        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/nfs4",
         "//nfsxdr/session:client",
         "//nfsxdr/xdr",
     ],

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <cstddef>
 
-#include "nfsxdr/nfs4/write_verifier.h"
+#include "nfsxdr/nfs4/serving/write_verifier.h"
 #include "nfsxdr/session/server/internal/clients.h"
 #include "nfsxdr/session/server/internal/grace.h"
 #include "nfsxdr/session/server/internal/slots.h"

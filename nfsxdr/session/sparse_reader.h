@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "nfsxdr/nfs4/file_range.h"
-#include "nfsxdr/nfs4/segment_walk.h"
+#include "nfsxdr/nfs4/reads/segment_walk.h"
 #include "nfsxdr/session/client_file.h"
 
 namespace nfsxdr {

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "nfsxdr/nfs4/file_range.h"
-#include "nfsxdr/nfs4/read_source.h"
+#include "nfsxdr/nfs4/reads/read_source.h"
 #include "nfsxdr/session/client_file.h"
 
 namespace nfsxdr {

@@ -52,7 +52,7 @@ nfsxdr_cc_library(
     ] + glob(["internal/*.h"]),
     deps = [
         ":entropy",
-        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/nfs4",
         "//nfsxdr/print",
         "//nfsxdr/proto",
         "//nfsxdr/schema",
@@ -107,7 +107,7 @@ nfsxdr_cc_library(
     deps = [
         ":entropy",
         ":oracle",
-        "//nfsxdr/nfs4:read",
+        "//nfsxdr/nfs4",
         "//nfsxdr/proto",
         "//nfsxdr/walk:wire",
     ],
@@ -132,7 +132,7 @@ nfsxdr_cc_library(
     hdrs = ["segment_benchmark.h"],
     deps = [
         ":segment_floor",
-        "//nfsxdr/nfs4:read",
+        "//nfsxdr/nfs4",
         "//nfsxdr/xdr",
         "@google_benchmark//:benchmark",
     ],

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "nfsxdr/nfs4/read_source.h"
+#include "nfsxdr/nfs4/reads/read_source.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/testing/entropy.h"
 #include "nfsxdr/testing/oracle.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "nfsxdr/nfs4/segment_writer.h"
+#include "nfsxdr/nfs4/reads/segment_writer.h"
 
 namespace nfsxdr::testing {
 namespace {

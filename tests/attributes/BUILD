@@ -7,7 +7,7 @@ nfsxdr_cc_test(
         "listing_test.cc",
     ],
     deps = [
-        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/nfs4",
         "//nfsxdr/proto",
         "//nfsxdr/schema",
         "//nfsxdr/testing:arbitrary",

@@ -5,9 +5,6 @@ nfsxdr_cc_test(
     srcs = ["contract_test.cc"],
     deps = [
         "//nfsxdr",
-        "//nfsxdr/c",
-        "//nfsxdr/nfs4:server_call",
-        "//nfsxdr/pnfs",
         "//tests/nfs4:memory_source",
         "//tests/support:wire",
     ],

@@ -14,8 +14,6 @@ nfsxdr_cc_test(
     tags = ["no-sandbox"],  # so that root can use low ports, and give files away
     deps = [
         "//nfsxdr",
-        "//nfsxdr/nfs4:attributes",
-        "//nfsxdr/posix",
         "//nfsxdr/remote",
         "//tests/support:example_output",
         "//tests/support:files",
@@ -46,7 +44,6 @@ nfsxdr_cc_library(
     ],
     deps = [
         "//nfsxdr",
-        "//nfsxdr/c",
         "//nfsxdr/session:client",
         "//nfsxdr/session:server",
         "//nfsxdr/testing:entropy",

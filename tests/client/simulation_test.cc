@@ -6,7 +6,7 @@
 #include <string>
 
 #include "gtest/gtest.h"
-#include "nfsxdr/nfs4/encode_call.h"
+#include "nfsxdr/nfs4/calling/encode_call.h"
 #include "tests/client/parser_check.h"
 #include "tests/client/scenarios.h"
 #include "tests/client/sessions_fixture.h"

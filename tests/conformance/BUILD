@@ -41,7 +41,7 @@ nfsxdr_cc_test(
     deps = [
         ":codecs",
         "//nfsxdr/capture:streams",
-        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/nfs4",
         "//nfsxdr/print",
         "//nfsxdr/testing:arbitrary",
         "//nfsxdr/walk",

@@ -77,10 +77,7 @@ nfsxdr_cc_fuzzer(
     ],
     deps = [
         ":entry_points",
-        "//nfsxdr/nfs4:attributes",
-        "//nfsxdr/nfs4:compound",
-        "//nfsxdr/nfs4:payload_locator",
-        "//nfsxdr/nfs4:read",
+        "//nfsxdr/nfs4",
         "//nfsxdr/proto:nfs3",
         "//nfsxdr/rdma",
         "//nfsxdr/rpc",
@@ -92,9 +89,7 @@ nfsxdr_cc_fuzzer(
     srcs = ["compound_fuzzer.cc"],
     deps = [
         ":entry_points",
-        "//nfsxdr/nfs4:attributes",
-        "//nfsxdr/nfs4:compound",
-        "//nfsxdr/nfs4:read",
+        "//nfsxdr/nfs4",
         "//nfsxdr/pnfs",
         "//nfsxdr/testing:scenario",
     ],

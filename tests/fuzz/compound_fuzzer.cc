@@ -6,13 +6,13 @@
 #include <optional>
 #include <type_traits>
 
-#include "nfsxdr/nfs4/compound_client.h"
-#include "nfsxdr/nfs4/compound_server.h"
+#include "nfsxdr/nfs4/calling/compound_client.h"
 #include "nfsxdr/nfs4/listxattrs.h"
 #include "nfsxdr/nfs4/read_builder.h"
 #include "nfsxdr/nfs4/read_plus_builder.h"
 #include "nfsxdr/nfs4/readdir.h"
-#include "nfsxdr/nfs4/segment_writer.h"
+#include "nfsxdr/nfs4/reads/segment_writer.h"
+#include "nfsxdr/nfs4/serving/compound_server.h"
 #include "nfsxdr/pnfs/layout_builder.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "nfsxdr/testing/geometry.h"

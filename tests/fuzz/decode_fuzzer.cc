@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "nfsxdr/nfs4/attributes.h"
-#include "nfsxdr/nfs4/compound_reply.h"
-#include "nfsxdr/nfs4/segment_walk.h"
+#include "nfsxdr/nfs4/calling/compound_reply.h"
+#include "nfsxdr/nfs4/reads/segment_walk.h"
 #include "nfsxdr/schema/type_of.h"
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/walk/wire.h"

@@ -17,7 +17,6 @@ nfsxdr_cc_binary(
     deps = [
         "//docs:nfs3_page",
         "//nfsxdr",
-        "//nfsxdr/pnfs",
         "//nfsxdr/proto:nfs3",
         "//tests/support:require",
         "//tests/support:subprocess",

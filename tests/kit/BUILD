@@ -13,7 +13,7 @@ nfsxdr_cc_library(
     hdrs = ["read_properties.h"],
     visibility = ["//tests/fuzz:__pkg__"],
     deps = [
-        "//nfsxdr/nfs4:read",
+        "//nfsxdr/nfs4",
         "//nfsxdr/testing:entropy",
         "//nfsxdr/testing:geometry",
         "//nfsxdr/testing:scenario",
@@ -51,7 +51,7 @@ nfsxdr_cc_test(
         ":read_properties",
         "//examples/fuzz_encoder:harness",
         "//nfsxdr/c:testing",
-        "//nfsxdr/nfs4:compound",
+        "//nfsxdr/nfs4",
         "//nfsxdr/testing:matchers",
         "//nfsxdr/testing:mutator",
         "//nfsxdr/testing:round_trip",

@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include "nfsxdr/nfs4/landing.h"
+#include "nfsxdr/nfs4/reads/landing.h"
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/testing/scenario.h"
 #include "nfsxdr/walk/escape.h"

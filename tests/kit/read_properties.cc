@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
-#include "nfsxdr/nfs4/landing.h"
 #include "nfsxdr/nfs4/read_builder.h"
-#include "nfsxdr/nfs4/segment_writer.h"
-#include "nfsxdr/nfs4/write_builder.h"
+#include "nfsxdr/nfs4/reads/landing.h"
+#include "nfsxdr/nfs4/reads/segment_writer.h"
+#include "nfsxdr/nfs4/reads/write_builder.h"
 #include "tests/kit/read_trial.h"
 
 namespace nfsxdr::testing {

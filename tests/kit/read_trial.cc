@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "nfsxdr/nfs4/landing.h"
+#include "nfsxdr/nfs4/reads/landing.h"
 #include "nfsxdr/walk/escape.h"
 #include "nfsxdr/walk/wire.h"
 

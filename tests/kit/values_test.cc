@@ -8,7 +8,7 @@
 
 #include "gmock/gmock-matchers.h"
 #include "gtest/gtest.h"
-#include "nfsxdr/nfs4/compound_server.h"
+#include "nfsxdr/nfs4/serving/compound_server.h"
 #include "nfsxdr/print/print.h"
 #include "nfsxdr/testing/geometry.h"
 #include "nfsxdr/testing/internal/arms.h"

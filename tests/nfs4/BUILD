@@ -17,8 +17,6 @@ nfsxdr_cc_test(
     deps = [
         ":memory_source",
         "//nfsxdr",
-        "//nfsxdr/nfs4:zero_scan",
-        "//nfsxdr/posix",
         "//tests/support:allocations",
         "//tests/support:wire",
     ],

@@ -1,4 +1,4 @@
-#include "nfsxdr/nfs4/internal/zero_scan.h"
+#include "nfsxdr/nfs4/reads/internal/zero_scan.h"
 
 #include <optional>
 #include <string>

@@ -7,9 +7,6 @@ nfsxdr_cc_test(
     srcs = ["beside_tirpc_test.cc"],
     deps = [
         "//nfsxdr",
-        "//nfsxdr/c",
-        "//nfsxdr/pnfs",
-        "//nfsxdr/posix",
         "//tests/reference",
         "@libtirpc",
     ],

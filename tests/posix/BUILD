@@ -20,9 +20,6 @@ nfsxdr_cc_test(
     deps = [
         ":fuse_mount",
         "//nfsxdr",
-        "//nfsxdr/c",
-        "//nfsxdr/nfs4:server_call",
-        "//nfsxdr/posix",
         "//tests/nfs4:memory_source",
         "//tests/support:files",
         "//tests/support:subprocess",

@@ -4,7 +4,7 @@ nfsxdr_cc_test(
     name = "header_test",
     srcs = ["header_test.cc"],
     deps = [
-        "//nfsxdr/nfs4:compound",
+        "//nfsxdr/nfs4",
         "//nfsxdr/rpc",
         "//tests/support:wire",
         "@libtirpc",
@@ -30,7 +30,7 @@ nfsxdr_cc_test(
     srcs = ["payload_locator_test.cc"],
     data = ["//tests/captures"],
     deps = [
-        "//nfsxdr/nfs4:payload_locator",
+        "//nfsxdr/nfs4",
         "//nfsxdr/rpc",
         "//tests/support:subprocess",
         "//tests/support:wire",

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "nfsxdr/nfs4/compound_server.h"
+#include "nfsxdr/nfs4/serving/compound_server.h"
 #include "nfsxdr/rpc/rpc.h"
 #include "nfsxdr/rpc/universal_address.h"
 #include "tests/support/wire.h"

@@ -24,7 +24,7 @@ nfsxdr_cc_test(
     srcs = ["handler_test.cc"],
     deps = [
         ":test_client",
-        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/nfs4",
         "//nfsxdr/testing:arbitrary",
         "//tests/support:files",
         "//tests/support:subprocess",

@@ -3,14 +3,13 @@
 #define NFSXDR_SESSION_CLIENT_CLIENT_ERROR_H_
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
-#include "nfsxdr/nfs4/compound_reply.h"
-#include "nfsxdr/nfs4/decode_reply.h"
+#include "nfsxdr/nfs4/calling/compound_reply.h"
+#include "nfsxdr/nfs4/calling/decode_reply.h"
 #include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/xdr/value_or.h"
 
 namespace nfsxdr {
 
@@ -51,30 +50,7 @@ struct ClientError {
 
 // A T, or the ClientError that kept one from being made.
 template <class T>
-class [[nodiscard]] ClientOr {
- public:
-  // Holds a value.
-  ClientOr(T value) : value_(std::move(value)) {}  // NOLINT(*-explicit-*)
-  // Holds an error, and no value.
-  ClientOr(ClientError error) : error_(std::move(error)) {}  // NOLINT(*-explicit-*)
-
-  // Whether there is a value.
-  bool ok() const { return value_.has_value(); }
-  // Why there is no value; ok() if there is one.
-  const ClientError& error() const { return error_; }
-
-  // The value. Call it only if ok().
-  T& operator*() & { return *value_; }
-  const T& operator*() const& { return *value_; }
-  T operator*() && { return *std::move(value_); }
-  // The same, as a pointer.
-  T* operator->() { return &*value_; }
-  const T* operator->() const { return &*value_; }
-
- private:
-  std::optional<T> value_;
-  ClientError error_;
-};
+using ClientOr = ValueOr<T, ClientError>;
 
 }  // namespace nfsxdr
 

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "nfsxdr/nfs4/decode_reply.h"      // IWYU pragma: export
-#include "nfsxdr/nfs4/read_plus_reader.h"  // IWYU pragma: export
+#include "nfsxdr/nfs4/calling/decode_reply.h"    // IWYU pragma: export
+#include "nfsxdr/nfs4/reads/read_plus_reader.h"  // IWYU pragma: export
 #include "nfsxdr/xdr/xdr.h"
 
 namespace nfsxdr {

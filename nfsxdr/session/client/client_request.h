@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "nfsxdr/nfs4/compound_client.h"
-#include "nfsxdr/nfs4/encode_call.h"
+#include "nfsxdr/nfs4/calling/compound_client.h"
+#include "nfsxdr/nfs4/calling/encode_call.h"
 #include "nfsxdr/nfs4/internal/op_rules.h"
 #include "nfsxdr/rpc/record.h"
 #include "nfsxdr/xdr/xdr.h"

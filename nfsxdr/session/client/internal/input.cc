@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "nfsxdr/nfs4/compound_reply.h"
+#include "nfsxdr/nfs4/calling/compound_reply.h"
 #include "nfsxdr/rpc/header.h"
 
 namespace nfsxdr::internal {
