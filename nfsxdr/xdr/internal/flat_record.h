@@ -24,29 +24,30 @@ struct OutWindow {
   std::byte* pos = nullptr;
   std::byte* end = nullptr;
 
-  NFSXDR_INLINE size_t size() const { return static_cast<size_t>(end - pos); }
+  size_t size() const { return static_cast<size_t>(end - pos); }
 };
 
 class FlatRecord {
  public:
   static constexpr size_t kMarkSize = 4;
 
-  NFSXDR_INLINE explicit FlatRecord(XdrBuf& buf) : buf_(buf) {}  // NOLINT: Begin() sets the rest
+  explicit FlatRecord(XdrBuf& buf) : buf_(buf) {}  // NOLINT: Begin() sets the rest
 
-  // Starts a record of at most `limit` bytes, not counting its mark.
+  // Starts a record of at most `limit` bytes, not counting its mark. That is at most
+  // Output::kMaxSize.
   NFSXDR_INLINE bool Begin(size_t limit, OutWindow& window) {
     const XdrMemory& memory = buf_.memory_;
     if (NFSXDR_UNLIKELY(memory.scratch.size() < kMarkSize || memory.fragments.empty()))
       return false;
-    limit_ = Min(limit, Output::kMaxSize);
+    limit_ = limit;
     splice_.size = 0;
     window = {body(), body() + Min(memory.scratch.size() - kMarkSize, limit_)};
     return true;
   }
 
-  NFSXDR_INLINE XdrBuf& buf() const { return buf_; }
-  NFSXDR_INLINE std::byte* body() const { return buf_.memory_.scratch.data() + kMarkSize; }
-  NFSXDR_INLINE size_t limit() const { return limit_; }
+  XdrBuf& buf() const { return buf_; }
+  std::byte* body() const { return buf_.memory_.scratch.data() + kMarkSize; }
+  size_t limit() const { return limit_; }
 
   NFSXDR_INLINE void LowerLimit(size_t limit, OutWindow& window) {
     limit_ = limit;
@@ -62,10 +63,10 @@ class FlatRecord {
     FlatWriter flat(window.pos, window.end, kMayBorrow ? &splice : nullptr);
     if (NFSXDR_UNLIKELY(!write(flat))) return false;
     if (kMayBorrow && splice.size != 0) {
-      // What the limit leaves beyond the end of the window.
-      const size_t spare = limit_ - static_cast<size_t>(window.end - body());
       if (NFSXDR_UNLIKELY(splice_.size != 0 || buf_.memory_.fragments.size() < kLeastToBorrow))
         return false;
+      // What the limit leaves beyond the end of the window.
+      const size_t spare = limit_ - static_cast<size_t>(window.end - body());
       if (splice.size > spare) {
         if (NFSXDR_UNLIKELY(!flat.Claim(splice.size - spare))) return false;
         window.end -= splice.size - spare;
@@ -115,12 +116,15 @@ class FlatRecord {
     out.SetLimit(limit_);
   }
 
+  // After ContinueIn(), TryFor() may still write in the Encoder's window, but not a large payload.
+  void StopBorrowing() { splice_.size = SIZE_MAX; }
+
  private:
   // Three descriptors, and the one that the careful tier would keep in reserve.
   static constexpr size_t kLeastToBorrow = 4;
   static constexpr uint32_t kLastFragment = 0x80000000;
 
-  NFSXDR_INLINE size_t SizeAt(const std::byte* pos) const {
+  size_t SizeAt(const std::byte* pos) const {
     return static_cast<size_t>(pos - body()) + splice_.size;
   }
 
