@@ -7,30 +7,18 @@ compiled_pages_test(
     pages = ["//:README.md"] + glob(["*.md"]),
     deps = [
         "//nfsxdr",
-        "//nfsxdr/interop:status",
-        "//nfsxdr/print",
-        "//nfsxdr/proto:nfs3",
         "//nfsxdr/rdma",
         "//nfsxdr/remote",
-        "//nfsxdr/session:client",
         "//nfsxdr/session:server",
-        "//nfsxdr/testing:mutator",
-        "//nfsxdr/testing:round_trip",
         "//nfsxdr/testing:scenario",
-        "@abseil-cpp//absl/status:statusor",
     ],
 )
 
 genrule(
     name = "c_api_source",
-    srcs = [
-        "c-api.md",
-        "files.md",
-        "remote-files.md",
-        "session-client.md",
-    ],
+    srcs = ["c-api.md"],
     outs = ["c_api_page.c"],
-    cmd = "for page in $(SRCS); do bash $(location extract_cpp.sh) $$page c; done >$@",
+    cmd = "bash $(location extract_cpp.sh) $< c >$@",
     tools = ["extract_cpp.sh"],
 )
 
@@ -41,7 +29,6 @@ nfsxdr_cc_library(
     copts = ["-pedantic"],  # This also fails if no block was found.
     deps = [
         "//nfsxdr/c",
-        "//nfsxdr/c:oracle",
         "//nfsxdr/remote",
     ],
 )
@@ -64,5 +51,25 @@ nfsxdr_cc_binary(
     deps = [
         "//nfsxdr",
         "//nfsxdr/session:server",
+    ],
+)
+
+# For tests/interop, which runs it against Linux's NFSv3 server.
+genrule(
+    name = "data_server_source",
+    srcs = ["other-protocols.md"],
+    outs = ["data_server.cc"],
+    cmd = "bash $(location extract_cpp.sh) $< 'cpp data_server.cc' >$@",
+    tools = ["extract_cpp.sh"],
+)
+
+nfsxdr_cc_library(
+    name = "data_server",
+    testonly = True,
+    srcs = ["data_server.cc"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//nfsxdr",
+        "//nfsxdr/proto:nfs3",
     ],
 )

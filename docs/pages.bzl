@@ -25,7 +25,6 @@ def compiled_pages_test(name, pages, deps):
             srcs = [stem + ".cc"],
             # An example shows a value or a parameter without always going on to use it.
             copts = ["-Wno-unused", "-Wno-unused-parameter"],
-            visibility = ["//tests:__subpackages__"],
             deps = deps,
         )
         libraries.append(stem)

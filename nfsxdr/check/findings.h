@@ -14,7 +14,7 @@
 
 namespace nfsxdr::check {
 
-// docs/check.md explains each.
+// docs/command.md explains each.
 enum class Rule : uint8_t {
   kFraming,
   kXdr,

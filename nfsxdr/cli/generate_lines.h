@@ -1,4 +1,4 @@
-// The lines that `nfsxdr generate` prints: each is one JSON object and a newline. docs/vectors.md
+// The lines that `nfsxdr generate` prints: each is one JSON object and a newline. docs/command.md
 // has the members.
 
 #ifndef NFSXDR_CLI_GENERATE_LINES_H_

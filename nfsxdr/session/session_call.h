@@ -1,4 +1,4 @@
-// SessionCall: one call in flight on a server with sessions. See docs/session-server.md.
+// SessionCall: one call in flight on a server with sessions. See docs/servers.md.
 #ifndef NFSXDR_SESSION_SESSION_CALL_H_
 #define NFSXDR_SESSION_SESSION_CALL_H_
 

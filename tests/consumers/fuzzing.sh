@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Follows docs/fuzzing.md and docs/vectors.md in an empty folder, as their reader would.
+# Follows docs/testing.md and the vectors of docs/command.md in an empty folder, as their reader would.
 
 # follow_fuzzing DOCS PREFIX: the checkout's docs/, and an installed tree.
 follow_fuzzing() {
@@ -12,7 +12,7 @@ follow_fuzzing() {
 
   # block LABEL [PAGE]: prints the page's blocks with that label, and fails if there is none.
   block() {
-    bash "$docs/extract_cpp.sh" "$docs/${2:-fuzzing.md}" "$1" |
+    bash "$docs/extract_cpp.sh" "$docs/${2:-testing.md}" "$1" |
       sed "s|/usr/share/|$prefix/share/|" | grep -v '^#line'
   }
   # step NAME: runs the commands of a block, keeps their output in NAME.out, and shows its end.
@@ -46,10 +46,10 @@ follow_fuzzing() {
   step scenario
   grep -q '^Done 2000 runs' scenario.out
 
-  block console vectors.md >vectors.expected
+  block console command.md >vectors.expected
   sed -n 's/^\$ //p' vectors.expected | bash -e | diff - <(grep -v '^\$ ' vectors.expected)
   rm -r seeds
-  block sh vectors.md | bash -e
+  block "sh seeds" command.md | bash -e
   (($(find seeds -type f | wc -l) > 200))
 
   cat >CMakeLists.txt <<END

@@ -37,7 +37,7 @@ plant_reference_faults() {
   cp -r "$1/scripts" .
   cp "$1/docs/Doxyfile" docs
   cp "$1/nfsxdr/version.h" nfsxdr
-  touch docs/{reference,glossary}.md
+  touch docs/reference.md
   cat >nfsxdr/xdr/planted.h <<'END'
 // Planted faults.
 namespace nfsxdr {
@@ -69,14 +69,14 @@ END
   grep -q 'public declaration: class Planted' faults
 }
 
-# follow_readme ROOT PREFIX: its three uses. The steps of the kit are left to the check of fuzzing.md.
+# follow_readme ROOT PREFIX: its three uses. The steps of the kit are left to the check of testing.md.
 follow_readme() {
   local commands
   commands=$(bash "$1/docs/extract_cpp.sh" "$1/README.md" "sh uses" | grep '^[^#]')
   cd "$(mktemp -d -p "${work:?}")" || return
   grep -vE '^(make|fuzz_encoder)' <<<"${commands//\/usr\//$2/}" >commands
   PKG_CONFIG_PATH=$(find "$2" -type d -name pkgconfig) bash -e commands | grep -q 'head\.\.\.tail'
-  if grep -E '^(make|fuzz_encoder)' <<<"$commands" | grep -vxFf "$1/docs/fuzzing.md"; then return 1; fi
+  if grep -E '^(make|fuzz_encoder)' <<<"$commands" | grep -vxFf "$1/docs/testing.md"; then return 1; fi
 }
 
 # build_examples DOCS PREFIX: with the commands of installing.md, and then runs them.

@@ -15,7 +15,7 @@ nfsxdr_cc_binary(
         "//conditions:default": [],
     }),
     deps = [
-        "//docs:nfs3_page",
+        "//docs:data_server",
         "//nfsxdr",
         "//nfsxdr/proto:nfs3",
         "//tests/support:require",

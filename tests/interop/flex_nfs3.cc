@@ -1,7 +1,7 @@
 // Usage: flex_nfs3 DIRECTORY SRC DST
-// Runs the code of docs/nfs3.md against the NFSv3 server on 127.0.0.1 that exports DIRECTORY. It
-// writes SRC through a flexible files layout of two mirrors and two stripes, whose data files are
-// DIRECTORY/data0 to data3, and reads it back into DST.
+// Runs the NFSv3 code of docs/other-protocols.md against the server on 127.0.0.1 that exports
+// DIRECTORY. It writes SRC through a flexible files layout of two mirrors and two stripes, whose
+// data files are DIRECTORY/data0 to data3, and reads it back into DST.
 
 #include <sys/socket.h>
 #include <sys/uio.h>

@@ -1,4 +1,4 @@
-// Reads hex as people paste it. docs/cli.md lists the forms.
+// Reads hex as people paste it. docs/command.md lists the forms.
 
 #ifndef NFSXDR_CAPTURE_INPUT_HEX_H_
 #define NFSXDR_CAPTURE_INPUT_HEX_H_

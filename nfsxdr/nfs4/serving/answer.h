@@ -1,4 +1,4 @@
-// Answer and PendingAnswer: how a handler answers an operation, now or later. docs/server.md shows
+// Answer and PendingAnswer: how a handler answers an operation, now or later. docs/servers.md shows
 // them in use.
 #ifndef NFSXDR_NFS4_SERVING_ANSWER_H_
 #define NFSXDR_NFS4_SERVING_ANSWER_H_

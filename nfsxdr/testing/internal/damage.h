@@ -13,7 +13,7 @@ namespace nfsxdr::internal {
 
 struct DamagedEncoding {
   Encoding bytes;
-  std::string_view kind;  // one of the words in docs/vectors.md
+  std::string_view kind;  // one of the words in docs/command.md
   size_t offset = 0;
   std::string reason;  // the place and the cause, for people
 };

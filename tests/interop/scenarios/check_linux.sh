@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # targets: //nfsxdr/cli:nfsxdr
-# What `nfsxdr check` says of Linux's nfsd. docs/check.md explains each complaint.
+# What `nfsxdr check` says of Linux's nfsd. docs/command.md explains each complaint.
 source tests/interop/check_lib.sh
 
 make_check_files "$WORK/files"
