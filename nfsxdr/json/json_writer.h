@@ -1,4 +1,4 @@
-// Writes values as JSON from which XdrFromJson() gets the same bytes. docs/command.md has the mapping.
+// Writes values as JSON from which XdrFromJson() gets the same bytes. See docs/command.md.
 
 #ifndef NFSXDR_JSON_JSON_WRITER_H_
 #define NFSXDR_JSON_JSON_WRITER_H_

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Follows docs/testing.md and the vectors of docs/command.md in an empty folder, as their reader would.
+# Follows docs/testing.md, and the vectors of docs/command.md, in an empty folder.
 
 # follow_fuzzing DOCS PREFIX: the checkout's docs/, and an installed tree.
 follow_fuzzing() {
