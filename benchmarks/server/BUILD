@@ -5,9 +5,16 @@ nfsxdr_cc_binary(
     testonly = True,
     srcs = ["workloads.cc"],
     deps = [
-        "//examples:server_network",
+        "//nfsxdr/server",
         "//tests/server:test_client",
         "//tests/support:files",
         "//tests/support:shapes",
     ],
+)
+
+nfsxdr_cc_binary(
+    name = "load",
+    testonly = True,
+    srcs = ["load.cc"],
+    deps = ["//tests/server:test_client"],
 )

@@ -1,10 +1,12 @@
-// Measures the example server under load, with its clients in the same process.
+// Measures the directory server under load, with its clients in the same process.
 //
-//   bazel run -c opt //benchmarks/server:workloads -- threads|create|sequential|io|small|stale
+//   bazel run -c opt //benchmarks/server:workloads --
+//   threads|create|sequential|stale|slow|idle|deaf
 //
 // Each figure is a median of interleaved runs. Files go under TMPDIR.
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -12,6 +14,8 @@
 #include <chrono>
 #include <cstdio>
 #include <ctime>
+#include <deque>
+#include <fstream>
 #include <functional>
 #include <latch>
 #include <string>
@@ -19,7 +23,9 @@
 #include <thread>
 #include <vector>
 
-#include "examples/server/server.h"
+#include "nfsxdr/server/directory_file_system.h"
+#include "nfsxdr/server/nfs_server.h"
+#include "tests/server/memory_files.h"
 #include "tests/server/test_client.h"
 #include "tests/support/files.h"
 #include "tests/support/shapes.h"
@@ -57,12 +63,23 @@ void Compare(const char* title, const char* setting, unsigned first, unsigned se
               ratios[rounds / 4], ratios[rounds - 1 - rounds / 4]);
 }
 
-std::unique_ptr<Server> StartServer(const Options& options) {
-  std::string error;
-  std::unique_ptr<Server> server = Server::Start(options, error);
-  Insist(server != nullptr, error);
-  return server;
-}
+struct Running {
+  explicit Running(const std::string& root, unsigned threads = 0)
+      : files(root, {.writable = true}), server(files, {.port = 0, .threads = threads}) {
+    const bool started = server.Start();
+    Insist(started, server.error());
+  }
+
+  DirectoryFileSystem files;
+  NfsServer server;
+};
+
+struct Direct {
+  explicit Direct(const std::string& root) : files(root), core(files) {}
+
+  DirectoryFileSystem files;
+  ServerCore core;
+};
 
 // Left to itself, the scheduler may keep two new threads on one processor for much of a short
 // spell.
@@ -78,7 +95,6 @@ void PinToProcessor(unsigned index) {
 }
 
 struct Arrangement {
-  bool use_uring = true;
   unsigned threads = 1;
   unsigned servers = 1;
   unsigned first_processor = 0;
@@ -95,17 +111,13 @@ double CallRate(const Arrangement& setup, const Args& args) {
     Insist(testing::MakeShape(root / std::to_string(i), *testing::FindShape("mixed-4d"), kMiB),
            "making a file");
   }
-  std::vector<std::unique_ptr<Service>> services(setup.servers);
-  for (std::unique_ptr<Service>& service : services) {
-    std::string error;
-    service = Service::Create({.root = root.path(), .use_uring = setup.use_uring}, error);
-    Insist(service != nullptr, error);
-  }
+  std::deque<Direct> servers;
+  while (servers.size() < setup.servers) servers.emplace_back(root.path());
   std::latch ready(setup.threads);
   std::atomic<double> total = 0;
   TimeThreads(setup.threads, [&](unsigned index) {
     PinToProcessor(setup.first_processor + index);
-    DirectTransport transport(*services[index % setup.servers]);
+    DirectTransport transport(servers[index % setup.servers].core);
     TestClient client(transport);
     const std::string name = std::to_string(index);
     bool ok = client.Call(Putrootfh4Args{}, client.OpenArgs(name, kOpen4ShareAccessRead)).ok();
@@ -143,16 +155,6 @@ void Threads() {
   });
 }
 
-void Io() {
-  Insist(Ring(true).active(), "this kernel does not allow io_uring");
-  for (const uint32_t count : {4U << 10, 64U << 10, kMiB}) {
-    const std::string title = "cached READ of " + std::to_string(count >> 10) + " KiB, calls/s";
-    Compare(title.c_str(), "uring", 0, 1, 21, [&](unsigned use_uring) {
-      return CallRate({.use_uring = use_uring != 0}, Read4Args{.count = count});
-    });
-  }
-}
-
 void Create() {
   constexpr unsigned kClients = 128;
   constexpr unsigned kFiles = 1024;
@@ -160,10 +162,9 @@ void Create() {
       "128 clients x 1024 creates, files/s", "threads", 1,
       std::max(std::thread::hardware_concurrency(), 2U), 3, [](unsigned threads) {
         const testing::TempDirectory root;
-        const auto server =
-            StartServer({.root = root.path(), .writable = true, .threads = threads});
+        const Running running(root.path(), threads);
         return kClients * kFiles / TimeThreads(kClients, [&](unsigned index) {
-                 SocketTransport transport(server->port());
+                 SocketTransport transport(running.server.port());
                  TestClient client(transport);
                  Insist(mkdir((root / std::to_string(index)).c_str(), 0755) == 0,
                         "making a directory");
@@ -188,20 +189,20 @@ void Sequential() {
   constexpr uint64_t kSize = uint64_t{1024} * kMiB;
   const testing::TempDirectory root;
   Insist(testing::MakeShape(root / "data", *testing::FindShape("data"), kSize), "making a file");
-  const Descriptor local(open((root / "data").c_str(), O_RDONLY));
+  const OwnedFd local(open((root / "data").c_str(), O_RDONLY));
   Insist(fsync(local.get()) == 0, "syncing");
   for (const bool cached : {true, false}) {
     Compare(cached ? "sequential READ, cached, MiB/s" : "sequential READ, uncached, MiB/s",
             "threads", 1, 8, 5, [&](unsigned threads) {
               if (!cached) posix_fadvise(local.get(), 0, 0, POSIX_FADV_DONTNEED);
-              const auto server = StartServer({.root = root.path(), .threads = threads});
-              SocketTransport first(server->port());
+              const Running running(root.path(), threads);
+              SocketTransport first(running.server.port());
               TestClient owner(first);
               const Putfh4Args file = {owner.HandleOf("data")};
               std::atomic<uint64_t> next = 0;
               return static_cast<double>(kSize) / kMiB /
                      TimeThreads(kConnections, [&](unsigned index) {
-                       SocketTransport transport(server->port());
+                       SocketTransport transport(running.server.port());
                        TestClient client(transport, owner, index + 1);
                        for (uint64_t offset = next.fetch_add(kCount); offset < kSize;
                             offset = next.fetch_add(kCount)) {
@@ -213,34 +214,6 @@ void Sequential() {
   }
 }
 
-// Processor time, of both sides, for calls whose cost is all in the server's loop and its sockets.
-void Small() {
-  constexpr int kCalls = 20'000;
-  const testing::TempDirectory root;
-  testing::WriteFileAt(root / "file", 0, std::string(4096, 'x'));
-  const auto measure = [&](const char* title, Transport& transport, const auto& args) {
-    TestClient client(transport);
-    bool ok = client.Call(Putrootfh4Args{}, client.OpenArgs("file", kOpen4ShareAccessBoth)).ok();
-    const Putfh4Args file = {client.HandleOf("file")};
-    const std::clock_t start = std::clock();
-    for (int i = 0; i < kCalls; ++i) ok &= client.Call(file, args).ok();
-    std::printf("%-42s %6.2f us\n", title,
-                1e6 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / kCalls);
-    Insist(ok, "a call");
-  };
-  const Options options = {.root = root.path(), .writable = true};
-  std::string error;
-  const auto service = Service::Create(options, error);
-  Insist(service != nullptr, error);
-  DirectTransport direct(*service);
-  measure("GETATTR", direct, Getattr4Args{{Attr::kChange, Attr::kSize}});
-  measure("READ_PLUS of 4 KiB", direct, ReadPlus4Args{.count = 4096});
-  measure("WRITE of 1 byte", direct, Write4Args{.data = "x"});
-  const auto server = StartServer(options);
-  SocketTransport socket(server->port());
-  measure("READ_PLUS of 4 KiB, on loopback", socket, ReadPlus4Args{.count = 4096});
-}
-
 // Eight clients each ask 100 times for a file that was removed, while a ninth reads.
 void Stale() {
   constexpr unsigned kAskers = 8;
@@ -250,8 +223,8 @@ void Stale() {
     if (i % 1000 == 0) Insist(mkdir(directory.c_str(), 0755) == 0, "making a directory");
     testing::WriteFileAt(directory + "/" + std::to_string(i), 0, "");
   }
-  const auto server = StartServer({.root = root.path()});
-  SocketTransport first(server->port());
+  const Running running(root.path());
+  SocketTransport first(running.server.port());
   TestClient reader(first);
   const Putfh4Args kept = {reader.HandleOf("0/0")};
   const Putfh4Args removed = {reader.HandleOf("0/1")};
@@ -265,7 +238,7 @@ void Stale() {
       longest = std::max<decltype(longest)>(longest, std::chrono::steady_clock::now() - start);
     }
     if (index == kAskers) return;
-    SocketTransport transport(server->port());
+    SocketTransport transport(running.server.port());
     TestClient client(transport);
     for (int stale = 0; stale < 100; usleep(1000))
       stale += client.Call(removed).status() == Nfsstat4::kStale ? 1 : 0;
@@ -276,6 +249,93 @@ void Stale() {
       seconds, longest.count());
 }
 
+// Each read blocks for 10 ms.
+struct SlowFiles : MemoryFiles {
+  void Read(const Caller& caller, FileId file, uint64_t offset, std::span<std::byte> into,
+            Done<size_t> done) override {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    MemoryFiles::Read(caller, file, offset, into, std::move(done));
+  }
+};
+
+// Each round has a new server, which must start its threads.
+void Slow() {
+  ChannelAttrs4 limits = TestClient::kAmple;
+  limits.maxrequests = 64;
+  std::vector<double> times;
+  for (int round = 0; round < 9; ++round) {
+    SlowFiles files;
+    files.Add("file", std::string(4096, 'x'));
+    NfsServer server(files, {.port = 0});
+    Insist(server.Start(), "starting");
+    SocketTransport transport(server.port());
+    TestClient client(transport, limits);
+    const Putfh4Args file = {client.HandleOf("file")};
+    times.push_back(1000 * TimeThreads(1, [&](unsigned) {
+                      client.Send(file, Read4Args{.count = 4096});
+                      for (Slotid4 slot = 1; slot < limits.maxrequests; ++slot)
+                        TestClient(transport, client, slot).Send(file, Read4Args{.count = 4096});
+                      for (Slotid4 slot = 0; slot < limits.maxrequests; ++slot)
+                        Insist(client.Receive<Putfh4Args, Read4Args>().ok(), "a read");
+                    }));
+  }
+  std::ranges::sort(times);
+  std::printf("64 reads on one connection that each block for 10 ms: %.1f ms (%.1f to %.1f)\n",
+              times[times.size() / 2], times.front(), times.back());
+}
+
+double ResidentMiB() {
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * getpagesize() / kMiB;
+}
+
+// Each connection has read once. The clients' memory is counted too.
+void Idle() {
+  constexpr int kConnections = 2000;
+  rlimit limit = {};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  Insist(setrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur > 4 * kConnections, "ulimit -n");
+  const testing::TempDirectory root;
+  testing::WriteFileAt(root / "file", 0, std::string(4096, 'x'));
+  const Running running(root.path());
+  std::deque<SocketTransport> transports;
+  TestClient first(transports.emplace_back(running.server.port()));
+  const Putfh4Args file = {first.HandleOf("file")};
+  while (transports.size() < kConnections) {
+    TestClient client(transports.emplace_back(running.server.port()), first, 1);
+    client.sequence.sequenceid = transports.size() - 2;
+    Insist(client.Call(file, Read4Args{.count = 4096}).ok(), "a read");
+  }
+  Insist(first.Call(file).ok(), "the oldest connection");
+  std::printf("%d idle connections: %.0f MiB for the whole process\n", kConnections, ResidentMiB());
+}
+
+// Clients ask for 64 MiB each and read none of it, while another reads.
+void Deaf() {
+  const testing::TempDirectory root;
+  testing::WriteFileAt(root / "file", 0, std::string(kMiB, 'x'));
+  const Running running(root.path());
+  SocketTransport transport(running.server.port());
+  TestClient reader(transport);
+  const Putfh4Args file = {reader.HandleOf("file")};
+  std::deque<SocketTransport> deaf;
+  for (const size_t count : {0, 1, 100, 400}) {
+    while (deaf.size() < count) {
+      TestClient client(deaf.emplace_back(running.server.port(), 4096));
+      for (int i = 0; i < 64; ++i) client.Send(file, Read4Args{.count = kMiB});
+    }
+    const double resident = ResidentMiB();
+    const double seconds = TimeThreads(1, [&](unsigned) {
+      for (int i = 0; i < 2000; ++i)
+        Insist(reader.Call(file, Read4Args{.count = 4096}).ok(), "a read");
+    });
+    std::printf("beside %zu clients that do not read: %.0f us a read, %.0f MiB\n", count,
+                seconds * 1e6 / 2000, resident);
+  }
+}
+
 }  // namespace
 }  // namespace nfsxdr::server
 
@@ -283,12 +343,13 @@ int main(int argc, char** argv) {
   namespace server = nfsxdr::server;
   const std::pair<std::string_view, void (*)()> workloads[] = {
       {"threads", server::Threads}, {"create", server::Create}, {"sequential", server::Sequential},
-      {"io", server::Io},           {"small", server::Small},   {"stale", server::Stale}};
+      {"stale", server::Stale},     {"slow", server::Slow},     {"idle", server::Idle},
+      {"deaf", server::Deaf}};
   for (const auto& [name, run] : workloads) {
     if (argc != 2 || name != argv[1]) continue;
     run();
     return 0;
   }
-  std::fputs("usage: workloads threads|create|sequential|io|small|stale\n", stderr);
+  std::fputs("usage: workloads threads|create|sequential|stale|slow|idle|deaf\n", stderr);
   return 2;
 }

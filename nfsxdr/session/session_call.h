@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <string>
 #include <type_traits>
 
 #include "nfsxdr/nfs4/server_call.h"  // IWYU pragma: export
@@ -55,6 +56,20 @@ class SessionCall : public SessionRequest, public internal::HookNames {
   // The ServerCall underneath, for its problem() and request_error().
   const ServerCall& server_call() const { return call_; }
 
+ protected:
+  // Answers as the library would without your On(), and so calls Lookup(), Describe() and their
+  // like. An On() that pauses uses it once it has fetched what those will be asked for.
+  template <class Args>
+  auto AnswerByDefault(const Args& args) {
+    return Operations(*this).On(args);
+  }
+  // For such an OPEN: returns what the library can refuse it with before its file is created.
+  Nfsstat4 CheckOpen(const Open4Args& args, std::string& name) {
+    return Operations(*this).CheckOpen(args, name);
+  }
+  // Takes back the open that AnswerByDefault() has just granted.
+  void UndoOpen() { Operations(*this).UndoOpen(current()); }
+
  private:
   using Operations = internal::SessionOperations;
 
@@ -83,6 +98,18 @@ class SessionCall : public SessionRequest, public internal::HookNames {
     template <class Args>
       requires Serves<Server, Args> || Serves<Operations, Args>
     NFSXDR_INLINE Step On(const Args& args, Answer<ResultOf<Args>>& answer) {
+      if constexpr (std::is_base_of_v<internal::WatchesOperations, Server>) {
+        server.BeginOperation(internal::OpTraits<Args>::kOpcode);
+        const Step step = Run(args, answer);
+        if (!step.paused()) server.EndOperation(step.status());
+        return step;
+      } else {
+        return Run(args, answer);
+      }
+    }
+
+    template <class Args>
+    NFSXDR_INLINE Step Run(const Args& args, Answer<ResultOf<Args>>& answer) {
       Operations operations(server);
       const Nfsstat4 status = operations.Admit(args);
       if (NFSXDR_UNLIKELY(status != Nfsstat4::kOk)) return answer.Fail(status);

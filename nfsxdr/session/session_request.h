@@ -56,6 +56,9 @@ class SessionRequest {
   // Returns kOk, or the status to fail with. The library has done so already for the operations
   // that read, write, copy, allocate or truncate.
   Nfsstat4 CheckStateid(const Stateid4& stateid, uint32_t access);
+  // Whether `stateid` stands for an open of `file` that asked for `access`, or for a lock under
+  // one. Permissions were then checked at the OPEN. For any other stateid, check them now.
+  bool IsOpenFor(const ServedFile& file, const Stateid4& stateid, uint32_t access) const;
 
   // Fills `attributes` as GETATTR would, for the entries of a READDIR: with the defaults, and then
   // Describe(), less what the minor version lacks. They borrow what Describe() set. Returns kOk,
@@ -80,6 +83,10 @@ class SessionRequest {
   bool has_session() const { return slot_ != nullptr; }
 
  protected:
+  // In OnCall(): says who calls, if that is not who the credential claims. Only the user who set a
+  // client up can replace it.
+  void SetPrincipal(uint32_t uid) { origin_.principal = uid; }
+
   // Sets `root` to the root directory, for PUTROOTFH and PUTPUBFH. Its type is kDir already.
   virtual Nfsstat4 FindRoot(ServedFile& root) = 0;
   // Finds the file for a PUTFH. `file.handle` is what the client sent: check it, and fill in the
@@ -171,7 +178,8 @@ class SessionRequest {
   bool caches_reply_ = false;
   bool may_lack_verifier_ = false;
   Obstacle obstacle_ = Obstacle::kNone;
-  bool must_truncate_ = false;  // from the default Open() to FinishOpen()
+  bool must_truncate_ = false;             // from the default Open() to FinishOpen()
+  internal::StateTable::Granted granted_;  // by the latest OPEN
   Position current_;
   Position saved_;
   std::vector<internal::HoleBounds> hole_bounds_;

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <vector>
 
 #include "nfsxdr/nfs4/write_verifier.h"
 #include "nfsxdr/session/server/internal/clients.h"
@@ -35,6 +36,14 @@ class SessionServer {
   // how many. The server does so itself when they are in another client's way. Call it every few
   // seconds to have the objects of their opens released sooner.
   size_t ExpireLeases(std::chrono::steady_clock::time_point now) { return clients_.Expire(now); }
+
+  // The clients that have had a session, and have not ended.
+  std::vector<ClientInfo> Clients() { return clients_.List(); }
+  // Ends a client, with its sessions, opens and locks. Returns kOk; kStaleClientid if there is no
+  // such client; kDelay while one of its calls is running; or the status of `record_client`.
+  Nfsstat4 Evict(Clientid4 id, std::chrono::steady_clock::time_point now) {
+    return clients_.Evict(id, now);
+  }
 
  private:
   template <class Server>

@@ -47,3 +47,9 @@ nfsxdr_cc_binary(
         "//tests/support:require",
     ],
 )
+
+nfsxdr_cc_binary(
+    name = "copy_range",
+    testonly = True,
+    srcs = ["copy_range.cc"],
+)

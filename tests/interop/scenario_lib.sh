@@ -4,7 +4,7 @@
 # `# targets: LABEL...` names what to build first. It passes by reaching its end.
 #
 #   $WORK        an empty directory, removed afterwards
-#   $BIN         Bazel's output directory: the server is $BIN/examples/server
+#   $BIN         Bazel's output directory: the command is $BIN/nfsxdr/cli/nfsxdr
 #   $SHORT       1 under --short, otherwise 0
 #   $GUEST_DISK  512 MiB of zeros, to be formatted in place before the guest mounts them
 
@@ -60,13 +60,18 @@ free_port() {
   python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
 }
 
-# start_server DIR [FLAG...]: starts the example server. Sets SERVER_PORT, SERVER_PID, and
+# start_server DIR [FLAG...]: starts `nfsxdr serve`. Sets SERVER_PORT, SERVER_PID, and
 # SERVER_LOG, the file that takes its standard output.
 start_server() {
-  SERVER_LOG=$(mktemp "$WORK/server.XXXXXX")
   local port=(--port=0)
   [[ $* != *--port=* ]] || port=()
-  in_background "$BIN/examples/server" --root="$1" "${port[@]}" "${@:2}" >"$SERVER_LOG"
+  start_listener "$BIN/nfsxdr/cli/nfsxdr" serve --root="$1" "${port[@]}" "${@:2}"
+}
+
+# start_listener COMMAND...: the same for any program that prints what NfsServer::Run() does.
+start_listener() {
+  SERVER_LOG=$(mktemp "$WORK/server.XXXXXX")
+  in_background "$@" >"$SERVER_LOG"
   SERVER_PID=$!
   await "$SERVER_PID" 10 grep -q '^listening on ' "$SERVER_LOG" || fail "our server did not start"
   # shellcheck disable=SC2034

@@ -14,7 +14,7 @@ nfsxdr_cc_test(
     srcs = glob(["*_test.cc"]),
     data = [
         "//examples:client",
-        "//examples:server",
+        "//nfsxdr/cli:nfsxdr",
         "//examples:sparse_copy",
     ],
     deps = [

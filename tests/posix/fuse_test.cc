@@ -87,7 +87,8 @@ TEST_P(OnFuse, SparseCopyCopiesDirtyPages) {
 
 TEST_P(OnFuse, PutCopiesDirtyPages) {
   const TempDirectory target;
-  RunningProgram server({"examples/server", "--port=0", "--writable", "--root=" + target.path()});
+  RunningProgram server(
+      {"nfsxdr/cli/nfsxdr", "serve", "--port=0", "--writable", "--root=" + target.path()});
   const std::string line = server.FirstLine().value_or("");
   const std::string port = std::to_string(std::stoi(line.substr(line.rfind(':') + 1)));
   DirtyABlock();

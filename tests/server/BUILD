@@ -11,20 +11,29 @@ package(default_testonly = True)
 nfsxdr_cc_library(
     name = "test_client",
     srcs = ["test_client.cc"],
-    hdrs = ["test_client.h"],
+    hdrs = [
+        "memory_files.h",
+        "test_client.h",
+    ],
     visibility = ["//benchmarks/server:__pkg__"],
     deps = [
-        "//examples:server_handler",
         "//nfsxdr",
+        "//nfsxdr/server:connection",
     ],
 )
 
 nfsxdr_cc_test(
     name = "handler_test",
-    srcs = ["handler_test.cc"],
+    srcs = [
+        "connection_test.cc",
+        "directory_fixture.h",
+        "handler_test.cc",
+        "permissions_test.cc",
+    ],
+    tags = ["no-sandbox"],  # whose user namespace has only one user
     deps = [
         ":test_client",
-        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr/server:directory",
         "//nfsxdr/testing:arbitrary",
         "//tests/support:files",
         "//tests/support:subprocess",
@@ -35,14 +44,15 @@ nfsxdr_cc_test(
     name = "network_test",
     size = "medium",
     srcs = ["network_test.cc"],
-    data = ["//examples:server"],
+    data = ["//nfsxdr/cli:nfsxdr"],
     local_defines = select({
         "//bazel:sanitized": ["SANITIZED"],
         "//conditions:default": [],
     }),
+    tags = ["no-sandbox"],
     deps = [
         ":test_client",
-        "//examples:server_network",
+        "//nfsxdr/server",
         "//nfsxdr/testing:entropy",
         "//tests/support:files",
         "//tests/support:subprocess",
@@ -54,10 +64,21 @@ nfsxdr_cc_fuzzer(
     srcs = ["server_fuzzer.cc"],
     deps = [
         ":test_client",
+        "//nfsxdr/server:directory",
         "//nfsxdr/testing:arbitrary",
         "//tests/fuzz:support",
         "//tests/support:files",
         "//tests/support:subprocess",
+    ],
+)
+
+nfsxdr_cc_fuzzer(
+    name = "connection_fuzzer",
+    srcs = ["connection_fuzzer.cc"],
+    deps = [
+        ":test_client",
+        "//nfsxdr/testing:entropy",
+        "//tests/fuzz:support",
     ],
 )
 

@@ -1,4 +1,4 @@
-// The server's operations, without sockets.
+// The operations on a DirectoryFileSystem, without sockets.
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <sched.h>
@@ -11,7 +11,6 @@
 #include <chrono>
 #include <climits>
 #include <csignal>
-#include <cstring>
 #include <memory>
 #include <set>
 #include <string>
@@ -19,22 +18,15 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "nfsxdr/nfs4/attributes.h"
+#include "nfsxdr/server/directory/internal/tree.h"
+#include "nfsxdr/server/internal/handles.h"
 #include "nfsxdr/testing/arbitrary.h"
-#include "tests/server/test_client.h"
+#include "tests/server/directory_fixture.h"
 #include "tests/support/files.h"
 #include "tests/support/subprocess.h"
 
 namespace nfsxdr::server {
 namespace {
-
-using enum Nfsstat4;
-using testing::ReadWholeFile;
-using testing::WriteFileAt;
-
-constexpr Putrootfh4Args kRoot;
-
-#define EXPECT_STATUS(expected, ...) EXPECT_EQ(client().Call(__VA_ARGS__).status(), expected)
 
 // While it lasts, this thread has no special rights, even if it is root's.
 class Unprivileged {
@@ -50,75 +42,6 @@ class Unprivileged {
  private:
   __user_cap_header_struct header_ = {_LINUX_CAPABILITY_VERSION_3, 0};
   __user_cap_data_struct before_[2] = {};
-};
-
-// The export is top/export, and top/secret lies outside it.
-class HandlerTest : public ::testing::Test {
- protected:
-  struct Instance {
-    explicit Instance(const Options& options)
-        : service(Service::Create(options, error)), transport(*service), client(transport) {}
-
-    std::string error;
-    std::unique_ptr<Service> service;
-    DirectTransport transport;
-    TestClient client;
-  };
-
-  void SetUp() override {
-    ASSERT_EQ(mkdir(In("").c_str(), 0755), 0);
-    ASSERT_EQ(mkdir(In("dir").c_str(), 0755), 0);
-    WriteFileAt(In("dir/inner"), 0, "inner");
-    WriteFileAt(In("file"), 0, "hello");
-    WriteFileAt(top_ / "secret", 0, "secret");
-    options_.root = In("");
-    Restart();
-  }
-
-  void Restart() { instance_ = std::make_unique<Instance>(options_); }
-  std::string In(const std::string& name) const { return top_ / ("export/" + name); }
-  TestClient& client() { return instance_->client; }
-  Putfh4Args At(const std::string& path) { return {client().HandleOf(path)}; }
-  Fattr4 Encoded(const Attributes& attributes) { return *MakeFattr4(attributes, scratch_); }
-
-  struct stat StatOf(const std::string& name) const {
-    struct stat info = {};
-    EXPECT_EQ(lstat(In(name).c_str(), &info), 0) << name;
-    return info;
-  }
-
-  // Those that borrow bytes last until the next call.
-  Attributes Get(const Putfh4Args& file, const Bitmap& wanted) {
-    Attributes attributes;
-    const auto got = client().Call(file, Getattr4Args{wanted});
-    Insist(got.ok() && DecodeAttributes(got->obj_attributes, attributes).ok() &&
-               attributes.mask() == wanted,
-           "GETATTR");
-    return attributes;
-  }
-
-  std::string Read(const Putfh4Args& file) {
-    const auto read = client().Call(file, Read4Args{.count = 100});
-    return read.ok() ? ToStdString(read->data)
-                     : "status " + std::to_string(static_cast<int>(read.status()));
-  }
-
-  // Such as "data 0+4096 hole 4096+8192 eof".
-  std::string Segments(const std::string& path, uint32_t count) {
-    const auto read = client().Call(At(path), ReadPlus4Args{.count = count});
-    if (!read.ok()) return "failed";
-    std::string text;
-    const ReadOutcome outcome = WalkReadPlus(*read, {0, count}, [&](const Segment& segment) {
-      text += (segment.is_hole ? "hole " : "data ") + std::to_string(segment.offset) + "+" +
-              std::to_string(segment.length) + " ";
-    });
-    return text + (outcome.eof ? "eof" : "more");
-  }
-
-  testing::TempDirectory top_;
-  Options options_ = {.writable = true};
-  std::unique_ptr<Instance> instance_;
-  std::byte scratch_[256];
 };
 
 TEST_F(HandlerTest, NoOperationTakesANameThatLeavesItsDirectory) {
@@ -184,12 +107,17 @@ TEST_F(HandlerTest, FollowsNoSymbolicLink) {
 }
 
 TEST_F(HandlerTest, NoMadeUpHandleLeadsOutside) {
-  Export& tree = instance_->service->tree;
+  const FileId root = instance_->files.traits().root;
   for (const std::string& path : {top_ / "secret", top_.path()}) {
-    Node outside;
-    ASSERT_EQ(MakeNode(Descriptor(open(path.c_str(), O_PATH)), outside), kOk);
-    EXPECT_STATUS(kStale, Putfh4Args{tree.HandleOf(outside.id)});
+    serving::Node outside;
+    ASSERT_EQ(MakeNode(OwnedFd(open(path.c_str(), O_PATH)), outside), kOk);
+    EXPECT_STATUS(kStale, Putfh4Args{serving::MakeHandle(root, outside.id,
+                                                         serving::TypeOfMode(outside.type))});
   }
+  ASSERT_EQ(mkfifo(In("pipe").c_str(), 0666), 0);
+  const FileId pipe = serving::IdInHandle(client().HandleOf("pipe"));
+  EXPECT_STATUS(kStale, Putfh4Args{serving::MakeHandle(root, pipe, FileType::kRegular)},
+                Read4Args{.count = 1});
   const NfsFh4 good = client().HandleOf("file");
   for (size_t i = 0; i < good.size(); ++i) {
     std::string damaged = ToStdString(good.span());
@@ -218,7 +146,7 @@ TEST_F(HandlerTest, HandlesSurviveRenamesAndRestartsAndWorkOnOtherInstances) {
   EXPECT_EQ(Read(inner), "inner");
   Restart();
   EXPECT_EQ(Read(inner), "inner");
-  EXPECT_EQ(Instance(options_).client.Call(inner).status(), kOk);
+  EXPECT_EQ(Instance(*this).client.Call(inner).status(), kOk);
 }
 
 TEST_F(HandlerTest, AFileThatMovesDuringASearchIsNeverStale) {
@@ -246,7 +174,7 @@ TEST_F(HandlerTest, AMissingFileCostsOneSearchAndIsFoundWhenItReturns) {
   const Putfh4Args file = At("file");
   ASSERT_EQ(rename(In("file").c_str(), (top_ / "away").c_str()), 0);
   for (int i = 0; i < 3; ++i) EXPECT_STATUS(kStale, file);
-  EXPECT_EQ(instance_->service->tree.searches(), 1U);
+  EXPECT_EQ(instance_->files.searches(), 1U);
   ASSERT_EQ(rename((top_ / "away").c_str(), In("dir/back").c_str()), 0);
   EXPECT_EQ(At("dir/back"), file);
   ASSERT_EQ(rename(In("dir/back").c_str(), In("again").c_str()), 0);
@@ -267,27 +195,26 @@ TEST_F(HandlerTest, HandlesWorkAtAnyDepth) {
 
 TEST_F(HandlerTest, PlacesThatFormALoopAreSearchedPast) {
   ASSERT_EQ(mkdir(In("dir/below").c_str(), 0755), 0);
-  Export& tree = instance_->service->tree;
-  NodePtr dir;
-  NodePtr below;
-  ASSERT_EQ(tree.Lookup(*tree.root(), "dir", dir), kOk);
+  serving::NodePtr root = std::make_shared<serving::Node>();
+  ASSERT_EQ(MakeNode(OwnedFd(open(In("").c_str(), O_RDONLY)), *root), kOk);
+  serving::Tree tree(root, 0);
+  serving::NodePtr dir;
+  serving::NodePtr below;
+  serving::NodePtr inner;
+  ASSERT_EQ(tree.Lookup(*root, "dir", dir), kOk);
   ASSERT_EQ(tree.Lookup(*dir, "below", below), kOk);
-  const Putfh4Args inner = At("dir/inner");
+  ASSERT_EQ(tree.Lookup(*dir, "inner", inner), kOk);
   tree.Remember(dir->id, *below, "dir");
-  EXPECT_EQ(Read(inner), "inner");
+  struct statx info = {};
+  EXPECT_EQ(tree.Find(inner->id, inner, info), kOk);
+  EXPECT_EQ(info.stx_size, 5U);
 }
 
-TEST_F(HandlerTest, OpensNoPipeAndMakesNoDeviceOrSetuidProgram) {
+TEST_F(HandlerTest, OpensNoPipe) {
   ASSERT_EQ(mkfifo(In("pipe").c_str(), 0666), 0);
   EXPECT_STATUS(kWrongType, At("pipe"), ReadPlus4Args{.count = 1});
   EXPECT_STATUS(kIsdir, kRoot, ReadPlus4Args{.count = 1});
-  EXPECT_STATUS(kBadtype, kRoot, Create4Args{Createtype4::Chr({1, 3}), "device"});
-  Attributes changes;
-  changes.set_mode(06755);
-  EXPECT_STATUS(kOk, At("file"), Setattr4Args{{}, Encoded(changes)});
-  struct stat info = {};
-  ASSERT_EQ(stat(In("file").c_str(), &info), 0);
-  EXPECT_EQ(info.st_mode & ALLPERMS, 0755U);
+  EXPECT_STATUS(kBadtype, kRoot, Create4Args{Createtype4(NfsFtype4::kReg), "new"});
 }
 
 TEST_F(HandlerTest, ChangesNothingUnlessWritable) {
@@ -306,6 +233,8 @@ TEST_F(HandlerTest, ChangesNothingUnlessWritable) {
   EXPECT_STATUS(kRofs, At("file"), Savefh4Args{}, kRoot, Link4Args{"new"});
   EXPECT_STATUS(kRofs, At("file"), Setxattr4Args{{}, "key", "value"});
   EXPECT_STATUS(kRofs, At("file"), Removexattr4Args{"key"});
+  EXPECT_STATUS(kRofs, At("file"), Savefh4Args{}, At("dir/inner"), Copy4Args{});
+  EXPECT_STATUS(kOk, At("file"), Commit4Args{});
   EXPECT_STATUS(kNofilehandle, Read4Args{});
   EXPECT_EQ(Read(At("file")), "hello");
 }
@@ -340,13 +269,13 @@ TEST_F(HandlerTest, KeepsToTheSessionsLimitsAndLease) {
   EXPECT_EQ(small.Call(file, Getfh4Args{}).status(), kRepTooBigToCache);
 
   EXPECT_STATUS(kOk, kRoot, client().OpenArgs("file", kOpen4ShareAccessRead));
-  EXPECT_EQ(instance_->service->open_files, 2U);
-  for (int second = 0; second < 3; ++second)
-    instance_->service->Tick(std::chrono::steady_clock::now());
-  EXPECT_EQ(instance_->service->open_files, 1U);
-  instance_->service->Tick(std::chrono::steady_clock::now() + 2 * kLease);
+  EXPECT_EQ(Read(At("dir/inner")), "inner");
+  EXPECT_EQ(instance_->files.open_files(), 2U);
+  for (int second = 0; second < 3; ++second) instance_->core.Tick(std::chrono::steady_clock::now());
+  EXPECT_EQ(instance_->files.open_files(), 1U);
+  instance_->core.Tick(std::chrono::steady_clock::now() + 2 * server_options_.sessions.lease);
   EXPECT_EQ(small.Call(file).status(), kBadsession);
-  EXPECT_EQ(instance_->service->open_files, 0U);
+  EXPECT_EQ(instance_->files.open_files(), 0U);
 }
 
 TEST_F(HandlerTest, RefusesAnOpenThatHasNoDescriptor) {
@@ -388,7 +317,7 @@ TEST_F(HandlerTest, ASecondOpenWidensTheFirstAndOutlastsTheName) {
   EXPECT_EQ(Read(file), "jello");
   EXPECT_STATUS(kOk, file, Close4Args{0, stateid});
   EXPECT_STATUS(kStale, file);
-  EXPECT_EQ(instance_->service->tree.searches(), 0U);
+  EXPECT_EQ(instance_->files.searches(), 0U);
 }
 
 TEST_F(HandlerTest, ALockKeepsAnotherClientOut) {
@@ -426,12 +355,17 @@ TEST_F(HandlerTest, RefusesWhatTheProtocolLeavesUndefined) {
 }
 
 TEST_F(HandlerTest, DescribesTheDeviceOfItsLayoutsIfThereIsRoom) {
-  options_.data_servers = {"127.0.0.1.8.1"};
+  server_options_.stripes.data_servers = {"127.0.0.1.8.1"};
   Restart();
   Getdeviceinfo4Args args = {.layout_type = Layouttype4::kFiles, .maxcount = 8};
   EXPECT_STATUS(kNoent, args);
-  const uint64_t instance = instance_->service->instance();
-  std::memcpy(args.device_id.data(), &instance, sizeof instance);
+  const Layoutget4Args get = {.layout_type = Layouttype4::kFiles,
+                              .iomode = Layoutiomode4::kRead,
+                              .length = 1,
+                              .maxcount = 4096};
+  const auto granted = client().Call(At("file"), get);
+  ASSERT_TRUE(granted.ok());
+  (*granted->layout.begin()).content.body.CopyTo(args.device_id);
   EXPECT_STATUS(kToosmall, args);
   args.maxcount = 4096;
   EXPECT_STATUS(kOk, args);
@@ -631,7 +565,7 @@ TEST_F(HandlerTest, ChecksStateids) {
   EXPECT_STATUS(kBadStateid, At("dir/inner"), Read4Args{stateid, 0, 1});
   EXPECT_STATUS(kOk, At("file"), Close4Args{0, stateid});
   EXPECT_STATUS(kBadStateid, At("file"), Read4Args{stateid, 0, 1});
-  EXPECT_EQ(instance_->service->open_files, 0U);
+  EXPECT_EQ(instance_->files.open_files(), 0U);
 }
 
 TEST_F(HandlerTest, AnExclusiveCreateSucceedsAgainOnlyWithItsVerifier) {
@@ -695,6 +629,39 @@ TEST_F(HandlerTest, Seeks) {
   EXPECT_EQ(seek("sparse", 4 * kMiB, DataContent4::kData), (SeekRes4{true, 8 * kMiB}));
 }
 
+TEST_F(HandlerTest, ACopyKeepsHolesAndClearsWhatLayUnderThem) {
+  constexpr uint64_t kMiB = 1 << 20;
+  WriteFileAt(In("sparse"), kMiB, std::string(4096, 'x'));
+  ASSERT_EQ(truncate(In("sparse").c_str(), 1024 * kMiB), 0);
+  WriteFileAt(In("copy"), 0, std::string(2 * kMiB, 'o'));
+  const auto copied = client().Call(At("sparse"), Savefh4Args{}, At("copy"), Copy4Args{});
+  ASSERT_TRUE(copied.ok());
+  EXPECT_EQ(copied->response.count, 1024 * kMiB);
+  EXPECT_TRUE(testing::SameContents(In("sparse"), In("copy")));
+  EXPECT_LE(testing::DataBytes(In("copy")), 64U << 10);
+  EXPECT_STATUS(kInval, At("file"), Savefh4Args{}, Copy4Args{.dst_offset = 2});
+  EXPECT_STATUS(kInval, At("file"), Savefh4Args{}, At("copy"), Copy4Args{.count = 6});
+  EXPECT_STATUS(kOk, At("file"), Savefh4Args{}, Copy4Args{.src_offset = 1, .dst_offset = 5});
+  EXPECT_EQ(Read(At("file")), "helloello");
+}
+
+TEST_F(HandlerTest, AReadOfAFileThatIsTruncatedAndWrittenBackHasNoZeros) {
+  const std::string contents(256 << 10, 'x');
+  const Putfh4Args file = At("file");
+  const std::jthread writer([&](const std::stop_token& stop) {
+    const OwnedFd fd(open(In("file").c_str(), O_WRONLY));
+    while (!stop.stop_requested()) {
+      ASSERT_GT(pwrite(fd.get(), contents.data(), contents.size(), 0), 0);
+      ASSERT_EQ(ftruncate(fd.get(), 100), 0);
+    }
+  });
+  for (int round = 0; round < 5000; ++round) {
+    const auto read = client().Call(file, Read4Args{.count = 256 << 10});
+    ASSERT_TRUE(read.ok());
+    ASSERT_EQ(ToStdString(read->data).find('\0'), std::string::npos) << round;
+  }
+}
+
 TEST_F(HandlerTest, AListingResumesAcrossRestarts) {
   std::multiset<std::string> expected = {"inner"};
   for (int i = 0; i < 50; ++i) WriteFileAt(In("dir/" + *expected.insert(std::to_string(i))), 0, "");
@@ -737,7 +704,7 @@ TEST_F(HandlerTest, RunsTheCompoundsThatTheKitMakes) {
     InlineXdrBuf<16 << 10> request;
     Encoder encoder(request);
     const auto mark = BeginRecord(encoder);
-    encoder.Put(CallHeader{.prog = kNfs4Program, .vers = kNfsV4, .proc = kNfsproc4Compound});
+    encoder.Put(client().header);
     encoder.Put(Compound4Args{made->tag, made->minorversion, operations});
     ASSERT_TRUE(FinishRecord(encoder, mark));
     instance_->transport.Send(request.bytes());

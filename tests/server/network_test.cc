@@ -1,5 +1,7 @@
 // The server on loopback: bad connections, sendfile, and many clients at once.
 #include <fcntl.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -10,9 +12,11 @@
 #include <thread>
 #include <vector>
 
-#include "examples/server/server.h"
 #include "gtest/gtest.h"
+#include "nfsxdr/server/directory_file_system.h"
+#include "nfsxdr/server/nfs_server.h"
 #include "nfsxdr/testing/entropy.h"
+#include "tests/server/memory_files.h"
 #include "tests/server/test_client.h"
 #include "tests/support/files.h"
 #include "tests/support/subprocess.h"
@@ -24,12 +28,12 @@ constexpr uint32_t kMiB = 1 << 20;
 
 class NetworkTest : public ::testing::Test {
  protected:
-  void Start(Options options, const std::string& contents = std::string(kMiB, 'x')) {
+  void Start(ServerOptions options, const DirectoryOptions& how = {},
+             const std::string& contents = std::string(kMiB, 'x')) {
     testing::WriteFileAt(root_ / "file", 0, contents);
-    options.root = root_.path();
-    std::string error;
-    server_ = Server::Start(options, error);
-    Insist(server_ != nullptr, error);
+    options.port = 0;
+    const bool started = server_.emplace(files_.emplace(root_.path(), how), options).Start();
+    Insist(started, server_->error());
     transport_.emplace(server_->port());
     file_ = {client_.emplace(*transport_).HandleOf("file")};
   }
@@ -37,7 +41,8 @@ class NetworkTest : public ::testing::Test {
   bool StillServes() { return client_->Call(file_, Read4Args{.count = 1}).ok(); }
 
   testing::TempDirectory root_;
-  std::unique_ptr<Server> server_;
+  std::optional<DirectoryFileSystem> files_;
+  std::optional<NfsServer> server_;
   std::optional<SocketTransport> transport_;
   std::optional<TestClient> client_;
   Putfh4Args file_;
@@ -63,7 +68,7 @@ TEST_F(NetworkTest, ClosesMalformedAndOversizedConnectionsOnly) {
 }
 
 TEST_F(NetworkTest, ClosesStalledConnectionsButNotQuietOnes) {
-  Start({.stall_seconds = 1});
+  Start({.stall_limit = std::chrono::seconds(1)});
   constexpr int kRequests = 64;
   SocketTransport deaf(server_->port(), 4096);
   TestClient deaf_client(deaf);
@@ -83,7 +88,7 @@ TEST_F(NetworkTest, ClosesStalledConnectionsButNotQuietOnes) {
 }
 
 TEST_F(NetworkTest, SurvivesConnectionsDroppedInMidMessage) {
-  Start({.read = Sending::kSendfile});
+  Start({}, {.zero_copy = true});
   for (int round = 0; round < 8; ++round) {
     SocketTransport(server_->port()).Send("\x80\x01\x01\x01half");
     SocketTransport dropped(server_->port(), 4096);
@@ -109,13 +114,89 @@ TEST_F(NetworkTest, IdleConnectionsLockNobodyOut) {
   EXPECT_TRUE(StillServes());
 }
 
+TEST_F(NetworkTest, ClientsThatArriveTogetherDoNotPushOneAnotherOut) {
+  Start({.max_connections = 64});
+  std::deque<SocketTransport> idle;
+  for (int i = 0; i < 64; ++i) TestClient(idle.emplace_back(server_->port())).Call(file_);
+  std::deque<SocketTransport> late;
+  for (int i = 0; i < 20; ++i) late.emplace_back(server_->port());
+  for (SocketTransport& transport : late) EXPECT_TRUE(TestClient(transport).Call(file_).ok());
+}
+
+TEST_F(NetworkTest, ClientsThatHoardMemoryGiveWay) {
+  Start({.max_memory = 16 * kMiB});
+  std::deque<SocketTransport> hoarders;
+  for (int i = 0; i < 12; ++i) {
+    TestClient deaf(hoarders.emplace_back(server_->port(), 4096));
+    for (int j = 0; j < 16; ++j) deaf.Send(file_, Read4Args{.count = kMiB});
+    hoarders.emplace_back(server_->port()).Send("\x80\x0f\xff\xffhalf");
+  }
+  EXPECT_TRUE(StillServes());
+}
+
+TEST_F(NetworkTest, BelievesOnlySocketsOfRootAndOfItsOwnUser) {
+  if (chown(root_.path().c_str(), 1000, 0) != 0 || geteuid() != 0)
+    GTEST_SKIP() << "a socket of another user needs root";
+  Start({});
+  ASSERT_EQ(chmod((root_ / "file").c_str(), 0600), 0);
+  EXPECT_TRUE(StillServes());
+  setfsuid(1000);
+  SocketTransport strangers(server_->port());
+  setfsuid(0);
+  EXPECT_EQ(TestClient(strangers).Call(file_, Read4Args{.count = 1}).status(), Nfsstat4::kAccess);
+}
+
+TEST_F(NetworkTest, SaysWhyItCannotStart) {
+  Start({});
+  NfsServer second(*files_, {.port = server_->port()});
+  EXPECT_FALSE(second.Start());
+  EXPECT_NE(second.error().find("Address already in use"), std::string::npos);
+  NfsServer named(*files_, {.address = "here"});
+  EXPECT_FALSE(named.Start());
+  EXPECT_EQ(named.error(), "cannot listen on here:2049: not an IPv4 or IPv6 address");
+}
+
+// Its reads block until `kReads` of them are under way.
+struct Rendezvous : MemoryFiles {
+  static constexpr int kReads = 16;
+
+  void Read(const Caller&, FileId, uint64_t, std::span<std::byte>, Done<size_t> done) override {
+    ++arrived;
+    arrived.notify_all();
+    for (int count = 0; (count = arrived) < kReads;) arrived.wait(count);
+    done(0);
+  }
+
+  std::atomic<int> arrived = 0;
+};
+
+TEST(BlockingStorageTest, CallsOfOneConnectionRunSideBySideAndAStopAnswersThem) {
+  Rendezvous files;
+  files.Add("file", "text");
+  NfsServer server(files, {.port = 0, .threads = 1});
+  ASSERT_TRUE(server.Start());
+  SocketTransport transport(server.port());
+  TestClient first(transport);
+  const Putfh4Args file = {first.HandleOf("file")};
+  for (int slot = 1; slot < Rendezvous::kReads; ++slot)
+    TestClient(transport, first, slot).Send(file, Read4Args{.count = 4});
+  for (int count = 0; (count = files.arrived) < Rendezvous::kReads - 1;) files.arrived.wait(count);
+  EXPECT_TRUE(first.Call(file, Getattr4Args{}).ok());
+  first.Send(file, Read4Args{.count = 4});
+  files.arrived.wait(Rendezvous::kReads - 1);
+  server.Stop();
+  for (int i = 0; i < Rendezvous::kReads; ++i)
+    EXPECT_TRUE((first.Receive<Putfh4Args, Read4Args>().ok()));
+  EXPECT_TRUE(transport.Receive().empty());
+}
+
 // Opening a file on which another holds a lease waits, as a slow disk would, until it is given up.
 TEST_F(NetworkTest, RequestsThatWaitForTheDiskHoldNobodyElseUp) {
   Start({.threads = 1});
   testing::WriteFileAt(root_ / "slow", 0, "slow");
   const Putfh4Args slow = {client_->HandleOf("slow")};
   std::signal(SIGIO, SIG_IGN);
-  const Descriptor leased(open((root_ / "slow").c_str(), O_RDONLY));
+  const OwnedFd leased(open((root_ / "slow").c_str(), O_RDONLY));
   if (fcntl(leased.get(), F_SETLEASE, F_WRLCK) != 0) GTEST_SKIP() << "no file leases here";
   std::deque<SocketTransport> transports;
   std::deque<TestClient> waiters;
@@ -136,7 +217,8 @@ void ExpectToOutlast(const std::string& limit) {
   const testing::TempDirectory root;
   testing::WriteFileAt(root / "file", 0, std::string(kMiB, 'x'));
   testing::RunningProgram program(
-      {"sh", "-c", "ulimit " + limit + R"( && exec examples/server --port=0 --threads=8 "$0")",
+      {"sh", "-c",
+       "ulimit " + limit + R"( && exec nfsxdr/cli/nfsxdr serve --port=0 --threads=8 "$0")",
        "--root=" + root.path()});
   const std::string line = program.FirstLine().value_or("");
   ASSERT_NE(line, "") << program.Wait().err;
@@ -168,32 +250,32 @@ TEST(ServerProgramTest, FitsItsLimitOnMemory) {
 
 TEST_F(NetworkTest, SendsDenseDataWithSendfileUntilZerosAppear) {
   constexpr uint32_t kCount = 64 << 10;
-  Start({.read = Sending::kSendfile}, std::string(kCount, 'x') + std::string(kCount, '\0'));
+  Start({}, {.zero_copy = true}, std::string(kCount, 'x') + std::string(kCount, '\0'));
   const auto first_segment = [&](uint64_t offset) {
     return *client_->Call(file_, ReadPlus4Args{{}, offset, kCount})->contents.begin();
   };
   const std::string dense(kCount, 'x');
   for (int i = 0; i < 10; ++i) EXPECT_EQ(first_segment(0).if_data()->data, Bytes(dense));
   EXPECT_NE(first_segment(kCount).if_hole(), nullptr);
-  EXPECT_EQ(server_->Stop().sendfiles, 10U);
+  EXPECT_EQ(server_->counters().sendfiles, 10U);
 }
 
 TEST_F(NetworkTest, LendsNoPagesByDefault) {
   Start({});
   for (int i = 0; i < 3; ++i) ASSERT_TRUE(client_->Call(file_, ReadPlus4Args{.count = kMiB}).ok());
   ASSERT_TRUE(client_->Call(file_, Read4Args{.count = kMiB}).ok());
-  EXPECT_EQ(server_->Stop().sendfiles, 0U);
+  EXPECT_EQ(server_->counters().sendfiles, 0U);
 }
 
 TEST_F(NetworkTest, AReadIsNotChangedByAWriteLaterInItsCompound) {
-  Start({.writable = true, .read = Sending::kSendfile});
+  Start({}, {.writable = true, .zero_copy = true});
   ASSERT_TRUE(client_->Call(file_, Read4Args{.count = kMiB}, Write4Args{.data = "y"}).ok());
-  EXPECT_EQ(server_->Stop().sendfiles, 0U);
+  EXPECT_EQ(server_->counters().sendfiles, 0U);
 }
 
 // The pace keeps the server in the middle of a reply.
 TEST_F(NetworkTest, NeverFillsAReplyWhoseFileHasShrunk) {
-  Start({.pace_bits_per_second = 80'000'000, .read = Sending::kSendfile});
+  Start({.pace_bits_per_second = 80'000'000}, {.zero_copy = true});
   constexpr int kRequests = 16;
   SocketTransport slow(server_->port(), 4096);
   TestClient reader(slow);
@@ -260,7 +342,7 @@ class ChangingFile {
     Insist(pwrite(fd_.get(), words, kBlock, block * kBlock) == kBlock, "filling");
   }
 
-  Descriptor fd_;
+  OwnedFd fd_;
   std::array<std::atomic<uint32_t>, kBlocks> begun_ = {};
   std::array<std::atomic<uint32_t>, kBlocks> done_ = {};
 };
@@ -296,7 +378,7 @@ size_t ReadAndJudge(TestClient& client, const Putfh4Args& handle, const Changing
 
 TEST_F(NetworkTest, ManyClientsReadAFileThatIsPunchedAndFilled) {
   constexpr int kClients = 128;
-  Start({.threads = 4, .read = Sending::kSendfile}, "");
+  Start({.threads = 4}, {.zero_copy = true}, "");
   ChangingFile file(root_ / "file");
   std::atomic<int> connected = 0;
   std::atomic<int> finished = 0;

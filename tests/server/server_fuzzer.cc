@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "nfsxdr/server/directory_file_system.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/server/test_client.h"
@@ -37,7 +38,7 @@ void AddOperation(Entropy& entropy, const TestClient& client, CompoundClient& co
   const uint64_t offset = entropy.Number(entropy.OneIn(4) ? 64 : 17);
   const auto count = static_cast<uint32_t>(entropy.Number(entropy.OneIn(4) ? 32 : 17));
   const Stateid4 stateid = {.seqid = entropy.OneIn(4) ? 1U : 0U};  // current or anonymous
-  switch (entropy.UpTo(19)) {
+  switch (entropy.UpTo(20)) {
     case 0:
       compound.Add(Putrootfh4Args{});
       return;
@@ -90,6 +91,10 @@ void AddOperation(Entropy& entropy, const TestClient& client, CompoundClient& co
     case 15:
       compound.Add(Getxattr4Args{name()});
       return;
+    case 16:
+      compound.Add(Savefh4Args{});
+      compound.Add(Copy4Args{stateid, stateid, entropy.Number(17), offset, count});
+      return;
     default: {
       const testing::Arbitrary<NfsArgop4> operation(entropy);
       // Begin() counts the operation, whose opcode then gives way to the arbitrary one.
@@ -104,14 +109,10 @@ void AddOperation(Entropy& entropy, const TestClient& client, CompoundClient& co
 void Fuzz(Entropy& entropy) {
   const testing::TempDirectory top;
   Populate(top);
-  std::string error;
-  const auto service = Service::Create({.root = top / "export",
-                                        .writable = true,
-                                        .use_uring = false,
-                                        .data_servers = {"127.0.0.1.8.1"}},
-                                       error);
-  NFSXDR_REQUIRE(service != nullptr);
-  DirectTransport transport(*service);
+  DirectoryFileSystem files(top / "export", {.writable = true, .use_uring = false});
+  ServerCore core(files, {.stripes = {.data_servers = {"127.0.0.1.8.1"}}});
+  NFSXDR_REQUIRE(files.error().empty() && core.error().empty());
+  DirectTransport transport(core);
   ChannelAttrs4 limits = TestClient::kAmple;
   if (entropy.OneIn(4)) limits.maxresponsesize = 88 + static_cast<uint32_t>(entropy.UpTo(5000));
   TestClient client(transport, limits);
@@ -120,7 +121,7 @@ void Fuzz(Entropy& entropy) {
     InlineXdrBuf<64 << 10> request;
     Encoder encoder(request);
     const auto mark = BeginRecord(encoder);
-    encoder.Put(CallHeader{.prog = kNfs4Program, .vers = kNfsV4, .proc = kNfsproc4Compound});
+    encoder.Put(client.header);
     CompoundClient compound(encoder, {.minor_version = entropy.OneIn(8) ? 1U : 2U});
     if (!entropy.OneIn(16)) ++client.sequence.sequenceid;
     client.sequence.cachethis = entropy.OneIn(4);

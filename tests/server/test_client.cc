@@ -8,6 +8,8 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <utility>
 
 namespace nfsxdr::server {
 
@@ -15,7 +17,7 @@ namespace {
 
 // The end of an io_uring interrupts the thread that made it, and a call with a time-out is not
 // restarted.
-ssize_t Recv(const Descriptor& socket, void* target, size_t size, int flags) {
+ssize_t Recv(const OwnedFd& socket, void* target, size_t size, int flags) {
   return TEMP_FAILURE_RETRY(recv(socket.get(), target, size, flags));
 }
 
@@ -25,6 +27,36 @@ void Insist(bool condition, const std::string& what) {
   if (condition) return;
   std::fprintf(stderr, "failed: %s\n", what.c_str());
   std::abort();
+}
+
+void DirectTransport::Send(const Bytes& record) { unsent_ += ToStdString(record); }
+
+void DirectTransport::Feed() {
+  const std::span<std::byte> room = unsent_.empty() ? std::span<std::byte>() : connection.Input();
+  if (room.empty()) return;
+  const size_t count = Bytes(unsent_).CopyTo(room);
+  connection.Received(count);
+  unsent_.erase(0, count);
+}
+
+Bytes DirectTransport::Receive() {
+  received_.erase(0, std::exchange(returned_, 0));
+  for (size_t before = SIZE_MAX; received_.empty() && before != unsent_.size();) {
+    before = unsent_.size();
+    Feed();
+    while (connection.RunOne()) {
+    }
+    for (iovec room[8]; connection.status().unsent != 0;) {
+      const std::string output = ToStdString(std::span<const iovec>(connection.Output(room)));
+      received_ += output;
+      connection.Sent(output.size());
+    }
+  }
+  if (received_.empty()) return {};
+  uint32_t mark = 0;
+  std::memcpy(&mark, received_.data(), sizeof mark);
+  returned_ = kRecordMarkSize + (ntohl(mark) & INT32_MAX);
+  return Bytes(received_.data(), returned_).Slice(kRecordMarkSize);
 }
 
 SocketTransport::SocketTransport(uint16_t port, int receive_buffer_size)
@@ -71,8 +103,10 @@ Bytes SocketTransport::Receive() {
   return ReceiveExactly({buffer_.data(), size}) ? Bytes(buffer_.data(), size) : Bytes();
 }
 
-TestClient::TestClient(Transport& transport, const ChannelAttrs4& limits, std::string owner)
+TestClient::TestClient(Transport& transport, const ChannelAttrs4& limits, std::string owner,
+                       bool completes_reclaim)
     : transport_(transport) {
+  Become(geteuid(), getegid());
   static std::atomic<int> clients_made = 0;
   if (owner.empty()) owner = "client " + std::to_string(++clients_made);
   const auto exchanged = CallWithoutSequence(ExchangeId4Args{.clientowner = {.ownerid = owner}});
@@ -84,13 +118,20 @@ TestClient::TestClient(Transport& transport, const ChannelAttrs4& limits, std::s
                                                               .back_chan_attrs = kAmple});
   Insist(created.ok(), "CREATE_SESSION");
   sequence.sessionid = created->sessionid;
-  Insist(Call(ReclaimComplete4Args{}).ok(), "RECLAIM_COMPLETE");
+  if (completes_reclaim) Insist(Call(ReclaimComplete4Args{}).ok(), "RECLAIM_COMPLETE");
 }
 
 TestClient::TestClient(Transport& transport, const TestClient& other, Slotid4 slot)
     : sequence({.sessionid = other.sequence.sessionid, .slotid = slot}),
       transport_(transport),
-      clientid_(other.clientid_) {}
+      clientid_(other.clientid_) {
+  Become(geteuid(), getegid());
+}
+
+void TestClient::Become(uint32_t uid, uint32_t gid, std::span<const uint32_t> groups) {
+  const AuthsysParms user = {.uid = uid, .gid = gid, .gids = groups};
+  Insist(MakeCredential(user, credential_, header.cred).ok(), "making a credential");
+}
 
 NfsFh4 TestClient::HandleOf(const std::string& path) {
   const size_t slash = path.rfind('/');
@@ -117,8 +158,8 @@ void TestClient::SendRequest(bool encoded) {
 
 // If there is no reply, every result is kBadxdr.
 CompoundReply& TestClient::NextReply() {
-  ReplyHeader header;
-  (void)decoder_.emplace(transport_.Receive()).Get(header);
+  ReplyHeader answer;
+  (void)decoder_.emplace(transport_.Receive()).Get(answer);
   return reply_.emplace(*decoder_);
 }
 

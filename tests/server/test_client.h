@@ -1,4 +1,5 @@
-// A client that sends exactly what it is told to, through a socket or straight into a Handler.
+// A client that sends exactly what it is told to, through a socket or straight into a
+// ServerConnection.
 #ifndef TESTS_SERVER_TEST_CLIENT_H_
 #define TESTS_SERVER_TEST_CLIENT_H_
 
@@ -8,10 +9,14 @@
 #include <string>
 #include <vector>
 
-#include "examples/server/handler.h"
 #include "nfsxdr/nfsxdr.h"
+#include "nfsxdr/server/internal/system.h"
+#include "nfsxdr/server/server_connection.h"
 
 namespace nfsxdr::server {
+
+using serving::OwnedFd;
+using serving::ToStdString;
 
 class Transport {
  public:
@@ -21,22 +26,22 @@ class Transport {
   virtual Bytes Receive() = 0;
 };
 
-// A reply ends at its external payload, if it has one.
+// Calls run on the thread that receives.
 class DirectTransport final : public Transport {
  public:
-  explicit DirectTransport(Service& service)
-      : worker_{Ring(service.options.use_uring)}, handler_(service) {}
-  void Send(const Bytes& record) override {
-    answered_ = handler_.Handle(record.Slice(kRecordMarkSize), worker_);
-  }
-  Bytes Receive() override {
-    return answered_ ? handler_.reply().bytes().Slice(kRecordMarkSize) : Bytes();
-  }
+  explicit DirectTransport(ServerCore& core, Trust trust = Trust::kAll)
+      : connection(core, {trust}, [] {}) {}
+  void Send(const Bytes& record) override;
+  Bytes Receive() override;
+
+  ServerConnection connection;
 
  private:
-  Worker worker_;
-  Handler handler_;
-  bool answered_ = false;
+  void Feed();
+
+  std::string unsent_;
+  std::string received_;
+  size_t returned_ = 0;
 };
 
 // To a port of the loopback interface. Aborts if it cannot connect, or waits for 40 seconds.
@@ -46,11 +51,12 @@ class SocketTransport final : public Transport {
   void Send(const Bytes& record) override;
   Bytes Receive() override;
   void AwaitFirstByte();
+  int socket_fd() const { return socket_.get(); }
 
  private:
   bool ReceiveExactly(std::span<std::byte> target);
 
-  Descriptor socket_;
+  OwnedFd socket_;
   std::vector<std::byte> buffer_;
 };
 
@@ -68,7 +74,7 @@ class TestClient {
 
   // Sets up a session, or aborts. Without an `owner` it is a new client.
   explicit TestClient(Transport& transport, const ChannelAttrs4& limits = kAmple,
-                      std::string owner = "");
+                      std::string owner = "", bool completes_reclaim = true);
   // Shares the session of `other`.
   TestClient(Transport& transport, const TestClient& other, Slotid4 slot);
 
@@ -102,14 +108,18 @@ class TestClient {
                      const std::optional<Createhow4>& how = {}) const;
   Clientid4 clientid() const { return clientid_; }
 
+  // Later calls claim to be this user's. At first they claim the process's own.
+  void Become(uint32_t uid, uint32_t gid, std::span<const uint32_t> groups = {});
+
   Sequence4Args sequence = {};  // as last sent
+  CallHeader header = {.prog = kNfs4Program, .vers = kNfsV4, .proc = kNfsproc4Compound};
 
  private:
   template <class... Args>
   void SendWithoutSequence(const Args&... operations) {
     Encoder encoder(request_);
     const auto mark = BeginRecord(encoder);
-    encoder.Put(CallHeader{.prog = kNfs4Program, .vers = kNfsV4, .proc = kNfsproc4Compound});
+    encoder.Put(header);
     CompoundClient compound(encoder);
     (compound.Add(operations), ...);
     SendRequest(FinishRecord(encoder, mark));
@@ -119,6 +129,7 @@ class TestClient {
 
   Transport& transport_;
   Clientid4 clientid_ = 0;
+  CredentialStorage credential_ = {};
   InlineXdrBuf<72 << 10> request_;
   std::optional<Decoder> decoder_;
   std::optional<CompoundReply> reply_;

@@ -18,6 +18,15 @@
 
 namespace nfsxdr {
 
+// One client of a server, as SessionServer::Clients() lists it.
+struct ClientInfo {
+  Clientid4 id = 0;     // what Evict() takes
+  std::string owner{};  // the name that the client gave itself: any bytes, so escape it to print it
+  size_t sessions = 0;  // how many it has
+  size_t opens = 0;     // how many it holds
+  std::chrono::steady_clock::time_point last_heard{};  // to a tenth of a second
+};
+
 // The type of SessionServerOptions::record_client.
 class ClientRecorder {
  public:

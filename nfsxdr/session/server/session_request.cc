@@ -129,6 +129,22 @@ Nfsstat4 SessionRequest::CheckStateidAt(const Position& at, const Stateid4& stat
                                                                           : Nfsstat4::kOk;
 }
 
+bool SessionRequest::IsOpenFor(const ServedFile& file, const Stateid4& stateid,
+                               uint32_t access) const {
+  const Stateid4 meant = ResolveStateid(stateid);
+  if (!has_session() || meant.other == Stateid4().other) return false;
+  const internal::PassedStateid& passed = slot_->passed;
+  uint32_t allowed = passed.access;
+  bool is_lock = false;
+  const bool is_known = passed.stateid == meant &&
+                        passed.state_version == session_->client->state_version &&
+                        internal::IsSameHandle(passed.handle, file.handle);
+  return (is_known ||
+          internal::StateTable::AccessOf({*session_->client, internal::HandleText(file.handle)},
+                                         meant, allowed, is_lock) == Nfsstat4::kOk) &&
+         (access & ~allowed) == 0;
+}
+
 std::shared_ptr<void> SessionRequest::FindOpenObject(const NfsFh4& handle) const {
   if (!has_session()) return nullptr;
   return internal::StateTable::OpenObject({*session_->client, internal::HandleText(handle)});

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# targets: //examples:server
+# targets: //nfsxdr/cli:nfsxdr
 # Everyday programs on a Linux mount of our server: ln, setfattr, flock and mkdir.
 
 mkdir -p "$WORK/export/shared"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# targets: //examples:server //tests/support:make_shapes
+# targets: //nfsxdr/cli:nfsxdr //tests/support:make_shapes
 # Linux reads through files layouts that stripe over three instances of our server.
 
 size=$(((SHORT ? 3 : 48) << 20))

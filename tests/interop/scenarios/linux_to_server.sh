@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# targets: //examples:server //tests/server:file_exerciser //tests/support:make_shapes
+# targets: //nfsxdr/cli:nfsxdr //tests/server:file_exerciser //tests/support:make_shapes
 # Linux mounts our server: it reads every shape, changes files and names, and outlasts a restart.
 
 size=$(((SHORT ? 2 : 32) << 20))

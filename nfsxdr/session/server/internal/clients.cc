@@ -108,6 +108,25 @@ size_t ClientTable::Expire(ServerTime now) {
   return ExpireLocked(now);
 }
 
+std::vector<ClientInfo> ClientTable::List() {
+  std::vector<ClientInfo> all;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, record] : records_) {
+    if (!record.confirmed) continue;
+    ServerClient& client = *record.client;
+    const std::lock_guard client_lock(client.mutex);
+    all.push_back(
+        {id, client.owner, record.sessions.size(), client.opens.size(), client.lease_start});
+  }
+  return all;
+}
+
+Nfsstat4 ClientTable::Evict(Clientid4 id, ServerTime now) {
+  const std::lock_guard lock(mutex_);
+  const auto found = records_.find(id);
+  return found != records_.end() ? Forget(found->second, now) : Nfsstat4::kStaleClientid;
+}
+
 // If the table is full, the client that holds nothing and has been silent longest gives way.
 Nfsstat4 ClientTable::MakeRoom(ServerTime now) {
   if (records_.size() < options_.max_clients) return Nfsstat4::kOk;

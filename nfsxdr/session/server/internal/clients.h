@@ -44,6 +44,8 @@ class ClientTable {
   Nfsstat4 DestroySession(const Sessionid4& id, uint64_t connection, ServerSlot* own);
   Nfsstat4 DestroyClient(Clientid4 id, ServerTime now);
   size_t Expire(ServerTime now);
+  std::vector<ClientInfo> List();
+  Nfsstat4 Evict(Clientid4 id, ServerTime now);
 
  private:
   struct Record {

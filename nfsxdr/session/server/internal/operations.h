@@ -18,6 +18,9 @@
 
 namespace nfsxdr::internal {
 
+// The base of a server that has BeginOperation() and EndOperation(). It ends paused ones itself.
+struct WatchesOperations {};
+
 class SessionOperations {
  public:
   NFSXDR_INLINE explicit SessionOperations(SessionRequest& request) : request_(request) {}
@@ -193,6 +196,10 @@ class SessionOperations {
 
   Nfsstat4 On(const ReclaimComplete4Args& args);
   Open4Res On(const Open4Args& args);
+  Nfsstat4 CheckOpen(const Open4Args& args, std::string& name);
+  void UndoOpen(const ServedFile& file) {
+    server().state_.UndoOpen({client(), HandleText(file.handle)}, request_.granted_);
+  }
   OpenDowngrade4Res On(const OpenDowngrade4Args& args);
   Close4Res On(const Close4Args& args);
   Lock4Res On(const Lock4Args& args);
@@ -278,7 +285,6 @@ class SessionOperations {
   Nfsstat4 CheckGrace(bool reclaims) const {
     return server().grace_.Admit(client(), reclaims, request_.origin_.now);
   }
-  Nfsstat4 CheckOpen(const Open4Args& args, std::string& name);
   Nfsstat4 OpenFile(const Open4Args& args, Open4Resok& result);
   Stateid4 ResolveWithSeqid(const Stateid4& stateid) const;
   template <class Attempt>

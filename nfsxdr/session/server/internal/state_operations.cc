@@ -99,7 +99,7 @@ Nfsstat4 SessionOperations::OpenFile(const Open4Args& args, Open4Resok& result) 
 
   StateTable& state = server().state_;
   const StateTable::Subject opened = {client(), HandleText(file.handle)};
-  StateTable::Granted granted;
+  StateTable::Granted& granted = request_.granted_;
   status = DespiteExpiredClients(Nfsstat4::kShareDenied, kTooManyOpens,
                                  [&] { return state.Open(opened, args, file.object, granted); });
   if (status == Nfsstat4::kShareDenied && args.claim.claim() == OpenClaimType4::kPrevious) {
@@ -108,7 +108,7 @@ Nfsstat4 SessionOperations::OpenFile(const Open4Args& args, Open4Resok& result) 
   if (status != Nfsstat4::kOk) return status;
   status = request_.FinishOpen(args, file, result);
   if (status != Nfsstat4::kOk) {
-    state.UndoOpen(opened, granted);
+    UndoOpen(file);
     return status;
   }
   request_.SetCurrent(std::move(file));

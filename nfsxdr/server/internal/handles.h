@@ -1,0 +1,51 @@
+// Filehandles. One holds a FileId, the file's type, and a check that ties it to the root, so that a
+// foreign or damaged one never reaches the storage. The check is no secret, and no safety rests on
+// it.
+#ifndef NFSXDR_SERVER_INTERNAL_HANDLES_H_
+#define NFSXDR_SERVER_INTERNAL_HANDLES_H_
+
+#include <endian.h>
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+
+#include "nfsxdr/server/file_types.h"
+
+namespace nfsxdr::serving {
+
+using HandleWords = std::array<uint64_t, 3>;
+
+inline NfsFh4 MakeHandle(FileId root, FileId id, FileType type) {
+  uint64_t check = static_cast<uint64_t>(type);
+  for (const uint64_t word : {root.number, root.generation, id.number, id.generation}) {
+    check = (check ^ word) * 0x9e3779b97f4a7c15;
+    check ^= check >> 29;
+  }
+  const HandleWords words = {htobe64(id.number), htobe64(id.generation),
+                             htobe64(check << 8 | static_cast<uint8_t>(type))};
+  return Bytes(words.data(), sizeof words);
+}
+
+// `handle` must have the size of one.
+inline FileId IdInHandle(const NfsFh4& handle) {
+  HandleWords words;
+  std::memcpy(words.data(), handle.span().data(), sizeof words);
+  return {be64toh(words[0]), be64toh(words[1])};
+}
+
+inline Nfsstat4 CheckHandle(FileId root, const NfsFh4& handle, FileType& type) {
+  if (handle.size() != sizeof(HandleWords)) return Nfsstat4::kBadhandle;
+  type = static_cast<FileType>(handle.span().back());
+  return type >= FileType::kRegular && type <= FileType::kPipe &&
+                 MakeHandle(root, IdInHandle(handle), type) == handle
+             ? Nfsstat4::kOk
+             : Nfsstat4::kStale;
+}
+
+// FileType has the protocol's numbers.
+inline NfsFtype4 WireType(FileType type) { return static_cast<NfsFtype4>(type); }
+
+}  // namespace nfsxdr::serving
+
+#endif  // NFSXDR_SERVER_INTERNAL_HANDLES_H_

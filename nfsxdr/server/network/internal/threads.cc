@@ -1,0 +1,138 @@
+#include "nfsxdr/server/network/internal/threads.h"
+
+#include <system_error>
+#include <utility>
+
+namespace nfsxdr::serving {
+namespace {
+
+constexpr std::chrono::milliseconds kStall{1};
+constexpr std::chrono::milliseconds kBetweenChores{250};
+constexpr std::chrono::seconds kIdleLife{5};
+
+}  // namespace
+
+Threads::Watch::Watch(Threads& threads, Job on_stall)
+    : threads_(threads), on_stall_(std::move(on_stall)) {
+  const std::lock_guard lock(threads_.watch_mutex_);
+  threads_.watches_.push_back(this);
+  threads_.was_watching_ = true;
+  if (std::exchange(threads_.watchdog_sleeps_, false)) threads_.watch_changed_.notify_one();
+}
+
+Threads::Watch::~Watch() {
+  const std::lock_guard lock(threads_.watch_mutex_);
+  std::erase(threads_.watches_, this);
+}
+
+bool Threads::Start(unsigned max_threads, Job chores) {
+  max_threads_ = max_threads;
+  chores_ = std::move(chores);
+  try {
+    watchdog_ = std::thread(&Threads::Supervise, this);
+  } catch (const std::system_error&) {
+    return false;
+  }
+  return true;
+}
+
+void Threads::Supervise() {
+  auto next_chores = std::chrono::steady_clock::now() + kBetweenChores;
+  std::unique_lock lock(watch_mutex_);
+  while (!watchdog_ends_) {
+    // An idle server does not tick.
+    watchdog_sleeps_ = !std::exchange(was_watching_, false) && watches_.empty();
+    if (watchdog_sleeps_) watch_changed_.wait_until(lock, next_chores);
+    watchdog_sleeps_ = false;
+    for (Watch* watch : watches_) {
+      const uint64_t steps = watch->steps_.load(std::memory_order_relaxed);
+      if (std::exchange(watch->seen_, steps) == steps &&
+          std::exchange(watch->reported_, steps) != steps) {
+        watch->on_stall_();
+      }
+    }
+    const auto now = std::chrono::steady_clock::now();
+    if (now >= next_chores) {
+      next_chores = now + kBetweenChores;
+      const auto run = [this] {
+        chores_();
+        doing_chores_ = false;
+      };
+      if (!doing_chores_.exchange(true) && !PostUrgently(run)) doing_chores_ = false;
+    }
+    watch_changed_.wait_for(lock, kStall, [&] { return watchdog_ends_; });
+  }
+}
+
+bool Threads::AddThread() {
+  try {
+    std::thread thread(&Threads::Work, this);
+    const std::thread::id id = thread.get_id();
+    threads_[id] = std::move(thread);
+  } catch (const std::system_error&) {
+    return false;
+  }
+  ++idle_;
+  return true;
+}
+
+void Threads::Post(Job job) {
+  const std::lock_guard lock(mutex_);
+  if (stopping_) return;
+  jobs_.push_back(std::move(job));
+  if (idle_ >= jobs_.size()) return has_job_.notify_one();
+  is_full_ = threads_.size() >= max_threads_ || !AddThread();
+}
+
+bool Threads::PostUrgently(Job job) {
+  const std::lock_guard lock(mutex_);
+  if (stopping_ || (idle_ <= jobs_.size() && !AddThread())) return false;
+  jobs_.push_front(std::move(job));
+  ++urgent_;
+  is_full_ = idle_ <= jobs_.size() && threads_.size() >= max_threads_;
+  has_job_.notify_one();
+  return true;
+}
+
+void Threads::Work() {
+  std::unique_lock lock(mutex_);
+  while (has_job_.wait_for(lock, kIdleLife, [&] { return stopping_ || !jobs_.empty(); }) &&
+         !jobs_.empty()) {
+    Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    if (urgent_ != 0) --urgent_;
+    --idle_;
+    lock.unlock();
+    std::exchange(job, nullptr)();
+    lock.lock();
+    ++idle_;
+    if (jobs_.empty()) is_full_ = false;
+    // Threads that were added past the limit must not raise it, unless an urgent job counts on one.
+    if (threads_.size() > max_threads_ && urgent_ < idle_) break;
+  }
+  --idle_;
+  // Each thread that ends joins the one before it.
+  std::thread before =
+      std::exchange(last_ended_, std::move(threads_.extract(std::this_thread::get_id()).mapped()));
+  thread_ended_.notify_all();
+  lock.unlock();
+  if (before.joinable()) before.join();
+}
+
+void Threads::Stop() {
+  {
+    const std::lock_guard lock(watch_mutex_);
+    watchdog_ends_ = true;
+    watch_changed_.notify_one();
+  }
+  if (watchdog_.joinable()) watchdog_.join();
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  has_job_.notify_all();
+  thread_ended_.wait(lock, [&] { return threads_.empty(); });
+  std::thread last = std::move(last_ended_);
+  lock.unlock();
+  if (last.joinable()) last.join();
+}
+
+}  // namespace nfsxdr::serving

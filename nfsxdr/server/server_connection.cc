@@ -1,0 +1,236 @@
+#include "nfsxdr/server/server_connection.h"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <utility>
+
+#include "nfsxdr/server/internal/call.h"
+#include "nfsxdr/server/internal/memory_pool.h"
+#include "nfsxdr/server/internal/service.h"
+#include "nfsxdr/server/internal/streams.h"
+
+namespace nfsxdr {
+
+struct ServerCore::Parts {
+  Parts(FileSystemRef files, ServerOptions options)
+      : service(files, std::move(options)), pool(service) {}
+
+  serving::Service service;
+  serving::MemoryPool pool;
+};
+
+ServerCore::ServerCore(FileSystemRef files, ServerOptions options)
+    : parts_(std::make_unique<Parts>(files, std::move(options))) {}
+
+ServerCore::~ServerCore() = default;
+
+const std::string& ServerCore::error() const { return parts_->service.error; }
+
+void ServerCore::Tick(std::chrono::steady_clock::time_point now) {
+  serving::Service& service = parts_->service;
+  // Ahead of time, since a client that has reclaimed an open needs no new one to take a lock.
+  if (service.client_list.DropAbsentees(now + std::chrono::seconds(2)) != Nfsstat4::kOk)
+    service.sessions.options().report("new opens fail: the state directory cannot be written");
+  service.sessions.ExpireLeases(now);
+  service.can.files.Tick();
+  parts_->pool.Trim();
+}
+
+bool ServerCore::is_short_of_memory() const { return parts_->pool.has_waiters(); }
+
+ServerCounters ServerCore::counters() const {
+  const auto& all = parts_->service.counters;
+  return {all.compounds, all.reads,         all.read_pluses, all.read_bytes,
+          all.sendfiles, all.written_bytes, all.layouts};
+}
+
+std::vector<ClientInfo> ServerCore::Clients() { return parts_->service.sessions.Clients(); }
+
+bool ServerCore::Evict(Clientid4 id) {
+  return parts_->service.sessions.Evict(id, std::chrono::steady_clock::now()) == Nfsstat4::kOk;
+}
+
+class ServerConnection::State final : public serving::CallOrigin {
+ public:
+  using Call = serving::Call;
+  using Pause = serving::Strand::Pause;
+
+  State(ServerCore::Parts& core, Peer from, std::function<void()> waker)
+      : pool(core.pool),
+        wake(std::move(waker)),
+        max_running(core.service.options.max_calls_per_connection),
+        incoming(core.service.options.sessions.max_message_size),
+        closed(!core.service.error.empty()) {
+    peer = std::move(from);
+    number = ++core.service.connections_made;
+  }
+
+  void Continue(Call& call) override {
+    const std::lock_guard lock(mutex);
+    answered.push_back(&call);
+    changed.notify_all();
+    wake();
+  }
+
+  // A peer that does not read its replies gets no more made.
+  bool MayStart() const {
+    constexpr size_t kMaxUnsent = 2 << 20;
+    return !incoming.records.empty() && !broken && running < max_running &&
+           outgoing.size() < kMaxUnsent;
+  }
+  bool TakesInput() const { return !closed && !broken && !input_ended && incoming.records.empty(); }
+  void RestIfIdle() {
+    if (!receiving && running == 0) incoming.Rest();
+  }
+
+  bool RunOne() {
+    std::unique_lock lock(mutex);
+    const bool batch_has_run = !deferred.empty() && started >= deferred.front().second;
+    if (answered.empty() && !batch_has_run && MayStart()) {
+      Call* call = pool.TakeCall(outgoing.size() == 0, &wake).release();
+      lacks_call = call == nullptr;
+      if (call != nullptr) return Start(*call, lock);
+    }
+    Call* call = nullptr;
+    if (!answered.empty()) {
+      call = answered.front();
+      answered.pop_front();
+    } else if (!deferred.empty()) {
+      call = deferred.front().first;
+      deferred.pop_front();
+    } else {
+      return false;
+    }
+    lock.unlock();
+    return After(*call, call->Continue());
+  }
+
+  serving::MemoryPool& pool;
+  const std::function<void()> wake;
+  const size_t max_running;
+
+  std::mutex mutex;  // guards the rest
+  std::condition_variable changed;
+  serving::IncomingRecords incoming;
+  serving::OutgoingRecords outgoing;
+  std::chrono::steady_clock::time_point last_received;
+  // A running call belongs to these lists, to a thread, or to the storage.
+  std::deque<Call*> answered;
+  std::deque<std::pair<Call*, uint64_t>> deferred;  // until so many have started
+  uint64_t started = 0;
+  size_t running = 0;
+  bool receiving = false;
+  bool lacks_buffer = false;
+  bool lacks_call = false;
+  bool had_session = false;
+  bool input_ended = false;
+  bool broken = false;
+  bool closed;
+
+ private:
+  bool Start(Call& call, std::unique_lock<std::mutex>& lock) {
+    serving::IncomingRecords::Record record = std::move(incoming.records.front());
+    incoming.records.pop_front();
+    ++started;
+    ++running;
+    const auto now = last_received;
+    lock.unlock();
+    return After(call, call.Start(*this, std::move(record.memory), record.bytes, now));
+  }
+
+  bool After(Call& call, Pause pause) {
+    if (pause == Pause::kForStorage) return true;
+    const std::lock_guard lock(mutex);
+    if (pause == Pause::kForBatch) {
+      deferred.emplace_back(&call, started + incoming.records.size());
+      return true;
+    }
+    serving::MemoryPool::CallPtr finished(&call, {&pool});
+    --running;
+    had_session |= call.had_session();
+    // This server makes no calls, so a reply is as wrong as any other message that is no call.
+    broken |= call.reply() == nullptr;
+    if (!broken && !closed) outgoing.Add(pool, std::move(finished));
+    finished.reset();
+    if (incoming.records.empty()) RestIfIdle();
+    return true;
+  }
+};
+
+ServerConnection::ServerConnection(ServerCore& core, Peer peer, std::function<void()> wake)
+    : state_(std::make_unique<State>(*core.parts_, std::move(peer), std::move(wake))) {}
+
+ServerConnection::~ServerConnection() {
+  Close();
+  while (status().calls != 0) {
+    if (RunOne()) continue;
+    std::unique_lock lock(state_->mutex);
+    state_->changed.wait(lock, [&] { return !state_->answered.empty(); });
+  }
+  state_->pool.Forget(&state_->wake);
+}
+
+std::span<std::byte> ServerConnection::Input() {
+  const std::lock_guard lock(state_->mutex);
+  if (!state_->TakesInput()) return {};
+  const std::span<std::byte> room = state_->incoming.Room(state_->pool, state_->wake);
+  state_->lacks_buffer = room.empty();
+  state_->receiving = !room.empty();
+  return room;
+}
+
+void ServerConnection::Received(size_t count) {
+  const std::lock_guard lock(state_->mutex);
+  if (!std::exchange(state_->receiving, false)) return;
+  state_->last_received = std::chrono::steady_clock::now();
+  state_->broken |= !state_->incoming.Received(count);
+  if (state_->incoming.records.empty()) state_->RestIfIdle();
+}
+
+bool ServerConnection::RunOne() { return state_->RunOne(); }
+
+std::span<iovec> ServerConnection::Output(std::span<iovec> pieces) {
+  const std::lock_guard lock(state_->mutex);
+  return state_->outgoing.Front(pieces);
+}
+
+const XdrBuf* ServerConnection::lent_reply() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->outgoing.lent();
+}
+
+void ServerConnection::Sent(size_t count) {
+  const std::lock_guard lock(state_->mutex);
+  state_->outgoing.Sent(count);
+  state_->lacks_call = false;
+}
+
+void ServerConnection::EndInput() {
+  const std::lock_guard lock(state_->mutex);
+  state_->input_ended = true;
+}
+
+void ServerConnection::Close() {
+  const std::lock_guard lock(state_->mutex);
+  state_->closed = true;
+  state_->incoming.Clear();
+  state_->outgoing.Clear();
+}
+
+ServerConnection::Status ServerConnection::status() const {
+  State& state = *state_;
+  const std::lock_guard lock(state.mutex);
+  const size_t calls = state.running + state.incoming.records.size();
+  return {.wants_input = state.TakesInput() && !state.lacks_buffer,
+          .can_run = !state.answered.empty() || !state.deferred.empty() ||
+                     (state.MayStart() && !state.lacks_call),
+          .in_request = state.incoming.in_record(),
+          .had_session = state.had_session,
+          .is_over = state.closed || state.broken ||
+                     (state.input_ended && calls == 0 && state.outgoing.size() == 0),
+          .calls = calls,
+          .unsent = state.outgoing.size()};
+}
+
+}  // namespace nfsxdr

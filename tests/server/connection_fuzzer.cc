@@ -1,0 +1,155 @@
+// Drives a ServerConnection with little memory. The stream is cut anywhere and its records into
+// fragments, the storage answers in any order, and replies are taken in any pieces. Unless the
+// stream was damaged or closed, each call gets one whole reply.
+#include <netinet/in.h>
+
+#include <string>
+
+#include "nfsxdr/testing/entropy.h"
+#include "tests/fuzz/seeds.h"
+#include "tests/server/memory_files.h"
+#include "tests/server/test_client.h"
+#include "tests/support/require.h"
+
+namespace nfsxdr::server {
+namespace {
+
+using testing::Entropy;
+
+struct Recorder final : Transport {
+  explicit Recorder(Entropy& source) : entropy(source) {}
+
+  void Send(const Bytes& record) override {
+    Bytes rest = record.Slice(kRecordMarkSize);
+    for (bool last = false; !last;) {
+      last = entropy.exhausted() || !entropy.OneIn(4);
+      const size_t size = last ? rest.size() : entropy.UpTo(rest.size());
+      const uint32_t mark = htonl(static_cast<uint32_t>(size) | (last ? 1U << 31 : 0));
+      stream += ToStdString(Bytes(&mark, sizeof mark)) + ToStdString(rest.Slice(0, size));
+      rest = rest.Slice(size);
+    }
+    ++calls;
+  }
+  Bytes Receive() override { return {}; }
+
+  Entropy& entropy;
+  std::string stream;
+  size_t calls = 0;
+};
+
+void SendCall(Entropy& entropy, TestClient& client, const Putfh4Args& file) {
+  static const std::string filler(30'000, 'w');
+  static constexpr const char* kNames[] = {"file", "a", "b"};
+  const auto name = [&] { return Bytes(std::string_view(kNames[entropy.UpTo(2)])); };
+  const uint64_t offset = entropy.Number(17);
+  const auto count = static_cast<uint32_t>(entropy.Number(19));
+  const Putrootfh4Args root;
+  switch (entropy.UpTo(8)) {
+    case 0:
+      return client.Send(file, Read4Args{{}, offset, count});
+    case 1:
+      return client.Send(file, ReadPlus4Args{{}, offset, count});
+    case 2:
+      return client.Send(
+          file, Write4Args{
+                    {}, offset, static_cast<StableHow4>(count % 3), Bytes(filler).Slice(0, count)});
+    case 3:
+      return client.Send(file, Commit4Args{});
+    case 4:
+      return client.Send(root, Create4Args{Createtype4(NfsFtype4::kDir), name()});
+    case 5:
+      return client.Send(root, Savefh4Args{}, Rename4Args{name(), name()});
+    case 6:
+      return client.Send(root, Remove4Args{name()});
+    case 7:
+      return client.Send(root,
+                         client.OpenArgs(name(), kOpen4ShareAccessBoth, Createhow4::Unchecked({})));
+    default:
+      return client.Send(root, Readdir4Args{.maxcount = count});
+  }
+}
+
+// Files that are forgotten stay, since a call may have looked at one already.
+struct LastingFiles : MemoryFiles {
+  void Forget(FileId /*file*/) override {}
+};
+
+void FuzzConnection(Entropy& entropy) {
+  LastingFiles files;
+  files.Add("file", std::string(100'000, '\0') + std::string(200'000, 'x'));
+  ServerCore core(files, {.max_calls_per_connection = 1 + static_cast<unsigned>(entropy.UpTo(7)),
+                          .max_memory = 9 << 20,
+                          .sessions = {.max_sessions = 2}});
+  DirectTransport transport(core);
+  TestClient first(transport);
+  const Putfh4Args file = {first.HandleOf("file")};
+  Recorder recorder(entropy);
+  for (uint32_t slot = 1, end = 1 + entropy.UpTo(15); slot < end; ++slot) {
+    TestClient client(recorder, first, slot);
+    SendCall(entropy, client, file);
+  }
+  bool is_whole = recorder.stream.empty() || !entropy.OneIn(4);
+  if (!is_whole)
+    recorder.stream[entropy.UpTo(recorder.stream.size() - 1)] = static_cast<char>(entropy.Bits(8));
+
+  ServerConnection& connection = transport.connection;
+  files.holds_answers = true;
+  Bytes input = recorder.stream;
+  std::string output;
+  // Returns whether it did anything.
+  const auto act = [&](uint64_t action, size_t most) {
+    if (action == 0 && !input.empty()) {
+      const std::span<std::byte> room = connection.Input();
+      const size_t count = input.Slice(0, most).CopyTo(room);
+      if (!room.empty()) connection.Received(count);
+      input = input.Slice(count);
+      return count != 0;
+    }
+    if (action == 1 && !files.held.empty()) {
+      files.Release(most % files.held.size());
+      return true;
+    }
+    if (iovec room[3]; action == 2) {
+      const std::span<const iovec> pieces = connection.Output(room);
+      const std::string piece = ToStdString(Bytes(pieces).Slice(0, most));
+      connection.Sent(piece.size());
+      output += piece;
+      return !piece.empty();
+    }
+    return connection.RunOne();
+  };
+  for (int step = 0; step < 500 && !entropy.exhausted(); ++step) {
+    act(entropy.UpTo(3), entropy.Number(16));
+    if (entropy.Bits(12) != 1) continue;
+    connection.Close();
+    is_whole = false;
+  }
+  while (act(0, SIZE_MAX) || act(1, 0) || act(2, SIZE_MAX) || act(3, 0)) {
+  }
+  connection.Close();
+  NFSXDR_REQUIRE(connection.status().calls == 0);
+  if (!is_whole) return;
+
+  iovec pieces[1];
+  RecordStream replies(output, pieces);
+  size_t count = 0;
+  for (; const std::optional<Bytes> message = replies.Next(); ++count) {
+    Decoder reply(*message);
+    ReplyHeader header;
+    Compound4Res results;
+    NFSXDR_REQUIRE(reply.Get(header) && reply.Get(results) && reply.Finish());
+    NFSXDR_REQUIRE(results.status != Nfsstat4::kServerfault && results.resarray.size() > 1);
+  }
+  NFSXDR_REQUIRE(replies.ok() && count == recorder.calls);
+}
+
+}  // namespace
+}  // namespace nfsxdr::server
+
+NFSXDR_FUZZ_SEEDS(nfsxdr::testing::RandomSeed)
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  nfsxdr::testing::Entropy entropy(data, size);
+  nfsxdr::server::FuzzConnection(entropy);
+  return 0;
+}
