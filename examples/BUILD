@@ -42,53 +42,12 @@ nfsxdr_cc_binary(
     ],
 )
 
-_SERVER_NETWORK = [
-    "server/connection.cc",
-    "server/connection.h",
-    "server/pool.cc",
-    "server/pool.h",
-    "server/server.cc",
-    "server/server.h",
-]
-
-# From a message to its reply, without sockets.
-nfsxdr_cc_library(
-    name = "server_handler",
-    srcs = glob(
-        ["server/*.cc"],
-        exclude = _SERVER_NETWORK + ["server/main.cc"],
-    ),
-    hdrs = glob(
-        ["server/*.h"],
-        exclude = _SERVER_NETWORK,
-    ),
-    deps = [
-        "//examples/common:program",
-        "//nfsxdr",
-        "//nfsxdr/nfs4:attributes",
-        "//nfsxdr/pnfs",
-        "//nfsxdr/posix",
-        "//nfsxdr/session:server",
-        "@liburing",
-    ],
-)
-
-nfsxdr_cc_library(
-    name = "server_network",
-    srcs = [file for file in _SERVER_NETWORK if file.endswith(".cc")],
-    hdrs = [file for file in _SERVER_NETWORK if file.endswith(".h")],
-    linkopts = ["-pthread"],
-    deps = [":server_handler"],
-)
-
 nfsxdr_cc_binary(
-    name = "server",
-    srcs = ["server/main.cc"],
+    name = "sqlite_server",
+    srcs = ["sqlite_server/main.cc"],
     deps = [
-        ":server_network",
-        "//examples/common:program",
-        "@abseil-cpp//absl/strings",
-        "@abseil-cpp//absl/strings:str_format",
+        "//nfsxdr/server:network",
+        "@sqlite3",
     ],
 )
 

@@ -32,7 +32,7 @@ class Server:
 
 @contextlib.contextmanager
 def our_server(root: Path, flags: list[str]) -> Iterator[Server]:
-    command = [str(BIN / "examples/server"), f"--root={root}", "--port=0", *flags]
+    command = [str(BIN / "nfsxdr/cli/nfsxdr"), "serve", f"--root={root}", "--port=0", *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout is not None
         try:

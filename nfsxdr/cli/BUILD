@@ -38,6 +38,7 @@ nfsxdr_cc_binary(
         "//nfsxdr/json",
         "//nfsxdr/pnfs",
         "//nfsxdr/schema",
+        "//nfsxdr/server",
         "//nfsxdr/testing:arbitrary",
         "//nfsxdr/testing:scenario",
         "//nfsxdr/walk",

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <functional>
@@ -17,6 +18,7 @@
 #include "absl/strings/str_split.h"
 #include "nfsxdr/capture/input/source.h"
 #include "nfsxdr/cli/command.h"
+#include "nfsxdr/cli/serve.h"
 #include "nfsxdr/pnfs/internal/segment_rules.h"
 #include "nfsxdr/version.h"
 #include "nfsxdr/walk/escape.h"
@@ -47,6 +49,13 @@ constexpr std::string_view kHelp = R"(Usage:
       Prints the I/O plan for a pNFS layout4 and the device_addr4 of each device that it names.
       For block and SCSI layouts: --block-size (4096), --sector-size (512; for SCSI, any
       --block-size), --file-size, and --volume-sizes=BYTES,BYTES... by the volumes' indices.
+  nfsxdr serve --root=DIR [--writable] [--listen=ADDR] [--port=N] [--state-dir=DIR]
+      Serves DIR over NFSv4.1 and 4.2 until it is interrupted: by default read-only, on
+      127.0.0.1:2049. With --state-dir, locks outlive a restart. Whose user ids are believed:
+      --trust=default|remote-root|any-port|everyone|nobody. Tuning: --threads=N, --io=uring|preadv,
+      --read=copy|sendfile (with which a truncation can send readers wrong zeros), --min-hole=BYTES,
+      --seeks=auto|trust|distrust, --pace=BITS_PER_SECOND. For pNFS: --stripe-over=IPV4:PORT,...,
+      --stripe-unit=BYTES, --data-server.
   nfsxdr --version
 
 A file may be "-", for standard input.
@@ -186,6 +195,29 @@ void AddFlags(CLI::App& app, MapOptions& options) {
   app.add_flag("--json", options.json);
 }
 
+void AddFlags(CLI::App& app, ServeFlags& options) {
+  const auto add_choice = [&](const char* name, std::string& value, const std::string& choices) {
+    AddValue(app, name, choices, [choices, &value](const std::string& text) {
+      return std::ranges::count(Split(choices, '|'), value = text) != 0;
+    });
+  };
+  AddText(app, "--root", options.root);
+  AddText(app, "--listen", options.listen);
+  AddNumber(app, "--port", options.port, 0, UINT16_MAX);
+  AddNumber(app, "--threads", options.threads, 1, 64);
+  app.add_flag("--writable", options.writable);
+  AddText(app, "--state-dir", options.state_dir);
+  add_choice("--trust", options.trust, "default|remote-root|any-port|everyone|nobody");
+  add_choice("--io", options.io, "uring|preadv");
+  add_choice("--read", options.read, "copy|sendfile");
+  add_choice("--seeks", options.seeks, "auto|trust|distrust");
+  AddNumber(app, "--min-hole", options.min_hole, 1, UINT32_MAX);
+  AddNumber(app, "--pace", options.pace, 0, UINT64_MAX);
+  AddText(app, "--stripe-over", options.stripe_over);
+  AddNumber(app, "--stripe-unit", options.stripe_unit, 4096, 1 << 30);
+  app.add_flag("--data-server", options.data_server);
+}
+
 // If the subcommand is chosen, `action` is set to what runs it.
 template <class Options>
 void AddSubcommand(CLI::App& app, const char* name, int (*run)(const Options&),
@@ -211,6 +243,7 @@ int Run(int argc, char** argv) {
   AddSubcommand(app, "encode", Encode, action);
   AddSubcommand(app, "generate", Generate, action);
   AddSubcommand(app, "map", Map, action);
+  AddSubcommand(app, "serve", Serve, action);
   for (const std::string_view word : std::span(argv, argc)) {
     // CLI11 would take the next word for the value.
     if (word.starts_with("--") && word.find('=') == word.size() - 1) {

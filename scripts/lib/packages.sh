@@ -31,7 +31,8 @@ need_packages() {
 # What builds the library, the command and the examples.
 readonly BUILD_PACKAGES=(
   bazel-bootstrap bazel-rules-java bazel-skylib g++ pkg-config
-  libabsl-dev libcli11-dev libpcap-dev liburing-dev nlohmann-json3-dev zlib1g-dev
+  libabsl-dev libasio-dev libcli11-dev libpcap-dev libsqlite3-dev liburing-dev nlohmann-json3-dev
+  zlib1g-dev
 )
 
 # What builds and runs the tests and benchmarks.
@@ -48,7 +49,7 @@ readonly CLANG_PACKAGES=(clang-19 libclang-rt-19-dev lld-19 llvm-19)
 # shellcheck disable=SC2034
 readonly PACKAGING_PACKAGES=(
   cmake dpkg-dev g++ git ninja-build libabsl-dev libbenchmark-dev nlohmann-json3-dev
-  libcli11-dev libpcap-dev zlib1g-dev
+  libasio-dev libcli11-dev libpcap-dev liburing-dev zlib1g-dev
 )
 
 # need_test_packages [BAZEL_ARGUMENT...]: installs what a test build with these arguments needs.

@@ -28,7 +28,6 @@ sh_test(
     size = "medium",
     srcs = ["command_test.py"],
     data = [
-        "//examples:server",
         "//nfsxdr/cli:nfsxdr",
         "//tests/captures",
     ],

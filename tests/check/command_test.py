@@ -156,7 +156,7 @@ class LiveTest(unittest.TestCase):
             file.write(b"head" * 3000)
             file.seek(65536)
             file.write(b"tail!")
-        command = ["examples/server", f"--root={self.root}", "--port=0", "--writable"]
+        command = ["nfsxdr/cli/nfsxdr", "serve", f"--root={self.root}", "--port=0", "--writable"]
         server = self.enterContext(subprocess.Popen(command, stdout=subprocess.PIPE))
         self.addCleanup(server.kill)
         assert server.stdout is not None

@@ -82,7 +82,7 @@ sh_test(
     srcs = ["example_server_test.sh"],
     data = [
         "//examples:client",
-        "//examples:server",
+        "//nfsxdr/cli:nfsxdr",
         "//tests/interop:client_checks.sh",
         "//tests/interop:scenario_lib.sh",
         "//tests/support:make_shapes",
@@ -96,7 +96,7 @@ sh_test(
     data = [
         "//benchmarks/table",
         "//examples:client",
-        "//examples:server",
+        "//nfsxdr/cli:nfsxdr",
         "//tests/support:make_shapes",
     ],
 )
