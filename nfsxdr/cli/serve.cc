@@ -104,7 +104,6 @@ int Serve(const ServeFlags& flags) {
 
   PrepareProcess(options);
   DirectoryFileSystem directory(flags.root, how);
-  if (!directory.error().empty()) return BadInput(absl::UnavailableError(directory.error()));
   NfsServer server(directory, std::move(options));
   if (server.Run() != 0) return kExitBadInput;
   const ServerCounters done = server.counters();

@@ -34,12 +34,10 @@ struct DirectoryOptions {
 // A program that sets a limit on the size of files must ignore SIGXFSZ.
 class DirectoryFileSystem final : public FileSystem {
  public:
-  // Opens `path`. Check error().
+  // Opens `path`. If it cannot, a server of it does not start, and says why.
   explicit DirectoryFileSystem(const std::string& path, const DirectoryOptions& options = {});
   ~DirectoryFileSystem() override;
 
-  // Why the directory cannot be served; empty if it can.
-  const std::string& error() const;
   // How many descriptors it holds for reading and writing.
   size_t open_files() const;
   // How often it has walked the tree for a file that it had lost sight of.

@@ -81,7 +81,7 @@ class FileSystem {
   virtual void Rename(const Caller& caller, FileId from, const std::string& old_name, FileId to,
                       const std::string& new_name, Done<> done);
   // Says that a file has no name left, and that no client has it open: free it. After a crash, free
-  // the files that have no name yourself.
+  // the files that have no name yourself. It must not throw, and nor may Tick().
   virtual void Forget(FileId /*file*/) {}
   // Is called for each OPEN that has been allowed. What you give is destroyed when that open ends.
   virtual void Open(const Caller& caller, FileId file, bool to_write,

@@ -9,6 +9,7 @@
 #include <ctime>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "nfsxdr/nfsxdr.h"
@@ -110,6 +111,7 @@ struct FileSystemTraits {
   bool has_xattrs = true;       // false if GetXattr() is there, but can only fail
   bool lends = false;           // whether to call Lend()
   timespec time_step = {0, 1};  // the resolution of the files' times
+  std::string error{};          // if it is not empty, no server starts, and this is why
 };
 
 // What statvfs(3) says.

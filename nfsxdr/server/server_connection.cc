@@ -103,7 +103,7 @@ class ServerConnection::State final : public serving::CallOrigin {
       return false;
     }
     lock.unlock();
-    return After(*call, call->Continue());
+    return Step(*call, [&] { return call->Continue(); });
   }
 
   serving::MemoryPool& pool;
@@ -136,10 +136,23 @@ class ServerConnection::State final : public serving::CallOrigin {
     ++running;
     const auto now = last_received;
     lock.unlock();
-    return After(call, call.Start(*this, std::move(record.memory), record.bytes, now));
+    return Step(call,
+                [&] { return call.Start(*this, std::move(record.memory), record.bytes, now); });
   }
 
-  bool After(Call& call, Pause pause) {
+  template <class Function>
+  bool Step(Call& call, Function step) {
+    Pause pause{};
+    try {
+      pause = step();
+    } catch (...) {
+      // Memory ran out between two operations, or an observer threw.
+      pool.Destroy(&call);
+      const std::lock_guard lock(mutex);
+      --running;
+      broken = true;
+      return true;
+    }
     if (pause == Pause::kForStorage) return true;
     const std::lock_guard lock(mutex);
     if (pause == Pause::kForBatch) {

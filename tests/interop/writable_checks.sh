@@ -71,7 +71,7 @@ touch copy
 copy_range sparse copy
 check [ "$(counter COPY 2 | head -n 1)" -gt 0 ]
 check [ "$(stat -c %s /second/copy)" = $((40 << 20)) ]
-check [ "$(head -c 9M sparse | md5sum)" = "$(head -c 9M /second/copy | md5sum)" ]
+check cmp -n $((9 << 20)) sparse /second/copy
 GUEST
 }
 
@@ -80,7 +80,7 @@ check_crash() {
 exec 3<>locked
 flock 3
 exec 4>written
-head -c 200K cached.0.0 >&4
+head -c 200000 cached.0.0 >&4
 GUEST
   kill -KILL "$SERVER_PID"
   stop "$SERVER_PID"
@@ -92,7 +92,7 @@ echo end >&4
 exec 4>&-
 touch tmp/woken
 wait $!
-check [ "$(md5sum </second/written)" = "$( (head -c 200K cached.0.0 && echo end) | md5sum)" ]
+check [ "$(md5sum </second/written)" = "$( (head -c 200000 cached.0.0 && echo end) | md5sum)" ]
 exec 5<>/second/locked
 check refused flock -n 5
 echo still mine >&3

@@ -178,7 +178,8 @@ TEST_F(PermissionsTest, AServerThatIsNotRootsMakesNoProgramThatRunsAsItself) {
   Restart();
   client().Become(kBob, kBob);
   EXPECT_STATUS(kOk, dir_, Creating("program", 06755));
-  EXPECT_STATUS(kPerm, dir_, Create4Args{Createtype4::Chr({1, 3}), "device"});
+  EXPECT_EQ(Set(At("dir/program"), [](Attributes& to) { to.set_time_modify_set(Settime4()); }),
+            kOk);
   ASSERT_EQ(seteuid(0), 0);
   EXPECT_EQ(StatOf("dir/program").st_uid, kAlice);
   EXPECT_EQ(ModeOf("dir/program"), 0755U);

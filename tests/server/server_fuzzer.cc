@@ -111,7 +111,7 @@ void Fuzz(Entropy& entropy) {
   Populate(top);
   DirectoryFileSystem files(top / "export", {.writable = true, .use_uring = false});
   ServerCore core(files, {.stripes = {.data_servers = {"127.0.0.1.8.1"}}});
-  NFSXDR_REQUIRE(files.error().empty() && core.error().empty());
+  NFSXDR_REQUIRE(core.error().empty());
   DirectTransport transport(core);
   ChannelAttrs4 limits = TestClient::kAmple;
   if (entropy.OneIn(4)) limits.maxresponsesize = 88 + static_cast<uint32_t>(entropy.UpTo(5000));

@@ -14,7 +14,7 @@
 
 namespace nfsxdr {
 
-using namespace serving;  // NOLINT(*-using-namespace)
+using namespace serving;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
@@ -98,8 +98,6 @@ DirectoryFileSystem::DirectoryFileSystem(const std::string& path, const Director
 
 DirectoryFileSystem::~DirectoryFileSystem() = default;
 
-const std::string& DirectoryFileSystem::error() const { return state_->error; }
-
 size_t DirectoryFileSystem::open_files() const { return state_->open_files.count(); }
 
 uint64_t DirectoryFileSystem::searches() const { return state_->tree.searches(); }
@@ -114,7 +112,8 @@ FileSystemTraits DirectoryFileSystem::traits() const {
           .enforces_posix = true,
           .has_xattrs = fgetxattr(root.fd.get(), "user.any", nullptr, 0) >= 0 || errno != ENOTSUP,
           .lends = state_->options.zero_copy,
-          .time_step = {step.quot, step.rem}};
+          .time_step = {step.quot, step.rem},
+          .error = state_->error};
 }
 
 void DirectoryFileSystem::Tick() {

@@ -9,7 +9,7 @@
 
 namespace nfsxdr {
 
-using namespace serving;  // NOLINT(*-using-namespace)
+using namespace serving;  // NOLINT(google-build-using-namespace)
 
 namespace {
 

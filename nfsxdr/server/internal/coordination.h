@@ -83,6 +83,7 @@ class OpenCounts {
     ~Hold();
 
     std::shared_ptr<void> of_storage;
+    std::optional<uint32_t> writer;  // the user, if it is for writing
 
    private:
     OpenCounts& counts_;

@@ -67,6 +67,12 @@ void MemoryPool::GiveBack::operator()(Call* call) const {
   pool->WakeAll();
 }
 
+void MemoryPool::Destroy(Call* call) {
+  delete call;
+  const std::lock_guard lock(mutex_);
+  --calls_in_use_;
+}
+
 void MemoryPool::WakeAll() {
   if (waiters_.empty()) return;
   for (const Waker* wake : std::exchange(waiters_, {})) (*wake)();

@@ -40,6 +40,8 @@ class MemoryPool {
   // The last half of the calls go only to connections that `is_drained`: so those that do not read
   // their replies cannot take all.
   CallPtr TakeCall(bool is_drained, const Waker* wake);
+  // For a call that was left in the middle, and cannot be used again.
+  void Destroy(Call* call);
   void Forget(const Waker* wake);
   bool has_waiters();
   // Frees what has not been used since the last time.

@@ -101,6 +101,7 @@ Task Call::Run(Open4Args args, PendingAnswer<Open4Res> answer) {
     if (!opening.is_callers_own) NFSXDR_TRY(co_await RequireToOpen(file, args.share_access));
     auto hold = std::make_shared<OpenCounts::Hold>(service_.opens, file.id);
     NFSXDR_ASK(files_.Open(caller_, file.id, to_write, Into(hold->of_storage)));
+    if (to_write) hold->writer = caller_.uid;
     fetched_open_ = std::move(hold);
   }
   fetched_ = file;

@@ -14,7 +14,9 @@ SessionServerOptions SessionOptionsOf(Service& service) {
   options.roles =
       (all.stripes.data_servers.empty() ? kExchgid4FlagUseNonPnfs : kExchgid4FlagUsePnfsMds) |
       (all.stripes.is_data_server ? kExchgid4FlagUsePnfsDs : 0);
-  if (all.max_memory / 8 < options.max_message_size) {
+  if (!service.traits.error.empty()) {
+    service.error = service.traits.error;
+  } else if (all.max_memory / 8 < options.max_message_size) {
     service.error = "max_memory must be at least 8 times sessions.max_message_size";
   } else if (all.max_calls_per_connection == 0) {
     service.error = "max_calls_per_connection must not be 0";

@@ -147,7 +147,8 @@ class Strand : private Completion {
     if (state_.exchange(State::kAnswered) == State::kParked) Wake();
   }
   void Abandon() final {
-    Complete(Blame("a call gets SERVERFAULT: a method of the FileSystem dropped its Done"));
+    Complete(
+        Blame("a call gets SERVERFAULT: a method of the FileSystem threw, or dropped its Done"));
   }
 
   Task task_;

@@ -103,8 +103,12 @@ Task Call::Run(Setattr4Args args, PendingAnswer<Setattr4Res> answer) {
     NFSXDR_TRY(co_await Look(current(), file));
   }
   NFSXDR_TRY(wanted.Permit(caller_, file));
-  if (!wanted.size && (wanted.accessed || wanted.modified) && caller_.uid != file.owner)
-    NFSXDR_TRY(co_await Require(file, kMayWrite));
+  if (!wanted.size && (wanted.accessed || wanted.modified) && caller_.uid != file.owner) {
+    // A client sets the times of a file that it has just made, which may have got another owner.
+    const auto open = std::static_pointer_cast<OpenCounts::Hold>(FindOpenObject(current().handle));
+    if (open == nullptr || open->writer != caller_.uid)
+      NFSXDR_TRY(co_await Require(file, kMayWrite));
+  }
   Setattr4Res result;
   result.status = co_await Apply(file, wanted, result.attrsset);
   if (!result.attrsset.empty()) {

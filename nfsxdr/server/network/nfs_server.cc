@@ -22,6 +22,7 @@
 
 #include "nfsxdr/server/network/internal/link.h"
 #include "nfsxdr/server/network/internal/peer_trust.h"
+#include "nfsxdr/xdr/printable.h"
 
 namespace nfsxdr {
 namespace {
@@ -126,6 +127,7 @@ class NfsServer::Network {
     sockaddr_in6 bound = {};  // an IPv4 address has its port in the same place
     socklen_t size = sizeof bound;
     if (!SetSocketOption(fd, SOL_SOCKET, SO_REUSEADDR, 1) ||
+        !SetSocketOption(fd, SOL_SOCKET, SO_KEEPALIVE, 1) ||
         !SetSocketOption(fd, IPPROTO_TCP, TCP_NODELAY, 1) ||
         (pace != 0 && !SetSocketOption(fd, SOL_SOCKET, SO_MAX_PACING_RATE, pace)) ||
         bind(fd, address->ai_addr, address->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0 ||
@@ -234,7 +236,7 @@ NfsServer::~NfsServer() { Stop(); }
 int NfsServer::Run() {
   asio::signal_set signals(network_->signals, SIGINT, SIGTERM);
   if (!Start()) {
-    std::fprintf(stderr, "nfsxdr: %s\n", error().c_str());
+    std::fprintf(stderr, "nfsxdr: %s\n", Printable(error()).c_str());
     return 1;
   }
   const std::string& address = network_->options.address;
