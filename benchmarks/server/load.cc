@@ -183,7 +183,10 @@ class Load final : private Transport {
 
   void Encode(const Work& work) {
     const std::string data(work.size, 'w');
-    const Bitmap of_linux = {0x0010011a, 0x00b0a23a};
+    using enum Attr;
+    const Bitmap of_linux = {kType,      kChange,     kSize,         kFsid,       kFileid,
+                             kMode,      kNumlinks,   kOwner,        kOwnerGroup, kRawdev,
+                             kSpaceUsed, kTimeAccess, kTimeMetadata, kTimeModify, kMountedOnFileid};
     if (work.opcode == NfsOpnum4::kGetattr) encoder_->Send(file_, Getattr4Args{of_linux});
     if (work.opcode == NfsOpnum4::kRead) encoder_->Send(file_, Read4Args{.count = work.size});
     if (work.opcode == NfsOpnum4::kReadPlus)

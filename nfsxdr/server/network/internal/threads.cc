@@ -1,7 +1,13 @@
 #include "nfsxdr/server/network/internal/threads.h"
 
+#include <fcntl.h>
+
+#include <cstdio>
+#include <cstring>
 #include <system_error>
 #include <utility>
+
+#include "nfsxdr/server/internal/system.h"
 
 namespace nfsxdr::serving {
 namespace {
@@ -10,10 +16,26 @@ constexpr std::chrono::milliseconds kStall{1};
 constexpr std::chrono::milliseconds kBetweenChores{250};
 constexpr std::chrono::seconds kIdleLife{5};
 
+int ThisThread() {
+  thread_local const int id = gettid();
+  return id;
+}
+
+// Whether it has a processor, or waits for one. Further threads would then only compete with it.
+bool IsRunnable(int thread) {
+  char path[40];
+  char text[64] = {};
+  std::snprintf(path, sizeof path, "/proc/self/task/%d/stat", thread);
+  const OwnedFd file(open(path, O_RDONLY | O_CLOEXEC));
+  const char* after_name =
+      read(file.get(), text, sizeof text - 3) > 0 ? std::strrchr(text, ')') : nullptr;
+  return after_name != nullptr && after_name[2] == 'R';
+}
+
 }  // namespace
 
 Threads::Watch::Watch(Threads& threads, Job on_stall)
-    : threads_(threads), on_stall_(std::move(on_stall)) {
+    : threads_(threads), on_stall_(std::move(on_stall)), thread_(ThisThread()) {
   const std::lock_guard lock(threads_.watch_mutex_);
   threads_.watches_.push_back(this);
   threads_.was_watching_ = true;
@@ -23,6 +45,18 @@ Threads::Watch::Watch(Threads& threads, Job on_stall)
 Threads::Watch::~Watch() {
   const std::lock_guard lock(threads_.watch_mutex_);
   std::erase(threads_.watches_, this);
+}
+
+void Threads::Watch::Check() {
+  constexpr unsigned kMaxRunnableTicks = 20;
+  const uint64_t steps = steps_.load(std::memory_order_relaxed);
+  if (std::exchange(seen_, steps) != steps) {
+    ticks_ = 0;
+    reported_ = false;
+  } else if (!reported_ && (++ticks_ >= kMaxRunnableTicks || !IsRunnable(thread_))) {
+    reported_ = true;
+    on_stall_();
+  }
 }
 
 bool Threads::Start(unsigned max_threads, Job chores) {
@@ -44,13 +78,7 @@ void Threads::Supervise() {
     watchdog_sleeps_ = !std::exchange(was_watching_, false) && watches_.empty();
     if (watchdog_sleeps_) watch_changed_.wait_until(lock, next_chores);
     watchdog_sleeps_ = false;
-    for (Watch* watch : watches_) {
-      const uint64_t steps = watch->steps_.load(std::memory_order_relaxed);
-      if (std::exchange(watch->seen_, steps) == steps &&
-          std::exchange(watch->reported_, steps) != steps) {
-        watch->on_stall_();
-      }
-    }
+    for (Watch* watch : watches_) watch->Check();
     const auto now = std::chrono::steady_clock::now();
     if (now >= next_chores) {
       next_chores = now + kBetweenChores;

@@ -20,7 +20,8 @@ class Threads {
  public:
   using Job = std::function<void()>;
 
-  // While it lasts, the watchdog calls `on_stall` once for each step that takes over a millisecond.
+  // While it lasts, the watchdog calls `on_stall` once for each step of this thread that blocks for
+  // over a millisecond, or computes for twenty.
   class Watch {
    public:
     Watch(Threads& threads, Job on_stall);
@@ -35,11 +36,15 @@ class Threads {
    private:
     friend class Threads;
 
+    void Check();
+
     Threads& threads_;
     const Job on_stall_;
+    const int thread_;
     std::atomic<uint64_t> steps_ = 1;
     uint64_t seen_ = 0;
-    uint64_t reported_ = 0;
+    unsigned ticks_ = 0;  // since `steps_` moved
+    bool reported_ = false;
   };
 
   ~Threads() { Stop(); }
