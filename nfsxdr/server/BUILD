@@ -31,8 +31,6 @@ nfsxdr_cc_library(
     linkopts = ["-pthread"],
     deps = [
         "//nfsxdr",
-        "//nfsxdr/pnfs",
-        "//nfsxdr/posix",
         "//nfsxdr/session:server",
     ],
 )

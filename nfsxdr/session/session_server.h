@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "nfsxdr/nfs4/write_verifier.h"
+#include "nfsxdr/nfs4/serving/write_verifier.h"
 #include "nfsxdr/session/server/internal/clients.h"
 #include "nfsxdr/session/server/internal/grace.h"
 #include "nfsxdr/session/server/internal/slots.h"

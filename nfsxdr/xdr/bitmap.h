@@ -12,6 +12,7 @@
 #include "nfsxdr/xdr/codec.h"
 #include "nfsxdr/xdr/error.h"
 #include "nfsxdr/xdr/internal/inlining.h"
+#include "nfsxdr/xdr/internal/words.h"
 #include "nfsxdr/xdr/scalars.h"
 
 namespace nfsxdr {
@@ -68,13 +69,13 @@ class Bitmap {
   }
 
   // Whether no bit is set, not even one above 127.
-  NFSXDR_INLINE constexpr bool empty() const { return (low_ | high_) == 0 && !overflowed_; }
+  constexpr bool empty() const { return (low_ | high_) == 0 && !overflowed_; }
   // The number of the lowest bit that is set, or kBits if there is none.
   constexpr uint32_t lowest() const {
     return static_cast<uint32_t>(low_ != 0 ? std::countr_zero(low_) : 64 + std::countr_zero(high_));
   }
   // Whether a bit above 127 was set. Encoding such a bitmap fails with kBadValue.
-  NFSXDR_INLINE constexpr bool overflowed() const { return overflowed_; }
+  constexpr bool overflowed() const { return overflowed_; }
 
   // How many words encoding writes: as few as the bits need, but no fewer than were decoded or
   // asked for with set_min_width().
@@ -95,7 +96,7 @@ class Bitmap {
     return Of(a.low_ | b.low_, a.high_ | b.high_, a.overflowed_ || b.overflowed_);
   }
   // The bits of `a` that `b` lacks.
-  NFSXDR_INLINE friend constexpr Bitmap operator-(const Bitmap& a, const Bitmap& b) {
+  friend constexpr Bitmap operator-(const Bitmap& a, const Bitmap& b) {
     return Of(a.low_ & ~b.low_, a.high_ & ~b.high_, a.overflowed_);
   }
   // Whether the same bits are set. The width does not count.
@@ -154,9 +155,13 @@ struct internal::Codec<Bitmap> : internal::Layout<4, kUnboundedSize> {
     const uint32_t count = bitmap.width();
     if (NFSXDR_UNLIKELY(bitmap.overflowed_)) return out.Reject(ErrorCode::kBadValue, Bitmap::kBits);
     if constexpr (Out::kIsFlat) {
-      return count <= Bitmap::kWords && out.Word(count) && out.Claim(uint64_t{4} * count) &&
-             (count < 1 || out.Word(bitmap.word(0))) && (count < 2 || out.Word(bitmap.word(1))) &&
-             (count < 3 || out.Word(bitmap.word(2))) && (count < 4 || out.Word(bitmap.word(3)));
+      // All four words are stored, and only `count` kept, which takes no branch.
+      if (count > Bitmap::kWords || out.unclaimed() < 4 * Bitmap::kWords) return false;
+      out.Word(count);
+      StoreWord(out.pos(), std::rotl(bitmap.low_, 32));
+      StoreWord(out.pos() + 8, std::rotl(bitmap.high_, 32));
+      out.Advance(uint64_t{4} * count);
+      return out.Claim(uint64_t{4} * count);
     } else {
       bool written = out.Put(nullptr, count);
       for (uint32_t index = 0; written && index < count; ++index) {

@@ -23,11 +23,11 @@ namespace internal {
 
 // <algorithm>, like <iterator>, would be a large part of the library's include time.
 template <class T>
-NFSXDR_INLINE constexpr T Min(T a, std::type_identity_t<T> b) {
+constexpr T Min(T a, std::type_identity_t<T> b) {
   return b < a ? b : a;
 }
 template <class T>
-NFSXDR_INLINE constexpr T Max(T a, std::type_identity_t<T> b) {
+constexpr T Max(T a, std::type_identity_t<T> b) {
   return a < b ? b : a;
 }
 
@@ -83,18 +83,21 @@ struct Cursor {
   const iovec* next = nullptr;
   size_t beyond = 0;
 
-  NFSXDR_INLINE size_t window() const { return static_cast<size_t>(end - pos); }
-  NFSXDR_INLINE size_t size() const { return window() + beyond; }
+  size_t window() const { return static_cast<size_t>(end - pos); }
+  size_t size() const { return window() + beyond; }
+
+  // Leaves the rest of the window. There must be bytes beyond it.
+  NFSXDR_INLINE void NextFragment() {
+    const size_t length = Min(next->iov_len, beyond);
+    pos = static_cast<const std::byte*>(next->iov_base);
+    end = pos + length;
+    beyond -= length;
+    ++next;
+  }
 
   // Afterwards the window is empty only if no byte is left.
   NFSXDR_INLINE void Refill() {
-    while (pos == end && beyond != 0) {
-      const size_t length = Min(next->iov_len, beyond);
-      pos = static_cast<const std::byte*>(next->iov_base);
-      end = pos + length;
-      beyond -= length;
-      ++next;
-    }
+    while (pos == end && beyond != 0) NextFragment();
   }
 
   // Passes the next `count` bytes, which must exist, to `use(pointer, length)` piece by piece.
@@ -110,11 +113,11 @@ struct Cursor {
   }
 
   NFSXDR_INLINE void Skip(size_t count) {
-    if (NFSXDR_LIKELY(count <= window())) {
-      pos += count;
-    } else {
-      Consume(count, [](const std::byte*, size_t) {});
+    while (count > window()) {
+      count -= window();
+      NextFragment();
     }
+    pos += count;
   }
 
   void CopyOut(std::byte* to, size_t count) {
@@ -122,6 +125,14 @@ struct Cursor {
       std::memcpy(to, from, length);
       to += length;
     });
+  }
+
+  // Prefix(), and steps over it.
+  NFSXDR_INLINE Cursor Take(size_t count) {
+    Refill();
+    const Cursor taken = Prefix(count);
+    Skip(count);
+    return taken;
   }
 
   // The next `count` bytes, which must exist.
@@ -191,7 +202,7 @@ class Bytes {
   // The number of bytes, in all pieces together.
   NFSXDR_INLINE size_t size() const { return cursor().size(); }
   // Whether there are no bytes.
-  NFSXDR_INLINE bool empty() const { return size() == 0; }
+  bool empty() const { return size() == 0; }
 
   // The contiguous pieces, for a range-for. Each is a std::span<const std::byte>, and none is
   // empty.

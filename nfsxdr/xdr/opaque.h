@@ -49,7 +49,7 @@ template <uint32_t kBound>
 class SmallOpaque {
  public:
   // An empty value.
-  NFSXDR_INLINE SmallOpaque() {}  // NOLINT: only size() bytes are ever read
+  SmallOpaque() {}  // NOLINT: only size() bytes are ever read
 
   // Copies anything that makes a Bytes. A value over the bound keeps no bytes, and encoding it
   // fails with kTooLong.
@@ -70,7 +70,7 @@ class SmallOpaque {
   // The bytes, which lie in this object.
   NFSXDR_INLINE std::span<const std::byte> span() const { return {bytes_, size()}; }
   // The number of bytes.
-  NFSXDR_INLINE size_t size() const { return size_ <= kBound ? size_ : 0; }
+  size_t size() const { return size_ <= kBound ? size_ : 0; }
   // Whether there are no bytes.
   bool empty() const { return size() == 0; }
 

@@ -15,6 +15,8 @@ namespace nfsxdr::internal {
 struct PageCursor {
   size_t page = 0;
   size_t offset = 0;
+
+  bool operator==(const PageCursor&) const = default;
 };
 
 // How pages are cut into fragments. Both are powers of two.
@@ -37,13 +39,15 @@ struct OutputState {
   uint32_t framing = 0;
   bool chunk_is_page_top = false;  // the chunk was the last thing taken from the pages
 
-  NFSXDR_INLINE size_t size() const { return closed_size + static_cast<size_t>(pos - run); }
+  size_t size() const { return closed_size + static_cast<size_t>(pos - run); }
 };
 
 struct Withheld {
   std::byte* start;
   size_t size;
   bool has_fragment;
+  bool was_page_top;
+  PageCursor free_pages;
 };
 
 // The part of an OutputState that small items and borrowed payloads change, for a loop to keep in
