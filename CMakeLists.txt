@@ -13,7 +13,8 @@ option(NFSXDR_RDMA "Build the framing of RPC-over-RDMA" OFF)
 option(NFSXDR_TESTING "Build the test kit and the printer" OFF)
 option(NFSXDR_BENCHMARK "Build the kit's benchmark fixture (needs Google Benchmark)" OFF)
 option(NFSXDR_INTEROP "Build the adapters for absl::Status and absl::Cord (needs Abseil)" OFF)
-option(NFSXDR_COMMAND "Build the command (needs Abseil, CLI11, nlohmann/json, libpcap, zlib)" OFF)
+option(NFSXDR_SERVER "Build FileSystem and NfsServer (needs Asio, liburing)" OFF)
+option(NFSXDR_COMMAND "Build the command and the server (needs Abseil, CLI11, nlohmann/json, libpcap, zlib)" OFF)
 option(NFSXDR_COMPILER "Build the .x compiler (needs Abseil, CLI11)" OFF)
 option(NFSXDR_INSTALL "Add install rules" ${top_level})
 
@@ -44,6 +45,10 @@ nfsxdr_library(session FILES ${session} PARTS nfsxdr
                DESCRIPTION "NFSv4.1 sessions, for servers and clients")
 nfsxdr_files(remote nfsxdr/remote)
 nfsxdr_library(remote FILES ${remote} PARTS session DESCRIPTION "A blocking NFSv4.2 client")
+
+if(NFSXDR_SERVER OR NFSXDR_COMMAND)
+  include(cmake/server.cmake)
+endif()
 
 # The printer knows every type, so it needs the two parts before it.
 if(NFSXDR_TESTING OR NFSXDR_BENCHMARK OR NFSXDR_COMMAND)
@@ -98,7 +103,8 @@ if(NFSXDR_COMMAND)
   nfsxdr_files(json nfsxdr/json)
   set_source_files_properties(${json} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   nfsxdr_program(command nfsxdr FILES ${cli} ${json}
-                 TARGETS nfsxdr::remote nfsxdr::testing nlohmann_json::nlohmann_json absl::statusor
+                 TARGETS nfsxdr::remote nfsxdr::server nfsxdr::testing
+                         nlohmann_json::nlohmann_json absl::statusor
                          absl::str_format absl::strings absl::time absl::flat_hash_map
                          absl::cleanup CLI11::CLI11 ZLIB::ZLIB ${NFSXDR_PCAP_LIBRARY})
   target_include_directories(nfsxdr-command SYSTEM PRIVATE ${NFSXDR_PCAP_INCLUDE_DIR})

@@ -20,9 +20,9 @@ else()
   find_package(nfsxdr 0.2 REQUIRED)
 endif()
 find_package(CLI11 QUIET)
-find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(uring QUIET IMPORTED_TARGET liburing)
+pkg_check_modules(uring QUIET liburing)
+pkg_check_modules(sqlite QUIET IMPORTED_TARGET sqlite3)
 pkg_check_modules(tirpc QUIET IMPORTED_TARGET libtirpc)
 find_program(rpcgen rpcgen)
 
@@ -47,14 +47,16 @@ if(TARGET nfsxdr::interop AND CLI11_FOUND)
   add_example(sparse_copy common)
   add_example(client common nfsxdr::remote)
   add_example(block_client common nfsxdr::remote)
-  if(uring_FOUND)
-    add_example(server common nfsxdr::session PkgConfig::uring Threads::Threads)
-  else()
-    message(WARNING "server is left out: it needs liburing (liburing-dev).")
-  endif()
 else()
-  message(WARNING "sparse_copy, server and the clients are left out: they need CLI11 (libcli11-dev), "
+  message(WARNING "sparse_copy and the clients are left out: they need CLI11 (libcli11-dev), "
                   "Abseil (libabsl-dev), and an nfsxdr that was built with NFSXDR_INTEROP.")
+endif()
+
+if(TARGET nfsxdr::server AND uring_FOUND AND sqlite_FOUND)
+  add_example(sqlite_server nfsxdr::server PkgConfig::sqlite)
+else()
+  message(WARNING "sqlite_server is left out: it needs SQLite (libsqlite3-dev), liburing "
+                  "(liburing-dev), and an nfsxdr that was built with NFSXDR_SERVER.")
 endif()
 
 # c_read_plus has a codec of its own, which rpcgen makes from the installed .x files.

@@ -95,7 +95,8 @@ build_examples() {
   build/c_read_plus served/file copied_in_c
   build/block_client --help
   expect_round_trip build/round_trip build/round_trip_c
-  coproc SERVER { exec build/server --root=served --port=0; }
+  [[ -x build/sqlite_server ]]
+  coproc SERVER { exec "$2/bin/nfsxdr" serve --root=served --port=0; }
   # shellcheck disable=SC2064  # The id is gone from SERVER_PID if the server has ended.
   trap "kill $SERVER_PID" EXIT
   IFS=: read -r -t 30 _ port <&"${SERVER[0]}"

@@ -14,7 +14,7 @@ follow_tutorial() {
     "${extract[@]}" "cpp $name.cc" | sed '1d; s/^#line .*//' >"$name.cc"
     clang-format-19 --style="file:$1/../.clang-format" --dry-run --Werror "$name.cc"
   done
-  (($(wc -l <server.cc) <= 200 && $(wc -l <client.cc) <= 25))
+  (($(wc -l <server.cc) <= 60 && $(wc -l <client.cc) <= 25))
   "${extract[@]}" "sh build" | grep -v '^#' | xargs -d '\n' -n 1 -P "$(nproc)" bash -ec
 
   ./hello >hello.out
