@@ -14,6 +14,10 @@
 
 namespace nfsxdr {
 
+namespace internal::serving {
+struct DirectoryState;
+}  // namespace internal::serving
+
 // Settings for a DirectoryFileSystem.
 struct DirectoryOptions {
   bool writable = false;  // whether clients may change it
@@ -89,9 +93,7 @@ class DirectoryFileSystem final : public FileSystem {
   void Tick() override;
 
  private:
-  struct State;
-
-  std::unique_ptr<State> state_;
+  std::unique_ptr<internal::serving::DirectoryState> state_;
 };
 
 }  // namespace nfsxdr

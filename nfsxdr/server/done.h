@@ -9,7 +9,7 @@
 
 namespace nfsxdr {
 
-namespace serving {
+namespace internal::serving {
 
 // What waits for a Done.
 class Completion {
@@ -21,7 +21,7 @@ class Completion {
   ~Completion() = default;
 };
 
-}  // namespace serving
+}  // namespace internal::serving
 
 // The way to answer one request: call it with the result, or call Fail(). Do so before the method
 // returns, or move it away and do so later, on any thread. Until then the method's arguments stay
@@ -32,8 +32,8 @@ class Completion {
 template <class Result = void>
 class Done {
  public:
-  // The library makes these.
-  explicit Done(serving::Completion& waiter, Result* result = nullptr)
+  // Internal. The library makes these.
+  explicit Done(internal::serving::Completion& waiter, Result* result = nullptr)
       : waiter_(&waiter), result_(result) {}
   // Takes over the duty to answer.
   Done(Done&& other) noexcept
@@ -66,7 +66,7 @@ class Done {
     if (waiter_ != nullptr) std::exchange(waiter_, nullptr)->Complete(status);
   }
 
-  serving::Completion* waiter_;
+  internal::serving::Completion* waiter_;
   Result* result_;
 };
 

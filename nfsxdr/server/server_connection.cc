@@ -16,8 +16,8 @@ struct ServerCore::Parts {
   Parts(FileSystemRef files, ServerOptions options)
       : service(files, std::move(options)), pool(service) {}
 
-  serving::Service service;
-  serving::MemoryPool pool;
+  internal::serving::Service service;
+  internal::serving::MemoryPool pool;
 };
 
 ServerCore::ServerCore(FileSystemRef files, ServerOptions options)
@@ -28,7 +28,7 @@ ServerCore::~ServerCore() = default;
 const std::string& ServerCore::error() const { return parts_->service.error; }
 
 void ServerCore::Tick(std::chrono::steady_clock::time_point now) {
-  serving::Service& service = parts_->service;
+  internal::serving::Service& service = parts_->service;
   // Ahead of time, since a client that has reclaimed an open needs no new one to take a lock.
   if (service.client_list.DropAbsentees(now + std::chrono::seconds(2)) != Nfsstat4::kOk)
     service.sessions.options().report("new opens fail: the state directory cannot be written");
@@ -51,10 +51,10 @@ bool ServerCore::Evict(Clientid4 id) {
   return parts_->service.sessions.Evict(id, std::chrono::steady_clock::now()) == Nfsstat4::kOk;
 }
 
-class ServerConnection::State final : public serving::CallOrigin {
+class ServerConnection::State final : public internal::serving::CallOrigin {
  public:
-  using Call = serving::Call;
-  using Pause = serving::Strand::Pause;
+  using Call = internal::serving::Call;
+  using Pause = internal::serving::Strand::Pause;
 
   State(ServerCore::Parts& core, Peer from, std::function<void()> waker)
       : pool(core.pool),
@@ -106,14 +106,14 @@ class ServerConnection::State final : public serving::CallOrigin {
     return Step(*call, [&] { return call->Continue(); });
   }
 
-  serving::MemoryPool& pool;
+  internal::serving::MemoryPool& pool;
   const std::function<void()> wake;
   const size_t max_running;
 
   std::mutex mutex;  // guards the rest
   std::condition_variable changed;
-  serving::IncomingRecords incoming;
-  serving::OutgoingRecords outgoing;
+  internal::serving::IncomingRecords incoming;
+  internal::serving::OutgoingRecords outgoing;
   std::chrono::steady_clock::time_point last_received;
   // A running call belongs to these lists, to a thread, or to the storage.
   std::deque<Call*> answered;
@@ -130,7 +130,7 @@ class ServerConnection::State final : public serving::CallOrigin {
 
  private:
   bool Start(Call& call, std::unique_lock<std::mutex>& lock) {
-    serving::IncomingRecords::Record record = std::move(incoming.records.front());
+    internal::serving::IncomingRecords::Record record = std::move(incoming.records.front());
     incoming.records.pop_front();
     ++started;
     ++running;
@@ -159,7 +159,7 @@ class ServerConnection::State final : public serving::CallOrigin {
       deferred.emplace_back(&call, started + incoming.records.size());
       return true;
     }
-    serving::MemoryPool::CallPtr finished(&call, {&pool});
+    internal::serving::MemoryPool::CallPtr finished(&call, {&pool});
     --running;
     had_session |= call.had_session();
     // This server makes no calls, so a reply is as wrong as any other message that is no call.

@@ -28,7 +28,7 @@ class HandlerTest : public ::testing::Test {
  protected:
   struct Instance {
     explicit Instance(const HandlerTest& test)
-        : files(test.In(""), test.options_),
+        : files(test.root_path_, test.options_),
           core(files, test.server_options_),
           transport(core),
           client(transport) {}
@@ -92,6 +92,7 @@ class HandlerTest : public ::testing::Test {
   }
 
   testing::TempDirectory top_;
+  std::string root_path_ = In("");
   DirectoryOptions options_ = {.writable = true};
   ServerOptions server_options_;
   std::unique_ptr<Instance> instance_;

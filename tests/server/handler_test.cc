@@ -109,14 +109,14 @@ TEST_F(HandlerTest, FollowsNoSymbolicLink) {
 TEST_F(HandlerTest, NoMadeUpHandleLeadsOutside) {
   const FileId root = instance_->files.traits().root;
   for (const std::string& path : {top_ / "secret", top_.path()}) {
-    serving::Node outside;
+    internal::serving::Node outside;
     ASSERT_EQ(MakeNode(OwnedFd(open(path.c_str(), O_PATH)), outside), kOk);
-    EXPECT_STATUS(kStale, Putfh4Args{serving::MakeHandle(root, outside.id,
-                                                         serving::TypeOfMode(outside.type))});
+    EXPECT_STATUS(kStale, Putfh4Args{internal::serving::MakeHandle(
+                              root, outside.id, internal::serving::TypeOfMode(outside.type))});
   }
   ASSERT_EQ(mkfifo(In("pipe").c_str(), 0666), 0);
-  const FileId pipe = serving::IdInHandle(client().HandleOf("pipe"));
-  EXPECT_STATUS(kStale, Putfh4Args{serving::MakeHandle(root, pipe, FileType::kRegular)},
+  const FileId pipe = internal::serving::IdInHandle(client().HandleOf("pipe"));
+  EXPECT_STATUS(kStale, Putfh4Args{internal::serving::MakeHandle(root, pipe, FileType::kRegular)},
                 Read4Args{.count = 1});
   const NfsFh4 good = client().HandleOf("file");
   for (size_t i = 0; i < good.size(); ++i) {
@@ -195,12 +195,12 @@ TEST_F(HandlerTest, HandlesWorkAtAnyDepth) {
 
 TEST_F(HandlerTest, PlacesThatFormALoopAreSearchedPast) {
   ASSERT_EQ(mkdir(In("dir/below").c_str(), 0755), 0);
-  serving::NodePtr root = std::make_shared<serving::Node>();
+  internal::serving::NodePtr root = std::make_shared<internal::serving::Node>();
   ASSERT_EQ(MakeNode(OwnedFd(open(In("").c_str(), O_RDONLY)), *root), kOk);
-  serving::Tree tree(root, 0);
-  serving::NodePtr dir;
-  serving::NodePtr below;
-  serving::NodePtr inner;
+  internal::serving::Tree tree(root, 0);
+  internal::serving::NodePtr dir;
+  internal::serving::NodePtr below;
+  internal::serving::NodePtr inner;
   ASSERT_EQ(tree.Lookup(*root, "dir", dir), kOk);
   ASSERT_EQ(tree.Lookup(*dir, "below", below), kOk);
   ASSERT_EQ(tree.Lookup(*dir, "inner", inner), kOk);

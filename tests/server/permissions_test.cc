@@ -1,4 +1,5 @@
 // Who may do what in a DirectoryFileSystem.
+#include <fcntl.h>
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
 #include <sys/xattr.h>
@@ -173,7 +174,8 @@ TEST_F(PermissionsTest, AnAccessControlListCounts) {
 
 TEST_F(PermissionsTest, AServerThatIsNotRootsMakesNoProgramThatRunsAsItself) {
   Give("dir", kAlice, kAlice, 0777);
-  ASSERT_EQ(chmod(top_.path().c_str(), 0755), 0);
+  const OwnedFd root(open(In("").c_str(), O_PATH));
+  root_path_ = ProcPath(root);  // the directories above are closed to others
   ASSERT_EQ(seteuid(kAlice), 0);
   Restart();
   client().Become(kBob, kBob);

@@ -15,8 +15,8 @@
 
 namespace nfsxdr::server {
 
-using serving::OwnedFd;
-using serving::ToStdString;
+using internal::serving::OwnedFd;
+using internal::serving::ToStdString;
 
 class Transport {
  public:

@@ -14,7 +14,7 @@
 
 namespace nfsxdr {
 
-using namespace serving;  // NOLINT(google-build-using-namespace)
+using namespace internal::serving;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
@@ -110,7 +110,7 @@ void DirectoryFileSystem::ReadPieces(const Caller& /*caller*/, FileId file,
   AnswerWith(done, [&] { return state_->Read(file, pieces); });
 }
 
-Nfsstat4 DirectoryFileSystem::State::Read(FileId id, std::span<ReadPiece> pieces) {
+Nfsstat4 DirectoryState::Read(FileId id, std::span<ReadPiece> pieces) {
   OpenFilePtr file;
   NFSXDR_RETURN_IF_FAILED(FindForIo(id, /*to_write=*/false, file));
   const int fd = file->fd.get();
@@ -190,8 +190,7 @@ void DirectoryFileSystem::Sync(const Caller& /*caller*/, FileId file, bool data_
   });
 }
 
-Nfsstat4 DirectoryFileSystem::State::Fallocate(const Caller& caller, FileId id, int mode,
-                                               FileRange range) {
+Nfsstat4 DirectoryState::Fallocate(const Caller& caller, FileId id, int mode, FileRange range) {
   OpenFilePtr file;
   NFSXDR_RETURN_IF_FAILED(FindForIo(id, /*to_write=*/true, file));
   return ChangeAs(caller, *file, [&] {

@@ -14,7 +14,7 @@
 
 namespace nfsxdr {
 
-using namespace serving;  // NOLINT(google-build-using-namespace)
+using namespace internal::serving;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
@@ -42,25 +42,23 @@ NodePtr OpenRoot(const std::string& path, std::string& error) {
 
 }  // namespace
 
-DirectoryFileSystem::State::State(const std::string& path, const DirectoryOptions& chosen)
+DirectoryState::DirectoryState(const std::string& path, const DirectoryOptions& chosen)
     : options(chosen),
       tree(OpenRoot(path, error), std::min<size_t>(DescriptorLimit() / 16, 4096)),
       open_files(std::min(options.max_open_files, DescriptorLimit() / 3)) {}
 
-Nfsstat4 DirectoryFileSystem::State::Find(FileId id, NodePtr& node, struct statx& info,
-                                          bool with_times) {
+Nfsstat4 DirectoryState::Find(FileId id, NodePtr& node, struct statx& info, bool with_times) {
   node = open_files.Find(id, /*to_write=*/false);
   return node != nullptr ? StatAt(node->fd, "", info, with_times) : tree.Find(id, node, info);
 }
 
-Nfsstat4 DirectoryFileSystem::State::Find(FileId id, NodePtr& node) {
+Nfsstat4 DirectoryState::Find(FileId id, NodePtr& node) {
   struct statx info = {};
   return Find(id, node, info, /*with_times=*/false);
 }
 
 // Merely opening a device or a pipe has effects.
-Nfsstat4 DirectoryFileSystem::State::FindForIo(FileId id, bool to_write, OpenFilePtr& file,
-                                               bool lingers) {
+Nfsstat4 DirectoryState::FindForIo(FileId id, bool to_write, OpenFilePtr& file, bool lingers) {
   if (to_write && !options.writable) return Nfsstat4::kRofs;
   file = open_files.Find(id, to_write);
   if (file != nullptr) return Nfsstat4::kOk;
@@ -73,28 +71,26 @@ Nfsstat4 DirectoryFileSystem::State::FindForIo(FileId id, bool to_write, OpenFil
   return Nfsstat4::kOk;
 }
 
-Nfsstat4 DirectoryFileSystem::State::Describe(const Node& node, struct statx& info,
-                                              FileStat& stat) {
+Nfsstat4 DirectoryState::Describe(const Node& node, struct statx& info, FileStat& stat) {
   uint64_t version = 0;
   NFSXDR_RETURN_IF_FAILED(versions.Look(node.fd, "", info, version));
   stat = FileStatOf(node.id, info, version);
   return Nfsstat4::kOk;
 }
 
-Nfsstat4 DirectoryFileSystem::State::Describe(const Node& node, FileStat& stat) {
+Nfsstat4 DirectoryState::Describe(const Node& node, FileStat& stat) {
   struct statx info = {};
   NFSXDR_RETURN_IF_FAILED(StatAt(node.fd, "", info));
   return Describe(node, info, stat);
 }
 
-mode_t DirectoryFileSystem::State::SafeMode(const Caller& caller, mode_t type,
-                                            uint32_t mode) const {
+mode_t DirectoryState::SafeMode(const Caller& caller, mode_t type, uint32_t mode) const {
   const bool is_own = user == 0 || caller.uid == 0 || caller.uid == user;
   return is_own || type == S_IFDIR ? mode : mode & ~(S_ISUID | S_ISGID);
 }
 
 DirectoryFileSystem::DirectoryFileSystem(const std::string& path, const DirectoryOptions& options)
-    : state_(std::make_unique<State>(path, options)) {}
+    : state_(std::make_unique<DirectoryState>(path, options)) {}
 
 DirectoryFileSystem::~DirectoryFileSystem() = default;
 

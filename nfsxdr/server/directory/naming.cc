@@ -9,7 +9,7 @@
 
 namespace nfsxdr {
 
-using namespace serving;  // NOLINT(google-build-using-namespace)
+using namespace internal::serving;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
@@ -31,8 +31,7 @@ int MakeEntry(int at, const char* name, const NewFile& file, mode_t mode, OwnedF
 }  // namespace
 
 template <class Change>
-Nfsstat4 DirectoryFileSystem::State::Unname(const Node& directory, const std::string& name,
-                                            Change change) {
+Nfsstat4 DirectoryState::Unname(const Node& directory, const std::string& name, Change change) {
   Node named;
   const bool exists = OpenChild(directory, name.c_str(), named) == Nfsstat4::kOk;
   NFSXDR_RETURN_IF_FAILED(change());

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 constexpr size_t kPageAlignment = 4096;
@@ -162,4 +162,4 @@ Task Call::Settle(const FileStat& before, ChangeInfo4& info) {
   co_return Nfsstat4::kOk;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

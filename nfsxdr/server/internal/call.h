@@ -21,7 +21,7 @@
 #include "nfsxdr/server/server_connection.h"
 #include "nfsxdr/session/session_call.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 class Call;
 
@@ -246,6 +246,6 @@ class Call final : private ReplySpace,
   std::array<FileRange, kMaxSlots> holes_;
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_INTERNAL_CALL_H_

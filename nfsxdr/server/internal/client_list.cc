@@ -14,7 +14,7 @@
 #include "nfsxdr/posix/payload_io.h"
 #include "nfsxdr/session/server/internal/secrets.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 constexpr char kListFormat[] = "nfsxdr clients 1";
@@ -138,4 +138,4 @@ Nfsstat4 ClientList::Store(const Owners& awaited, const Owners& present) {
   return StatusOfCall(fsync(at));
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

@@ -16,7 +16,7 @@
 #include "nfsxdr/server/internal/system.h"
 #include "nfsxdr/session/server/server_options.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 // Thread-safe.
 class ClientList {
@@ -44,6 +44,6 @@ class ClientList {
   Owners present_;
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_INTERNAL_CLIENT_LIST_H_

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 void Turns::Take(Done<Held> done) {
   const std::lock_guard lock(mutex_);
@@ -83,4 +83,4 @@ void OpenCounts::LostLastName(FileId file) {
   files_.Forget(file);
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

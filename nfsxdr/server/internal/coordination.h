@@ -13,7 +13,7 @@
 
 #include "nfsxdr/server/file_system.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 // A lock whose waiters hold no thread.
 class Turns {
@@ -103,6 +103,6 @@ class OpenCounts {
   std::map<FileId, Count> counts_;
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_INTERNAL_COORDINATION_H_

@@ -4,7 +4,7 @@
 
 #include "nfsxdr/server/internal/call.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 constexpr size_t kCopyStep = 256 << 10;
@@ -140,4 +140,4 @@ Task Call::Run(Clone4Args args, PendingAnswer<Clone4Res> answer) {
   co_return Nfsstat4::kOk;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

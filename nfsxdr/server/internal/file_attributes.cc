@@ -8,7 +8,7 @@
 #include "nfsxdr/server/internal/handles.h"
 #include "nfsxdr/server/internal/service.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 constexpr Bitmap kSettable =
@@ -139,4 +139,4 @@ Nfsstat4 WantedChanges::Permit(const Caller& caller, const FileStat& file) {
   return Nfsstat4::kOk;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

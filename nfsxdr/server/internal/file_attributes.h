@@ -6,7 +6,7 @@
 
 #include "nfsxdr/server/file_system.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 struct Service;
 
@@ -43,6 +43,6 @@ struct WantedChanges : StatChanges {
   Bitmap mask;
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_INTERNAL_FILE_ATTRIBUTES_H_

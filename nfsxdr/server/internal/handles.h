@@ -12,7 +12,7 @@
 
 #include "nfsxdr/server/file_types.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 using HandleWords = std::array<uint64_t, 3>;
 
@@ -46,6 +46,6 @@ inline Nfsstat4 CheckHandle(FileId root, const NfsFh4& handle, FileType& type) {
 // FileType has the protocol's numbers.
 inline NfsFtype4 WireType(FileType type) { return static_cast<NfsFtype4>(type); }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_INTERNAL_HANDLES_H_

@@ -10,7 +10,7 @@
 #include "nfsxdr/pnfs/layout_builder.h"
 #include "nfsxdr/server/internal/call.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 // The one device: each data server in turn.
@@ -94,4 +94,4 @@ Step Call::On(const Getdeviceinfo4Args& args, Answer<Getdeviceinfo4Res>& answer)
   return answer.End(made);
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

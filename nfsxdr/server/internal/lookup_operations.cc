@@ -4,7 +4,7 @@
 
 #include "nfsxdr/server/internal/call.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 // A cookie is the storage's own position. Positions 0 to 2 are reserved as cookies, and move to
@@ -230,4 +230,4 @@ Task Call::Run(Readlink4Args /*args*/, PendingAnswer<Readlink4Res> answer) {
   co_return Nfsstat4::kOk;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

@@ -3,7 +3,7 @@
 #include <new>
 #include <utility>
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 MemoryPool::MemoryPool(Service& service)
     : service_(service),
@@ -49,8 +49,8 @@ MemoryPool::CallPtr MemoryPool::TakeCall(bool is_drained, const Waker* wake) {
     call = calls_.Take();
     try {
       if (call == nullptr) call = std::make_unique<Call>(service_);
-    } catch (
-        const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): as if the limit were reached.
+    } catch (const std::bad_alloc&) {
+      call = nullptr;  // as if the limit were reached
     }
   }
   if (call != nullptr) ++calls_in_use_;
@@ -95,4 +95,4 @@ void MemoryPool::Trim() {
   WakeAll();
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

@@ -12,7 +12,7 @@
 
 #include "nfsxdr/server/internal/call.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 // Thread-safe. If it has nothing to give, it calls `wake` once it may have.
 class MemoryPool {
@@ -80,6 +80,6 @@ class MemoryPool {
   std::set<const Waker*> waiters_;
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_INTERNAL_MEMORY_POOL_H_

@@ -6,7 +6,7 @@
 
 #include "nfsxdr/server/internal/call.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 constexpr uint32_t kMayChangeNames = kMayWrite | kMayExecute;
@@ -227,4 +227,4 @@ Task Call::Run(Rename4Args args, PendingAnswer<Rename4Res> answer) {
   co_return Nfsstat4::kOk;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

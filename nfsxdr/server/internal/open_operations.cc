@@ -6,7 +6,7 @@
 
 #include "nfsxdr/server/internal/call.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 // An exclusive create keeps its verifier in the file's times, where a retry finds it even after a
@@ -137,4 +137,4 @@ bool Call::AcceptsForeignStateid(const Stateid4& /*stateid*/, uint32_t access) {
   return service_.options.stripes.is_data_server && access == kOpen4ShareAccessRead;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

@@ -4,7 +4,7 @@
 
 #include "nfsxdr/server/internal/call.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 // To read and scan so much costs no more than to ask for holes that are unlikely to be there.
@@ -140,4 +140,4 @@ Task Call::Run(Seek4Args args, PendingAnswer<Seek4Res> answer) {
   co_return Nfsstat4::kOk;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

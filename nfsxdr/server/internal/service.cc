@@ -5,7 +5,7 @@
 #include "nfsxdr/server/internal/file_attributes.h"
 #include "nfsxdr/session/server/internal/secrets.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 SessionServerOptions SessionOptionsOf(Service& service) {
@@ -41,4 +41,4 @@ Service::Service(FileSystemRef storage, ServerOptions chosen)
       opens(can.files),
       sessions(SessionOptionsOf(*this)) {}
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

@@ -13,7 +13,7 @@
 #include "nfsxdr/server/server_options.h"
 #include "nfsxdr/session/session_server.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 struct Service {
   Service(FileSystemRef storage, ServerOptions chosen);
@@ -46,6 +46,6 @@ struct Service {
   SessionServer sessions;  // last, since its opens refer to the rest
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_INTERNAL_SERVICE_H_

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 std::span<std::byte> IncomingRecords::Room(MemoryPool& pool, const MemoryPool::Waker& wake) {
   const size_t needed =
@@ -99,4 +99,4 @@ void OutgoingRecords::Sent(size_t count) {
     sent_ -= items_.front().size;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

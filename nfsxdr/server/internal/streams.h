@@ -12,7 +12,7 @@
 
 #include "nfsxdr/server/internal/memory_pool.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 // Cuts a stream into records where it was received. Each becomes one block of memory.
 class IncomingRecords {
@@ -72,6 +72,6 @@ class OutgoingRecords {
   size_t size_ = 0;
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_INTERNAL_STREAMS_H_

@@ -13,14 +13,14 @@
 #include "nfsxdr/nfsxdr.h"
 #include "nfsxdr/posix/errno_status.h"
 
+namespace nfsxdr::internal::serving {
+
 // Returns from a function whose result is a status, unless `expression` is kOk.
 #define NFSXDR_RETURN_IF_FAILED(expression)                 \
   do {                                                      \
     const ::nfsxdr::Nfsstat4 failure = (expression);        \
     if (failure != ::nfsxdr::Nfsstat4::kOk) return failure; \
   } while (false)
-
-namespace nfsxdr::serving {
 
 inline constexpr uint64_t kNanosecondsPerSecond = 1'000'000'000;
 
@@ -60,6 +60,6 @@ inline std::string ToStdString(const Bytes& bytes) {
   return copy;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_INTERNAL_SYSTEM_H_

@@ -11,6 +11,8 @@
 
 #include "nfsxdr/server/done.h"
 
+namespace nfsxdr::internal::serving {
+
 // Ends the task unless `expression`, which may be a co_await, is kOk.
 #define NFSXDR_TRY(expression)                             \
   do {                                                     \
@@ -24,8 +26,6 @@
     request;                         \
     NFSXDR_TRY(co_await Answered()); \
   } while (false)
-
-namespace nfsxdr::serving {
 
 // NOLINTBEGIN(readability-identifier-naming,readability-convert-member-functions-to-static)
 
@@ -160,6 +160,6 @@ class Strand : private Completion {
 
 // NOLINTEND(readability-identifier-naming,readability-convert-member-functions-to-static)
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_INTERNAL_TASK_H_

@@ -3,7 +3,7 @@
 
 #include "nfsxdr/server/internal/call.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 // Comes before the change, so that no program with new bytes ever has the old rights.
 Task Call::DropSetId(FileStat& file, bool even_for_root) {
@@ -146,4 +146,4 @@ Task Call::Run(Deallocate4Args args, PendingAnswer<Deallocate4Res> answer) {
   co_return Nfsstat4::kOk;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

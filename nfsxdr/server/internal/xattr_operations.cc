@@ -6,7 +6,7 @@
 
 #include "nfsxdr/server/internal/call.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 Task Call::PrepareXattr(uint32_t right, const Bytes& key, FileStat& file) {
   constexpr size_t kMaxKeySize = 250;
@@ -71,4 +71,4 @@ Task Call::Run(Removexattr4Args args, PendingAnswer<Removexattr4Res> answer) {
   co_return Nfsstat4::kOk;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

@@ -27,8 +27,8 @@
 namespace nfsxdr {
 namespace {
 
-using serving::Link;
-using serving::SteadyTime;
+using internal::serving::Link;
+using internal::serving::SteadyTime;
 
 template <class Value>
 bool SetSocketOption(int socket, int level, int option, Value value) {
@@ -69,7 +69,7 @@ class NfsServer::Network {
     }
     Accept();
     bool started = threads_.Start(options.max_threads + options.threads, [this] { DoChores(); });
-    for (serving::Loop& loop : loops_) started = started && loop.Relieve();
+    for (internal::serving::Loop& loop : loops_) started = started && loop.Relieve();
     return started || Fail("cannot start a thread");
   }
 
@@ -88,7 +88,7 @@ class NfsServer::Network {
     links_lock.lock();
     link_ended_.wait(links_lock, [&] { return links_.empty(); });
     links_lock.unlock();
-    for (serving::Loop& loop : loops_) loop.io.stop();
+    for (internal::serving::Loop& loop : loops_) loop.io.stop();
     threads_.Stop();
     signals.stop();
   }
@@ -158,8 +158,9 @@ class NfsServer::Network {
       links_.erase(&ended);
       link_ended_.notify_all();
     };
-    const auto link = std::make_shared<Link>(*core, threads_, loops_[accepted_++ % loops_.size()],
-                                             serving::TrustOfPeer(fd, options.trust), forget);
+    const auto link =
+        std::make_shared<Link>(*core, threads_, loops_[accepted_++ % loops_.size()],
+                               internal::serving::TrustOfPeer(fd, options.trust), forget);
     {
       const std::lock_guard lock(mutex_);
       links_[link.get()] = link;
@@ -214,8 +215,8 @@ class NfsServer::Network {
 
   std::mutex lifecycle_;
   bool used_ = false;
-  serving::Threads threads_;
-  std::deque<serving::Loop> loops_;
+  internal::serving::Threads threads_;
+  std::deque<internal::serving::Loop> loops_;
   uint64_t chores_ = 0;
 
   std::mutex accept_mutex_;

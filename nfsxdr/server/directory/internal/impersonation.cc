@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 // The C library's setgroups() would change all threads.
@@ -60,4 +60,4 @@ Impersonation::~Impersonation() {
   errno = error;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

@@ -9,7 +9,7 @@
 
 #include "nfsxdr/server/file_types.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 class Impersonation {
  public:
@@ -31,6 +31,6 @@ class Impersonation {
   __user_cap_data_struct powers_before_[2] = {};
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_DIRECTORY_INTERNAL_IMPERSONATION_H_

@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <utility>
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 enum class IfAbsent : uint8_t { kSkip, kAddIfRoom, kAdd };
 
@@ -54,6 +54,6 @@ class InodeTable {
   std::array<Shard, 61> shards_;
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_DIRECTORY_INTERNAL_INODE_TABLE_H_

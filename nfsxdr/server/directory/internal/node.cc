@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 // In the order of FileType.
@@ -142,4 +142,4 @@ const dirent* DirectoryStream::Next() {
   return entry;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

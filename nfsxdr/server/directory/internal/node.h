@@ -12,7 +12,7 @@
 #include "nfsxdr/server/file_types.h"
 #include "nfsxdr/server/internal/system.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 // A file of any type. Unless it is an OpenFile, which alone can read, `fd` is O_PATH, and so opened
 // nothing.
@@ -63,6 +63,6 @@ class DirectoryStream {
   Nfsstat4 status_ = Nfsstat4::kOk;
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_DIRECTORY_INTERNAL_NODE_H_

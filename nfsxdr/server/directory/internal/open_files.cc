@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 bool OpenFile::SuitsUring() {
   if (suits_uring < 0) {
@@ -84,4 +84,4 @@ void OpenFiles::Tick() {
   std::erase_if(lingering_, [](const auto& entry) { return entry.second.file == nullptr; });
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

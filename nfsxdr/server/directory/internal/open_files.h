@@ -11,7 +11,7 @@
 
 #include "nfsxdr/server/directory/internal/node.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 struct OpenFile : Node {
   // False where io_uring would hand even a cached read to another thread, as on tmpfs.
@@ -54,6 +54,6 @@ class OpenFiles {
   std::map<FileId, Lingering> lingering_;
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_DIRECTORY_INTERNAL_OPEN_FILES_H_

@@ -2,7 +2,7 @@
 
 #include <liburing.h>
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 constexpr unsigned kRingEntries = 32;
 
@@ -39,4 +39,4 @@ void Ring::Read(int fd, std::span<ReadPiece> pieces) {
   if (submitted != static_cast<int>(pieces.size())) ring_.reset();
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

@@ -9,7 +9,7 @@
 
 struct io_uring;  // NOLINT(readability-identifier-naming)
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 // For one thread at a time.
 class Ring {
@@ -28,6 +28,6 @@ class Ring {
   std::unique_ptr<io_uring, Closer> ring_;
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_DIRECTORY_INTERNAL_RING_H_

@@ -15,18 +15,15 @@
 #include "nfsxdr/server/directory/internal/versions.h"
 #include "nfsxdr/server/directory_file_system.h"
 
-namespace nfsxdr {
+namespace nfsxdr::internal::serving {
 
-struct DirectoryFileSystem::State {
-  using Node = serving::Node;
-  using NodePtr = serving::NodePtr;
-
-  State(const std::string& path, const DirectoryOptions& chosen);
+struct DirectoryState {
+  DirectoryState(const std::string& path, const DirectoryOptions& chosen);
 
   // A file that is open is found even if it has been removed.
   Nfsstat4 Find(FileId id, NodePtr& node, struct statx& info, bool with_times = true);
   Nfsstat4 Find(FileId id, NodePtr& node);
-  Nfsstat4 FindForIo(FileId id, bool to_write, serving::OpenFilePtr& file, bool lingers = true);
+  Nfsstat4 FindForIo(FileId id, bool to_write, OpenFilePtr& file, bool lingers = true);
   Nfsstat4 Describe(const Node& node, struct statx& info, FileStat& stat);
   Nfsstat4 Describe(const Node& node, FileStat& stat);
   Nfsstat4 Read(FileId id, std::span<ReadPiece> pieces);
@@ -40,9 +37,9 @@ struct DirectoryFileSystem::State {
   // Makes a system call with the caller's rights.
   template <class Function>
   Nfsstat4 As(const Caller& caller, Function call) const {
-    const serving::Impersonation impersonation(caller, user == 0);
+    const Impersonation impersonation(caller, user == 0);
     NFSXDR_RETURN_IF_FAILED(impersonation.status());
-    return serving::StatusOfCall(call());
+    return StatusOfCall(call());
   }
   // The same for one that changes `node`. One that fails may have done a part.
   template <class Function>
@@ -59,13 +56,11 @@ struct DirectoryFileSystem::State {
   const DirectoryOptions options;
   const uid_t user = geteuid();
   std::string error;
-  serving::Tree tree;
-  serving::OpenFiles open_files;
-  serving::Versions versions;
+  Tree tree;
+  OpenFiles open_files;
+  Versions versions;
   std::array<std::shared_mutex, 251> truncations;
 };
-
-namespace serving {
 
 // Answers with what `work` returns: a status, and the result that it has set.
 template <class Result, class Work>
@@ -80,7 +75,6 @@ void AnswerWith(Done<Result>& done, Work work) {
   }
 }
 
-}  // namespace serving
-}  // namespace nfsxdr
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_DIRECTORY_INTERNAL_STATE_H_

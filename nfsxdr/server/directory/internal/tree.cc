@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 // Files that reuse an inode get keys of their own.
@@ -202,4 +202,4 @@ NodePtr Tree::OpenRemembered(FileId id) {
   return node;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

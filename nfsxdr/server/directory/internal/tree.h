@@ -20,7 +20,7 @@
 #include "nfsxdr/server/directory/internal/node.h"
 #include "nfsxdr/server/file_types.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 // Thread-safe.
 class Tree {
@@ -68,6 +68,6 @@ class Tree {
   std::atomic<uint64_t> searches_ = 0;
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_DIRECTORY_INTERNAL_TREE_H_

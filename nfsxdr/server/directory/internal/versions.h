@@ -6,7 +6,7 @@
 #include "nfsxdr/server/directory/internal/inode_table.h"
 #include "nfsxdr/server/directory/internal/node.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 // Thread-safe.
 class Versions {
@@ -33,6 +33,6 @@ class Versions {
   InodeTable<uint64_t> told_;  // only of files that were looked at within a tick of a change
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_DIRECTORY_INTERNAL_VERSIONS_H_

@@ -5,9 +5,10 @@
 #include <asio/post.hpp>
 #include <cerrno>
 #include <new>
+#include <tuple>
 #include <utility>
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 // Replies are gathered up to this size before they are sent.
@@ -65,7 +66,7 @@ void Link::CloseLocked() {
   lent_.reset();
   connection_.Close();
   asio::error_code ignored;
-  static_cast<void>(socket_.close(ignored));
+  std::ignore = socket_.close(ignored);
 }
 
 void Link::Wake() {
@@ -195,4 +196,4 @@ void Link::Wait() {
   if (now.unsent != 0) wait(asio::posix::descriptor_base::wait_write, &Link::awaits_room_);
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

@@ -17,7 +17,7 @@
 #include "nfsxdr/server/network/internal/threads.h"
 #include "nfsxdr/server/server_connection.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 using SteadyTime = std::chrono::steady_clock::time_point;
 
@@ -94,6 +94,6 @@ class Link : public std::enable_shared_from_this<Link> {
   ServerConnection connection_;  // last, since it may call Wake() until it is gone
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_NETWORK_INTERNAL_LINK_H_

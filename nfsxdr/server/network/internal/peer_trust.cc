@@ -14,7 +14,7 @@
 
 #include "nfsxdr/server/internal/system.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 // An IPv4 address that is mapped into IPv6 counts as IPv4.
@@ -103,4 +103,4 @@ Trust TrustOfPeer(int socket, const TrustPolicy& policy) {
              : policy.others;
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

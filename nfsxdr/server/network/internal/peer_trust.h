@@ -4,10 +4,10 @@
 
 #include "nfsxdr/server/server_options.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 Trust TrustOfPeer(int socket, const TrustPolicy& policy);
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_NETWORK_INTERNAL_PEER_TRUST_H_

@@ -9,7 +9,7 @@
 
 #include "nfsxdr/server/internal/system.h"
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 namespace {
 
 constexpr std::chrono::milliseconds kStall{1};
@@ -163,4 +163,4 @@ void Threads::Stop() {
   if (last.joinable()) last.join();
 }
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving

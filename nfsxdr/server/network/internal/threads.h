@@ -13,7 +13,7 @@
 #include <thread>
 #include <vector>
 
-namespace nfsxdr::serving {
+namespace nfsxdr::internal::serving {
 
 // Thread-safe.
 class Threads {
@@ -88,6 +88,6 @@ class Threads {
   bool stopping_ = false;
 };
 
-}  // namespace nfsxdr::serving
+}  // namespace nfsxdr::internal::serving
 
 #endif  // NFSXDR_SERVER_NETWORK_INTERNAL_THREADS_H_
