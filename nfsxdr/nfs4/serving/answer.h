@@ -1,4 +1,4 @@
-// Answer and PendingAnswer: how a handler answers an operation, now or later. docs/server.md shows
+// Answer and PendingAnswer: how a handler answers an operation, now or later. docs/servers.md shows
 // them in use.
 #ifndef NFSXDR_NFS4_SERVING_ANSWER_H_
 #define NFSXDR_NFS4_SERVING_ANSWER_H_
@@ -23,7 +23,7 @@
 namespace nfsxdr {
 
 template <class Res>
-class Answer;
+class Answer;  // NOLINT(bugprone-tagged-union-member-count)
 template <class Res>
 class PendingAnswer;
 
@@ -68,7 +68,7 @@ class [[nodiscard]] Step {
 
  private:
   template <class Res>
-  friend class Answer;
+  friend class Answer;  // NOLINT(bugprone-tagged-union-member-count)
   template <class Res>
   friend class PendingAnswer;
 
@@ -129,7 +129,7 @@ class PendingAnswer {
 // Answering cannot fail. The client gets REP_TOO_BIG or its like if the result has no room, and
 // SERVERFAULT if it cannot be encoded; ServerCall::problem() then says why.
 template <class Res>
-class Answer {
+class Answer {  // NOLINT(bugprone-tagged-union-member-count): a State is no tag
  public:
   Answer(const Answer&) = delete;
   Answer& operator=(const Answer&) = delete;
