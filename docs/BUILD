@@ -9,6 +9,7 @@ compiled_pages_test(
         "//nfsxdr",
         "//nfsxdr/rdma",
         "//nfsxdr/remote",
+        "//nfsxdr/server",
         "//nfsxdr/session:server",
         "//nfsxdr/testing:scenario",
     ],
@@ -48,10 +49,7 @@ nfsxdr_cc_binary(
     name = "tutorial_server",
     testonly = True,
     srcs = ["tutorial_server.cc"],
-    deps = [
-        "//nfsxdr",
-        "//nfsxdr/session:server",
-    ],
+    deps = ["//nfsxdr/server:network"],
 )
 
 # For tests/interop, which runs it against Linux's NFSv3 server.

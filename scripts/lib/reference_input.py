@@ -21,6 +21,7 @@ PARTS = {
     "proto": "The protocols' types",
     "nfs4": "Servers, clients and READ_PLUS",
     "session": "Sessions",
+    "server": "Serving a file system",
     "remote": "The blocking client",
     "posix": "POSIX files and sockets",
     "pnfs": "pNFS",

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The client against the example server: the checks that other servers get, and those of holes.
+# The client against `nfsxdr serve`: the checks that other servers get, and those of holes.
 set -euo pipefail
 export BIN=$PWD WORK=$TEST_TMPDIR SHORT=1
 source tests/interop/scenario_lib.sh
