@@ -110,9 +110,8 @@ class Query {
 class SqliteFiles final : public FileSystem {
  public:
   explicit SqliteFiles(sqlite3* db) : db_(db) {
-    Query(db_,
-          "INSERT OR IGNORE INTO files VALUES(1, 0, 2, 0, ?, ?, ?, 2, ?4, ?4, ?4, 1, 0, 0, '')",
-          0755, geteuid(), getegid(), Now());
+    Run("INSERT OR IGNORE INTO files VALUES(1, 0, 2, 0, ?, ?, ?, 2, ?4, ?4, ?4, 1, 0, 0, '')", 0755,
+        geteuid(), getegid(), Now());
   }
 
   void Stat(const Caller&, FileId file, Done<FileStat> done) override {
@@ -165,7 +164,7 @@ class SqliteFiles final : public FileSystem {
              Done<size_t> done) override {
     Transact(done, [&] {
       Put(file, {offset, data.size()}, data.data());
-      Query(db_, "UPDATE files SET size = max(size, ?) WHERE id = ?", offset + data.size(), file);
+      Run("UPDATE files SET size = max(size, ?) WHERE id = ?", offset + data.size(), file);
       Touch(file, /*modified=*/true);
       return data.size();
     });
@@ -180,13 +179,12 @@ class SqliteFiles final : public FileSystem {
       const auto count = [](timespec time) {
         return std::clamp(time.tv_sec, -9 * kSecond, 9 * kSecond) * kSecond + time.tv_nsec;
       };
-      Query(db_,
-            "UPDATE files SET (size, mode, owner, grp, atime, mtime) = (?, ?, ?, ?, ?, ?) "
-            "WHERE id = ?",
-            wanted.size.value_or(old.size), wanted.mode.value_or(old.mode),
-            wanted.owner.value_or(old.owner), wanted.group.value_or(old.group),
-            count(wanted.accessed.value_or(old.accessed)),
-            count(wanted.modified.value_or(old.modified)), file);
+      Run("UPDATE files SET (size, mode, owner, grp, atime, mtime) = (?, ?, ?, ?, ?, ?) "
+          "WHERE id = ?",
+          wanted.size.value_or(old.size), wanted.mode.value_or(old.mode),
+          wanted.owner.value_or(old.owner), wanted.group.value_or(old.group),
+          count(wanted.accessed.value_or(old.accessed)),
+          count(wanted.modified.value_or(old.modified)), file);
       Touch(file, /*modified=*/false);
     });
   }
@@ -199,10 +197,9 @@ class SqliteFiles final : public FileSystem {
   void Create(const Caller&, FileId directory, const std::string& name, const NewFile& file,
               Done<FileStat> done) override {
     Transact(done, [&] {
-      Query(db_,
-            "INSERT INTO files VALUES(NULL, random(), ?, ?, ?, ?, ?, 0, ?6, ?6, ?6, 1, ?, ?, ?)",
-            static_cast<int>(file.type), file.link_text.size(), file.mode, file.owner, file.group,
-            Now(), file.device.major_number, file.device.minor_number, file.link_text);
+      Run("INSERT INTO files VALUES(NULL, random(), ?, ?, ?, ?, ?, 0, ?6, ?6, ?6, 1, ?, ?, ?)",
+          static_cast<int>(file.type), file.link_text.size(), file.mode, file.owner, file.group,
+          Now(), file.device.major_number, file.device.minor_number, file.link_text);
       AddName(directory, name, Get({static_cast<uint64_t>(sqlite3_last_insert_rowid(db_))}));
       return Find(directory, name);
     });
@@ -233,14 +230,14 @@ class SqliteFiles final : public FileSystem {
   void Transact(Done<Result>& done, auto work) {
     const std::lock_guard lock(mutex_);
     try {
-      Query(db_, "BEGIN");
+      Run("BEGIN");
       if constexpr (std::is_void_v<Result>) {
         work();
-        Query(db_, "COMMIT");
+        Run("COMMIT");
         done();
       } else {
         Result result = work();
-        Query(db_, "COMMIT");
+        Run("COMMIT");
         done(std::move(result));
       }
     } catch (const std::system_error& failure) {
@@ -249,6 +246,7 @@ class SqliteFiles final : public FileSystem {
     }
   }
 
+  void Run(const char* sql, const auto&... values) { const Query query(db_, sql, values...); }
   FileStat Get(FileId file) {
     return Query(db_, "SELECT * FROM files WHERE id = ?", file).File(ESTALE);
   }
@@ -260,9 +258,9 @@ class SqliteFiles final : public FileSystem {
     return Entry(directory, name).File(ENOENT);
   }
   void Touch(FileId file, bool modified, int more_links = 0) {
-    Query(db_, R"(UPDATE files SET version = version + 1, ctime = ?1, mtime = iif(?, ?1, mtime),
+    Run(R"(UPDATE files SET version = version + 1, ctime = ?1, mtime = iif(?, ?1, mtime),
                   links = links + ? WHERE id = ?)",
-          Now(), modified, more_links, file);
+        Now(), modified, more_links, file);
   }
   // A directory's "." and ".." count as links.
   void CountName(FileId directory, const FileStat& file, int more) {
@@ -272,12 +270,12 @@ class SqliteFiles final : public FileSystem {
   }
   void AddName(FileId directory, std::string_view name, const FileStat& file) {
     if (Entry(directory, name).has_row) Throw(EEXIST);
-    Query(db_, "INSERT INTO names VALUES(NULL, ?, ?, ?)", directory, name, file.id);
+    Run("INSERT INTO names VALUES(NULL, ?, ?, ?)", directory, name, file.id);
     CountName(directory, file, 1);
   }
   FileStat DropName(FileId directory, std::string_view name) {
     const FileStat file = Find(directory, name);
-    Query(db_, "DELETE FROM names WHERE directory = ? AND name = ?", directory, name);
+    Run("DELETE FROM names WHERE directory = ? AND name = ?", directory, name);
     CountName(directory, file, -1);
     return file;
   }
@@ -296,17 +294,16 @@ class SqliteFiles final : public FileSystem {
       std::memset(&block[at % kBlock], 0, count);
       if (data != nullptr) std::memcpy(&block[at % kBlock], data + (at - range.offset), count);
       block.resize(block.find_last_not_of('\0') + 1);
-      Query(db_, "DELETE FROM blocks WHERE file = ? AND number = ?", file, at / kBlock);
-      if (!block.empty())
-        Query(db_, "INSERT INTO blocks VALUES(?, ?, ?)", file, at / kBlock, block);
+      Run("DELETE FROM blocks WHERE file = ? AND number = ?", file, at / kBlock);
+      if (!block.empty()) Run("INSERT INTO blocks VALUES(?, ?, ?)", file, at / kBlock, block);
     }
   }
   void Erase(FileId file, FileRange range) {
     const uint64_t edge = std::min(range.length, kBlock);
     Put(file, {range.offset, edge}, nullptr);
     Put(file, {range.end() - edge, edge}, nullptr);
-    Query(db_, "DELETE FROM blocks WHERE file = ? AND number > ? AND number < ?", file,
-          range.offset / kBlock, range.end() / kBlock);
+    Run("DELETE FROM blocks WHERE file = ? AND number > ? AND number < ?", file,
+        range.offset / kBlock, range.end() / kBlock);
     Touch(file, /*modified=*/true);
   }
 

@@ -48,8 +48,8 @@ class MemoryFiles : public FileSystem {
   void List(const Caller& /*caller*/, FileId directory, Listing& listing, Done<> done) override {
     uint64_t position = 0;
     for (const auto& [name, number] : files.at(directory.number).names) {
-      if (++position > listing.after() && !listing.Add(name, position, files.at(number).stat))
-        break;
+      ++position;
+      if (position > listing.after() && !listing.Add(name, position, files.at(number).stat)) break;
     }
     Answer(std::move(done));
   }

@@ -79,9 +79,9 @@ Task Call::Make(const std::string& name, NewFile file, WantedChanges wanted, Fil
   if (file.type == FileType::kSymlink) wanted.mode = ACCESSPERMS;
   file.mode = wanted.mode.value_or(is_directory ? 0755 : 0644);
   if (is_directory && inherits) file.mode |= S_ISGID;
-  // Set-ID bits must not be there before the owner is, and would not outlast a new size.
   if (wanted.size == 0U) wanted.size.reset();
   wanted.mode.reset();
+  // Set-ID bits must not be there before the owner is.
   if (!is_directory && (file.mode & (S_ISUID | S_ISGID)) != 0 && (wanted.owner || wanted.group)) {
     wanted.mode = file.mode;
     file.mode &= ACCESSPERMS;
