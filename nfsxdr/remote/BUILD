@@ -1,14 +1,14 @@
 load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
-# The blocking client, for C++ and C.
+# The client over TCP, for C++ and C.
 nfsxdr_cc_library(
     name = "remote",
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]),
+    linkopts = ["-pthread"],
     visibility = ["//visibility:public"],
     deps = [
-        "//nfsxdr/nfs4:attributes",
+        "//nfsxdr",
         "//nfsxdr/session:client",
-        "//nfsxdr/xdr",
     ],
 )

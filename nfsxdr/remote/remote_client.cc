@@ -1,147 +1,225 @@
 #include "nfsxdr/remote/remote_client.h"
 
+#include <poll.h>
+
 #include <algorithm>
-#include <bit>
-#include <unordered_set>
-#include <vector>
 
 #include "nfsxdr/remote/internal/link.h"
-#include "nfsxdr/xdr/text.h"
+#include "nfsxdr/remote/internal/operations.h"
 
 namespace nfsxdr {
-namespace {
 
-struct DirectoryAndName {
-  NfsFh4 directory;
-  std::string name;
-};
+namespace remote = internal::remote;
+namespace op = remote::op;
 
-ClientOr<DirectoryAndName> FindDirectoryOf(RemoteClient& client, std::string_view path) {
-  const std::string whole = internal::ResolvePath(client.path(), path);
-  if (whole.empty()) return ClientError{ClientError::Kind::kMisuse, "the root has no name"};
-  const size_t name = whole.rfind('/') + 1;
-  const ClientOr<NfsFh4> directory = client.Find(whole.substr(0, name));
-  if (!directory.ok()) return directory.error();
-  return DirectoryAndName{*directory, whole.substr(name)};
+ClientOr<RemoteClient> RemoteClient::Create(std::string_view url, const RemoteOptions& options) {
+  auto link = remote::RemoteLink::Create(url, options);
+  if (!link.ok()) return link.error();
+  return RemoteClient(*std::move(link));
 }
 
-}  // namespace
-
 ClientOr<RemoteClient> RemoteClient::Connect(std::string_view url, const RemoteOptions& options) {
-  ClientOr<internal::NfsUrl> server = internal::ParseNfsUrl(url);
-  if (!server.ok()) return server.error();
-  if ((server->uid || server->gid) && options.session.credential.flavor != AuthFlavor::kNone) {
-    return ClientError{ClientError::Kind::kMisuse, "the URL has a uid or gid beside a credential"};
-  }
-  RemoteClient client(std::make_shared<internal::RemoteLink>(*std::move(server), options));
-  const auto reply = client.Exchange(ClientCall::Effect::kNone, [](ClientRequest&) {});
-  if (!reply.ok()) return reply.error();
+  ClientOr<RemoteClient> client = Create(url, options);
+  if (!client.ok()) return client;
+  if (ClientError error = client->link_->Run(op::Ping(client->link_->engine)); !error.ok())
+    return error;
   return client;
 }
 
+int RemoteClient::fd() const { return link_->fd(); }
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+short RemoteClient::events() const { return POLLIN; }
+int RemoteClient::timeout() const { return link_->timeout(); }
+void RemoteClient::Service() { link_->Service(); }
+
+void RemoteClient::Cancel(RequestId request) {
+  const auto lock = link_->Acquire();
+  link_->engine.Cancel(request, {ClientError::Kind::kCancelled, "cancelled"});
+  link_->Changed();
+}
+
+void RemoteClient::SetDeadline(RequestId request, std::chrono::milliseconds within) {
+  const auto lock = link_->Acquire();
+  within = std::clamp<std::chrono::milliseconds>(within, {}, std::chrono::years(10));
+  link_->engine.SetDeadline(request, std::chrono::steady_clock::now() + within);
+  link_->Changed();
+}
+
 ClientOr<RemoteFile> RemoteClient::Open(std::string_view path, const OpenMode& mode) {
-  RemoteFile file(*this);
-  file.file_->Open(internal::ResolvePath(this->path(), path), mode);
-  if (ClientError error = link_->Finish(*file.file_); !error.ok()) return error;
-  return file;
+  ClientOr<remote::FilePtr> file = link_->Run(op::Open(link_->engine, Whole(path), mode));
+  if (!file.ok()) return file.error();
+  return RemoteFile(*this, *std::move(file));
 }
 
-ClientOr<FileInfo> RemoteClient::Stat(std::string_view path) {
-  ClientFile file(link_->session);
-  file.Find(internal::ResolvePath(this->path(), path));
-  if (ClientError error = link_->Finish(file); !error.ok()) return error;
-  return file.info();
-}
-
-ClientOr<NfsFh4> RemoteClient::Find(std::string_view path) {
-  ClientFile file(link_->session);
-  file.Find(internal::ResolvePath(this->path(), path));
-  if (ClientError error = link_->Finish(file); !error.ok()) return error;
-  return file.handle();
+// The request does not keep the client alive, or one that is never serviced would never end.
+RequestId RemoteClient::StartOpen(std::string_view path, const OpenMode& mode,
+                                  OnDone<ClientOr<RemoteFile>> done) {
+  return link_->Start<ClientOr<remote::FilePtr>>(
+      op::Open(link_->engine, Whole(path), mode),
+      [weak = std::weak_ptr(link_), done = std::move(done)](ClientOr<remote::FilePtr> file) {
+        const std::shared_ptr<remote::RemoteLink> link = weak.lock();
+        const auto result = [&]() -> ClientOr<RemoteFile> {
+          if (!file.ok()) return file.error();
+          if (link == nullptr)
+            return ClientError{ClientError::Kind::kCancelled, "the client has ended"};
+          return RemoteFile(RemoteClient(link), *std::move(file));
+        };
+        done ? done(result()) : static_cast<void>(result());
+      });
 }
 
 ClientError RemoteClient::List(std::string_view path,
                                const std::function<bool(const RemoteEntry&)>& visit) {
-  const ClientOr<NfsFh4> directory = Find(path);
-  if (!directory.ok()) return directory.error();
-  const uint32_t reply_size = std::clamp<uint32_t>(session().io_size(), 512, 64 << 10);
-  Readdir4Args request = {.dircount = reply_size, .maxcount = reply_size};
-  // Cookies that go round in a circle come back to this one, which moves ever more rarely.
-  NfsCookie4 landmark = request.cookie;
-  std::vector<RemoteEntry> entries;
-  // If the server drops its cookies, the listing starts again, less what has been shown.
-  constexpr int kMaxRestarts = 8;
-  int restarts = 0;
-  std::unordered_set<std::string> shown;
-  for (uint64_t pages = 1; !link_->interrupted(); ++pages) {
-    request.attr_request = FileInfo::kAttributes | Bitmap{Attr::kRdattrError};
-    auto results = Call(Putfh4Args{*directory}, request);
-    if (const Nfsstat4 status = results.error().status;
-        (status == Nfsstat4::kNotSame || status == Nfsstat4::kBadCookie) &&
-        ++restarts <= kMaxRestarts) {
-      request.cookie = landmark = 0;
-      request.cookieverf = {};
-      continue;
-    }
-    // Some servers fail the whole page over the attributes of one entry. The names may still come.
-    const ClientError without_attributes = results.error();
-    if (without_attributes.status != Nfsstat4::kOk &&
-        without_attributes.status != Nfsstat4::kDelay) {
-      request.attr_request = {};
-      results = Call(Putfh4Args{*directory}, request);
-    }
-    if (!results.ok()) return results.error();
-
-    const Readdir4Resok& page = std::get<1>(*results);
-    entries.clear();
-    for (const Entry4& entry : page.reply.entries) {
-      const ClientOr<FileInfo> info =
-          without_attributes.ok() ? FileInfo::From(entry.attrs) : without_attributes;
-      entries.push_back({ToString(entry.name), info.ok() ? *info : FileInfo(), info.error()});
-      request.cookie = entry.cookie;
-    }
-    request.cookieverf = page.cookieverf;
-    const bool at_end = page.reply.eof;
-    if (!at_end && (entries.empty() || request.cookie == landmark)) {
-      return {ClientError::Kind::kBadReply, "READDIR: the server makes no progress"};
-    }
-    if (std::has_single_bit(pages)) landmark = request.cookie;
-    std::erase_if(entries, [&](const RemoteEntry& one) { return !shown.insert(one.name).second; });
-    if (!std::ranges::all_of(entries, std::cref(visit))) {
+  for (op::Listing listing = {Whole(path)}; !listing.at_end;) {
+    if (link_->interrupted()) return remote::Interruption();
+    const auto page = link_->Run(op::ListPage(link_->engine, listing));
+    if (!page.ok()) return page.error();
+    if (!std::ranges::all_of(*page, std::cref(visit))) {
       return {ClientError::Kind::kCancelled, "stopped by the caller"};
     }
-    if (at_end) return {};
   }
-  return internal::RemoteLink::Interruption();
+  return {};
+}
+
+RequestId RemoteClient::StartList(std::string_view path,
+                                  OnDone<ClientOr<std::vector<RemoteEntry>>> done) {
+  return link_->Start(op::List(link_->engine, Whole(path)), std::move(done));
+}
+
+ClientOr<FileInfo> RemoteClient::Stat(std::string_view path, bool follow) {
+  return link_->Run(op::Stat(link_->engine, Whole(path), follow));
+}
+RequestId RemoteClient::StartStat(std::string_view path, bool follow,
+                                  OnDone<ClientOr<FileInfo>> done) {
+  return link_->Start(op::Stat(link_->engine, Whole(path), follow), std::move(done));
+}
+
+ClientError RemoteClient::SetAttributes(std::string_view path, const FileChanges& changes,
+                                        bool follow) {
+  return link_->Run(op::SetAttributes(link_->engine, Whole(path), changes, follow));
+}
+RequestId RemoteClient::StartSetAttributes(std::string_view path, const FileChanges& changes,
+                                           bool follow, OnDone<> done) {
+  return link_->Start(op::SetAttributes(link_->engine, Whole(path), changes, follow),
+                      std::move(done));
+}
+
+ClientOr<RemoteSpace> RemoteClient::Space(std::string_view path) {
+  return link_->Run(op::Space(link_->engine, Whole(path)));
+}
+RequestId RemoteClient::StartSpace(std::string_view path, OnDone<ClientOr<RemoteSpace>> done) {
+  return link_->Start(op::Space(link_->engine, Whole(path)), std::move(done));
+}
+
+ClientError RemoteClient::MakeDirectory(std::string_view path, uint32_t permissions) {
+  return link_->Run(op::MakeDirectory(link_->engine, Whole(path), permissions));
+}
+RequestId RemoteClient::StartMakeDirectory(std::string_view path, uint32_t permissions,
+                                           OnDone<> done) {
+  return link_->Start(op::MakeDirectory(link_->engine, Whole(path), permissions), std::move(done));
 }
 
 ClientError RemoteClient::Rename(std::string_view from, std::string_view to) {
-  const auto source = FindDirectoryOf(*this, from);
-  if (!source.ok()) return source.error();
-  const auto target = FindDirectoryOf(*this, to);
-  if (!target.ok()) return target.error();
-  return Call(Putfh4Args{source->directory}, Savefh4Args{}, Putfh4Args{target->directory},
-              Rename4Args{source->name, target->name})
-      .error();
+  return link_->Run(op::Rename(link_->engine, Whole(from), Whole(to)));
+}
+RequestId RemoteClient::StartRename(std::string_view from, std::string_view to, OnDone<> done) {
+  return link_->Start(op::Rename(link_->engine, Whole(from), Whole(to)), std::move(done));
 }
 
 ClientError RemoteClient::Remove(std::string_view path) {
-  const auto place = FindDirectoryOf(*this, path);
-  if (!place.ok()) return place.error();
-  return Call(Putfh4Args{place->directory}, Remove4Args{place->name}).error();
+  return link_->Run(op::Remove(link_->engine, Whole(path)));
+}
+RequestId RemoteClient::StartRemove(std::string_view path, OnDone<> done) {
+  return link_->Start(op::Remove(link_->engine, Whole(path)), std::move(done));
+}
+
+ClientError RemoteClient::Link(std::string_view existing, std::string_view path) {
+  return link_->Run(op::Link(link_->engine, Whole(existing), Whole(path)));
+}
+RequestId RemoteClient::StartLink(std::string_view existing, std::string_view path, OnDone<> done) {
+  return link_->Start(op::Link(link_->engine, Whole(existing), Whole(path)), std::move(done));
+}
+
+ClientError RemoteClient::MakeSymlink(std::string_view target, std::string_view path) {
+  return link_->Run(op::MakeSymlink(link_->engine, std::string(target), Whole(path)));
+}
+RequestId RemoteClient::StartMakeSymlink(std::string_view target, std::string_view path,
+                                         OnDone<> done) {
+  return link_->Start(op::MakeSymlink(link_->engine, std::string(target), Whole(path)),
+                      std::move(done));
+}
+
+ClientOr<std::string> RemoteClient::ReadLink(std::string_view path) {
+  return link_->Run(op::ReadLink(link_->engine, Whole(path)));
+}
+RequestId RemoteClient::StartReadLink(std::string_view path, OnDone<ClientOr<std::string>> done) {
+  return link_->Start(op::ReadLink(link_->engine, Whole(path)), std::move(done));
+}
+
+ClientOr<std::string> RemoteClient::GetXattr(std::string_view path, std::string_view name) {
+  return link_->Run(op::GetXattr(link_->engine, Whole(path), std::string(name)));
+}
+RequestId RemoteClient::StartGetXattr(std::string_view path, std::string_view name,
+                                      OnDone<ClientOr<std::string>> done) {
+  return link_->Start(op::GetXattr(link_->engine, Whole(path), std::string(name)), std::move(done));
+}
+
+ClientError RemoteClient::SetXattr(std::string_view path, std::string_view name,
+                                   std::string_view value, SetxattrOption4 how) {
+  return link_->Run(
+      op::SetXattr(link_->engine, Whole(path), std::string(name), std::string(value), how));
+}
+RequestId RemoteClient::StartSetXattr(std::string_view path, std::string_view name,
+                                      std::string_view value, SetxattrOption4 how, OnDone<> done) {
+  return link_->Start(
+      op::SetXattr(link_->engine, Whole(path), std::string(name), std::string(value), how),
+      std::move(done));
+}
+
+ClientOr<std::vector<std::string>> RemoteClient::ListXattrs(std::string_view path) {
+  return link_->Run(op::ListXattrs(link_->engine, Whole(path)));
+}
+RequestId RemoteClient::StartListXattrs(std::string_view path,
+                                        OnDone<ClientOr<std::vector<std::string>>> done) {
+  return link_->Start(op::ListXattrs(link_->engine, Whole(path)), std::move(done));
+}
+
+ClientError RemoteClient::RemoveXattr(std::string_view path, std::string_view name) {
+  return link_->Run(op::RemoveXattr(link_->engine, Whole(path), std::string(name)));
+}
+RequestId RemoteClient::StartRemoveXattr(std::string_view path, std::string_view name,
+                                         OnDone<> done) {
+  return link_->Start(op::RemoveXattr(link_->engine, Whole(path), std::string(name)),
+                      std::move(done));
+}
+
+ClientOr<NfsFh4> RemoteClient::Find(std::string_view path) {
+  const ClientOr<op::FoundFile> found = link_->Run(op::Find(link_->engine, Whole(path)));
+  if (!found.ok()) return found.error();
+  return found->handle;
 }
 
 ClientOr<Bytes> RemoteClient::Exchange(ClientCall::Effect effect, const Encode& encode) {
-  return link_->Exchange(effect, encode);
+  auto reply = link_->Run(op::Exchange(link_->engine, effect, std::cref(encode)));
+  if (!reply.ok()) return reply.error();
+  return link_->KeepReply(*std::move(reply));
 }
 
 const std::string& RemoteClient::path() const { return link_->url.path; }
-const ClientSession& RemoteClient::session() const { return link_->session; }
-bool RemoteClient::connected() const { return link_->connected(); }
+const ClientSession& RemoteClient::session() const { return link_->engine.session; }
+
+bool RemoteClient::connected() const {
+  const auto lock = link_->Acquire();
+  return link_->transport.connected();
+}
+
+std::string RemoteClient::Whole(std::string_view path) const {
+  return remote::ResolvePath(this->path(), path);
+}
 
 ClientError RemoteClient::FailureOf(NfsOpnum4 operation, const OpStatus& result) const {
-  const std::string_view name = Name(operation).substr(std::string_view("OP_").size());
-  return link_->Explain(ClientError::Of(result).Within(name));
+  const auto lock = link_->Acquire();
+  return link_->transport.Explain(remote::WithinOperation(operation, ClientError::Of(result)));
 }
 
 }  // namespace nfsxdr

@@ -11,6 +11,8 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "nfsxdr/rpc/credential.h"
@@ -28,6 +30,7 @@ class ClientSetup;
 struct ClientOptions {
   static constexpr uint32_t kMaxIoSize = 8 << 20;  // the most that `io_size` may be
   static constexpr uint32_t kMaxSlots = 64;        // the most that `slots` may be
+  static constexpr uint32_t kMaxConnections = 16;  // the most that `connections` may be
 
   // Names this client to the server, in at most 1024 bytes. If it is empty, a unique name is made.
   // Of two clients with one name, the server drops the state of the earlier.
@@ -39,8 +42,9 @@ struct ClientOptions {
   // The largest read or write, in bytes. It is kept from 1 to kMaxIoSize, and the server may grant
   // less.
   uint32_t io_size = 1 << 20;
-  // The most calls in flight. It is kept from 1 to kMaxSlots, and the server may grant fewer.
-  uint32_t slots = 8;
+  // The most calls in flight, up to kMaxSlots; the server may grant fewer. With 0 it is kMaxSlots,
+  // of which one SparseReader or SparseWriter takes 8.
+  uint32_t slots = 0;
   // How long a call is tried again while the server is busy, or losing sessions.
   std::chrono::milliseconds patience = std::chrono::seconds(120);
   // For EXCHANGE_ID, such as kExchgid4FlagUsePnfsMds.
@@ -50,6 +54,8 @@ struct ClientOptions {
   uint32_t max_reply_size = 0;
   // How long a call waits for the grace period of a restarted server, if longer than `patience`.
   std::chrono::milliseconds grace_patience = std::chrono::minutes(15);
+  // How many connections the session is spread over. It is kept from 1 to kMaxConnections.
+  uint32_t connections = 1;
 };
 
 // The client's side of an NFSv4.1 or 4.2 session, with no socket, thread or clock. Send what
@@ -59,7 +65,9 @@ struct ClientOptions {
 // It sets itself up when the first call is submitted, renews its lease, waits out DELAY and GRACE,
 // and sends calls again after a reconnect. After a restart of the server it makes a new session,
 // and opens every ClientFile again; so too a file whose open the server has dropped. Failures go to
-// each call's OnFailure().
+// each call's OnFailure(). A call that is put off holds up no other.
+//
+// Where a method takes a `connection`, that is a number below `options().connections`.
 //
 // It allocates when it is made, to open files, and after a failure. One thread at a time may use
 // it, and it must outlive its calls, files, readers and writers.
@@ -72,11 +80,17 @@ class ClientSession : private internal::ClientInput::Streams {
   ~ClientSession();
 
   // Queues a call, which is borrowed until it ends and must not be submitted again before that.
-  void Submit(ClientCall& call, ClientCall::Effect effect) {
+  // If it reads or writes a `file`, name that: it then fails unsent while a lock of that is lost.
+  void Submit(ClientCall& call, ClientCall::Effect effect, const ClientFile* file = nullptr) {
     call.effect_ = effect;
+    call.file_ = file;
+    call.withdrawn_ = false;
     call.retries_.reset();
     Enqueue(call);
   }
+  // Fails a call with kCancelled, at once if it waits to be sent. One that is on the wire ends as
+  // usual, but is not tried again. It does nothing to a call that has ended.
+  void Withdraw(ClientCall& call);
   // Ends the session and the client ID once no call is left; drive it until idle(). Close every
   // file first.
   void Close();
@@ -85,17 +99,21 @@ class ClientSession : private internal::ClientInput::Streams {
   void Abort(const ClientError& why);
   // Whether a call with an effect has failed, and may still run.
   bool has_call_in_doubt() const;
+  // Whether a ClientFile holds a lock, which depends on the lease.
+  bool has_locks() const;
   // Whether there is nothing to send and no reply to wait for.
   bool idle() const;
 
   // Returns the next bytes to send, record marks included. They are valid until the next call of
   // any method that is not const. Send any number of them, call Sent(), and ask again until there
   // are none. Ask after everything that you do to the session, and at wake_time().
-  Bytes Output(ClientTime now);
+  Bytes Output(ClientTime now, uint32_t connection = 0);
   // Reports that the first `count` bytes of Output() have been sent.
-  void Sent(size_t count) {
-    count = internal::Min(count, unsent_);
-    unsent_ -= count;
+  void Sent(size_t count, uint32_t connection = 0) {
+    Lane& lane = lanes_[connection];
+    count = internal::Min(count, lane.unsent);
+    lane.unsent -= count;
+    if (lane.unsent == 0) sending_slots_ &= ~std::exchange(lane.sending_bit, 0);
     bytes_sent_ += count;
   }
   // When Output() will have more to give even if nothing arrives; ClientTime::max() if never.
@@ -103,16 +121,21 @@ class ClientSession : private internal::ClientInput::Streams {
 
   // The memory to read the socket into. Call Received() before anything else. The data of a
   // SparseReader then goes straight to where it belongs.
-  std::span<const iovec> InputBuffers() { return input_.Buffers(); }
+  std::span<const iovec> InputBuffers(uint32_t connection = 0) {
+    return lanes_[connection].input.Buffers();
+  }
   // Reports that `count` bytes have been read into InputBuffers(), and runs OnReply() or
   // OnFailure() of each call that this ends. A malformed reply aborts the session with kBadReply.
-  void Received(size_t count, ClientTime now);
+  void Received(size_t count, ClientTime now, uint32_t connection = 0);
 
   // Whether a reply is due. If none comes for too long, close the connection or Abort().
   bool awaits_reply() const;
+  // The same for one connection.
+  bool awaits_reply(uint32_t connection) const;
   // Whether the connection must be closed. Until Disconnected() nothing is sent or received.
   bool broken() const { return broken_; }
-  // Call it whenever the connection ends. What Output() gives next is for a new connection.
+  // Call it whenever a connection ends, and close the others. What Output() gives next is for new
+  // connections.
   void Disconnected();
 
   // The minor version in use: 2, unless the server has only 1.
@@ -122,6 +145,8 @@ class ClientSession : private internal::ClientInput::Streams {
   uint32_t io_size() const { return io_size_; }
   // The same for the operations in one call, SEQUENCE included.
   uint32_t max_operations() const { return max_operations_; }
+  // How many calls one SparseReader or SparseWriter keeps in flight.
+  uint32_t transfer_depth() const { return transfer_depth_; }
   // The server's number for this client; 0 until it has given one.
   Clientid4 clientid() const { return clientid_; }
 
@@ -141,7 +166,25 @@ class ClientSession : private internal::ClientInput::Streams {
  private:
   friend class ClientFile;
   friend class internal::ClientSetup;
+  friend class SparseReader;
   struct Slot;
+
+  // One connection.
+  struct Lane {
+    // The request that Output() gave last, and how much of it is still to be sent.
+    Slot* sending = nullptr;
+    uint64_t sending_bit = 0;
+    size_t unsent = 0;
+    internal::ClientInput input;
+  };
+
+  // What readers have learnt of the server, which may be another program after a restart.
+  struct ReadHabits {
+    uint64_t of_session = 0;
+    bool sends_holes = false;
+    bool read_plus_fails = false;
+    std::string_view lasting_reason{};
+  };
 
   void Adopt(const CreateSession4Resok& granted);
 
@@ -152,11 +195,16 @@ class ClientSession : private internal::ClientInput::Streams {
   }
   bool HasFreeSlot() const;
   ClientCall& Dequeue();
-  Bytes AnyOutput(ClientTime now);
-  void ChooseOutput(ClientTime now);
+  bool has_waiting_calls() const { return first_queued_ != nullptr || first_put_off_ != nullptr; }
+  ClientTime RenewalTime() const;
+  Bytes AnyOutput(ClientTime now, Lane& lane);
+  void EndPauses(ClientTime now);
+  void ChooseOutput(ClientTime now, Lane& lane);
   bool SetupGoesNext(ClientTime now);
+  void BeginToSend(Slot& slot, size_t size, Lane& lane);
+  void ResetLanes();
   void Prepare(Slot& slot, bool in_session);
-  Slot* Start(ClientCall& call, bool in_session);
+  Slot* Start(ClientCall& call, bool in_session, Lane& lane);
   ClientCall& Release(Slot& slot);
 
   internal::ResultStream* StreamOf(uint32_t xid) override;
@@ -180,7 +228,10 @@ class ClientSession : private internal::ClientInput::Streams {
   ClientOptions options_;
   CredentialStorage credential_{};
   std::unique_ptr<internal::ClientSetup> setup_;
-  internal::ClientInput input_;
+  std::vector<Lane> lanes_;
+  Lane* receiving_ = nullptr;
+  uint32_t transfer_depth_;
+  ReadHabits read_habits_;
 
   uint32_t minor_version_ = 2;
   Clientid4 clientid_ = 0;
@@ -196,16 +247,16 @@ class ClientSession : private internal::ClientInput::Streams {
   // One bit for each slot: those that have a call, and those whose request is to be sent again.
   uint64_t busy_slots_ = 0;
   uint64_t slots_to_resend_ = 0;
-  // The request that Output() gave last, and how much of it is still to be sent.
-  Slot* sending_ = nullptr;
-  size_t unsent_ = 0;
+  uint64_t paused_slots_ = 0;   // those of the latter that must wait first
+  uint64_t sending_slots_ = 0;  // those whose request has not been sent whole
   ClientCall* first_queued_ = nullptr;
   ClientCall* last_queued_ = nullptr;
+  ClientCall* first_put_off_ = nullptr;  // in the order of their next try
   uint32_t last_xid_;
-  ClientTime paused_until_ = ClientTime::min();
+  ClientTime paused_until_ = ClientTime::min();  // for the set-up, which all else waits for
   ClientTime renewed_at_{};
   bool broken_ = false;
-  // The usual state: set up, connected, not paused, and with nothing to send again. False is always
+  // The usual state: set up, connected, and with nothing paused or to send again. False is always
   // safe. Whatever may end that state clears it, and AnyOutput() finds it anew.
   bool flowing_ = false;
 

@@ -54,14 +54,15 @@ struct ReadStats {
   std::string_view unproved{};
 };
 
-// Reads ranges of files, one at a time, with a call in flight on every slot. It keeps holes off the
+// Reads ranges of files, one at a time, with many calls in flight. It keeps holes off the
 // wire by whatever means the server has. Keep it for many ranges: it allocates only when it is
 // made, and remembers what the server cannot do. Destroying a reader that is busy aborts the
 // session.
 class SparseReader {
  public:
-  // `session` must outlive the reader.
-  explicit SparseReader(ClientSession& session);
+  // `session` must outlive the reader. Without `has_buffers` it is small, and reads only into
+  // memory.
+  explicit SparseReader(ClientSession& session, bool has_buffers = true);
   SparseReader(const SparseReader&) = delete;
   SparseReader& operator=(const SparseReader&) = delete;
   ~SparseReader();
@@ -81,7 +82,11 @@ class SparseReader {
   // Neighbours may be of one kind, and data may hold zeros. Reading goes on only as runs are taken.
   std::optional<Segment> Next();
 
-  // Ends the range with an error. It stays busy() until the calls in flight are answered.
+  // Whether Next() would get further.
+  bool has_runs() const;
+
+  // Ends the range with an error. It stays busy() until the calls in flight are answered, but no
+  // longer touches the memory that it was to fill.
   void Cancel(const ClientError& why);
 
   // Whether calls are in flight, or runs have yet to be taken.

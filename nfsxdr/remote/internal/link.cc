@@ -1,30 +1,27 @@
 #include "nfsxdr/remote/internal/link.h"
 
+#include <poll.h>
+#include <pthread.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
+#include <climits>
+#include <csignal>
 #include <string>
 #include <system_error>
-#include <utility>
 
-#include "nfsxdr/session/client/internal/setup.h"
+#include "nfsxdr/remote/internal/operations.h"
 
-namespace nfsxdr::internal {
+namespace nfsxdr::internal::remote {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using std::chrono::milliseconds;
-using Traffic = RemoteOptions::Traffic;
 
-// A program that is interrupted still cleans up on the server, but does not wait long for that.
-constexpr milliseconds kTimeoutOnceInterrupted(1000);
-
-ClientError SocketFailure(const char* doing) {
-  return {ClientError::Kind::kConnection, doing + std::generic_category().message(errno)};
-}
+// How often a blocking call asks whether it is interrupted, and an idle client looks to its locks.
+constexpr std::chrono::milliseconds kTick(200);
 
 // The result borrows `storage`.
 ClientOptions WithOwnIdentity(ClientOptions options, const NfsUrl& url,
@@ -48,154 +45,190 @@ ClientOptions WithOwnIdentity(ClientOptions options, const NfsUrl& url,
 
 }  // namespace
 
-RemoteLink::RemoteLink(NfsUrl server, const RemoteOptions& options)
+ClientOr<std::shared_ptr<RemoteLink>> RemoteLink::Create(std::string_view url,
+                                                         RemoteOptions options) {
+  ClientOr<NfsUrl> server = ParseNfsUrl(url);
+  if (!server.ok()) return server.error();
+  if ((server->uid || server->gid) && options.session.credential.flavor != AuthFlavor::kNone) {
+    return ClientError{ClientError::Kind::kMisuse, "the URL has a uid or gid beside a credential"};
+  }
+  ClientOr<Addresses> addresses = LookUpHost(*server);
+  if (!addresses.ok()) return addresses.error();
+  options.session.connections =
+      options.watch ? 1 : server->connections.value_or(options.session.connections);
+  // So that adding it to a time cannot overflow.
+  options.timeout = std::min<std::chrono::milliseconds>(options.timeout, std::chrono::years(10));
+  auto link =
+      std::make_shared<RemoteLink>(*std::move(server), *std::move(addresses), std::move(options));
+  if (link->poller_is_done_.fd() < 0 || link->all_events_.fd() < 0 ||
+      link->has_callbacks_.fd() < 0 || !link->traffic_.Control(EPOLL_CTL_ADD, link->timer_.fd())) {
+    return ClientError{ClientError::Kind::kConnection, "cannot connect: too many open files"};
+  }
+  return link;
+}
+
+RemoteLink::RemoteLink(NfsUrl server, Addresses addresses, RemoteOptions given)
     : url(std::move(server)),
-      session(WithOwnIdentity(options.session, url)),
-      reader(session),
-      writer(session),
-      options_(options) {}
+      options(std::move(given)),
+      engine(WithOwnIdentity(options.session, url), options.max_unflushed),
+      transport(engine.session, options, std::move(addresses), traffic_) {}
 
 // The server forgets the session anyway when its lease runs out. So one that has gone silent is
 // tried again only for a call that could otherwise run after this client's end.
 RemoteLink::~RemoteLink() {
-  if (!connected() && !session.has_call_in_doubt()) return;
-  options_.timeout = std::min(options_.timeout, 5 * kTimeoutOnceInterrupted);
-  const ClientTime deadline = Clock::now() + options_.timeout;
-  session.Close();
-  DriveUntil([&] { return session.idle() || Clock::now() >= deadline; });
-}
-
-ClientError RemoteLink::Explain(ClientError error) const {
-  // A refusal with no status is RPC's.
-  if (error.kind == ClientError::Kind::kRefused && !socket_.has_reserved_port() &&
-      (error.status == Nfsstat4::kAccess || error.status == Nfsstat4::kPerm ||
-       error.message.ends_with(Name(AuthStat::kTooweak)))) {
-    error.message += " (the server may require a port below 1024, and none could be had)";
+  Lock lock = Acquire();
+  ending_ = true;
+  keeper_wake_.notify_one();
+  if (!engine.idle()) Await(lock, [&] { return engine.idle(); });
+  lock.unlock();
+  if (keeper_.joinable()) keeper_.join();
+  while (!callbacks_.empty()) {
+    for (const auto& callback : std::exchange(callbacks_, {})) callback();
   }
-  return error;
+  lock.lock();
+  if (!transport.connected() && !engine.session.has_call_in_doubt()) return;
+  options.timeout = std::min<std::chrono::milliseconds>(options.timeout, std::chrono::seconds(5));
+  const ClientTime deadline = Clock::now() + options.timeout;
+  engine.session.Close();
+  Await(lock, [&] { return engine.session.idle() || Clock::now() >= deadline; });
 }
 
-ClientOr<Bytes> RemoteLink::Exchange(ClientCall::Effect effect,
-                                     const RemoteClient::Encode& encode) {
-  struct Call final : ClientCall {
-    Call(const RemoteClient::Encode& encode, std::vector<std::byte>& body)
-        : encode(encode), body(body) {}
-    void Encode(ClientRequest& request) override { encode(request); }
-    void OnReply(const ClientReply& reply) override {
-      body.resize(reply.body().size());
-      reply.body().CopyTo(body);
-      outcome.emplace();
-    }
-    void OnFailure(const ClientError& error) override { outcome = error; }
-
-    const RemoteClient::Encode& encode;
-    std::vector<std::byte>& body;
-    std::optional<ClientError> outcome;
-  } call(encode, reply_);
-  session.Submit(call, effect);
-  DriveUntil([&] { return call.outcome.has_value(); });
-  if (!call.outcome->ok()) return Explain(*call.outcome);
-  return Bytes(reply_);
+ClientTime RemoteLink::WakeTime() const {
+  return std::min(engine.next_deadline(), transport.wake_time());
 }
 
-// A call that went into a connection that had ended long ago would count as one that may have run.
-void RemoteLink::Begin() {
-  if (socket_.is_open() && !session.awaits_reply()) Receive();
-  active_at_ = Clock::now();
-  if (lost_at_) lost_at_ = active_at_;
-}
-
-void RemoteLink::Send() {
-  for (has_output_ = false; !has_output_;) {
-    if (session.broken()) {
-      socket_.Close();
-      session.Disconnected();
-    }
-    const ClientTime now = Clock::now();
-    const Bytes output = session.Output(now);
-    if (output.empty()) return;
-    const ssize_t count = socket_.is_open() ? socket_.Send(output) : 0;
-    if (count > 0) {
-      if (options_.watch) options_.watch(Traffic::kSent, output.Slice(0, count));
-      session.Sent(count);
-      active_at_ = now;
-    } else if (count < 0 && errno != EAGAIN && errno != EINTR) {
-      Lose(SocketFailure("cannot send: "));
-    } else {
-      has_output_ = true;
-    }
-  }
-}
-
-// Returns whether anything happened.
-bool RemoteLink::Receive() {
-  const std::span<const iovec> buffers = session.InputBuffers();
-  const ssize_t count = socket_.Receive(buffers);
-  if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
-  if (count > 0) {
-    if (options_.watch) options_.watch(Traffic::kReceived, Bytes(buffers).Slice(0, count));
-    active_at_ = Clock::now();
-    session.Received(count, active_at_);
-    if (session.replies_received() != replies_when_lost_) lost_at_.reset();
-  } else {
-    Lose(count < 0
-             ? SocketFailure("no reply: ")
-             : ClientError{ClientError::Kind::kConnection, "the server closed the connection"});
-  }
-  return true;
-}
-
-void RemoteLink::Wait() {
-  if (socket_.is_open() && Receive()) return;
+void RemoteLink::Turn() {
   const ClientTime now = Clock::now();
-  const bool expects_traffic = has_output_ || session.awaits_reply();
-  if (interrupted() &&
-      (lost_at_ || !expects_traffic || now - active_at_ >= kTimeoutOnceInterrupted)) {
-    return GiveUp(Interruption());
-  }
-  if (!socket_.is_open() && has_output_) return Connect(now);
-  if (expects_traffic && now - active_at_ >= options_.timeout) {
-    return GiveUp({ClientError::Kind::kConnection,
-                   (has_output_ ? "cannot send: timed out after " : "no reply: timed out after ") +
-                       DurationText(options_.timeout)});
-  }
-  const ClientTime until = expects_traffic ? active_at_ + options_.timeout : ClientTime::max();
-  socket_.Wait(has_output_, (has_output_ ? until : std::min(until, session.wake_time())) - now);
+  transport.Receive(now);
+  Advance(now);
 }
 
-void RemoteLink::Connect(ClientTime now) {
-  if (lost_at_ && now - *lost_at_ >= options_.timeout) {
-    return GiveUp(why_lost_.Within("gave up after " + DurationText(options_.timeout)));
+void RemoteLink::Advance(ClientTime now) {
+  engine.Run(now);
+  do {
+    transport.Send(now);
+  } while (engine.Run(now));
+  timer_.RingBy(WakeTime(), now);
+  if (poller_ != nullptr && poller_->done()) poller_is_done_.Set(true);
+  for (const Sleeper* sleeper : sleepers_) {
+    if (sleeper->done()) sleeper->wake->notify_one();
   }
-  if (lost_at_ && now < next_try_) {
-    socket_.Wait(/*to_write=*/false, next_try_ - now);
+  if (has_loop_ && running_callbacks_ != std::this_thread::get_id())
+    has_callbacks_.Set(!callbacks_.empty());
+}
+
+// What callbacks start goes out together, after the last of them.
+void RemoteLink::Changed() {
+  if (running_callbacks_ == std::this_thread::get_id()) return;
+  // A call that went into a connection that had ended long ago would count as one that may have
+  // run.
+  const ClientTime now = Clock::now();
+  transport.MayBeStale(now) ? Turn() : Advance(now);
+}
+
+void RemoteLink::Await(Lock& lock, const std::function<bool()>& done,
+                       const std::function<void()>& on_interrupt) {
+  const ClientTime start = Clock::now();
+  transport.MayBeStale(start) ? Turn() : Advance(start);
+  while (!done()) {
+    if (interrupted()) {
+      if (on_interrupt) on_interrupt();
+      Turn();
+      if (done()) break;
+      transport.Interrupt(Clock::now());
+      Turn();
+      if (done()) break;
+    }
+    Sleep(lock, done);
+  }
+  if (poller_ == nullptr && !sleepers_.empty()) sleepers_.front()->wake->notify_one();
+}
+
+void RemoteLink::Sleep(Lock& lock, const std::function<bool()>& done) {
+  if (poller_ != nullptr) {
+    std::condition_variable_any wake;
+    const Sleeper sleeper = {done, &wake};
+    sleepers_.push_back(&sleeper);
+    wake.wait_for(lock, kTick);
+    std::erase(sleepers_, &sleeper);
     return;
   }
-  const ClientError error = socket_.Connect(url, options_.timeout, [&] { return interrupted(); });
-  if (error.ok() && options_.watch) options_.watch(Traffic::kConnected, {});
-  active_at_ = Clock::now();
-  if (!lost_at_) {
-    if (!error.ok()) GiveUp(interrupted() ? Interruption() : error);
+  const Sleeper poller = {done};
+  poller_ = &poller;
+  pollfd watched[] = {{traffic_.fd(), POLLIN, 0}, {poller_is_done_.fd(), POLLIN, 0}};
+  const int limit = options.interrupted || ending_ ? static_cast<int>(kTick.count()) : -1;
+  lock.unlock();
+  poll(watched, std::size(watched), limit);
+  lock.lock();
+  poller_ = nullptr;
+  poller_is_done_.Set(false);
+  Turn();
+}
+
+// A client that has only blocking calls is spared the second set.
+int RemoteLink::fd() {
+  const Lock lock = Acquire();
+  if (!std::exchange(has_loop_, true)) {
+    all_events_.Control(EPOLL_CTL_ADD, traffic_.fd());
+    all_events_.Control(EPOLL_CTL_ADD, has_callbacks_.fd());
+    has_callbacks_.Set(!callbacks_.empty());
+  }
+  return all_events_.fd();
+}
+
+int RemoteLink::timeout() const {
+  const Lock lock = Acquire();
+  if (!callbacks_.empty()) return 0;
+  const ClientTime time = WakeTime();
+  if (time == ClientTime::max()) return -1;
+  const ClientTime now = Clock::now();
+  return static_cast<int>(std::min<int64_t>(
+      std::chrono::ceil<std::chrono::milliseconds>(std::max(time, now) - now).count(), INT_MAX));
+}
+
+void RemoteLink::Service() {
+  const std::shared_ptr<RemoteLink> alive = shared_from_this();  // a callback may drop the client
+  Lock lock = Acquire();
+  running_callbacks_ = std::this_thread::get_id();
+  Turn();
+  std::vector<std::function<void()>> due = std::exchange(callbacks_, {});
+  has_callbacks_.Set(false);
+  if (due.empty()) {
+    running_callbacks_ = {};
     return;
   }
-  if (!error.ok()) why_lost_ = error.Within("the connection was lost");
-  next_try_ = active_at_ + std::clamp<Clock::duration>((active_at_ - *lost_at_) / 2,
-                                                       milliseconds(10), milliseconds(1000));
+  lock.unlock();
+  for (const auto& callback : due) callback();
+  due.clear();
+  lock.lock();
+  running_callbacks_ = {};
+  Advance(Clock::now());
 }
 
-void RemoteLink::Lose(ClientError why) {
-  socket_.Close();
-  session.Disconnected();
-  // What has never answered is no NFS server, or does not want this client.
-  if (session.replies_received() == 0) return GiveUp(why);
-  why_lost_ = std::move(why);
-  replies_when_lost_ = session.replies_received();
-  if (!lost_at_) next_try_ = *(lost_at_ = Clock::now());
+void RemoteLink::KeepLease() {
+  const Lock lock = Acquire();
+  if (keeper_.joinable()) return;
+  // The program's signals are not for this thread.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  keeper_ = std::thread([this] {
+    Lock held = Acquire();
+    while (!keeper_wake_.wait_for(held, kTick, [&] { return ending_; })) {
+      if (engine.idle() && !engine.session.has_locks()) continue;
+      // A server that has restarted waits only so long for its locks to be reclaimed.
+      if (!transport.has_sockets() && engine.session.idle() && engine.session.has_locks())
+        engine.Spawn(op::Ping(engine));
+      Turn();
+    }
+  });
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-void RemoteLink::GiveUp(const ClientError& why) {
-  lost_at_.reset();
-  session.Abort(why);
+Bytes RemoteLink::KeepReply(std::vector<std::byte> reply) {
+  const Lock lock = Acquire();
+  return Bytes(replies_[std::this_thread::get_id()] = std::move(reply));
 }
 
-}  // namespace nfsxdr::internal
+}  // namespace nfsxdr::internal::remote

@@ -1,72 +1,129 @@
-// RemoteLink: drives a ClientSession over TCP, and connects again when the connection ends.
+// RemoteLink: an Engine on a Transport, for any number of threads and for an event loop.
 #ifndef NFSXDR_REMOTE_INTERNAL_LINK_H_
 #define NFSXDR_REMOTE_INTERNAL_LINK_H_
 
+#include <condition_variable>
 #include <cstddef>
-#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
+#include <thread>
+#include <utility>
 #include <vector>
 
-#include "nfsxdr/remote/internal/socket.h"
+#include "nfsxdr/remote/internal/engine.h"
+#include "nfsxdr/remote/internal/events.h"
+#include "nfsxdr/remote/internal/transport.h"
 #include "nfsxdr/remote/internal/url.h"
-#include "nfsxdr/remote/remote_client.h"
 
-namespace nfsxdr::internal {
+namespace nfsxdr::internal::remote {
 
-// All that a RemoteClient and its files share.
-class RemoteLink {
+// All that a RemoteClient and its files share. One mutex guards it, and is not held while a thread
+// sleeps or a callback runs. Of the threads in blocking calls, one polls for all.
+class RemoteLink : public std::enable_shared_from_this<RemoteLink> {
  public:
-  RemoteLink(NfsUrl server, const RemoteOptions& options);
+  // It is recursive so that an encoder of the caller's may look at a file.
+  using Lock = std::unique_lock<std::recursive_mutex>;
+
+  static ClientOr<std::shared_ptr<RemoteLink>> Create(std::string_view url, RemoteOptions options);
+  RemoteLink(NfsUrl server, Addresses addresses, RemoteOptions options);
   ~RemoteLink();
 
-  // Blocks until `done()`, which a failure of the session must also make true.
-  template <class Done>
-  void DriveUntil(Done done) {
-    for (Begin(); Send(), !done();) Wait();
-  }
-  ClientError Finish(const ClientFile& file) {
-    DriveUntil([&] { return !file.busy(); });
-    return Explain(file.error());
-  }
-  // Adds to a refusal that the connection's port may be its cause, if so.
-  ClientError Explain(ClientError error) const;
-  // Sends what can be sent at once.
-  void Send();
+  Lock Acquire() const { return Lock(mutex_); }
 
-  // As RemoteClient::Exchange().
-  ClientOr<Bytes> Exchange(ClientCall::Effect effect, const RemoteClient::Encode& encode);
+  // `done` is called from Service().
+  template <class T>
+  RequestId Start(Task<T> task, OnDone<T> done) {
+    const Lock lock = Acquire();
+    const RequestId id =
+        engine.Start(std::move(task), [this, done = std::move(done)](T result) mutable {
+          callbacks_.emplace_back(
+              [done = std::move(done), result = Explained(std::move(result))]() mutable {
+                if (done) done(std::move(result));
+              });
+        });
+    Changed();
+    return id;
+  }
 
-  bool interrupted() const { return options_.interrupted && options_.interrupted(); }
-  static ClientError Interruption() { return {ClientError::Kind::kCancelled, "interrupted"}; }
-  // False after the link has given up, so that cleaning up does not wait all over again.
-  bool connected() const { return socket_.is_open() && !session.broken(); }
+  // Blocks for the result. A transfer is cancelled if the program is interrupted.
+  template <class T>
+  T Run(Task<T> task, bool is_transfer = false) {
+    Lock lock = Acquire();
+    std::optional<T> result;
+    const RequestId id = engine.Start(
+        std::move(task), [&](T given) { result.emplace(Explained(std::move(given))); });
+    Await(
+        lock, [&] { return result.has_value(); },
+        [&] {
+          if (is_transfer) engine.Cancel(id, Interruption());
+        });
+    return *std::move(result);
+  }
+
+  // Drives all requests until `done()`, which any thread may ask.
+  void Await(Lock& lock, const std::function<bool()>& done,
+             const std::function<void()>& on_interrupt = {});
+  // Call it, under the lock, after a change to the engine.
+  void Changed();
+
+  // As RemoteClient's.
+  int fd();
+  int timeout() const;
+  void Service();
+
+  // Sees to it that the lease is renewed while the program does not use the client.
+  void KeepLease();
+  // Keeps `reply` until this thread's next.
+  Bytes KeepReply(std::vector<std::byte> reply);
+
+  bool interrupted() const { return options.interrupted && options.interrupted(); }
 
   const NfsUrl url;
-  ClientSession session;
-  SparseReader reader;
-  SparseWriter writer;
-  ReadStats read_stats;  // of the latest read or seek
+  RemoteOptions options;
 
  private:
-  void Begin();
-  void Wait();
-  bool Receive();
-  void Connect(ClientTime now);
-  void Lose(ClientError why);
-  void GiveUp(const ClientError& why);
+  struct Sleeper {
+    const std::function<bool()>& done;
+    std::condition_variable_any* wake = nullptr;  // null for the one that polls
+  };
 
-  RemoteOptions options_;
-  ClientSocket socket_;
-  bool has_output_ = false;
-  ClientTime active_at_{};  // when a byte last went or came
-  // Since the connection ended, with no reply after that.
-  std::optional<ClientTime> lost_at_;
-  uint64_t replies_when_lost_ = 0;
-  ClientError why_lost_;
-  ClientTime next_try_{};
-  std::vector<std::byte> reply_;
+  template <class T>
+  T Explained(T result) const {
+    return result.ok() ? std::move(result) : T(transport.Explain(ErrorOf(result)));
+  }
+  void Turn();
+  void Advance(ClientTime now);
+  void Sleep(Lock& lock, const std::function<bool()>& done);
+  ClientTime WakeTime() const;
+
+  mutable std::recursive_mutex mutex_;
+  // What blocking calls wait on: the sockets and the timer; and a flag, for another thread's work.
+  EventSet traffic_;
+  EventTimer timer_;
+  EventFlag poller_is_done_;
+  // What the program's loop waits on: `traffic_`, and a flag for callbacks that are due.
+  EventSet all_events_;
+  EventFlag has_callbacks_;
+  bool has_loop_ = false;
+
+  std::vector<std::function<void()>> callbacks_;
+  std::thread::id running_callbacks_;
+  const Sleeper* poller_ = nullptr;
+  std::vector<const Sleeper*> sleepers_;
+  std::map<std::thread::id, std::vector<std::byte>> replies_;
+
+  std::thread keeper_;
+  std::condition_variable_any keeper_wake_;
+  bool ending_ = false;
+
+ public:
+  Engine engine;
+  Transport transport;
 };
 
-}  // namespace nfsxdr::internal
+}  // namespace nfsxdr::internal::remote
 
 #endif  // NFSXDR_REMOTE_INTERNAL_LINK_H_

@@ -3,7 +3,6 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,10 +11,9 @@
 #include <memory>
 #include <random>
 #include <string>
-#include <system_error>
 #include <utility>
 
-namespace nfsxdr::internal {
+namespace nfsxdr::internal::remote {
 namespace {
 
 bool BindPort(int socket, const addrinfo& server, uint16_t port) {
@@ -46,7 +44,17 @@ void SetSocketOptions(int socket) {
 
 }  // namespace
 
-// Returns an errno, or 0. With an `own_port` of 0, the system chooses one.
+ClientOr<Addresses> LookUpHost(const NfsUrl& url) {
+  addrinfo hints = {};
+  hints.ai_socktype = SOCK_STREAM;
+  addrinfo* found = nullptr;
+  const int error = getaddrinfo(url.host.c_str(), std::to_string(url.port).c_str(), &hints, &found);
+  if (error == 0) return Addresses(found, freeaddrinfo);
+  return ClientError{ClientError::Kind::kConnection,
+                     std::string("cannot find the host: ").append(gai_strerror(error))};
+}
+
+// With an `own_port` of 0, the system chooses one.
 int ClientSocket::StartToConnect(const addrinfo& server, uint16_t own_port) {
   Close();
   fd_ = socket(server.ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -54,7 +62,7 @@ int ClientSocket::StartToConnect(const addrinfo& server, uint16_t own_port) {
   SetSocketOptions(fd_);
   has_reserved_port_ = own_port != 0;
   if (has_reserved_port_ && !BindPort(fd_, server, own_port)) return errno;
-  return connect(fd_, server.ai_addr, server.ai_addrlen) == 0 ? 0 : errno;
+  return connect(fd_, server.ai_addr, server.ai_addrlen) == 0 || errno == EINPROGRESS ? 0 : errno;
 }
 
 // From a reserved port if this process may have one and one is free, and else from any.
@@ -70,35 +78,10 @@ int ClientSocket::StartToConnect(const addrinfo& server) {
   return StartToConnect(server, 0);
 }
 
-ClientError ClientSocket::Connect(const NfsUrl& url, std::chrono::milliseconds timeout,
-                                  const std::function<bool()>& give_up) {
-  using Clock = std::chrono::steady_clock;
-  addrinfo hints = {};
-  hints.ai_socktype = SOCK_STREAM;
-  addrinfo* found = nullptr;
-  if (const int error =
-          getaddrinfo(url.host.c_str(), std::to_string(url.port).c_str(), &hints, &found)) {
-    return {ClientError::Kind::kConnection,
-            std::string("cannot find the host: ").append(gai_strerror(error))};
-  }
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> addresses(found, freeaddrinfo);
-
+int ClientSocket::ConnectError() const {
   int error = 0;
-  for (const addrinfo* address = found; address != nullptr; address = address->ai_next) {
-    error = StartToConnect(*address);
-    for (const auto deadline = Clock::now() + timeout; error == EINPROGRESS;) {
-      if (Wait(/*to_write=*/true, deadline - Clock::now())) {
-        socklen_t size = sizeof error;
-        if (getsockopt(fd_, SOL_SOCKET, SO_ERROR, &error, &size) != 0) error = errno;
-      } else if (Clock::now() >= deadline || give_up()) {
-        error = ETIMEDOUT;
-      }
-    }
-    if (error == 0) return {};
-    Close();
-  }
-  return {ClientError::Kind::kConnection,
-          "cannot connect: " + std::generic_category().message(error)};
+  socklen_t size = sizeof error;
+  return getsockopt(fd_, SOL_SOCKET, SO_ERROR, &error, &size) == 0 ? error : errno;
 }
 
 void ClientSocket::Close() {
@@ -117,11 +100,4 @@ ssize_t ClientSocket::Receive(std::span<const iovec> buffers) const {
   return readv(fd_, buffers.data(), static_cast<int>(buffers.size()));
 }
 
-bool ClientSocket::Wait(bool to_write, std::chrono::steady_clock::duration limit) const {
-  pollfd watched = {fd_, static_cast<short>(to_write ? POLLIN | POLLOUT : POLLIN), 0};
-  const auto wait = std::chrono::ceil<std::chrono::milliseconds>(
-      std::clamp<decltype(limit)>(limit, {}, std::chrono::milliseconds(200)));
-  return poll(&watched, 1, static_cast<int>(wait.count())) > 0;
-}
-
-}  // namespace nfsxdr::internal
+}  // namespace nfsxdr::internal::remote

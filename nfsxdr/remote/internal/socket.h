@@ -1,4 +1,4 @@
-// ClientSocket: a TCP connection that never blocks, but in Wait().
+// ClientSocket: a TCP connection that never blocks.
 #ifndef NFSXDR_REMOTE_INTERNAL_SOCKET_H_
 #define NFSXDR_REMOTE_INTERNAL_SOCKET_H_
 
@@ -6,15 +6,19 @@
 #include <sys/types.h>
 #include <sys/uio.h>
 
-#include <chrono>
 #include <cstdint>
-#include <functional>
+#include <memory>
 #include <span>
 
 #include "nfsxdr/remote/internal/url.h"
 #include "nfsxdr/xdr/bytes.h"
 
-namespace nfsxdr::internal {
+namespace nfsxdr::internal::remote {
+
+using Addresses = std::shared_ptr<const addrinfo>;
+
+// It blocks while the name service answers, unless the host is an address already.
+ClientOr<Addresses> LookUpHost(const NfsUrl& url);
 
 class ClientSocket {
  public:
@@ -23,10 +27,11 @@ class ClientSocket {
   ClientSocket& operator=(const ClientSocket&) = delete;
   ~ClientSocket() { Close(); }
 
-  // Tries each address of the host for up to `timeout`, while `give_up` is false.
-  ClientError Connect(const NfsUrl& url, std::chrono::milliseconds timeout,
-                      const std::function<bool()>& give_up);
+  // Returns an errno, or 0. Once the socket can be written, ConnectError() has the outcome.
+  int StartToConnect(const addrinfo& server);
+  int ConnectError() const;
   void Close();
+  int fd() const { return fd_; }
   bool is_open() const { return fd_ >= 0; }
   // Whether the latest connection came from a port below 1024, which many servers require.
   bool has_reserved_port() const { return has_reserved_port_; }
@@ -35,18 +40,13 @@ class ClientSocket {
   ssize_t Send(const Bytes& bytes) const;
   ssize_t Receive(std::span<const iovec> buffers) const;
 
-  // Until it can be read, or written if asked; a signal comes; or a fifth of a second or `limit`
-  // passes. Returns whether it is ready. A socket that is not open just sleeps.
-  bool Wait(bool to_write, std::chrono::steady_clock::duration limit) const;
-
  private:
   int StartToConnect(const addrinfo& server, uint16_t own_port);
-  int StartToConnect(const addrinfo& server);
 
   int fd_ = -1;
   bool has_reserved_port_ = false;
 };
 
-}  // namespace nfsxdr::internal
+}  // namespace nfsxdr::internal::remote
 
 #endif  // NFSXDR_REMOTE_INTERNAL_SOCKET_H_

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-namespace nfsxdr::internal {
+namespace nfsxdr::internal::remote {
 namespace {
 
 ClientError BadUrl(const char* why) { return {ClientError::Kind::kMisuse, why}; }
@@ -44,8 +44,15 @@ ClientError ParseOption(std::string_view name, std::string_view value, NfsUrl& u
                ? ClientError()
                : BadUrl("expected a number below 2^32");
   }
+  if (name == "nconnect") {
+    uint32_t& count = url.connections.emplace();
+    return ParseWhole(value, 10, count) && count >= 1 && count <= 16
+               ? ClientError()
+               : BadUrl("expected a number from 1 to 16");
+  }
   if (name != "nfsport") {
-    return BadUrl("is not one of version, nfsport, uid and gid; in a name, write ? as %3F");
+    return BadUrl(
+        "is not one of version, nfsport, nconnect, uid and gid; in a name, write ? as %3F");
   }
   const uint16_t earlier = port;
   if (!ParseWhole(value, 10, port) || port == 0) return BadUrl("expected a port from 1 to 65535");
@@ -107,4 +114,4 @@ std::string ResolvePath(std::string base, std::string_view path) {
   return base;
 }
 
-}  // namespace nfsxdr::internal
+}  // namespace nfsxdr::internal::remote

@@ -9,7 +9,7 @@
 
 #include "nfsxdr/session/client/client_error.h"
 
-namespace nfsxdr::internal {
+namespace nfsxdr::internal::remote {
 
 struct NfsUrl {
   std::string host;
@@ -17,6 +17,7 @@ struct NfsUrl {
   std::string path;  // as ResolvePath() gives it, with %XX decoded
   std::optional<uint32_t> uid;
   std::optional<uint32_t> gid;
+  std::optional<uint32_t> connections;
 };
 
 ClientOr<NfsUrl> ParseNfsUrl(std::string_view text);
@@ -25,6 +26,6 @@ ClientOr<NfsUrl> ParseNfsUrl(std::string_view text);
 // that starts with a slash starts at the root. "." and ".." are resolved in the text.
 std::string ResolvePath(std::string base, std::string_view path);
 
-}  // namespace nfsxdr::internal
+}  // namespace nfsxdr::internal::remote
 
 #endif  // NFSXDR_REMOTE_INTERNAL_URL_H_

@@ -12,6 +12,8 @@
 
 namespace nfsxdr {
 
+class ClientFile;
+
 namespace internal {
 class ResultStream;
 }  // namespace internal
@@ -56,12 +58,15 @@ class ClientCall {
   // Since the call was first put off.
   struct Retries {
     ClientTime since;
+    ClientTime next_try{};
     bool met_grace = false;
     std::optional<uint64_t> reopens{};  // the session's count of them, when it last lacked an open
   };
 
   ClientCall* next_ = nullptr;  // in the session's queue
+  const ClientFile* file_ = nullptr;
   Effect effect_ = Effect::kOnce;
+  bool withdrawn_ = false;
   std::optional<Retries> retries_;
 };
 

@@ -27,6 +27,9 @@ struct ClientError {
     kSource,      // the data that is to be written cannot be read
     kCancelled,   // the caller stopped it
     kMisuse,      // an argument is wrong, or the object is in use
+    kTimedOut,    // its deadline passed
+    kLockLost,    // the file was locked, and the server has lost or revoked the lock
+    kNoMemory,    // memory ran out
   };
 
   // The error for an operation's result: kBadReply if the reply is malformed, kRefused for an NFS
@@ -39,6 +42,8 @@ struct ClientError {
 
   // Whether there is no error.
   bool ok() const { return kind == Kind::kNone; }
+  // The nearest errno; 0 if ok(), and EIO if there is none.
+  int ToErrno() const;
   // Returns the same error, with `where` and a colon before its message. `where` goes through
   // Printable().
   ClientError Within(std::string_view where) const;

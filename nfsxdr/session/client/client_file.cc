@@ -8,39 +8,19 @@
 #include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr {
+namespace {
 
-ClientOr<FileInfo> FileInfo::From(const Fattr4& attributes) {
-  const auto bad = [](std::string why) {
-    return ClientError{ClientError::Kind::kBadReply, std::move(why)};
-  };
-  Attributes got;
-  if (const Error error = DecodeAttributes(attributes, got, {.keep_unknown_enums = true});
-      !error.ok()) {
-    return bad("bad attributes: " + ToString(error));
+std::vector<std::string> NamesIn(std::string_view path) {
+  std::vector<std::string> names;
+  for (size_t start = 0; start < path.size();) {
+    const std::string_view name = path.substr(start, path.find('/', start) - start);
+    if (!name.empty() && name != ".") names.emplace_back(name);
+    start += name.size() + 1;
   }
-  if (const auto* status = got.if_rdattr_error(); status != nullptr && *status != Nfsstat4::kOk) {
-    return ClientError::Of(*status);
-  }
-  if (got.if_type() == nullptr || got.if_size() == nullptr) {
-    return bad("the server left out a file's type or size");
-  }
-  if (*got.if_size() > INT64_MAX) return bad("the size is 2^63 or more");
-  FileInfo info = {.type = *got.if_type(), .size = *got.if_size()};
-  if (const auto* used = got.if_space_used()) info.space_used = *used;
-  if (const auto* mode = got.if_mode()) info.mode = *mode;
-  if (const auto* links = got.if_numlinks()) info.links = *links;
-  if (const auto* time = got.if_time_modify()) info.modified = *time;
-  if (const auto* change = got.if_change()) info.change = *change;
-  if (const auto* most = got.if_maxread(); most && *most != 0) info.max_read = *most;
-  if (const auto* most = got.if_maxwrite(); most && *most != 0) info.max_write = *most;
-  return info;
+  return names;
 }
 
-ClientOr<FileInfo> internal::InfoAt(CompoundReply& results, uint32_t index) {
-  const auto got = results.Get(OpHandle<Getattr4Args>{index});
-  if (!got.ok()) return ClientError::Of(got).Within("GETATTR");
-  return FileInfo::From(got->obj_attributes);
-}
+}  // namespace
 
 ClientFile::~ClientFile() {
   if (busy()) session_.Abort({ClientError::Kind::kCancelled, "a busy ClientFile was destroyed"});
@@ -51,13 +31,13 @@ void ClientFile::Open(std::string_view path, const OpenMode& mode) {
   if (Refuses(/*needs_closed=*/true)) return;
   mode_ = mode;
   owner_ = session_.setup_->files.NewOwner();
-  Walk(path);
+  Walk(path, mode.follow);
 }
 
-void ClientFile::Find(std::string_view path) {
+void ClientFile::Find(std::string_view path, bool follow) {
   if (Refuses(/*needs_closed=*/true)) return;
   mode_.reset();
-  Walk(path);
+  Walk(path, follow);
 }
 
 void ClientFile::Refresh() {
@@ -66,10 +46,40 @@ void ClientFile::Refresh() {
 
 void ClientFile::Close() {
   if (Refuses(/*needs_closed=*/false) || !is_open_) return;
-  is_lost() ? Forget(/*closed=*/true) : Start(Step::kClose, Effect::kRepeatable);
+  if (is_lost()) return Forget(/*closed=*/true);
+  const bool was_locked = has_locks();
+  locks_.Remove((asked_lock_.range = {0, UINT64_MAX}));
+  Start(was_locked ? Step::kUnlockToClose : Step::kClose, Effect::kRepeatable);
+}
+
+bool ClientFile::RefusesToLock(FileRange range) {
+  if (Refuses(/*needs_closed=*/false)) return true;
+  if (!is_open_ || range.end() == range.offset) {
+    error_ = {ClientError::Kind::kMisuse, is_open_ ? "the range is empty" : "the file is not open"};
+  }
+  return !error_.ok();
+}
+
+void ClientFile::Lock(FileRange range, LockKind kind) {
+  if (RefusesToLock(range)) return;
+  asked_lock_ = {range, kind == LockKind::kShared ? NfsLockType4::kRead : NfsLockType4::kWrite};
+  Start(Step::kLock, Effect::kRepeatable);
+}
+
+void ClientFile::Unlock(FileRange range) {
+  if (RefusesToLock(range)) return;
+  locks_.Remove(asked_lock_.range = range);
+  Start(Step::kUnlock, Effect::kRepeatable);
+}
+
+void ClientFile::Cancel(const ClientError& why) {
+  if (!busy()) return;
+  if (error_.ok()) error_ = why;
+  session_.Withdraw(*this);
 }
 
 ClientError ClientFile::Explain(const ClientError& error) const {
+  if (has_lost_lock() && internal::MeansLostOpen(error.status)) return internal::LostLock();
   if (error.status != Nfsstat4::kBadStateid || !is_lost() || reopen_status_ == Nfsstat4::kOk) {
     return error;
   }
@@ -85,35 +95,46 @@ bool ClientFile::Refuses(bool needs_closed) {
   return !error_.ok();
 }
 
-void ClientFile::Walk(std::string_view path) {
-  names_.clear();
-  for (size_t start = 0; start < path.size();) {
-    const size_t end = std::min(path.find('/', start), path.size());
-    if (end != start) names_.emplace_back(path.substr(start, end - start));
-    start = end + 1;
-  }
-  names_done_ = 0;
-  handle_ = {};
-  if (mode_ && names_.empty()) {
-    error_ = {ClientError::Kind::kRefused, "is a directory", Nfsstat4::kIsdir};
-  } else {
-    Continue();
-  }
+void ClientFile::Walk(std::string_view path, bool follow) {
+  names_ = NamesIn(path);
+  follow_ = follow;
+  links_followed_ = 0;
+  WalkFromRoot();
 }
 
+void ClientFile::WalkFromRoot() {
+  names_done_ = 0;
+  handle_ = {};
+  if (mode_ && (names_.empty() || names_.back() == "..")) {
+    return OnFailure({ClientError::Kind::kRefused, "is a directory", Nfsstat4::kIsdir});
+  }
+  Continue();
+}
+
+// More than 12 might not fit in a request, if they are long.
+size_t ClientFile::MaxNamesInCall(uint32_t other_operations) const {
+  return std::min<size_t>(session_.max_operations() - other_operations, 12);
+}
+
+// The last lookups share a call with the OPEN.
 void ClientFile::Continue() {
-  if (!mode_ || names_done_ + 1 < names_.size()) return Start(Step::kLookUp, Effect::kNone);
+  if (!mode_ || names_.size() - 1 - names_done_ > MaxNamesInCall(5)) {
+    return Start(Step::kLookUp, Effect::kNone);
+  }
   Start(Step::kOpen,
         mode_->create == OpenMode::Create::kExclusive ? Effect::kOnce : Effect::kRepeatable);
 }
 
 void ClientFile::Start(Step step, Effect effect) {
+  if (error_.kind == ClientError::Kind::kCancelled || error_.kind == ClientError::Kind::kTimedOut)
+    return;
   step_ = step;
-  session_.Submit(*this, effect);
+  session_.Submit(*this, effect, step == Step::kLock ? this : nullptr);
 }
 
 void ClientFile::Forget(bool closed) {
   if (std::exchange(is_open_, false)) session_.setup_->files.Remove(*this, closed);
+  locks_ = {};
 }
 
 uint32_t ClientFile::IoSize(uint64_t file_system_limit) const {
@@ -137,7 +158,6 @@ void ClientFile::AddOpen(CompoundClient& compound, const Openflag4& how,
   const bool write = mode_->write || mode_->create != OpenMode::Create::kNever;
   const uint32_t access =
       (mode_->read || !write ? kOpen4ShareAccessRead : 0) | (write ? kOpen4ShareAccessWrite : 0);
-  AddStart(compound);
   compound.Add(Open4Args{.share_access = access | kOpen4ShareAccessWantNoDeleg,
                          .share_deny = kOpen4ShareDenyNone,
                          .owner = {session_.clientid(), Bytes(&owner_, sizeof owner_)},
@@ -145,34 +165,69 @@ void ClientFile::AddOpen(CompoundClient& compound, const Openflag4& how,
                          .claim = claim});
 }
 
+void ClientFile::AddLookups(CompoundClient& compound, size_t end) {
+  names_in_call_ = static_cast<uint32_t>(end - names_done_);
+  for (size_t index = names_done_; index < end; ++index) {
+    if (names_[index] == "..") {
+      compound.Add(Lookupp4Args{});
+    } else {
+      compound.Add(Lookup4Args{names_[index]});
+    }
+  }
+}
+
+void ClientFile::AddLock(CompoundClient& compound, const internal::HeldLocks::Lock& lock,
+                         bool reclaim) const {
+  compound.Add(Putfh4Args{handle_});
+  compound.Add(Lock4Args{
+      lock.type, reclaim, lock.range.offset, internal::LockLength(lock.range),
+      locks_.stateid ? Locker4::LockOwner({.lock_stateid = *locks_.stateid})
+                     : Locker4::OpenOwner({.open_stateid = stateid_, .lock_owner = lock_owner()})});
+}
+
 void ClientFile::Encode(ClientRequest& request) {
   CompoundClient& compound = request.compound();
-  if (step_ == Step::kOpen) {
-    Attributes attributes;
-    attributes.set_mode(mode_->permissions);
-    std::byte scratch[16];
-    const Fattr4 initial = MakeFattr4(attributes, scratch).value_or(Fattr4());
-    Openflag4 how;
-    if (mode_->create != OpenMode::Create::kNever) {
-      how = Openflag4::Create(mode_->create == OpenMode::Create::kExclusive
-                                  ? Createhow4::Guarded(initial)
-                                  : Createhow4::Unchecked(initial));
+  if (step_ == Step::kLock) return AddLock(compound, asked_lock_, /*reclaim=*/false);
+  // The session that was granted may be smaller than the one that was asked for.
+  if (step_ == Step::kOpen && names_.size() - 1 - names_done_ > MaxNamesInCall(5)) {
+    step_ = Step::kLookUp;
+  }
+  AddStart(compound);
+  switch (step_) {
+    case Step::kClose:
+      compound.Add(Close4Args{.open_stateid = stateid_});
+      return;
+    case Step::kUnlock:
+    case Step::kUnlockToClose:
+      if (!locks_.stateid) return;
+      compound.Add(Locku4Args{NfsLockType4::kWrite, 0, *locks_.stateid, asked_lock_.range.offset,
+                              internal::LockLength(asked_lock_.range)});
+      return;
+    case Step::kReadLink:
+      AddLookups(compound, link_ + 1);
+      compound.Add(Readlink4Args{});
+      return;
+    case Step::kLookUp:
+      AddLookups(compound,
+                 std::min(names_.size() - (mode_ ? 1 : 0), names_done_ + MaxNamesInCall(4)));
+      break;
+    case Step::kOpen: {
+      Attributes attributes;
+      attributes.set_mode(mode_->permissions);
+      std::byte scratch[16];
+      const Fattr4 initial = MakeFattr4(attributes, scratch).value_or(Fattr4());
+      Openflag4 how;
+      if (mode_->create != OpenMode::Create::kNever) {
+        how = Openflag4::Create(mode_->create == OpenMode::Create::kExclusive
+                                    ? Createhow4::Guarded(initial)
+                                    : Createhow4::Unchecked(initial));
+      }
+      AddLookups(compound, names_.size() - 1);
+      AddOpen(compound, how, OpenClaim4::Null(names_.back()));
+      break;
     }
-    AddOpen(compound, how, OpenClaim4::Null(names_.back()));
-  } else {
-    AddStart(compound);
-  }
-  if (step_ == Step::kClose) {
-    compound.Add(Close4Args{.open_stateid = stateid_});
-    return;
-  }
-  if (step_ == Step::kLookUp) {
-    // More might not fit in a request, if they are long.
-    constexpr size_t kMaxNames = 12;
-    names_in_call_ = static_cast<uint32_t>(std::min<size_t>(
-        {names_.size() - names_done_ - (mode_ ? 1 : 0), session_.max_operations() - 4, kMaxNames}));
-    for (uint32_t i = 0; i < names_in_call_; ++i)
-      compound.Add(Lookup4Args{names_[names_done_ + i]});
+    default:
+      break;
   }
   if (step_ != Step::kRefresh) compound.Add(Getfh4Args{});
   if (step_ != Step::kLookUp || !mode_) compound.Add(Getattr4Args{FileInfo::kAttributes});
@@ -184,10 +239,22 @@ void ClientFile::OnReply(const ClientReply& reply) {
   switch (std::exchange(step_, Step::kIdle)) {
     case Step::kLookUp:
       return LookedUp(results);
+    case Step::kReadLink:
+      return Follow(results);
     case Step::kOpen:
       return Opened(results);
     case Step::kRefresh:
       return TakeInfo(results, 2);
+    case Step::kLock:
+      return Locked(results);
+    case Step::kUnlock:
+      // A lock that the server does not know is unlocked already.
+      if (internal::MeansLostOpen(results.status())) return;
+      return OnFailure(ClientError::Of(results.status()).Within("LOCKU"));
+    case Step::kUnlockToClose:
+      Start(Step::kClose, Effect::kRepeatable);
+      if (!busy()) Forget(/*closed=*/false);
+      return;
     default:
       Forget(/*closed=*/true);
       OnFailure(ClientError::Of(results.Get(OpHandle<Close4Args>{2})).Within("CLOSE"));
@@ -195,33 +262,89 @@ void ClientFile::OnReply(const ClientReply& reply) {
 }
 
 void ClientFile::OnFailure(const ClientError& error) {
-  if (std::exchange(step_, Step::kIdle) == Step::kClose) Forget(/*closed=*/false);
+  if (std::exchange(step_, Step::kIdle) >= Step::kUnlockToClose) Forget(/*closed=*/false);
   if (error_.ok()) error_ = error;
 }
 
-void ClientFile::LookedUp(CompoundReply& results) {
-  uint32_t index = 2;
-  for (; index < 2 + names_in_call_; ++index, ++names_done_) {
-    if (const auto found = results.Get(OpHandle<Lookup4Args>{index}); !found.ok()) {
-      return OnFailure(ClientError::Of(found).Within("LOOKUP " + names_[names_done_]));
-    }
+bool ClientFile::PassLookups(CompoundReply& results) {
+  for (uint32_t count = 0; count < names_in_call_; ++count) {
+    const size_t index = names_done_ + count;
+    const ClientError error = names_[index] == ".."
+                                  ? ClientError::Of(results.Get(OpHandle<Lookupp4Args>{2 + count}))
+                                  : ClientError::Of(results.Get(OpHandle<Lookup4Args>{2 + count}));
+    if (error.ok()) continue;
+    FailAtName(error.Within("LOOKUP " + names_[index]), index - 1);
+    return false;
   }
-  const auto handle = results.Get(OpHandle<Getfh4Args>{index});
+  return true;
+}
+
+// Servers tell of a symbolic link in two ways. Only READLINK shows whether `suspect` is one.
+void ClientFile::FailAtName(const ClientError& error, size_t suspect) {
+  if (suspect >= names_.size() ||
+      (error.status != Nfsstat4::kSymlink && error.status != Nfsstat4::kNotdir)) {
+    return OnFailure(error);
+  }
+  link_ = suspect;
+  if_no_link_ = error;
+  Start(Step::kReadLink, Effect::kNone);
+}
+
+void ClientFile::Follow(CompoundReply& results) {
+  constexpr uint32_t kMaxLinks = 40;
+  constexpr size_t kMaxTarget = 4096;
+  if (!PassLookups(results)) return;
+  const auto link = results.Get(OpHandle<Readlink4Args>{2 + names_in_call_});
+  if (!link.ok() || (!follow_ && link_ + 1 == names_.size())) return OnFailure(if_no_link_);
+  if (++links_followed_ > kMaxLinks) {
+    return OnFailure({ClientError::Kind::kRefused, "too many symbolic links", Nfsstat4::kSymlink});
+  }
+  const std::string target = ToString(link->link);
+  if (target.empty() || target.size() > kMaxTarget) {
+    return OnFailure(ClientError::Of(target.empty() ? Nfsstat4::kNoent : Nfsstat4::kNametoolong)
+                         .Within("the symbolic link " + names_[link_]));
+  }
+  const std::vector<std::string> names = NamesIn(target);
+  const auto place = names_.begin() + static_cast<ptrdiff_t>(link_);
+  names_.insert(names_.erase(target.starts_with('/') ? names_.begin() : place, place + 1),
+                names.begin(), names.end());
+  WalkFromRoot();
+}
+
+void ClientFile::LookedUp(CompoundReply& results) {
+  if (!PassLookups(results)) return;
+  const auto handle = results.Get(OpHandle<Getfh4Args>{2 + names_in_call_});
   if (!handle.ok()) return OnFailure(ClientError::Of(handle).Within("GETFH"));
   handle_ = handle->object;
-  names_done_ == names_.size() ? TakeInfo(results, index + 1) : Continue();
+  names_done_ += names_in_call_;
+  if (names_done_ != names_.size()) return Continue();
+  TakeInfo(results, 3 + names_in_call_);
+  if (error_.ok() && follow_ && info_.type == NfsFtype4::kLnk) {
+    FailAtName(ClientError::Of(Nfsstat4::kSymlink).Within("READLINK"), names_.size() - 1);
+  }
 }
 
 void ClientFile::Opened(CompoundReply& results) {
-  const auto opened = results.Get(OpHandle<Open4Args>{2});
-  if (!opened.ok()) return OnFailure(ClientError::Of(opened).Within("OPEN"));
-  const auto handle = results.Get(OpHandle<Getfh4Args>{3});
+  if (!PassLookups(results)) return;
+  const uint32_t index = 2 + names_in_call_;
+  const auto opened = results.Get(OpHandle<Open4Args>{index});
+  if (!opened.ok()) return FailAtName(ClientError::Of(opened).Within("OPEN"), names_.size() - 1);
+  const auto handle = results.Get(OpHandle<Getfh4Args>{index + 1});
   if (!handle.ok()) return OnFailure(ClientError::Of(handle).Within("GETFH"));
   handle_ = handle->object;
   stateid_ = opened->stateid;
   is_open_ = true;
   session_.setup_->files.Add(*this);
-  results.status() == Nfsstat4::kOk ? TakeInfo(results, 4) : Start(Step::kRefresh, Effect::kNone);
+  results.status() == Nfsstat4::kOk ? TakeInfo(results, index + 2)
+                                    : Start(Step::kRefresh, Effect::kNone);
+}
+
+void ClientFile::Locked(CompoundReply& results) {
+  const auto result = results.Get(OpHandle<Lock4Args>{2});
+  if (!result.ok()) return OnFailure(Explain(ClientError::Of(result)).Within("LOCK"));
+  locks_.SetStateid(result->lock_stateid);
+  locks_.Remove(asked_lock_.range);
+  locks_.held.push_back(asked_lock_);
 }
 
 void ClientFile::TakeInfo(CompoundReply& results, uint32_t index) {

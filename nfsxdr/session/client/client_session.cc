@@ -9,6 +9,7 @@
 #include "nfsxdr/rpc/header.h"
 #include "nfsxdr/rpc/record.h"
 #include "nfsxdr/session/client/internal/setup.h"
+#include "nfsxdr/session/client_file.h"
 #include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr {
@@ -23,7 +24,9 @@ ClientOptions Completed(ClientOptions options) {
   if (options.incarnation == 0) options.incarnation = any(entropy);
   if (options.owner.empty()) options.owner = "nfsxdr " + std::to_string(any(entropy));
   options.io_size = std::clamp(options.io_size, 1U, ClientOptions::kMaxIoSize);
-  options.slots = std::clamp(options.slots, 1U, ClientOptions::kMaxSlots);
+  if (options.slots == 0) options.slots = ClientOptions::kMaxSlots;
+  options.slots = std::min(options.slots, ClientOptions::kMaxSlots);
+  options.connections = std::clamp(options.connections, 1U, ClientOptions::kMaxConnections);
   return options;
 }
 
@@ -32,6 +35,11 @@ ClientError RefusalIn(const ReplyHeader& header) {
   if (header.reply_stat == ReplyStat::kDenied) {
     why = header.reject_stat == RejectStat::kAuthError ? Name(header.auth_stat)
                                                        : Name(header.reject_stat);
+  }
+  if (header.reply_stat != ReplyStat::kDenied && header.accept_stat == AcceptStat::kProgMismatch) {
+    return {Kind::kRefused,
+            "the server has only NFSv3 or older, and this client needs NFSv4.1 or 4.2",
+            Nfsstat4::kMinorVersMismatch};
   }
   return {Kind::kRefused, std::string("the server refused a call: ").append(why)};
 }
@@ -45,6 +53,12 @@ ClientError Uncertain(Nfsstat4 why) {
 NFSXDR_COLD void FailToEncode(ClientCall& call, const Error& error) {
   call.OnFailure({Kind::kMisuse, "cannot encode a call: " + ToString(error)});
 }
+
+NFSXDR_COLD void FailAsWithdrawn(ClientCall& call) {
+  call.OnFailure({Kind::kCancelled, "cancelled"});
+}
+
+NFSXDR_COLD void FailForLostLock(ClientCall& call) { call.OnFailure(internal::LostLock()); }
 
 NFSXDR_COLD void AbortForBadReply(ClientSession& session, std::string_view why) {
   session.Abort({Kind::kBadReply, std::string(why)});
@@ -98,6 +112,7 @@ struct ClientSession::Slot {
   Slot() {}  // NOLINT: leaves `request` untouched
 
   ClientCall* call = nullptr;
+  const Lane* lane = nullptr;
   uint64_t bit = 0;
   uint32_t index = 0;
   uint32_t xid = 0;
@@ -111,7 +126,7 @@ struct ClientSession::Slot {
 ClientSession::ClientSession(const ClientOptions& options)
     : options_(Completed(options)),
       setup_(std::make_unique<ClientSetup>(*this)),
-      input_(options_.io_size + ClientSetup::kMessageRoom, *this),
+      transfer_depth_(options.slots == 0 ? 8 : options_.slots),
       io_size_(options_.io_size),
       max_operations_(ClientSetup::kOperations),
       max_request_size_(options_.io_size + ClientSetup::kMessageRoom),
@@ -119,6 +134,10 @@ ClientSession::ClientSession(const ClientOptions& options)
       last_xid_(static_cast<uint32_t>(options_.incarnation)) {
   options_.credential.body = Bytes(credential_.data(), options.credential.body.CopyTo(credential_));
   setup_->effect_ = ClientCall::Effect::kRepeatable;
+  lanes_.reserve(options_.connections);
+  while (lanes_.size() < options_.connections) {
+    lanes_.push_back({.input = {options_.io_size + ClientSetup::kMessageRoom, *this}});
+  }
   for (Slot& slot : slots_) {
     slot.index = static_cast<uint32_t>(&slot - slots_.data());
     slot.bit = uint64_t{1} << slot.index;
@@ -135,11 +154,31 @@ NFSXDR_INLINE ClientCall& ClientSession::Release(Slot& slot) {
 
 // Those whose requests have been sent whole.
 NFSXDR_INLINE uint64_t ClientSession::AwaitedSlots() const {
-  return busy_slots_ & ~slots_to_resend_ & ~(NFSXDR_UNLIKELY(unsent_ != 0) ? sending_->bit : 0);
+  return busy_slots_ & ~slots_to_resend_ & ~sending_slots_;
+}
+
+void ClientSession::Withdraw(ClientCall& call) {
+  call.withdrawn_ = true;
+  for (ClientCall** link : {&first_queued_, &first_put_off_}) {
+    for (ClientCall* before = nullptr; *link != nullptr; before = *link, link = &before->next_) {
+      if (*link != &call) continue;
+      *link = call.next_;
+      if (last_queued_ == &call) last_queued_ = before;
+      return FailAsWithdrawn(call);
+    }
+  }
+}
+
+void ClientSession::ResetLanes() {
+  sending_slots_ = 0;
+  for (Lane& lane : lanes_) {
+    lane.unsent = lane.sending_bit = 0;
+    lane.input.Reset();
+  }
 }
 
 void ClientSession::Close() {
-  if (first_queued_ != nullptr) setup_->NeedSession();
+  if (has_waiting_calls()) setup_->NeedSession();
   setup_->Close();
 }
 
@@ -148,11 +187,10 @@ void ClientSession::Abort(const ClientError& why) {
   const ClientError error = why;
   broken_ = true;
   flowing_ = false;
-  input_.Reset();
+  ResetLanes();
   setup_->Abandon();
+  EndPauses(ClientTime::max());
   setup_->retries_.reset();
-  paused_until_ = ClientTime::min();
-  unsent_ = 0;
   slots_to_resend_ = 0;
   for (Slot& slot : slots_) {
     if (slot.call == nullptr) continue;
@@ -174,26 +212,46 @@ void ClientSession::Doubt(const Slot& slot) {
 
 bool ClientSession::has_call_in_doubt() const { return setup_->has_doubts(); }
 
+bool ClientSession::has_locks() const { return setup_->files.has_locks(); }
+
 bool ClientSession::idle() const {
-  return busy_slots_ == 0 && first_queued_ == nullptr && !setup_->has_step();
+  return busy_slots_ == 0 && !has_waiting_calls() && !setup_->has_step();
 }
 
 bool ClientSession::awaits_reply() const {
-  return AwaitedSlots() != 0 || (unsent_ != 0 && unsent_ != sending_->request.size());
+  for (uint32_t connection = 0; connection < lanes_.size(); ++connection) {
+    if (awaits_reply(connection)) return true;
+  }
+  return false;
+}
+
+bool ClientSession::awaits_reply(uint32_t connection) const {
+  const Lane& lane = lanes_[connection];
+  for (uint64_t awaited = AwaitedSlots(); awaited != 0; awaited &= awaited - 1) {
+    if (slots_[std::countr_zero(awaited)].lane == &lane) return true;
+  }
+  return lane.unsent != 0 && lane.unsent != lane.sending->request.size();
+}
+
+ClientTime ClientSession::RenewalTime() const {
+  return idle() && setup_->ready() ? renewed_at_ + setup_->renewal_period() : ClientTime::max();
 }
 
 ClientTime ClientSession::wake_time() const {
   if (paused_until_ != ClientTime::min() && !idle()) return paused_until_;
-  return idle() && setup_->ready() ? renewed_at_ + setup_->renewal_period() : ClientTime::max();
+  ClientTime time = first_put_off_ != nullptr ? first_put_off_->retries_->next_try : RenewalTime();
+  for (uint64_t paused = paused_slots_; paused != 0; paused &= paused - 1) {
+    time = std::min(time, slots_[std::countr_zero(paused)].call->retries_->next_try);
+  }
+  return time;
 }
 
 void ClientSession::Disconnected() {
   broken_ = flowing_ = false;
-  input_.Reset();
   for (Slot& slot : slots_) {
     if ((AwaitedSlots() & slot.bit) != 0) slot.is_replay = true;
   }
-  unsent_ = 0;
+  ResetLanes();
   slots_to_resend_ = busy_slots_;
 }
 
@@ -232,7 +290,7 @@ void ClientSession::Prepare(Slot& slot, bool in_session) {
 bool ClientSession::SetupGoesNext(ClientTime now) {
   if (first_queued_ != nullptr) {
     setup_->NeedSession();
-  } else if (now >= wake_time()) {
+  } else if (now >= RenewalTime()) {
     setup_->Renew();
   }
   if (setup_->has_step() && (busy_slots_ != 0 || setup_->ChooseStep())) return busy_slots_ == 0;
@@ -250,8 +308,20 @@ NFSXDR_INLINE ClientCall& ClientSession::Dequeue() {
   return call;
 }
 
+NFSXDR_INLINE void ClientSession::BeginToSend(Slot& slot, size_t size, Lane& lane) {
+  slot.lane = &lane;
+  lane.sending = &slot;
+  lane.unsent = size;
+  sending_slots_ |= lane.sending_bit = slot.bit;
+}
+
 // Every request is built here, on the lowest free slot. Returns that, or null if the call fails.
-NFSXDR_INLINE ClientSession::Slot* ClientSession::Start(ClientCall& call, bool in_session) {
+NFSXDR_INLINE ClientSession::Slot* ClientSession::Start(ClientCall& call, bool in_session,
+                                                        Lane& lane) {
+  if (NFSXDR_UNLIKELY(call.file_ != nullptr && call.file_->has_lost_lock())) {
+    FailForLostLock(call);
+    return nullptr;
+  }
   const uint64_t in_use = busy_slots_ | uint64_t{1} << (usable_slots_ - 1);
   Slot& slot = slots_[std::countr_one(busy_slots_)];
   ClientRequest& request = slot.request;
@@ -270,47 +340,58 @@ NFSXDR_INLINE ClientSession::Slot* ClientSession::Start(ClientCall& call, bool i
   }
   slot.call = &call;
   busy_slots_ |= slot.bit;
-  sending_ = &slot;
-  unsent_ = size;
+  BeginToSend(slot, size, lane);
   return &slot;
 }
 
-Bytes ClientSession::Output(ClientTime now) {
+Bytes ClientSession::Output(ClientTime now, uint32_t connection) {
+  Lane& lane = lanes_[connection];
   // The usual case is a caller's call that can go at once.
-  if (NFSXDR_LIKELY(flowing_ && first_queued_ != nullptr && unsent_ == 0 && HasFreeSlot())) {
-    const Slot* slot = Start(Dequeue(), /*in_session=*/true);
+  if (NFSXDR_LIKELY(flowing_ && first_queued_ != nullptr && lane.unsent == 0 && HasFreeSlot())) {
+    const Slot* slot = Start(Dequeue(), /*in_session=*/true, lane);
     if (NFSXDR_LIKELY(slot != nullptr && slot->request.is_flat()))
       return slot->request.flat_record();
   }
-  return AnyOutput(now);
+  return AnyOutput(now, lane);
 }
 
-NFSXDR_NOINLINE Bytes ClientSession::AnyOutput(ClientTime now) {
-  ChooseOutput(now);
-  flowing_ =
-      setup_->ready() && !broken_ && paused_until_ == ClientTime::min() && slots_to_resend_ == 0;
-  if (unsent_ == 0) return {};
-  const Bytes record = sending_->request.record();
-  return record.Slice(record.size() - unsent_);
+NFSXDR_NOINLINE Bytes ClientSession::AnyOutput(ClientTime now, Lane& lane) {
+  EndPauses(now);
+  ChooseOutput(now, lane);
+  flowing_ = setup_->ready() && !broken_ && paused_until_ == ClientTime::min() &&
+             slots_to_resend_ == 0 && first_put_off_ == nullptr;
+  if (lane.unsent == 0) return {};
+  const Bytes record = lane.sending->request.record();
+  return record.Slice(record.size() - lane.unsent);
 }
 
-void ClientSession::ChooseOutput(ClientTime now) {
-  while (!broken_ && unsent_ == 0) {
-    if (now < paused_until_) break;
-    paused_until_ = ClientTime::min();
-    if (slots_to_resend_ != 0) {
-      sending_ = &slots_[std::countr_zero(slots_to_resend_)];
-      slots_to_resend_ &= ~sending_->bit;
-      unsent_ = sending_->request.size();
-      continue;
-    }
-    if (SetupGoesNext(now)) {
+void ClientSession::EndPauses(ClientTime now) {
+  if (now >= paused_until_) paused_until_ = ClientTime::min();
+  while (first_put_off_ != nullptr && now >= first_put_off_->retries_->next_try) {
+    Enqueue(*std::exchange(first_put_off_, first_put_off_->next_));
+  }
+  for (uint64_t paused = paused_slots_; paused != 0; paused &= paused - 1) {
+    const Slot& slot = slots_[std::countr_zero(paused)];
+    if (now >= slot.call->retries_->next_try) paused_slots_ &= ~slot.bit;
+  }
+}
+
+// The set-up keeps to the first connection, which it may have to bind.
+void ClientSession::ChooseOutput(ClientTime now, Lane& lane) {
+  const bool is_first = &lane == lanes_.data();
+  while (!broken_ && lane.unsent == 0 && paused_until_ == ClientTime::min()) {
+    if (const uint64_t due = slots_to_resend_ & ~paused_slots_; due != 0) {
+      Slot& slot = slots_[std::countr_zero(due)];
+      if (slot.call == setup_.get() && !is_first) break;
+      slots_to_resend_ &= ~slot.bit;
+      BeginToSend(slot, slot.request.size(), lane);
+    } else if (is_first && SetupGoesNext(now)) {
       // The step before a caller's call is always in the session, and so leaves the slot fit for
       // it.
       Prepare(slots_.front(), setup_->step_is_in_session());
-      Start(*setup_, setup_->step_is_in_session());
+      Start(*setup_, setup_->step_is_in_session(), lane);
     } else if (first_queued_ != nullptr && setup_->ready() && HasFreeSlot()) {
-      Start(Dequeue(), /*in_session=*/true);
+      Start(Dequeue(), /*in_session=*/true, lane);
     } else {
       break;
     }
@@ -324,7 +405,7 @@ void ClientSession::ChooseOutput(ClientTime now) {
 NFSXDR_INLINE ClientSession::Slot* ClientSession::SlotAwaiting(uint32_t xid) {
   for (uint64_t awaited = AwaitedSlots(); awaited != 0; awaited &= awaited - 1) {
     if (Slot& slot = slots_[std::countr_zero(awaited)]; NFSXDR_LIKELY(slot.xid == xid))
-      return &slot;
+      return slot.lane == receiving_ ? &slot : nullptr;
   }
   return nullptr;
 }
@@ -381,10 +462,11 @@ NFSXDR_INLINE bool ClientSession::TakeUsualMessage(std::span<const std::byte> me
   return true;
 }
 
-void ClientSession::Received(size_t count, ClientTime now) {
+void ClientSession::Received(size_t count, ClientTime now, uint32_t connection) {
+  receiving_ = &lanes_[connection];
   bytes_received_ += count;
-  if (NFSXDR_LIKELY(input_.FilledWithOneRecord(count) &&
-                    TakeUsualMessage(input_.OnlyMessage(count), now))) {
+  if (NFSXDR_LIKELY(receiving_->input.FilledWithOneRecord(count) &&
+                    TakeUsualMessage(receiving_->input.OnlyMessage(count), now))) {
     return;
   }
   internal::Rarely();
@@ -392,12 +474,13 @@ void ClientSession::Received(size_t count, ClientTime now) {
 }
 
 NFSXDR_NOINLINE void ClientSession::TakePieces(size_t count, ClientTime now) {
-  for (Bytes input = input_.Filled(count); !broken_;) {
-    const std::optional<std::span<const std::byte>> message = input_.Next(input);
+  for (Bytes input = receiving_->input.Filled(count); !broken_;) {
+    const std::optional<std::span<const std::byte>> message = receiving_->input.Next(input);
     if (!message) break;
     if (!TakeUsualMessage(*message, now)) TakeAnyMessage(*message, now);
   }
-  if (!input_.error().ok()) AbortForBadReply(*this, "bad RPC record: " + ToString(input_.error()));
+  if (!receiving_->input.error().ok())
+    AbortForBadReply(*this, "bad RPC record: " + ToString(receiving_->input.error()));
 }
 
 internal::ResultStream* ClientSession::StreamOf(uint32_t xid) {
@@ -475,6 +558,7 @@ void ClientSession::SequenceFailed(Slot& slot, Nfsstat4 status, ClientTime now) 
     // The first copy may still be running, so the same request stays on the same slot.
     if (!Pause(*slot.call, status, now)) return Abort(GaveUp(*slot.call, status));
     slots_to_resend_ |= slot.bit;
+    paused_slots_ |= slot.bit;
     return;
   }
   // The first copy of a replay may yet arrive, so its slot cannot be used for another request.
@@ -517,16 +601,16 @@ std::chrono::milliseconds ClientSession::PatienceOf(const ClientCall& call, Nfss
                                   : options_.patience;
 }
 
-// Holds back all sending for as long as the call has been put off, from 5 ms to 1 s. False once the
-// patience is used up.
+// Sets the next try for as long from now as the call has been put off, from 5 ms to 1 s. False once
+// the patience is used up.
 bool ClientSession::Pause(ClientCall& call, Nfsstat4 why, ClientTime now) {
   if (!call.retries_) call.retries_ = {.since = now};
   if (why == Nfsstat4::kGrace) call.retries_->met_grace = true;
   const ClientTime::duration waited = now - call.retries_->since;
   if (waited >= PatienceOf(call, why)) return false;
-  paused_until_ = std::max(
-      paused_until_, now + std::clamp<ClientTime::duration>(waited, std::chrono::milliseconds(5),
-                                                            std::chrono::seconds(1)));
+  call.retries_->next_try =
+      now + std::clamp<ClientTime::duration>(waited, std::chrono::milliseconds(5),
+                                             std::chrono::seconds(1));
   return true;
 }
 
@@ -536,8 +620,15 @@ ClientError ClientSession::GaveUp(const ClientCall& call, Nfsstat4 why) const {
 }
 
 void ClientSession::TryAgain(ClientCall& call, Nfsstat4 why, ClientTime now) {
+  if (call.withdrawn_) return FailAsWithdrawn(call);
   if (!Pause(call, why, now)) return call.OnFailure(GaveUp(call, why));
-  if (&call != setup_.get()) Enqueue(call);
+  const ClientTime next_try = call.retries_->next_try;
+  // A new session is not made at once either, since it may be lost as fast.
+  if (&call == setup_.get() || !setup_->ready()) paused_until_ = std::max(paused_until_, next_try);
+  if (&call == setup_.get()) return;
+  ClientCall** link = &first_put_off_;
+  while (*link != nullptr && (*link)->retries_->next_try <= next_try) link = &(*link)->next_;
+  call.next_ = std::exchange(*link, &call);
 }
 
 }  // namespace nfsxdr

@@ -29,15 +29,16 @@ std::string_view Name(ReadMethod method) {
 // The call that this object itself makes asks for the file's size.
 class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner {
  public:
-  explicit Work(ClientSession& session)
+  Work(ClientSession& session, bool has_buffers)
       : session_(session),
-        chunks_(session.options().slots),
-        buffers_(chunks_.size(), session.options().io_size),
-        mapper_(session, *this) {
+        chunks_(session.transfer_depth()),
+        buffers_(has_buffers ? chunks_.size() : 0, session.options().io_size),
+        mapper_(session, *this),
+        known_(session.read_habits_) {
     const size_t size = session.options().io_size;
     for (ReadChunk& chunk : chunks_) {
-      chunk.Prepare(*this, size / 1024 + 8);
-      free_buffers_.push_back(buffers_[free_buffers_.size()]);
+      chunk.Prepare(*this, has_buffers ? size / 1024 + 8 : 1);
+      if (has_buffers) free_buffers_.push_back(buffers_[free_buffers_.size()]);
     }
   }
 
@@ -56,13 +57,21 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
     sizes_asked_ = 0;
     Reset();
     if (wanted.length == 0) return true;
+    if (memory == nullptr && free_buffers_.empty()) {
+      Fail({ClientError::Kind::kMisuse, "this reader reads only into memory"});
+      return true;
+    }
     // A read into memory that should lie inside the file can start again if it does not.
     memory != nullptr&& wanted.end() <= file.info().size ? Begin() : AskSize();
     return true;
   }
 
+  bool has_runs() const {
+    return memory_ == nullptr && error.ok() && used_ != 0 && chunks_[oldest_].rest().length == 0;
+  }
+
   std::optional<Segment> Next() {
-    while (memory_ == nullptr && error.ok() && used_ != 0 && Oldest().rest().length == 0) {
+    while (has_runs()) {
       if (std::optional<Segment> run = Oldest().NextRun()) return run;
       Retire();
       Advance();
@@ -72,6 +81,15 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
 
   void Fail(const ClientError& why) {
     if (error.ok()) error = file_ != nullptr ? file_->Explain(why) : why;
+  }
+
+  void Cancel(const ClientError& why) {
+    Fail(why);
+    sizes_asked_ = kMaxSizesAsked;
+    for (ReadChunk& chunk : chunks_) chunk.Discard();
+    for (ReadChunk& chunk : chunks_) session_.Withdraw(chunk);
+    mapper_.Withdraw();
+    session_.Withdraw(*this);
   }
 
   bool busy() const { return in_flight_ != 0 || (error.ok() && used_ != 0); }
@@ -93,21 +111,45 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
   void AskSize() {
     ++sizes_asked_;
     ++in_flight_;
-    session_.Submit(*this, Effect::kNone);
+    // The end of a file, such as all of a small one, comes in the same call.
+    constexpr uint64_t kShort = 64 << 10;
+    reads_end_ =
+        memory_ != nullptr && sizes_asked_ == 1 && wanted_.offset <= INT64_MAX - kShort &&
+        file_->info().size < wanted_.offset + std::min<uint64_t>(kShort, file_->read_size());
+    asked_ =
+        static_cast<uint32_t>(std::min({wanted_.length, kShort, uint64_t{file_->read_size()}}));
+    session_.Submit(*this, Effect::kNone, file_);
   }
 
   void Encode(ClientRequest& request) override {
-    request.Add(Putfh4Args{file_->handle()}, Getattr4Args{FileInfo::kAttributes});
+    request.Add(Putfh4Args{file_->handle()});
+    if (reads_end_) request.Add(Read4Args{file_->stateid(), wanted_.offset, asked_});
+    request.Add(Getattr4Args{FileInfo::kAttributes});
   }
 
   void OnReply(const ClientReply& reply) override {
     Decoder decoder(reply.body());
     CompoundReply results(decoder);
-    const ClientOr<FileInfo> info = internal::InfoAt(results, 2);
+    Bytes data;
+    if (reads_end_ && error.ok()) {
+      const auto read = results.Get(OpHandle<Read4Args>{2});
+      ++stats.read_calls;
+      if (!read.ok() || read->data.size() > asked_) {
+        --in_flight_;
+        return AskSize();
+      }
+      data = read->data;
+    }
+    const ClientOr<FileInfo> info = internal::InfoAt(results, reads_end_ ? 3 : 2);
     if (!info.ok() || !error.ok()) return OnFailure(info.error());
     --in_flight_;
     file_->info_ = *info;
-    Begin();
+    if (!reads_end_ || wanted_.offset + data.size() != std::min(wanted_.end(), info->size)) {
+      return Begin();
+    }
+    range.length = data.CopyTo({memory_, data.size()});
+    stats.data_segments = data.empty() ? 0 : 1;
+    AvoidReadPlus("the file ends within one short read");
   }
 
   void OnFailure(const ClientError& why) override {
@@ -123,22 +165,20 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
     ahead_.reset();
     trial_ = nullptr;
     trial_end_ = 0;
-    if (std::exchange(known_of_session_, session_.sessions_made()) != session_.sessions_made()) {
-      ForgetServer();
-    }
+    if (known_.of_session != session_.sessions_made()) ForgetServer();
 
     if (session_.minor_version() < 2) {
       AvoidReadPlus("the server has only NFSv4.1");
     } else if (!options_.read_plus) {
       AvoidReadPlus("READ_PLUS was turned off");
-    } else if (!lasting_reason_.empty() && (options_.seek || read_plus_fails_)) {
-      AvoidReadPlus(lasting_reason_);
+    } else if (!known_.lasting_reason.empty() && (options_.seek || known_.read_plus_fails)) {
+      AvoidReadPlus(known_.lasting_reason);
     }
     const bool has_long_holes = info.space_used && *info.space_used < info.size &&
                                 info.size - *info.space_used >= options_.min_seek_hole &&
                                 range.length > options_.min_seek_hole;
     seeking_ = has_long_holes && options_.seek && session_.minor_version() >= 2 &&
-               !(UsesReadPlus() && sends_holes_);
+               !(UsesReadPlus() && known_.sends_holes);
     if (seeking_) {
       mapper_.Reset(*file_, range, options_);
       mapped_end_ = UsesReadPlus() ? std::min(next_ + file_->read_size(), range.end()) : next_;
@@ -147,10 +187,7 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
     Advance();
   }
 
-  void ForgetServer() {
-    sends_holes_ = read_plus_fails_ = false;
-    lasting_reason_ = {};
-  }
+  void ForgetServer() { known_ = {.of_session = session_.sessions_made()}; }
 
   ReadChunk& Oldest() { return chunks_[oldest_]; }
   bool UsesReadPlus() const { return stats.reason.empty(); }
@@ -228,7 +265,7 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
   void Ask(ReadChunk& chunk) {
     if (chunk.rest().length == 0 || !error.ok()) return;
     ++in_flight_;
-    session_.Submit(chunk, ClientCall::Effect::kNone);
+    session_.Submit(chunk, ClientCall::Effect::kNone, file_);
   }
 
   bool UseReadPlus() override {
@@ -261,8 +298,8 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
       reason = "the server's READ_PLUS returns no bytes";
     }
     if (!reason.empty()) {
-      lasting_reason_ = reason;
-      read_plus_fails_ = true;
+      known_.lasting_reason = reason;
+      known_.read_plus_fails = true;
     } else if (answer.error.ok() &&
                got.eof != (chunk.rest().offset + got.bytes == file_->info().size)) {
       reason = "READ_PLUS contradicts the file's size";
@@ -291,15 +328,15 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
     stats.data_segments += answer.data_segments;
     stats.hole_segments += answer.hole_segments;
     if (answer.hole_segments != 0) {
-      sends_holes_ = true;
+      known_.sends_holes = true;
       stats.unproved = {};
       if (UsesReadPlus()) StopSeeking();
       // The hole starts before `next_`. Chunks in flight bring their own part of it.
       if (options_.skip_holes && !seeking_) {
         hole_end_ = std::max(hole_end_, std::min(got.next_offset, range.end()));
       }
-    } else if (&chunk == trial_ && chunk.asked_read_plus() && !sends_holes_) {
-      AvoidReadPlus(lasting_reason_ = "the server's READ_PLUS sends holes as data");
+    } else if (&chunk == trial_ && chunk.asked_read_plus() && !known_.sends_holes) {
+      AvoidReadPlus(known_.lasting_reason = "the server's READ_PLUS sends holes as data");
     }
   }
 
@@ -317,7 +354,7 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
       }
       StopSeeking();
     } else if (!stretch->unproved.empty()) {
-      if (!(UsesReadPlus() && sends_holes_)) stats.unproved = stretch->unproved;
+      if (!(UsesReadPlus() && known_.sends_holes)) stats.unproved = stretch->unproved;
       StopSeeking();
     } else if (seeking_) {
       ahead_ = *stretch;
@@ -335,15 +372,13 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
   HoleMapper mapper_;
   size_t in_flight_ = 0;
 
-  // What is known of the server, which may be another program after a restart.
-  uint64_t known_of_session_ = 0;
-  bool sends_holes_ = false;
-  bool read_plus_fails_ = false;
-  std::string_view lasting_reason_;
+  ClientSession::ReadHabits& known_;
 
   ClientFile* file_ = nullptr;
   FileRange wanted_;
   int sizes_asked_ = 0;
+  bool reads_end_ = false;
+  uint32_t asked_ = 0;
   std::byte* memory_ = nullptr;
   SparseReadOptions options_;
   // From `next_` on, no chunk has been made. A hole reaches to `hole_end_`, if that is further, and
@@ -359,7 +394,8 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
   const ReadChunk* trial_ = nullptr;
 };
 
-SparseReader::SparseReader(ClientSession& session) : work_(std::make_unique<Work>(session)) {}
+SparseReader::SparseReader(ClientSession& session, bool has_buffers)
+    : work_(std::make_unique<Work>(session, has_buffers)) {}
 SparseReader::~SparseReader() = default;
 
 bool SparseReader::Start(ClientFile& file, uint64_t offset, std::span<std::byte> memory,
@@ -372,7 +408,8 @@ bool SparseReader::Start(ClientFile& file, FileRange range, const SparseReadOpti
 }
 
 std::optional<Segment> SparseReader::Next() { return work_->Next(); }
-void SparseReader::Cancel(const ClientError& why) { work_->Fail(why); }
+void SparseReader::Cancel(const ClientError& why) { work_->Cancel(why); }
+bool SparseReader::has_runs() const { return work_->has_runs(); }
 bool SparseReader::busy() const { return work_->busy(); }
 const ClientError& SparseReader::error() const { return work_->error; }
 FileRange SparseReader::range() const { return work_->range; }

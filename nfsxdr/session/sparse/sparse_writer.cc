@@ -22,7 +22,7 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
  public:
   explicit Work(ClientSession& session)
       : session_(session),
-        batches_(session.options().slots),
+        batches_(session.transfer_depth()),
         buffers_(batches_.size(), session.options().io_size) {
     for (WriteBatch& batch : batches_) {
       batch.Prepare(session, *this, ledger, session.options().io_size / kBlock + 8);
@@ -67,6 +67,12 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
     if (ledger.error.ok()) ledger.error = why;
   }
 
+  void Cancel(const ClientError& why) {
+    Fail(why);
+    for (WriteBatch& batch : batches_) session_.Withdraw(batch);
+    session_.Withdraw(*this);
+  }
+
   bool busy() const { return step_ != Step::kIdle; }
 
   internal::WriteLedger ledger;
@@ -79,7 +85,8 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
 
   void Submit(Step step) {
     step_ = step;
-    session_.Submit(*this, step == Step::kGetSize ? Effect::kNone : Effect::kRepeatable);
+    session_.Submit(*this, step == Step::kGetSize ? Effect::kNone : Effect::kRepeatable,
+                    ledger.file);
   }
 
   void BeginRound(uint64_t offset) {
@@ -358,7 +365,7 @@ bool SparseWriter::Start(ClientFile& file, ReadSource& source, SparseWriteOption
   return work_->Start(file, 0, {}, &source, std::move(options));
 }
 
-void SparseWriter::Cancel(const ClientError& why) { work_->Fail(why); }
+void SparseWriter::Cancel(const ClientError& why) { work_->Cancel(why); }
 bool SparseWriter::busy() const { return work_->busy(); }
 const ClientError& SparseWriter::error() const { return work_->ledger.error; }
 const WriteStats& SparseWriter::stats() const { return work_->ledger.stats; }

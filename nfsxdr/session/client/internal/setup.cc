@@ -82,8 +82,8 @@ void ClientSetup::BeginReclaim() {
 }
 
 bool ClientSetup::ChooseStep() {
-  constexpr uint32_t kMaxTested = 256;
-  const uint32_t max_tested = std::clamp(session_.io_size() / 16, 1U, kMaxTested);
+  constexpr uint32_t kMaxTested = 128;
+  const uint32_t max_tested = std::clamp(session_.io_size() / 32, 1U, kMaxTested);
   for (;;) {
     if (step_ == Step::kReclaim && !files.ChooseCall(max_tested)) step_ = Step::kReclaimComplete;
     if (step_ == Step::kRepair && !files.ChooseCall(max_tested)) step_ = Step::kReady;
@@ -94,7 +94,7 @@ bool ClientSetup::ChooseStep() {
     } else if (must_repair_ || files.has_stateids_to_release()) {
       std::exchange(must_repair_, false) ? files.BeginRepair() : files.BeginRelease();
       step_ = Step::kRepair;
-    } else if (closing_ && session_.first_queued_ == nullptr) {
+    } else if (closing_ && !session_.has_waiting_calls()) {
       EndSession();
     } else {
       return false;
@@ -219,7 +219,7 @@ void ClientSetup::Destroyed(Nfsstat4 status) {
   in_doubt_.clear();
   has_session_ = false;
   const bool is_last =
-      closing_ && session_.first_queued_ == nullptr && !files.has_stateids_to_release();
+      closing_ && !session_.has_waiting_calls() && !files.has_stateids_to_release();
   step_ = is_last ? Step::kDestroyClientid : Step::kExchangeId;
 }
 
@@ -227,6 +227,10 @@ void ClientSetup::Exchanged(CompoundReply& results) {
   if (results.status() == Nfsstat4::kMinorVersMismatch && session_.minor_version_ == 2) {
     session_.minor_version_ = 1;
     return;
+  }
+  if (results.status() == Nfsstat4::kMinorVersMismatch) {
+    return OnFailure(ClientError::Of(results.status())
+                         .Within("the server has only NFSv4.0, and this client needs 4.1 or 4.2"));
   }
   const auto result = results.Get(OpHandle<ExchangeId4Args>{0});
   if (!result.ok()) return OnFailure(ClientError::Of(result).Within("EXCHANGE_ID"));
@@ -276,6 +280,7 @@ void ClientSetup::Completed(CompoundReply& results) {
       lease_ = std::chrono::seconds(*lease);
     }
   }
+  files.EndReclaim();
   RepairOpens();
   step_ = Step::kReady;
 }

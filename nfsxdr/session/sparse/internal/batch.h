@@ -58,7 +58,7 @@ class WriteBatch final : public ClientCall {
   bool empty() const { return runs_.empty(); }
 
   // Ends in one BatchEnded(), by when the batch is empty. A failure goes to the ledger.
-  void Send() { session_->Submit(*this, Effect::kRepeatable); }
+  void Send() { session_->Submit(*this, Effect::kRepeatable, ledger_->file); }
 
  private:
   struct Run {

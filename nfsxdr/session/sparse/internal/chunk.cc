@@ -18,6 +18,7 @@ void ReadChunk::Reset(const ClientFile& file, FileRange hole, FileRange range, s
   file_ = &file;
   range_ = range;
   memory_ = memory;
+  discards_ = false;
   fills_holes_ = memory != nullptr;
   done_to_ = range.offset;
   holes_.clear();
@@ -80,6 +81,7 @@ void ReadChunk::Begin() {
 
 void ReadChunk::Take(Bytes piece) {
   for (Segment run; (run = parser_->Read(piece)).length != 0;) {
+    if (discards_) continue;
     const FileRange range = {run.offset, run.length};
     if (!run.is_hole) {
       run.data.CopyTo(MemoryOf(range));
@@ -96,7 +98,7 @@ void ReadChunk::Take(Bytes piece) {
 
 std::span<std::byte> ReadChunk::Target() {
   const FileRange pending = parser_->pending();
-  return pending.length != 0 ? MemoryOf(pending) : std::span<std::byte>();
+  return pending.length != 0 && !discards_ ? MemoryOf(pending) : std::span<std::byte>();
 }
 
 void ReadChunk::OnReply(const ClientReply& reply) {

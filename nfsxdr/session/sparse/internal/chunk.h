@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "nfsxdr/nfs4/read_parser.h"
-#include "nfsxdr/session/client_file.h"
 #include "nfsxdr/session/client/internal/input.h"
+#include "nfsxdr/session/client_file.h"
 
 namespace nfsxdr::internal {
 
@@ -46,6 +46,8 @@ class ReadChunk final : public ClientCall, private ResultStream {
   FileRange rest() const { return {done_to_, range_.end() - done_to_}; }
   bool asked_read_plus() const { return read_plus_; }
   void Accept(size_t bytes);
+  // Until Reset(), what arrives goes nowhere.
+  void Discard() { discards_ = true; }
 
   // The runs, once there is no rest().
   std::optional<Segment> NextRun();
@@ -71,6 +73,7 @@ class ReadChunk final : public ClientCall, private ResultStream {
   FileRange asked_;
   std::byte* memory_ = nullptr;
   bool fills_holes_ = false;
+  bool discards_ = false;
   bool read_plus_ = false;
   uint64_t done_to_ = 0;
   std::optional<ReadParser> parser_;

@@ -34,6 +34,7 @@ class HoleMapper final : private ProvenSeek {
   void Reset(const ClientFile& file, FileRange range, const SparseReadOptions& options);
   // Ends in one Mapped().
   void Map(uint64_t offset);
+  using ProvenSeek::Withdraw;
 
  private:
   void CountSeek() override { owner_.CountSeek(); }

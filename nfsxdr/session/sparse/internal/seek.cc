@@ -31,7 +31,7 @@ void ProvenSeek::Find(DataContent4 wanted, uint64_t from) {
   wanted_ = wanted;
   from_ = from;
   confirming_end_ = false;
-  session_.Submit(*this, Effect::kNone);
+  session_.Submit(*this, Effect::kNone, file_);
 }
 
 void ProvenSeek::Encode(ClientRequest& request) {
@@ -55,7 +55,7 @@ void ProvenSeek::OnReply(const ClientReply& reply) {
     if (!committed.executed()) return OnFailure(ClientError::Of(committed));
     commit_ = committed.ok() ? Commit::kDone : Commit::kRefused;
     // There may be no hole to prove, or no SEEK.
-    if (!committed.ok()) return session_.Submit(*this, Effect::kNone);
+    if (!committed.ok()) return session_.Submit(*this, Effect::kNone, file_);
   }
   const ClientOr<FileInfo> info = InfoAt(results, index);
   if (!info.ok()) return OnFailure(info.error());
@@ -77,7 +77,7 @@ void ProvenSeek::Judge(uint64_t found, uint64_t size) {
                        "the server refuses COMMIT, without which its SEEK may miss data"});
   }
   confirming_end_ = found == size && !trusts_;
-  confirming_end_ ? session_.Submit(*this, Effect::kNone) : Found(Place{found, size});
+  confirming_end_ ? session_.Submit(*this, Effect::kNone, file_) : Found(Place{found, size});
 }
 
 void ProvenSeek::OnFailure(const ClientError& error) {

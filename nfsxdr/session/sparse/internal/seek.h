@@ -29,6 +29,8 @@ class ProvenSeek : private ClientCall {
   void Prepare(const ClientFile& file, FileRange range, bool trusts);
   // Ends in one Found().
   void Find(DataContent4 wanted, uint64_t from);
+  // Makes that come sooner, perhaps with an error.
+  void Withdraw() { session_.Withdraw(*this); }
 
  protected:
   const ClientFile& file() const { return *file_; }

@@ -1,0 +1,48 @@
+#include "nfsxdr/remote/internal/compound.h"
+
+#include <string_view>
+
+#include "nfsxdr/xdr/text.h"
+
+namespace nfsxdr::internal::remote {
+
+ClientError WithinOperation(NfsOpnum4 operation, const ClientError& error) {
+  std::string_view name = Name(operation);
+  if (name.starts_with("OP_")) name.remove_prefix(3);
+  return error.Within(name);
+}
+
+Task<ClientError> Compound::Exchange() {
+  NFSXDR_CO_TRY(co_await Uncancelled());
+  outcome_.reset();
+  session_.Submit(*this, effect_, file_);
+  co_await Drain([&] { return outcome_.has_value(); },
+                 [&](const ClientError&) { session_.Withdraw(*this); },
+                 effect_ == Effect::kNone ? Stake::kNothing : Stake::kChange);
+  co_return *outcome_;
+}
+
+Task<ClientError> Compound::Run() {
+  NFSXDR_CO_TRY(co_await Exchange());
+  co_return FirstFailure();
+}
+
+void Compound::OnReply(const ClientReply& reply) {
+  body.resize(reply.body().size());
+  reply.body().CopyTo(body);
+  session_number = session_.sessions_made();
+  outcome_.emplace();
+}
+
+ClientError Compound::FirstFailure() const {
+  Decoder decoder{Bytes(body)};
+  CompoundReply results(decoder);
+  if (results.status() == Nfsstat4::kOk) return {};
+  NfsOpnum4 last = NfsOpnum4::kSequence;
+  for (NfsResop4 result; results.Next(result);) last = result.resop();
+  if (!decoder.error().ok()) return {ClientError::Kind::kBadReply, ToString(decoder.error())};
+  const ClientError error = ClientError::Of(results.status());
+  return WithinOperation(last, file_ != nullptr ? file_->Explain(error) : error);
+}
+
+}  // namespace nfsxdr::internal::remote
