@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "examples/common/status.h"
 #include "nfsxdr/interop/status.h"
+#include "nfsxdr/transfer/status.h"
 #include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::examples {

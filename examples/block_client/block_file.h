@@ -12,8 +12,9 @@
 
 #include "absl/status/statusor.h"
 #include "examples/block_client/disk.h"
-#include "examples/common/remote.h"
+#include "examples/common/program.h"
 #include "nfsxdr/pnfs/pnfs.h"
+#include "nfsxdr/transfer/remote.h"
 
 namespace nfsxdr::examples {
 

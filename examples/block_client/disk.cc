@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "examples/common/status.h"
 #include "nfsxdr/interop/status.h"
+#include "nfsxdr/transfer/status.h"
 
 namespace nfsxdr::examples {
 

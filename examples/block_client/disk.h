@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "examples/common/descriptor.h"
+#include "examples/common/program.h"
 #include "nfsxdr/pnfs/pnfs.h"
+#include "nfsxdr/transfer/descriptor.h"
 
 namespace nfsxdr::examples {
 

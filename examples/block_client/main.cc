@@ -9,11 +9,11 @@
 
 #include "absl/strings/str_format.h"
 #include "examples/block_client/block_file.h"
-#include "examples/common/input_file.h"
-#include "examples/common/output_file.h"
 #include "examples/common/program.h"
 #include "nfsxdr/interop/status.h"
 #include "nfsxdr/nfs4/attributes.h"
+#include "nfsxdr/transfer/input_file.h"
+#include "nfsxdr/transfer/output_file.h"
 
 namespace nfsxdr::examples {
 namespace {

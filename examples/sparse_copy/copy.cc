@@ -5,10 +5,10 @@
 
 #include "absl/strings/str_format.h"
 #include "examples/common/program.h"
-#include "examples/common/status.h"
 #include "examples/sparse_copy/file_server.h"
 #include "nfsxdr/interop/status.h"
 #include "nfsxdr/nfsxdr.h"
+#include "nfsxdr/transfer/status.h"
 
 namespace nfsxdr::examples {
 namespace {

@@ -6,11 +6,12 @@
 #include <optional>
 
 #include "absl/status/status.h"
-#include "examples/common/input_file.h"
-#include "examples/common/output_file.h"
-#include "examples/common/read_op.h"
-#include "examples/common/report.h"
-#include "examples/common/sink.h"
+#include "examples/common/program.h"
+#include "nfsxdr/transfer/input_file.h"
+#include "nfsxdr/transfer/output_file.h"
+#include "nfsxdr/transfer/read_op.h"
+#include "nfsxdr/transfer/report.h"
+#include "nfsxdr/transfer/sink.h"
 
 namespace nfsxdr::examples {
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "examples/common/program.h"
-#include "examples/common/status.h"
 #include "examples/sparse_copy/copy.h"
+#include "nfsxdr/transfer/status.h"
 
 namespace nfsxdr::examples {
 namespace {

@@ -3,6 +3,7 @@ load("//bazel:defs.bzl", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library", "nfsxdr_cc_tes
 nfsxdr_cc_test(
     name = "scripted_test",
     srcs = [
+        "async_test.cc",
         "client_fixture.h",
         "mock_server.cc",
         "mock_server.h",
@@ -10,11 +11,10 @@ nfsxdr_cc_test(
         "replacing_test.cc",
         "scripted_test.cc",
     ],
-    data = ["//examples:client"],
+    data = ["//nfsxdr/cli:nfsxdr"],
     tags = ["no-sandbox"],  # so that root can use low ports, and give files away
     deps = [
         "//nfsxdr",
-        "//nfsxdr/nfs4:attributes",
         "//nfsxdr/posix",
         "//nfsxdr/remote",
         "//tests/support:example_output",
@@ -29,7 +29,9 @@ nfsxdr_cc_library(
     name = "simulation",
     testonly = True,
     srcs = [
+        "engine_simulation.cc",
         "file_model.cc",
+        "many_requests.cc",
         "many_writers.cc",
         "one_writer.cc",
         "parser_check.cc",
@@ -38,6 +40,7 @@ nfsxdr_cc_library(
         "simulation.cc",
     ],
     hdrs = [
+        "engine_simulation.h",
         "file_model.h",
         "parser_check.h",
         "scenarios.h",
@@ -47,6 +50,7 @@ nfsxdr_cc_library(
     deps = [
         "//nfsxdr",
         "//nfsxdr/c",
+        "//nfsxdr/remote",
         "//nfsxdr/session:client",
         "//nfsxdr/session:server",
         "//nfsxdr/testing:entropy",
@@ -56,6 +60,7 @@ nfsxdr_cc_library(
 nfsxdr_cc_test(
     name = "simulation_test",
     srcs = [
+        "requests_test.cc",
         "sessions_fixture.h",
         "shared_file_test.cc",
         "simulation_test.cc",
@@ -81,7 +86,7 @@ sh_test(
     size = "small",
     srcs = ["example_server_test.sh"],
     data = [
-        "//examples:client",
+        "//nfsxdr/cli:nfsxdr",
         "//examples:server",
         "//tests/interop:client_checks.sh",
         "//tests/interop:scenario_lib.sh",
@@ -95,7 +100,7 @@ sh_test(
     srcs = ["table_test.sh"],
     data = [
         "//benchmarks/table",
-        "//examples:client",
+        "//nfsxdr/cli:nfsxdr",
         "//examples:server",
         "//tests/support:make_shapes",
     ],

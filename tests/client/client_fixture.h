@@ -1,4 +1,4 @@
-// The example client and the library, against a MockServer.
+// The command and the library, against a MockServer.
 #ifndef TESTS_CLIENT_CLIENT_FIXTURE_H_
 #define TESTS_CLIENT_CLIENT_FIXTURE_H_
 
@@ -22,7 +22,7 @@ using Arguments = std::vector<std::string>;
 using Op = NfsOpnum4;
 using Handler = std::function<void(const NfsArgop4&, CompoundServer&)>;
 
-inline constexpr char kProgram[] = "examples/client";
+inline constexpr char kProgram[] = "nfsxdr/cli/nfsxdr";
 inline constexpr uint32_t kChunk = 16 << 10;
 inline constexpr int kChunks = 21;
 

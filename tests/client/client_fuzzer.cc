@@ -10,9 +10,10 @@ NFSXDR_FUZZ_SEEDS(nfsxdr::testing::RandomSeed)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   nfsxdr::testing::Entropy entropy(data, size);
   nfsxdr::testing::SimulationTally tally;
-  const uint64_t kind = entropy.UpTo(2);
+  const uint64_t kind = entropy.UpTo(3);
   NFSXDR_REQUIRE_NO_FAULT(kind == 0   ? CheckParser(entropy)
                           : kind == 1 ? CheckOneWriter(entropy, tally)
-                                      : CheckManyWriters(entropy, tally));
+                          : kind == 2 ? CheckManyWriters(entropy, tally)
+                                      : CheckManyRequests(entropy, tally));
   return 0;
 }

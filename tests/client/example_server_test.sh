@@ -10,6 +10,7 @@ start_server "$WORK/export" --writable
 url=nfs://127.0.0.1:$SERVER_PORT
 check_client "$url" "$WORK/export" READ_PLUS
 diff -r "$WORK/export/shapes" "$WORK/export/uploads"
+check_pipes "$url" "$WORK/export"
 check_packed_writes "$url" "$WORK/export"
 check_sparse_transfer "$url" "$WORK/export" READ_PLUS
 

@@ -12,6 +12,9 @@ namespace nfsxdr::testing {
 
 std::string CheckOneWriter(Entropy& entropy, SimulationTally& tally);
 std::string CheckManyWriters(Entropy& entropy, SimulationTally& tally);
+// Requests of every kind on one file, some cancelled, over several connections and beside a rival
+// for its lock.
+std::string CheckManyRequests(Entropy& entropy, SimulationTally& tally);
 
 // A writer gives up on a round that is lost more often.
 inline constexpr int kMaxMishaps = 8;

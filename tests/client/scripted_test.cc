@@ -158,7 +158,12 @@ TEST_F(Client, ReportsNfsErrors) {
   FailOn(Op::kSequence, Nfsstat4::kBadsession);
   ExpectGetToFail("SEQUENCE: NFS4ERR_BADSESSION");
   server->max_minor_version = 0;
-  ExpectGetToFail("NFS4ERR_MINOR_VERS_MISMATCH");
+  ExpectGetToFail("the server has only NFSv4.0");
+  // PROG_MISMATCH, from version 3 to version 3.
+  TamperWith(Op::kExchangeId, [](std::string& record) {
+    record = Words({0x80000020}) + record.substr(4, 20) + Words({2, 3, 3});
+  });
+  ExpectGetToFail("the server has only NFSv3");
 }
 
 TEST_F(Client, KeepsAnOldDestinationAfterAFailure) {
@@ -246,7 +251,7 @@ TEST_F(Client, TimesOut) {
 TEST_F(Client, ReportsARefusedConnection) {
   const LoopbackSocket closed;
   EXPECT_TRUE(FailedWith(RunProgram({kProgram, "get", closed.Url("file"), dst}),
-                         "client: " + closed.Url("file") + ": cannot connect: Connection refused"));
+                         "nfsxdr: " + closed.Url("file") + ": cannot connect: Connection refused"));
   EXPECT_EQ(dir.Names(), Arguments{});
 }
 
@@ -336,15 +341,15 @@ TEST_F(Client, ListsWhatItCanWhenAnEntryHasAnError) {
 }
 
 TEST_F(Client, MapsByReadingIfThereIsNoSeek) {
-  const ProgramResult result = Run({"map", "--json", server->Url("file")});
+  const ProgramResult result = Run({"holes", "--json", server->Url("file")});
   EXPECT_EQ(Reported(result, "op"), "READ_PLUS");
   EXPECT_EQ(ReportedNumber(result, "data_bytes"), 40 * 4096 + 1001);
   Reset();
   AnswerWith(Op::kSeek, Words({0, 0, 0}));
-  EXPECT_TRUE(FailedWith(Run({"map", server->Url("file")}), "the server makes no progress"));
+  EXPECT_TRUE(FailedWith(Run({"holes", server->Url("file")}), "the server makes no progress"));
   Reset();
   FailOn(Op::kSeek, Nfsstat4::kNxio);
-  EXPECT_EQ(ReportedNumber(Run({"map", "--json", server->Url("file")}), "data_bytes"),
+  EXPECT_EQ(ReportedNumber(Run({"holes", "--json", server->Url("file")}), "data_bytes"),
             40 * 4096 + 1001);
 }
 
@@ -358,14 +363,21 @@ TEST_F(Client, ExplainsABadCommandLine) {
   const std::string url = server->Url("file");
   EXPECT_TRUE(FailedWith(list((url + "%2").c_str()), "% needs two hex digits"));
   EXPECT_TRUE(FailedWith(list((url + "%2f").c_str()), "a name cannot hold a slash"));
-  EXPECT_TRUE(FailedWith(RunProgram({kProgram}), "expected get, put, ls or map"));
-  EXPECT_TRUE(FailedWith(RunProgram({kProgram, "get", url}), "DST is missing"));
-  EXPECT_TRUE(FailedWith(RunProgram({kProgram, "get", "--discard", url, dst}), "extra operand"));
-  EXPECT_TRUE(FailedWith(RunProgram({kProgram, "ls", "--op=read", url}), "unknown flag --op"));
+  const std::pair<Arguments, const char*> mistakes[] = {
+      {{kProgram, "get"}, "URL is missing"},
+      {{kProgram, "get", url}, "DST is missing"},
+      {{kProgram, "get", "--discard", url, dst}, "--discard takes no DST"},
+      {{kProgram, "holes", "--op=auto", url}, "--op takes seek or read_plus or read"},
+      {{kProgram, "ls", "--op=read", url}, "--op=read"}};
+  for (const auto& [command, words] : mistakes) {
+    const ProgramResult result = RunProgram(command);
+    EXPECT_EQ(result.exit_code, 2);
+    EXPECT_NE(result.err.find(words), std::string::npos) << result.err;
+  }
   EXPECT_TRUE(FailedWith(RunProgram({kProgram, "put", dst, url}), "No such file or directory"));
 }
 
-TEST_F(Client, LibraryWritesButDoesNotReadDuringAWalk) {
+TEST_F(Client, LibraryReadsAndWritesDuringAWalk) {
   server->Start();
   {
     auto from = RemoteFile::Open(server->Url("file"));
@@ -374,7 +386,7 @@ TEST_F(Client, LibraryWritesButDoesNotReadDuringAWalk) {
     ASSERT_TRUE(to.ok()) << to.error().message;
     std::byte byte[1];
     const ClientError error = from->ForEachRun([&](const Segment& run) {
-      EXPECT_EQ(from->Read(0, byte).error().kind, ClientError::Kind::kMisuse);
+      EXPECT_TRUE(from->Read(0, byte).ok());
       return run.is_hole || to->Write(run.offset, run.data).ok();
     });
     EXPECT_EQ(error.message, "");
@@ -419,7 +431,7 @@ TEST_F(Client, LibraryHasACForm) {
   EXPECT_EQ(nfsxdr_remote_connect("nfs:/", nullptr, &error), nullptr);
   EXPECT_EQ(error.number, EINVAL);
   nfsxdr_remote_options of_a_later_version = {};
-  of_a_later_version.reserved[6] = 1;
+  of_a_later_version.reserved[5] = 1;
   EXPECT_EQ(nfsxdr_remote_connect(server->Url("").c_str(), &of_a_later_version, nullptr), nullptr);
   nfsxdr_remote* const client = nfsxdr_remote_connect(server->Url("").c_str(), nullptr, &error);
   ASSERT_NE(client, nullptr) << error.text;

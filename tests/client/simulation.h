@@ -49,6 +49,8 @@ struct SimulationTally {
   uint64_t opens_dropped = 0;
   uint64_t rewrites = 0;
   uint64_t uncertain_calls = 0;
+  uint64_t cancelled_requests = 0;
+  uint64_t refusals_for_lost_locks = 0;
 };
 
 class Simulation {

@@ -34,6 +34,7 @@ nfsxdr_cc_binary(
         "//tests/support:require",
     ],
 ) for name in [
+    "file_client",
     "late_call",
     "shared_writes",
 ]]

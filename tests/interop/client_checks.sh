@@ -2,7 +2,7 @@
 # What our client must do with any server. A scenario sources this file.
 
 client() {
-  "$BIN/examples/client" "$@"
+  "$BIN/nfsxdr/cli/nfsxdr" "$@"
 }
 
 # expect_member NAME VALUE: in the JSON report that was last written to $WORK/report.
@@ -50,7 +50,7 @@ check_client() {
 
     client put --min-hole=4K "$file" "$url/uploads/$name" >/dev/null
     # The server's own SEEK shows that the upload kept its holes.
-    client map --json "$url/uploads/$name" >"$WORK/report"
+    client holes --json "$url/uploads/$name" >"$WORK/report"
     expect_member op SEEK
     expect_member data_bytes "$data_bytes"
   done
@@ -105,7 +105,7 @@ check_sparse_transfer() {
   client put --in-place --min-hole=4K "$sparse" "$url/overwritten" >/dev/null
   client get --op=read "$url/overwritten" "$WORK/copy" >/dev/null
   cmp "$sparse" "$WORK/copy"
-  client map --json "$url/overwritten" >"$WORK/report"
+  client holes --json "$url/overwritten" >"$WORK/report"
   expect_member op SEEK
   expect_member data_bytes "$(tr -d '\0' <"$sparse" | wc -c)"
   rm "$WORK"/{copy,zeros}
@@ -130,6 +130,19 @@ check_replacing() {
     fail "put changed who can read a file"
 }
 
+# check_pipes URL DIR: as check_client, with pipes in place of local files.
+check_pipes() {
+  local file=$2/shapes/mixed-32h
+  client put --json --min-hole=4K <(cat "$file") "$1/piped" >"$WORK/report"
+  expect_member data_bytes "$(tr -d '\0' <"$file" | wc -c)"
+  client get --json "$1/piped" - 2>"$WORK/report" | cmp - "$file"
+  expect_member file_bytes "$(stat -c %s "$file")"
+  printf short | client put --in-place - "$1/piped" >/dev/null
+  [[ $(client get "$1/piped" - 2>/dev/null) == short ]] || fail "put left more than it read"
+  client put - "$1/piped" </dev/null >/dev/null
+  client get "$1/piped" - 2>/dev/null | cmp - /dev/null
+}
+
 # check_packed_writes URL DIR: for a server that exports DIR itself.
 check_packed_writes() {
   client put --json --pack-writes "$2/shapes/mixed-16d" "$1/packed" >"$WORK/report"
@@ -139,7 +152,7 @@ check_packed_writes() {
 
 # stop_midway ARGUMENT...: starts the client, and suspends it once it has read 256 KiB. Its id is $!.
 stop_midway() {
-  in_background "$BIN/examples/client" "$@"
+  in_background "$BIN/nfsxdr/cli/nfsxdr" "$@"
   local bytes=0
   while ((bytes < 256 << 10)); do
     read -r _ bytes <"/proc/$!/io" || fail "client $* ended early"

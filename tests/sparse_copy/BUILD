@@ -17,7 +17,7 @@ nfsxdr_cc_test(
     srcs = ["peers_test.cc"],
     data = ["//examples:sparse_copy"],
     deps = [
-        "//examples/common:transfer",
+        "//nfsxdr/transfer:local",
         "//nfsxdr",
         "//tests/reference",
         "//tests/support:example_output",

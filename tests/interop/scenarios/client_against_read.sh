@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# targets: //examples:client //tests/support:make_shapes
+# targets: //nfsxdr/cli:nfsxdr //tests/support:make_shapes
 # `get` against `get --op=read`, from servers that send no holes, on each shape of scripts/table.
 # It prints the ratios of their times, and fails only on bytes and calls.
 ((!SHORT)) || skip "a measurement, left out by --short"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# targets: //examples:client //tests/support:make_shapes
+# targets: //nfsxdr/cli:nfsxdr //tests/support:make_shapes
 # targets: //tests/interop:late_call //tests/interop:shared_writes
 # Our client against NFS-Ganesha. Version 4.3 answers READ_PLUS as if every file were empty, and
 # later ones with NOTSUPP, so the client must fall back to READ.

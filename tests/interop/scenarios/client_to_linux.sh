@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# targets: //examples:client //tests/support:make_shapes
+# targets: //nfsxdr/cli:nfsxdr //tests/support:make_shapes
 # targets: //tests/interop:late_call //tests/interop:shared_writes
 # Our client against Linux's nfsd, which answers READ_PLUS with one data segment.
 source tests/interop/client_checks.sh

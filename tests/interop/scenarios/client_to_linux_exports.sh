@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# targets: //examples:client //examples:sparse_copy //tests/interop:dirty_fuse
+# targets: //nfsxdr/cli:nfsxdr //examples:sparse_copy //tests/interop:dirty_fuse
 # Our client against exports of Linux's nfsd that could mislead it: FUSE, whose SEEK misses dirty
 # pages; a read-only one, which refuses COMMIT; and XFS, whose change attribute moves by itself.
 source tests/interop/client_checks.sh

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# targets: //examples:client //examples:server //tests/interop:late_call //tests/interop:shared_writes
+# targets: //nfsxdr/cli:nfsxdr //examples:server //tests/interop:late_call //tests/interop:shared_writes
 # Several clients of ours on one file of our server.
 source tests/interop/client_checks.sh
 

@@ -1,15 +1,15 @@
-// The work of the client's commands.
-#ifndef EXAMPLES_CLIENT_COMMANDS_H_
-#define EXAMPLES_CLIENT_COMMANDS_H_
+// The steps of get, put, ls and holes.
+#ifndef NFSXDR_TRANSFER_STEPS_H_
+#define NFSXDR_TRANSFER_STEPS_H_
 
 #include "absl/status/statusor.h"
-#include "examples/common/input_file.h"
-#include "examples/common/remote.h"
-#include "examples/common/report.h"
-#include "examples/common/sink.h"
 #include "nfsxdr/posix/file_source.h"
+#include "nfsxdr/transfer/input_file.h"
+#include "nfsxdr/transfer/remote.h"
+#include "nfsxdr/transfer/report.h"
+#include "nfsxdr/transfer/sink.h"
 
-namespace nfsxdr::examples {
+namespace nfsxdr::transfer {
 
 // These two fail unless the file stays as `before`, from InfoBeforeReading(), describes it.
 absl::Status Download(RemoteFile& file, const FileInfo& before, const SparseReadOptions& how,
@@ -38,6 +38,6 @@ absl::Status CopyAccess(const NfsFh4& old, RemoteFile& made, bool& same_owner);
 // attributes it prints all the same, and then fails.
 absl::Status PrintListing(RemoteClient& client);
 
-}  // namespace nfsxdr::examples
+}  // namespace nfsxdr::transfer
 
-#endif  // EXAMPLES_CLIENT_COMMANDS_H_
+#endif  // NFSXDR_TRANSFER_STEPS_H_

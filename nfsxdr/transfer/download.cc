@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "examples/client/commands.h"
-#include "examples/common/read_op.h"
+#include "nfsxdr/transfer/read_op.h"
+#include "nfsxdr/transfer/steps.h"
 
-namespace nfsxdr::examples {
+namespace nfsxdr::transfer {
 
 absl::Status Download(RemoteFile& file, const FileInfo& before, const SparseReadOptions& how,
                       Sink& sink, Report& report) {
@@ -83,4 +83,4 @@ absl::StatusOr<bool> MapBySeeking(RemoteFile& file, const FileInfo& before,
   return true;
 }
 
-}  // namespace nfsxdr::examples
+}  // namespace nfsxdr::transfer

@@ -1,17 +1,48 @@
 #include <sys/stat.h>
 
 #include <cstdio>
+#include <memory>
 #include <string>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
-#include "examples/client/commands.h"
-#include "examples/common/output_file.h"
+#include "nfsxdr/transfer/output_file.h"
+#include "nfsxdr/transfer/steps.h"
 #include "nfsxdr/xdr/printable.h"
 
-namespace nfsxdr::examples {
+namespace nfsxdr::transfer {
 namespace {
+
+void Count(const WriteStats& stats, Traffic& traffic) {
+  traffic.calls += stats.calls;
+  traffic.data_segments += stats.writes;
+}
+
+absl::Status FillFromPipe(const InputFile& source, SparseWriteOptions writing, RemoteFile& file,
+                          Report& report) {
+  // Each is committed, so they are large.
+  constexpr size_t kPiece = 32 << 20;
+  const auto buffer = std::make_unique_for_overwrite<std::byte[]>(kPiece);
+  writing.holes = true;
+  if (file.info().size != 0) RETURN_IF_ERROR(Checked(file.SetSize(0)));
+  for (uint64_t offset = 0;; offset += kPiece) {
+    ASSIGN_OR_RETURN(const size_t count, source.Fill({buffer.get(), kPiece}));
+    report.GrowTo(offset + count);
+    RETURN_IF_ERROR(Checked(file.Write(offset, Bytes(buffer.get(), count), writing)));
+    Count(file.write_stats(), report.traffic());
+    if (count < kPiece) return absl::OkStatus();
+  }
+}
+
+absl::Status FillFromFile(const InputFile& source, const FileOptions& reading,
+                          const SparseWriteOptions& writing, RemoteFile& file, Report& report) {
+  FileSource reader(source.fd(), reading);
+  const ClientError error = file.CopyFrom(reader, writing);
+  RETURN_IF_ERROR(source.CheckUnchanged());
+  Count(file.write_stats(), report.traffic());
+  return Checked(error.kind == ClientError::Kind::kSource ? error.Within(source.path()) : error);
+}
 
 absl::Status Fill(const InputFile& source, const UploadOptions& options, RemoteFile& file,
                   Report& report) {
@@ -21,21 +52,19 @@ absl::Status Fill(const InputFile& source, const UploadOptions& options, RemoteF
   bool in_zeros = false;
   SparseWriteOptions writing = options.writing;
   writing.on_run = [&](FileRange run, bool is_zeros) {
-    if (run.end() > source.size()) return;  // it has grown, which is an error below
+    if (!source.is_pipe() && run.end() > source.size())
+      return;  // it has grown, which is an error below
     is_zeros ? report.AddHole(run) : report.AddData(run);
     if (is_zeros && !in_zeros) ++traffic.hole_segments;
     in_zeros = is_zeros;
     report.ShowProgress();
   };
-  FileSource reader(source.fd(), options.reading);
-  const ClientError error = file.CopyFrom(reader, writing);
-  RETURN_IF_ERROR(source.CheckUnchanged());
+  RETURN_IF_ERROR(source.is_pipe() ? FillFromPipe(source, writing, file, report)
+                                   : FillFromFile(source, options.reading, writing, file, report));
   traffic.op = "WRITE";
   traffic.sessions = session.sessions_made();
-  traffic.calls = file.write_stats().calls;
-  traffic.data_segments = file.write_stats().writes;
   traffic.wire_bytes = session.bytes_sent() + session.bytes_received() - wire_before;
-  return Checked(error.kind == ClientError::Kind::kSource ? error.Within(source.path()) : error);
+  return absl::OkStatus();
 }
 
 uint32_t LessUmask(uint32_t permissions) {
@@ -58,7 +87,7 @@ absl::Status FillNew(const InputFile& source, const UploadOptions& options, Remo
   const ClientError error = file.SetPermissions(wanted);
   if (error.kind != ClientError::Kind::kRefused) return Checked(error);
   report.EraseProgress();
-  absl::FPrintF(stderr, "client: warning: %s has the permissions %04o and not %04o: %s\n",
+  absl::FPrintF(stderr, "nfsxdr: warning: %s has the permissions %04o and not %04o: %s\n",
                 Printable(client.path()), given, wanted, error.message);
   return absl::OkStatus();
 }
@@ -86,10 +115,11 @@ absl::Status FillReplacement(const InputFile& source, const UploadOptions& optio
 
 absl::Status Upload(const InputFile& source, const UploadOptions& options, RemoteClient& client,
                     Report& report) {
-  const ClientOr<FileInfo> old = client.Stat("");
+  const ClientOr<FileInfo> old = client.Stat("", /*follow=*/options.in_place);
   if (old.error().status != Nfsstat4::kNoent) {
     RETURN_IF_ERROR(Checked(old.error()));
     if (old->type == NfsFtype4::kDir) return absl::InvalidArgumentError("is a directory");
+    if (old->type == NfsFtype4::kLnk) return CannotReplace("it is a symbolic link");
     if (old->type != NfsFtype4::kReg) return absl::InvalidArgumentError("is not a regular file");
   }
   if (options.in_place && !old.ok()) return FillNew(source, options, client, "", report);
@@ -112,4 +142,4 @@ absl::Status Upload(const InputFile& source, const UploadOptions& options, Remot
   return absl::OkStatus();
 }
 
-}  // namespace nfsxdr::examples
+}  // namespace nfsxdr::transfer

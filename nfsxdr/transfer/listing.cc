@@ -1,13 +1,14 @@
+#include <cerrno>
 #include <map>
 #include <string>
 #include <string_view>
 
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
-#include "examples/client/commands.h"
+#include "nfsxdr/transfer/steps.h"
 #include "nfsxdr/xdr/printable.h"
 
-namespace nfsxdr::examples {
+namespace nfsxdr::transfer {
 namespace {
 
 std::string Columns(const RemoteEntry& entry) {
@@ -25,7 +26,11 @@ std::string Columns(const RemoteEntry& entry) {
 }  // namespace
 
 absl::Status PrintListing(RemoteClient& client) {
-  ASSIGN_OR_RETURN(const FileInfo info, Checked(client.Stat("")));
+  ClientOr<FileInfo> found = client.Stat("");
+  // A symbolic link that leads nowhere is listed itself.
+  if (const int why = found.error().ToErrno(); why == ENOENT || why == ELOOP)
+    found = client.Stat("", /*follow=*/false);
+  ASSIGN_OR_RETURN(const FileInfo info, Checked(found));
   std::map<std::string, RemoteEntry> entries;
   absl::Status status;
   if (info.type == NfsFtype4::kDir || client.path().empty()) {
@@ -43,4 +48,4 @@ absl::Status PrintListing(RemoteClient& client) {
   return status;
 }
 
-}  // namespace nfsxdr::examples
+}  // namespace nfsxdr::transfer

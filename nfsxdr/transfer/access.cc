@@ -2,11 +2,11 @@
 #include <string>
 #include <utility>
 
-#include "examples/client/commands.h"
-#include "examples/common/output_file.h"
+#include "nfsxdr/transfer/output_file.h"
+#include "nfsxdr/transfer/steps.h"
 #include "nfsxdr/xdr/text.h"
 
-namespace nfsxdr::examples {
+namespace nfsxdr::transfer {
 namespace {
 
 struct Values {
@@ -50,4 +50,4 @@ absl::Status CopyAccess(const NfsFh4& old, RemoteFile& made, bool& same_owner) {
   return absl::OkStatus();
 }
 
-}  // namespace nfsxdr::examples
+}  // namespace nfsxdr::transfer
