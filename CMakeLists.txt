@@ -43,7 +43,11 @@ nfsxdr_files(session nfsxdr/session)
 nfsxdr_library(session FILES ${session} PARTS nfsxdr
                DESCRIPTION "NFSv4.1 sessions, for servers and clients")
 nfsxdr_files(remote nfsxdr/remote)
-nfsxdr_library(remote FILES ${remote} PARTS session DESCRIPTION "A blocking NFSv4.2 client")
+find_package(Threads REQUIRED)
+nfsxdr_library(remote FILES ${remote} PARTS session TARGETS ${CMAKE_THREAD_LIBS_INIT}
+               DESCRIPTION "An NFSv4.2 client, asynchronous or blocking")
+nfsxdr_shared_c_library(remote-c OF nfsxdr-remote TARGETS nfsxdr::session ${CMAKE_THREAD_LIBS_INIT}
+                        DESCRIPTION "The C API of nfsxdr's client, as a shared library")
 
 # The printer knows every type, so it needs the two parts before it.
 if(NFSXDR_TESTING OR NFSXDR_BENCHMARK OR NFSXDR_COMMAND)
@@ -94,7 +98,7 @@ if(NFSXDR_COMMAND)
   find_package(ZLIB REQUIRED)
   find_path(NFSXDR_PCAP_INCLUDE_DIR pcap/pcap.h REQUIRED)
   find_library(NFSXDR_PCAP_LIBRARY pcap REQUIRED)
-  nfsxdr_files(cli nfsxdr/cli nfsxdr/capture nfsxdr/check)
+  nfsxdr_files(cli nfsxdr/cli nfsxdr/capture nfsxdr/check nfsxdr/transfer)
   nfsxdr_files(json nfsxdr/json)
   set_source_files_properties(${json} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   nfsxdr_program(command nfsxdr FILES ${cli} ${json}

@@ -3,7 +3,7 @@
 
 include(CMakeFindDependencyMacro)
 
-set(_nfsxdr_parts nfsxdr c session remote nfs3 rdma print testing testing-c command xdrc)
+set(_nfsxdr_parts nfsxdr c session remote remote-c nfs3 rdma print testing testing-c command xdrc)
 if(interop IN_LIST nfsxdr_FIND_COMPONENTS)
   find_dependency(absl)
   list(APPEND _nfsxdr_parts interop)

@@ -142,6 +142,9 @@ function(nfsxdr_install_package)
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/doc")
   file(CREATE_LINK "${to_examples}" "${PROJECT_BINARY_DIR}/doc/examples" SYMBOLIC)
   install(DIRECTORY "${PROJECT_BINARY_DIR}/doc/" DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+  # What sparse_copy and block_client share with the command.
+  install(DIRECTORY nfsxdr/transfer DESTINATION "${examples}/borrowed/nfsxdr" FILES_MATCHING
+          REGEX "/(descriptor|input_file|interrupt|output_file|read_op|remote|report|sink|status)\\.")
   # What c_read_plus shares with the tests, under the names that it includes.
   install(FILES tests/reference/reference.h tests/reference/generate.sh
           DESTINATION "${examples}/borrowed/tests/reference")

@@ -12,7 +12,7 @@ nfsxdr_cc_binary(
     ]),
     deps = [
         "//examples/common:program",
-        "//examples/common:transfer",
+        "//nfsxdr/transfer:local",
         "//nfsxdr",
         "//nfsxdr/interop:status",
         "//nfsxdr/nfs4:server_call",
@@ -24,22 +24,10 @@ nfsxdr_cc_binary(
 )
 
 nfsxdr_cc_binary(
-    name = "client",
-    srcs = glob([
-        "client/*.cc",
-        "client/*.h",
-    ]),
-    deps = [
-        "//examples/common:program",
-        "//examples/common:remote",
-        "//examples/common:transfer",
-        "//nfsxdr/posix",
-        "//nfsxdr/xdr:printable",
-        "@abseil-cpp//absl/cleanup",
-        "@abseil-cpp//absl/status:statusor",
-        "@abseil-cpp//absl/strings:str_format",
-        "@abseil-cpp//absl/time",
-    ],
+    name = "nbdkit-nfsxdr-plugin.so",
+    srcs = ["nbdkit_plugin/plugin.c"],
+    linkshared = True,
+    deps = ["//nfsxdr/remote"],
 )
 
 _SERVER_NETWORK = [
@@ -100,8 +88,8 @@ nfsxdr_cc_binary(
     ]),
     deps = [
         "//examples/common:program",
-        "//examples/common:remote",
-        "//examples/common:transfer",
+        "//nfsxdr/transfer:remote",
+        "//nfsxdr/transfer:local",
         "//nfsxdr/interop:status",
         "//nfsxdr/pnfs",
         "@abseil-cpp//absl/status:statusor",

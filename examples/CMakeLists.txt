@@ -39,13 +39,12 @@ add_executable(round_trip_c round_trip/round_trip.c)
 target_link_libraries(round_trip_c PRIVATE nfsxdr::c)
 
 if(TARGET nfsxdr::interop AND CLI11_FOUND)
-  file(GLOB common CONFIGURE_DEPENDS common/*.cc)
+  file(GLOB common CONFIGURE_DEPENDS common/*.cc borrowed/nfsxdr/transfer/*.cc)
   add_library(common STATIC ${common})
   target_link_libraries(common PUBLIC nfsxdr::interop absl::str_format absl::strings absl::time
                                PRIVATE CLI11::CLI11)
 
   add_example(sparse_copy common)
-  add_example(client common nfsxdr::remote)
   add_example(block_client common nfsxdr::remote)
   if(uring_FOUND)
     add_example(server common nfsxdr::session PkgConfig::uring Threads::Threads)
@@ -53,8 +52,18 @@ if(TARGET nfsxdr::interop AND CLI11_FOUND)
     message(WARNING "server is left out: it needs liburing (liburing-dev).")
   endif()
 else()
-  message(WARNING "sparse_copy, server and the clients are left out: they need CLI11 (libcli11-dev), "
+  message(WARNING "sparse_copy, server and block_client are left out: they need CLI11 (libcli11-dev), "
                   "Abseil (libabsl-dev), and an nfsxdr that was built with NFSXDR_INTEROP.")
+endif()
+
+pkg_check_modules(nbdkit QUIET nbdkit)
+if(nbdkit_FOUND)
+  add_library(nbdkit-nfsxdr-plugin MODULE nbdkit_plugin/plugin.c)
+  set_target_properties(nbdkit-nfsxdr-plugin PROPERTIES PREFIX "")
+  target_include_directories(nbdkit-nfsxdr-plugin PRIVATE ${nbdkit_INCLUDE_DIRS})
+  target_link_libraries(nbdkit-nfsxdr-plugin PRIVATE nfsxdr::remote-c)
+else()
+  message(WARNING "nbdkit_plugin is left out: it needs nbdkit (nbdkit-plugin-dev).")
 endif()
 
 # c_read_plus has a codec of its own, which rpcgen makes from the installed .x files.

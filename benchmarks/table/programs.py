@@ -100,7 +100,7 @@ def children_cpu_seconds() -> float:
 
 def fetch(server: Server, name: str, op: str, flags: list[str]) -> Sample:
     """Has the client read the file into memory."""
-    command = [str(BIN / "examples/client"), "get", "--json", "--discard", f"--op={op}", *flags]
+    command = [str(BIN / "nfsxdr/cli/nfsxdr"), "get", "--json", "--discard", f"--op={op}", *flags]
     command.append(f"nfs://127.0.0.1:{server.port}/{name}")
     before = server.cpu_seconds() + children_cpu_seconds()
     report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)

@@ -2,7 +2,6 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
 #include <new>
 #include <span>
@@ -11,26 +10,11 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "examples/common/status.h"
+#include "nfsxdr/transfer/status.h"
 #include "nfsxdr/xdr/printable.h"
 
 namespace nfsxdr::examples {
 namespace {
-
-volatile std::sig_atomic_t interrupt = 0;
-
-void CatchInterrupts() {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action = {};
-    sigaction(number, nullptr, &action);
-    if (action.sa_handler == SIG_IGN) continue;  // as under nohup
-    action.sa_handler = [](int caught) { interrupt = caught; };
-    action.sa_flags = SA_RESETHAND;  // a second one ends the program at once
-    sigaction(number, &action, nullptr);
-  }
-  // A write past the file size limit then fails like any other.
-  std::signal(SIGXFSZ, SIG_IGN);
-}
 
 absl::Status Mistake(const std::string& what) {
   return absl::InvalidArgumentError(what + " (see --help)");
@@ -151,12 +135,8 @@ int Main(const Program& program, int argc, char** argv) {
   if (std::fflush(stdout) != 0) status.Update(ErrnoError("standard output"));
   if (status.ok()) return 0;
   absl::FPrintF(stderr, "%s: %s\n", program.name, Printable(std::string(status.message())));
-  if (interrupt != 0) std::raise(interrupt);
+  DieIfInterrupted();
   return 1;
-}
-
-absl::Status CheckInterrupt() {
-  return interrupt != 0 ? absl::CancelledError("interrupted") : absl::OkStatus();
 }
 
 }  // namespace nfsxdr::examples

@@ -11,12 +11,16 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "nfsxdr/transfer/interrupt.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
 }
 
 namespace nfsxdr::examples {
+
+// The examples share their local files and reports with `nfsxdr get` and `put`.
+using namespace transfer;  // NOLINT(google-build-using-namespace)
 
 // Ties flags and operands to variables, which Parse() then sets. An absent flag leaves its variable
 // as it is. CLI11 does the parsing, in program.cc alone because it is slow to compile.
@@ -68,9 +72,6 @@ struct Program {
 
 // Returns main()'s result. After an interrupt it lets `run` clean up, then dies of the signal.
 int Main(const Program& program, int argc, char** argv);
-
-// An error once SIGINT, SIGTERM or SIGHUP has arrived. Long loops poll it.
-absl::Status CheckInterrupt();
 
 }  // namespace nfsxdr::examples
 

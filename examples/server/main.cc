@@ -13,8 +13,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "examples/common/program.h"
-#include "examples/common/status.h"
 #include "examples/server/server.h"
+#include "nfsxdr/transfer/status.h"
 
 namespace nfsxdr::server {
 namespace {

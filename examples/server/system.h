@@ -8,9 +8,9 @@
 #include <span>
 #include <string>
 
-#include "examples/common/descriptor.h"
 #include "nfsxdr/posix/errno_status.h"
 #include "nfsxdr/proto/nfs4.h"
+#include "nfsxdr/transfer/descriptor.h"
 
 // Returns from a function whose result is a status, or an operation's result such as Write4Res.
 #define RETURN_IF_FAILED(expression)                                                   \
@@ -35,7 +35,7 @@ inline Nfsstat4 StatusOf(ssize_t result) {
   return result < 0 ? StatusOfErrno(errno) : Nfsstat4::kOk;
 }
 
-using examples::Descriptor;
+using transfer::Descriptor;
 
 // Names this very file, whatever has become of its path, for calls that refuse O_PATH.
 inline std::string ProcPath(const Descriptor& fd) {

@@ -40,6 +40,7 @@ nfsxdr_cc_binary(
         "//nfsxdr/schema",
         "//nfsxdr/testing:arbitrary",
         "//nfsxdr/testing:scenario",
+        "//nfsxdr/transfer",
         "//nfsxdr/walk",
         "//nfsxdr/xdr:printable",
         "@abseil-cpp//absl/status:statusor",

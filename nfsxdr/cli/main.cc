@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <functional>
@@ -14,9 +15,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "nfsxdr/capture/input/source.h"
 #include "nfsxdr/cli/command.h"
+#include "nfsxdr/cli/transfer.h"
 #include "nfsxdr/pnfs/internal/segment_rules.h"
 #include "nfsxdr/version.h"
 #include "nfsxdr/walk/escape.h"
@@ -47,6 +50,15 @@ constexpr std::string_view kHelp = R"(Usage:
       Prints the I/O plan for a pNFS layout4 and the device_addr4 of each device that it names.
       For block and SCSI layouts: --block-size (4096), --sector-size (512; for SCSI, any
       --block-size), --file-size, and --volume-sizes=BYTES,BYTES... by the volumes' indices.
+  nfsxdr get [--op=auto|read_plus|seek|read] [--holes=skip|fill] [--in-place] URL DST | --discard URL
+  nfsxdr put [--min-hole=BYTES] [--pack-writes] [--in-place] SRC URL
+      Copy a file from or to a server, with its holes; it appears whole or not at all. SRC and DST
+      may be pipes. A URL is nfs://HOST[:PORT]/PATH[?uid=N&gid=N&nconnect=N].
+  nfsxdr holes [--op=seek|read_plus|read] URL
+      Draws a file's data and holes. All three take --seeks=auto|trust|distrust, --requests=N (8),
+      --rsize=BYTES or --wsize=BYTES (1M), --timeout=SECONDS (30) and --json.
+  nfsxdr ls [--timeout=SECONDS] URL
+      Lists a directory on a server.
   nfsxdr --version
 
 A file may be "-", for standard input.
@@ -186,6 +198,50 @@ void AddFlags(CLI::App& app, MapOptions& options) {
   app.add_flag("--json", options.json);
 }
 
+// The first of `choices` is the default.
+void AddChoice(CLI::App& app, const std::string& name, std::string& value,
+               const std::vector<std::string>& choices) {
+  value = choices[0];
+  AddValue(app, name, absl::StrJoin(choices, " or "), [&value, choices](const std::string& text) {
+    return std::ranges::count(choices, value = text) != 0;
+  });
+}
+
+// `size_flag` is null for a subcommand that moves no data.
+void AddRemoteFlags(CLI::App& app, const char* size_flag, transfer::Options& options) {
+  app.add_option("URL", options.url);
+  AddNumber(app, "--timeout", options.timeout_seconds, 1, 86400);
+  if (size_flag == nullptr) return;
+  AddNumber(app, size_flag, options.io_size, 1, 8 << 20);
+  AddNumber(app, "--requests", options.requests, 1, 64);
+  AddChoice(app, "--seeks", options.seeks, {"auto", "trust", "distrust"});
+  app.add_flag("--json", options.json);
+}
+
+void AddFlags(CLI::App& app, GetOptions& options) {
+  AddRemoteFlags(app, "--rsize", options);
+  app.add_option("DST", options.path);
+  AddChoice(app, "--op", options.op, {"auto", "read_plus", "seek", "read"});
+  AddChoice(app, "--holes", options.holes, {"skip", "fill"});
+  app.add_flag("--in-place", options.in_place);
+  app.add_flag("--discard", options.discard);
+}
+
+void AddFlags(CLI::App& app, PutOptions& options) {
+  app.add_option("SRC", options.path);
+  AddRemoteFlags(app, "--wsize", options);
+  AddNumber(app, "--min-hole", options.min_hole, 4096, 8 << 20);
+  app.add_flag("--in-place", options.in_place);
+  app.add_flag("--pack-writes", options.pack_writes);
+}
+
+void AddFlags(CLI::App& app, ListOptions& options) { AddRemoteFlags(app, nullptr, options); }
+
+void AddFlags(CLI::App& app, HolesOptions& options) {
+  AddRemoteFlags(app, "--rsize", options);
+  AddChoice(app, "--op", options.op, {"seek", "read_plus", "read"});
+}
+
 // If the subcommand is chosen, `action` is set to what runs it.
 template <class Options>
 void AddSubcommand(CLI::App& app, const char* name, int (*run)(const Options&),
@@ -211,6 +267,10 @@ int Run(int argc, char** argv) {
   AddSubcommand(app, "encode", Encode, action);
   AddSubcommand(app, "generate", Generate, action);
   AddSubcommand(app, "map", Map, action);
+  AddSubcommand(app, "get", Get, action);
+  AddSubcommand(app, "put", Put, action);
+  AddSubcommand(app, "ls", ListFiles, action);
+  AddSubcommand(app, "holes", Holes, action);
   for (const std::string_view word : std::span(argv, argc)) {
     // CLI11 would take the next word for the value.
     if (word.starts_with("--") && word.find('=') == word.size() - 1) {

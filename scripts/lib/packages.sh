@@ -31,7 +31,7 @@ need_packages() {
 # What builds the library, the command and the examples.
 readonly BUILD_PACKAGES=(
   bazel-bootstrap bazel-rules-java bazel-skylib g++ pkg-config
-  libabsl-dev libcli11-dev libpcap-dev liburing-dev nlohmann-json3-dev zlib1g-dev
+  libabsl-dev libcli11-dev libpcap-dev liburing-dev nbdkit-plugin-dev nlohmann-json3-dev zlib1g-dev
 )
 
 # What builds and runs the tests and benchmarks.

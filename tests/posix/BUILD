@@ -13,7 +13,7 @@ nfsxdr_cc_test(
     name = "posix_test",
     srcs = glob(["*_test.cc"]),
     data = [
-        "//examples:client",
+        "//nfsxdr/cli:nfsxdr",
         "//examples:server",
         "//examples:sparse_copy",
     ],

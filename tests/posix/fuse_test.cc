@@ -92,7 +92,7 @@ TEST_P(OnFuse, PutCopiesDirtyPages) {
   const std::string port = std::to_string(std::stoi(line.substr(line.rfind(':') + 1)));
   DirtyABlock();
   EXPECT_EQ(
-      RunProgram({"examples/client", "put", mount_.file(), "nfs://127.0.0.1:" + port + "/copy"})
+      RunProgram({"nfsxdr/cli/nfsxdr", "put", mount_.file(), "nfs://127.0.0.1:" + port + "/copy"})
           .err,
       "");
   EXPECT_TRUE(ReadWholeFile(target / "copy") == model_);
