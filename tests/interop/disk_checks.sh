@@ -38,7 +38,7 @@ check_disk() {
   writer=$!
   exec 7>"$WORK/commands"
   echo 'write -P 0x61 1M 2M' >&7
-  await "$writer" 30 grep -q wrote "$WORK/done" || fail "qemu-io did not write"
+  await "$writer" 30 grep -qs wrote "$WORK/done" || fail "qemu-io did not write"
   "${@:2}" 7>&-
   client put --in-place "$image" "$url" >/dev/null
   echo 'read -P 0x61 1M 2M' >&7
