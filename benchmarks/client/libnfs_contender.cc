@@ -14,6 +14,8 @@ class Libnfs final : public Contender {
       : library_(dlopen(library.c_str(), RTLD_NOW)) {
     Need(library_ != nullptr, "cannot load " + library);
     context_ = Find<void*()>("nfs_init_context")();
+    // Contexts that are made within one second would share a name, and so a lease.
+    Find<void(void*, const char*)>("nfs4_set_client_name")(context_, ("libnfs " + port).c_str());
     // Parsing a URL applies its options.
     const std::string url = "nfs://127.0.0.1/?version=4&nfsport=" + port;
     Find<void(void*)>("nfs_destroy_url")(

@@ -1,12 +1,34 @@
 load("//bazel:defs.bzl", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library", "nfsxdr_cc_test")
 
+nfsxdr_cc_library(
+    name = "client_fixture",
+    testonly = True,
+    srcs = ["mock_server.cc"],
+    hdrs = [
+        "client_fixture.h",
+        "mock_server.h",
+    ],
+    deps = [
+        "//nfsxdr",
+        "//tests/support:example_output",
+        "//tests/support:files",
+        "//tests/support:shapes",
+        "//tests/support:subprocess",
+    ],
+)
+
+nfsxdr_cc_test(
+    name = "async_test",
+    srcs = ["async_test.cc"],
+    deps = [
+        ":client_fixture",
+        "//nfsxdr/remote",
+    ],
+)
+
 nfsxdr_cc_test(
     name = "scripted_test",
     srcs = [
-        "async_test.cc",
-        "client_fixture.h",
-        "mock_server.cc",
-        "mock_server.h",
         "recovery_test.cc",
         "replacing_test.cc",
         "scripted_test.cc",
@@ -14,13 +36,8 @@ nfsxdr_cc_test(
     data = ["//nfsxdr/cli:nfsxdr"],
     tags = ["no-sandbox"],  # so that root can use low ports, and give files away
     deps = [
-        "//nfsxdr",
-        "//nfsxdr/posix",
+        ":client_fixture",
         "//nfsxdr/remote",
-        "//tests/support:example_output",
-        "//tests/support:files",
-        "//tests/support:shapes",
-        "//tests/support:subprocess",
         "//tests/support:wire",
     ],
 )

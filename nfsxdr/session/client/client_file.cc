@@ -47,9 +47,9 @@ void ClientFile::Refresh() {
 void ClientFile::Close() {
   if (Refuses(/*needs_closed=*/false) || !is_open_) return;
   if (is_lost()) return Forget(/*closed=*/true);
-  const bool was_locked = has_locks();
+  // An Unlock() that failed may have left a lock on the server.
   locks_.Remove((asked_lock_.range = {0, UINT64_MAX}));
-  Start(was_locked ? Step::kUnlockToClose : Step::kClose, Effect::kRepeatable);
+  Start(locks_.stateid ? Step::kUnlockToClose : Step::kClose, Effect::kRepeatable);
 }
 
 bool ClientFile::RefusesToLock(FileRange range) {
