@@ -134,6 +134,31 @@ TEST_F(Requests, ReclaimWhatIsLeftOfTheirLocks) {
   EXPECT_EQ(OtherLocks({0, 30}), Nfsstat4::kOk);
 }
 
+TEST_F(Requests, ReclaimOneLockThoughAnotherIsUnlockedMeanwhile) {
+  for (int steps = 0; steps < 80; steps += 2) {
+    file = others = nullptr;
+    Begin({.reclaims = true});
+    for (const uint64_t offset : {0, 20})
+      ASSERT_TRUE(Do(remote::op::Lock(file, {offset, 10}, LockKind::kExclusive)).ok());
+    run->Restart();
+    peer->engine.Spawn(remote::op::Ping(peer->engine));
+    for (int step = 0; step < steps && !peer->engine.idle(); ++step) run->Step();
+    ASSERT_EQ(Do(remote::op::Unlock(file, {20, 10})).message, "");
+    EXPECT_EQ(OtherLocks({0, 1}), Nfsstat4::kDenied) << steps;
+    EXPECT_EQ(OtherLocks({20, 1}), Nfsstat4::kOk) << steps;
+  }
+}
+
+TEST_F(Requests, CopyThroughTheClientFromAFileThatIsClosedRightAfter) {
+  Begin();
+  ASSERT_TRUE(Write(0, "abc").ok());
+  const remote::FilePtr source = run->Open(*peer);
+  peer->engine.Start(remote::op::CopyRange(file, 3, source, {0, UINT64_MAX}),
+                     [](const ClientOr<uint64_t>& count) { EXPECT_EQ(count.error().message, ""); });
+  EXPECT_EQ(Do(remote::op::Close(source)).message, "");
+  EXPECT_EQ(run->server.durable, "abcabc");
+}
+
 TEST_F(Requests, WriteNothingUnderALostLockNotEvenAgain) {
   Begin();
   ASSERT_TRUE(Do(remote::op::Lock(file, {0, 10}, LockKind::kExclusive)).ok() &&

@@ -86,6 +86,10 @@ Task<ClientOr<FileInfo>> Stat(Engine& engine, std::string path, bool follow) {
 Task<ClientOr<FileInfo>> Refresh(FilePtr file) {
   const Claim claim(*file);
   NFSXDR_CO_TRY(claim.Check());
+  co_return co_await RefreshClaimed(file);
+}
+
+Task<ClientOr<FileInfo>> RefreshClaimed(FilePtr file) {
   ClientOr<FileInfo> info = co_await InfoWithOwnWrites(file->shared);
   if (info.ok()) file->state.info() = *info;
   co_return info;

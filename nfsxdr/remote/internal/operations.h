@@ -94,6 +94,14 @@ Task<ClientError> CloneRange(FilePtr to, uint64_t offset, FilePtr from, FileRang
 
 // ---- Shared by those ----
 
+// For a request that has a claim on the file already, and so goes on though Close() waits.
+Task<ClientOr<FileInfo>> RefreshClaimed(FilePtr file);
+Task<ClientOr<size_t>> ReadClaimed(const FilePtr& file, uint64_t offset,
+                                   std::span<std::byte> memory, const SparseReadOptions& options);
+Task<ClientOr<std::vector<RemoteExtent>>> ExtentsClaimed(const FilePtr& file, FileRange range,
+                                                         size_t most,
+                                                         const SparseReadOptions& options);
+
 // An error for a range that ends past the largest offset.
 ClientError CheckEnd(FileRange range);
 // An error if the server has only NFSv4.1.

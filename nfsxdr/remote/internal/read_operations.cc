@@ -58,7 +58,7 @@ Task<ClientOr<uint64_t>> SeekOnce(OpenFile& file, uint64_t offset, DataContent4 
 
 // Without SEEK, all is data.
 Task<ClientOr<std::vector<RemoteExtent>>> OneExtent(FilePtr file, FileRange range) {
-  const ClientOr<FileInfo> info = co_await Refresh(file);
+  const ClientOr<FileInfo> info = co_await RefreshClaimed(file);
   NFSXDR_CO_TRY(info);
   std::vector<RemoteExtent> extents;
   const uint64_t end = std::min(range.end(), info->size);
@@ -95,12 +95,26 @@ Task<ClientOr<std::vector<RemoteExtent>>> ExtentsOnce(FilePtr file, FileRange ra
 
 }  // namespace
 
+Task<ClientOr<size_t>> ReadClaimed(const FilePtr& file, uint64_t offset,
+                                   std::span<std::byte> memory, const SparseReadOptions& options) {
+  return WithOwnWrites<ClientOr<size_t>>(file->shared, [&file, offset, memory, &options] {
+    return ReadOnce(*file, offset, memory, options);
+  });
+}
+
+Task<ClientOr<std::vector<RemoteExtent>>> ExtentsClaimed(const FilePtr& file, FileRange range,
+                                                         size_t most,
+                                                         const SparseReadOptions& options) {
+  return WithOwnWrites<ClientOr<std::vector<RemoteExtent>>>(
+      file->shared,
+      [&file, range, most, &options] { return ExtentsOnce(file, range, most, options); });
+}
+
 Task<ClientOr<size_t>> Read(FilePtr file, uint64_t offset, std::span<std::byte> memory,
                             SparseReadOptions options) {
   const Claim claim(*file);
   NFSXDR_CO_TRY(claim.Check());
-  co_return co_await WithOwnWrites<ClientOr<size_t>>(
-      file->shared, [&] { return ReadOnce(*file, offset, memory, options); });
+  co_return co_await ReadClaimed(file, offset, memory, options);
 }
 
 Task<ClientOr<uint64_t>> Seek(FilePtr file, uint64_t offset, DataContent4 what, bool trusts) {
@@ -114,8 +128,7 @@ Task<ClientOr<std::vector<RemoteExtent>>> Extents(FilePtr file, FileRange range,
                                                   SparseReadOptions options) {
   const Claim claim(*file);
   NFSXDR_CO_TRY(claim.Check());
-  co_return co_await WithOwnWrites<ClientOr<std::vector<RemoteExtent>>>(
-      file->shared, [&] { return ExtentsOnce(file, range, most, options); });
+  co_return co_await ExtentsClaimed(file, range, most, options);
 }
 
 Task<ClientError> PrepareToWalk(FilePtr file) {

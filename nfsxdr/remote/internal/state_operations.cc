@@ -44,7 +44,7 @@ Task<ClientError> Close(FilePtr file, bool asks_server) {
   file->state.Close();
   if (!asks_server) file->state.Cancel({ClientError::Kind::kCancelled});
   co_await Finish(file->state);
-  co_return file->loss();
+  co_return file->loss().ok() ? error : file->loss();
 }
 
 // What was written before a lock, or under one, must not be written again on its other side.

@@ -27,6 +27,7 @@
 
 namespace nfsxdr::internal::remote {
 
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a temporary is copied at once
 inline const ClientError& ErrorOf(const ClientError& error) { return error; }
 template <class T>
 const ClientError& ErrorOf(const ClientOr<T>& result) {

@@ -52,7 +52,7 @@ ClientError CheckCopy(const OpenFile& to, uint64_t offset, const OpenFile& from,
 // Brings the source up to date, and cuts `range` to its size.
 Task<ClientOr<FileRange>> PrepareSource(const Claim& claim, FilePtr from, FileRange range) {
   NFSXDR_CO_TRY(co_await ClearTheWay(claim, from->shared, range));
-  const ClientOr<FileInfo> info = co_await Refresh(from);
+  const ClientOr<FileInfo> info = co_await RefreshClaimed(from);
   NFSXDR_CO_TRY(info);
   co_return FileRange{range.offset,
                       std::max(std::min(range.end(), info->size), range.offset) - range.offset};
@@ -92,7 +92,8 @@ Task<ClientOr<uint64_t>> CopyHere(OpenFile& to, uint64_t offset, FilePtr from, F
   if (range.length > kBuffer) {
     // The last byte is written, since a hole does not extend the file.
     const FileRange but_last = {range.offset, range.length - 1};
-    const ClientOr<std::vector<RemoteExtent>> first = co_await Extents(from, but_last, 1, reading);
+    const ClientOr<std::vector<RemoteExtent>> first =
+        co_await ExtentsClaimed(from, but_last, 1, reading);
     NFSXDR_CO_TRY(first);
     if (!first->empty() && first->front().is_hole && first->front().range.length >= kBuffer) {
       const FileRange hole = {offset, first->front().range.length};
@@ -102,7 +103,7 @@ Task<ClientOr<uint64_t>> CopyHere(OpenFile& to, uint64_t offset, FilePtr from, F
     }
   }
   buffer.resize(static_cast<size_t>(std::min(range.length, kBuffer)));
-  const ClientOr<size_t> count = co_await Read(from, range.offset, buffer, reading);
+  const ClientOr<size_t> count = co_await ReadClaimed(from, range.offset, buffer, reading);
   NFSXDR_CO_TRY(count);
   SparseWriteOptions writing;
   writing.holes = true;

@@ -86,7 +86,9 @@ void OpenFiles::Encode(ClientRequest& request) {
     compound.Add(TestStateid4Args{stateids});
   } else if (phase_ == Phase::kReclaimLocks) {
     const ClientFile& file = *files_.at(chosen_.front());
-    file.AddLock(compound, file.locks_.held[file.locks_.to_reclaim - 1], /*reclaim=*/true);
+    const HeldLocks::Lock& lock = file.locks_.held[file.locks_.to_reclaim - 1];
+    reclaimed_ = lock.range;
+    file.AddLock(compound, lock, /*reclaim=*/true);
   } else if (phase_ != Phase::kRelease) {
     files_.at(chosen_.front())->AddStart(compound);
     files_.at(chosen_.front())
@@ -119,7 +121,9 @@ void OpenFiles::LockReclaimed(CompoundReply& results) {
   HeldLocks& locks = found->second->locks_;
   if (!result.ok()) return locks.EndReclaim();
   locks.SetStateid(result->lock_stateid);
-  if (locks.to_reclaim != 0) --locks.to_reclaim;
+  // An Unlock() meanwhile may have changed the list.
+  if (locks.to_reclaim != 0 && locks.held[locks.to_reclaim - 1].range == reclaimed_)
+    --locks.to_reclaim;
 }
 
 // Without an answer a file counts as lost: opening it again under the same owner does no harm.

@@ -74,6 +74,7 @@ class OpenFiles {
   uint64_t done_to_ = 0;  // the last owner that this phase has dealt with
   // The owners of the files in the call, any of which may be destroyed before the reply.
   std::vector<uint64_t> chosen_;
+  FileRange reclaimed_;             // the lock in the call
   std::vector<bool> tested_locks_;  // for each of those, whether its locks are tested too
 };
 
