@@ -140,6 +140,8 @@ void CheckData(nfsxdr_remote* client, nfsxdr_remote* other) {
   if (Has(nfsxdr_remote_clone_range(copy, kMiB, file, 0, kMiB, &error), "CLONE")) {
     EXPECT(Contents(other, "calls/b") == model.replace(kMiB, kMiB, kMiB, 'x'));
   }
+  EXPECT(nfsxdr_remote_punch_hole(copy, 1, UINT64_MAX, &error));
+  EXPECT(Contents(other, "calls/b") == "x" + std::string(model.size() - 1, '\0'));
   nfsxdr_remote_info info;
   EXPECT(nfsxdr_remote_truncate(copy, 0, &error) && nfsxdr_remote_allocate(copy, 0, kMiB, &error));
   EXPECT(nfsxdr_remote_fstat(copy, &info, &error) && info.size == kMiB && info.space_used >= kMiB);

@@ -185,6 +185,12 @@ Task<ClientError> PunchHole(FilePtr file, FileRange range) {
       std::max<uint64_t>(std::min<uint64_t>(range.end(), INT64_MAX), range.offset) - range.offset;
   const Claim claim(*file, range);
   NFSXDR_CO_TRY(co_await ClearTheWay(claim, file->shared, range));
+  ClientError error = co_await ChangeSpace<Deallocate4Args>(*file, range);
+  if (error.status != Nfsstat4::kFbig) co_return error;
+  // The range reaches past the file system's largest file, as one "to the end" does.
+  const ClientOr<FileInfo> info = co_await RefreshClaimed(file);
+  NFSXDR_CO_TRY(info);
+  range.length = std::clamp(info->size, range.offset, range.end()) - range.offset;
   co_return co_await ChangeSpace<Deallocate4Args>(*file, range);
 }
 
