@@ -76,6 +76,19 @@ TEST_F(Requests, BringBackNothingThatWasCutOffByName) {
   EXPECT_EQ(run->server.durable, "ab");
 }
 
+TEST_F(Requests, BringBackNothingThatALaterWriteReplaced) {
+  Begin();
+  for (int steps = 0; steps < 120; ++steps) {
+    ASSERT_TRUE(Write(0, "aaaa").ok());
+    run->Restart();
+    peer->engine.Spawn(remote::op::Flush(file));
+    for (int step = 0; step < steps && !peer->engine.idle(); ++step) run->Step();
+    ASSERT_TRUE(Do(remote::op::Write(file, 1, "bb", /*stable=*/steps % 2 == 0)).ok());
+    ASSERT_TRUE(Do(remote::op::Flush(file)).ok());
+    ASSERT_EQ(run->server.durable, "abba") << steps;
+  }
+}
+
 TEST_F(Requests, KeepNoMoreUnflushedThanTheyMay) {
   Begin();
   const std::string data(40 * kPiece, 'x');
