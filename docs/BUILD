@@ -7,38 +7,18 @@ compiled_pages_test(
     pages = ["//:README.md"] + glob(["*.md"]),
     deps = [
         "//nfsxdr",
-        "//nfsxdr/interop:status",
-        "//nfsxdr/nfs4:attributes",
-        "//nfsxdr/nfs4:compound",
-        "//nfsxdr/nfs4:payload_locator",
-        "//nfsxdr/pnfs",
-        "//nfsxdr/posix",
-        "//nfsxdr/print",
-        "//nfsxdr/proto",
-        "//nfsxdr/proto:nfs3",
         "//nfsxdr/rdma",
         "//nfsxdr/remote",
-        "//nfsxdr/rpc",
-        "//nfsxdr/session:client",
         "//nfsxdr/session:server",
-        "//nfsxdr/testing:mutator",
-        "//nfsxdr/testing:round_trip",
         "//nfsxdr/testing:scenario",
-        "//nfsxdr/xdr",
-        "@abseil-cpp//absl/status:statusor",
     ],
 )
 
 genrule(
     name = "c_api_source",
-    srcs = [
-        "c-api.md",
-        "files.md",
-        "remote-files.md",
-        "session-client.md",
-    ],
+    srcs = ["c-api.md"],
     outs = ["c_api_page.c"],
-    cmd = "for page in $(SRCS); do bash $(location extract_cpp.sh) $$page c; done >$@",
+    cmd = "bash $(location extract_cpp.sh) $< c >$@",
     tools = ["extract_cpp.sh"],
 )
 
@@ -49,7 +29,6 @@ nfsxdr_cc_library(
     copts = ["-pedantic"],  # This also fails if no block was found.
     deps = [
         "//nfsxdr/c",
-        "//nfsxdr/c:oracle",
         "//nfsxdr/remote",
     ],
 )
@@ -71,7 +50,26 @@ nfsxdr_cc_binary(
     srcs = ["tutorial_server.cc"],
     deps = [
         "//nfsxdr",
-        "//nfsxdr/posix",
         "//nfsxdr/session:server",
+    ],
+)
+
+# For tests/interop, which runs it against Linux's NFSv3 server.
+genrule(
+    name = "data_server_source",
+    srcs = ["other-protocols.md"],
+    outs = ["data_server.cc"],
+    cmd = "bash $(location extract_cpp.sh) $< 'cpp data_server.cc' >$@",
+    tools = ["extract_cpp.sh"],
+)
+
+nfsxdr_cc_library(
+    name = "data_server",
+    testonly = True,
+    srcs = ["data_server.cc"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//nfsxdr",
+        "//nfsxdr/proto:nfs3",
     ],
 )

@@ -7,10 +7,10 @@
 #include <optional>
 #include <span>
 
-#include "nfsxdr/nfs4/handler.h"  // IWYU pragma: export
-#include "nfsxdr/nfs4/internal/call_state.h"
-#include "nfsxdr/nfs4/internal/flat_loop.h"
-#include "nfsxdr/nfs4/serve_options.h"
+#include "nfsxdr/nfs4/serving/handler.h"  // IWYU pragma: export
+#include "nfsxdr/nfs4/serving/internal/call_state.h"
+#include "nfsxdr/nfs4/serving/internal/flat_loop.h"
+#include "nfsxdr/nfs4/serving/serve_options.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/xdr/xdr.h"
 
@@ -63,8 +63,8 @@ class FinishedReply {
 // credential but AUTH_NONE and AUTH_SYS; and all that CompoundServer does. A handler may also have
 // these methods:
 //
-//   // Before a COMPOUND's first operation. `user` is null for AUTH_NONE. Any status but kOk
-//   // refuses the call. It may return void instead.
+//   // Before a COMPOUND's first operation. `user` is null for AUTH_NONE, and what the two point to
+//   // lasts until the call is over. Any status but kOk refuses the call. It may return void.
 //   AuthStat OnCall(const CallHeader&, const AuthsysParms* user);
 //   // When a COMPOUND that OnCall() accepted is over, before Serve() or Resume() returns.
 //   void OnReply(const FinishedReply&);
@@ -73,8 +73,7 @@ class FinishedReply {
 class ServerCall {
  public:
   // Replies go into `reply`, which must outlive this object.
-  NFSXDR_INLINE explicit ServerCall(XdrBuf& reply, const ServeOptions& options = {})
-      : state_(reply, options) {}
+  explicit ServerCall(XdrBuf& reply, const ServeOptions& options = {}) : state_(reply, options) {}
   ServerCall(const ServerCall&) = delete;
   ServerCall& operator=(const ServerCall&) = delete;
 
@@ -83,58 +82,41 @@ class ServerCall {
   // call is over. A malformed call is answered with the error that the protocol has for it.
   template <class Handler>
   [[nodiscard]] Served Serve(const Bytes& message, Handler& handler) {
-    Nfsstat4 status = Nfsstat4::kOk;
-    switch (internal::RunFlat(state_, message, handler, status)) {
-      case internal::FlatEnd::kFinished:
-        Tell(handler, status);
-        return Served::kReply;
-      case internal::FlatEnd::kPaused:
-        return Served::kPaused;
-      case internal::FlatEnd::kRefused:
-        return Outcome();
-      case internal::FlatEnd::kNotStarted:
-        if (!state_.StartCarefully(message, internal::HookOf(handler))) return Outcome();
-        break;
-      case internal::FlatEnd::kHandedOver:
-        break;
-    }
-    return Resume(handler);
+    internal::Cursor request = internal::CursorOf(message);
+    state_.Begin(request);
+    return Run({request.pos, request.end}, handler);
   }
 
   // Runs the rest of the call, once the paused operation has been answered. Any thread may call it,
   // even before the On() that paused has returned. With no call paused it does nothing, and returns
   // kNoReply.
   template <class Handler>
-  [[nodiscard]] NFSXDR_NOINLINE Served Resume(Handler& handler) {
-    if (state_.stage != internal::CallState::Stage::kCareful) return Served::kNoReply;
-    if (!internal::RunOperations(state_.server, handler)) return Served::kPaused;
-    const Nfsstat4 status = state_.FinishCarefully();
-    const Served served = Outcome();
-    Tell(handler, status);
-    return served;
+  [[nodiscard]] Served Resume(Handler& handler) {
+    return state_.is_handed_over ? Run({nullptr, nullptr}, handler) : Served::kNoReply;
   }
 
   // Why the library answered the latest call with SERVERFAULT or REP_TOO_BIG, or sent a result that
   // is shorter or less sparse than it could be. It tests false if there was no problem. Do not call
   // it while the call is paused.
   Problem problem() const {
-    // The flat loop hands over whatever it cannot answer in full.
-    return state_.stage == internal::CallState::Stage::kFlat ? Problem() : state_.server.problem();
+    return state_.record.has_encoder ? state_.server.problem() : Problem();
   }
 
   // Where the latest COMPOUND was malformed, if it was answered with BADXDR for that; else ok().
   Error request_error() const {
-    return state_.stage == internal::CallState::Stage::kFlat ? Error() : state_.decoder().error();
+    return state_.record.has_encoder ? state_.decoder.error() : Error();
   }
 
  private:
   template <class Handler>
-  NFSXDR_INLINE void Tell(Handler& handler, Nfsstat4 status) {
-    internal::RunOnReply(handler, FinishedReply(state_.record.buf(), status));
-  }
-
-  Served Outcome() const {
-    return state_.record.buf().size() != 0 ? Served::kReply : Served::kNoReply;
+  Served Run(internal::FlatReader in, Handler& handler) {
+    const internal::LoopStep next = internal::RunCall(state_, in, handler);
+    if (next == internal::LoopStep::kWait) return Served::kPaused;
+    const XdrBuf& reply = state_.record.buf();
+    const Served served = reply.size() != 0 ? Served::kReply : Served::kNoReply;
+    if (next == internal::LoopStep::kFinish)
+      internal::RunOnReply(handler, FinishedReply(reply, state_.status));
+    return served;
   }
 
   internal::CallState state_;

@@ -66,7 +66,6 @@ nfsxdr_cc_library(
     ],
     deps = [
         "//nfsxdr",
-        "//nfsxdr/c",
         "//nfsxdr/remote",
         "//nfsxdr/session:client",
         "//nfsxdr/session:server",

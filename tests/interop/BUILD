@@ -15,9 +15,8 @@ nfsxdr_cc_binary(
         "//conditions:default": [],
     }),
     deps = [
-        "//docs:nfs3_page",
+        "//docs:data_server",
         "//nfsxdr",
-        "//nfsxdr/pnfs",
         "//nfsxdr/proto:nfs3",
         "//tests/support:require",
         "//tests/support:subprocess",
