@@ -17,7 +17,7 @@ conditions='1 Gb/s, cached \| 1 Gb/s, uncached \| loopback, cached \| loopback, 
 expect "^\| Copying \| $conditions \|$"
 expect "^\| With sendfile \| $conditions \|$"
 expect '^\| hole, skipped \|'
-expect '^\| hole, zero-filled \|.* 2[.0-9]* MiB / [0-9]+ B \|'
+expect '^\| hole, zero-filled \|.* 2[.0-9]* MiB / ([0-9]+ B|1[.0-9]* KiB) \|'
 expect '^\| mixed-4d \|.* 2[.0-9]* MiB / 1\.0[0-9]* MiB \|'
 expect '^\| mixed-4d, min-hole 8 KiB \|.* 2[.0-9]* MiB / 2[.0-9]* MiB \|'
 

@@ -18,14 +18,14 @@
 #pragma GCC diagnostic ignored "-Wsubobject-linkage"
 #endif
 
+namespace nfsxdr::internal::remote {
+
 // Ends the coroutine if `expression`, a ClientError or a ClientOr, is an error.
 #define NFSXDR_CO_TRY(...)                                                   \
   do {                                                                       \
     ClientError failure_ = ::nfsxdr::internal::remote::ErrorOf(__VA_ARGS__); \
     if (!failure_.ok()) co_return failure_;                                  \
   } while (false)
-
-namespace nfsxdr::internal::remote {
 
 // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a temporary is copied at once
 inline const ClientError& ErrorOf(const ClientError& error) { return error; }
