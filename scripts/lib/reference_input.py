@@ -21,7 +21,7 @@ PARTS = {
     "proto": "The protocols' types",
     "nfs4": "Servers, clients and READ_PLUS",
     "session": "Sessions",
-    "remote": "The blocking client",
+    "remote": "The client",
     "posix": "POSIX files and sockets",
     "pnfs": "pNFS",
     "rdma": "RPC-over-RDMA",
