@@ -11,6 +11,15 @@ data_of() {
   qemu-img map -f raw --output=json "$1" | grep '"data": true' | grep -o '"start": [0-9]*, "length": [0-9]*'
 }
 
+obey() {
+  exec qemu-io -f raw -t writeback "$1" <"$WORK/commands" >"$WORK/done"
+}
+
+# starts_as URL FILE
+starts_as() {
+  cmp -s -n 4096 <(client get "$1" - 2>/dev/null) "$2"
+}
+
 # check_disk URL COMMAND...: URL is a directory. COMMAND kills the server, and starts it again.
 check_disk() {
   local url=$1/disk.img image=$WORK/image disk="nbd+unix:///?socket=$WORK/disk.sock" nbdkit writer
@@ -34,7 +43,7 @@ check_disk() {
   # The server dies with unflushed writes. A disk that loses them is stood in for by another client,
   # which puts other bytes in their place before ours has noticed.
   mkfifo "$WORK/commands"
-  in_background sh -c 'exec qemu-io -f raw -t writeback "$0" <"$1" >"$2"' "$disk" "$WORK/commands" "$WORK/done"
+  in_background obey "$disk"
   writer=$!
   exec 7>"$WORK/commands"
   echo 'write -P 0x61 1M 2M' >&7
@@ -52,8 +61,7 @@ check_disk() {
   head -c "$size" /dev/urandom >"$image"
   in_background qemu-img convert -n -r "$((${size%M} / 2))M" -f raw -O raw "$image" "$disk"
   writer=$!
-  await "$writer" 30 sh -c '"$0" get "$1" - 2>/dev/null | cmp -s -n 4096 - "$2"' "$BIN/nfsxdr/cli/nfsxdr" "$url" "$image" ||
-    fail "the conversion ended too soon"
+  await "$writer" 30 starts_as "$url" "$image" || fail "the conversion ended too soon"
   "${@:2}"
   wait "$writer" || fail "convert did not outlast the restart"
   stop "$writer"

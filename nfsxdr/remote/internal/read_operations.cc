@@ -88,7 +88,8 @@ Task<ClientOr<std::vector<RemoteExtent>>> ExtentsOnce(FilePtr file, FileRange ra
     } else if (end != offset) {
       extents.push_back({{offset, end - offset}, in_hole});
     }
-    if ((offset = end) == place->file_size) break;
+    if (end == place->file_size) break;
+    offset = end;
   }
   co_return extents;
 }
