@@ -125,11 +125,11 @@ static int disk_zero(void* file, uint32_t size, uint64_t offset, uint32_t flags)
 
 static int disk_extents(void* file, uint32_t size, uint64_t offset, uint32_t flags,
                         struct nbdkit_extents* to) {
-  enum { MOST = 64 };
+  enum { kMost = 64 };
   nfsxdr_remote_error error;
-  nfsxdr_remote_extent runs[MOST];
+  nfsxdr_remote_extent runs[kMost];
   size_t count = 0;
-  const size_t most = (flags & NBDKIT_FLAG_REQ_ONE) != 0 ? 1 : MOST;
+  const size_t most = (flags & NBDKIT_FLAG_REQ_ONE) != 0 ? 1 : kMost;
   if (!nfsxdr_remote_extents(file, offset, size, runs, most, &count, &error))
     return outcome(false, &error);
   for (size_t i = 0; i < count; ++i) {

@@ -49,7 +49,7 @@ std::string PathOfDescriptor(int fd) { return absl::StrFormat("/proc/self/fd/%d"
 
 // Lets the same people use the new file `fd` as the old one. What is right already is left alone,
 // since some file systems refuse every change.
-absl::Status CopyAccess(const std::string& path, const struct stat& old, int fd) {
+absl::Status CopyLocalAccess(const std::string& path, const struct stat& old, int fd) {
   struct stat made = {};
   if (fstat(fd, &made) != 0) return ErrnoError(path);
   if ((made.st_uid != old.st_uid || made.st_gid != old.st_gid) &&
@@ -105,7 +105,7 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Create(const std::string
     if (!file->fd_.valid()) return ErrnoError(path);
     file->temporary_exists_ = true;
   }
-  if (exists) RETURN_IF_ERROR(CopyAccess(path, old, file->fd_.get()));
+  if (exists) RETURN_IF_ERROR(CopyLocalAccess(path, old, file->fd_.get()));
   return file;
 }
 

@@ -49,6 +49,7 @@ TEST_F(Client, OverlapsTheBlockingCallsOfThreadsBesideALoop) {
   ASSERT_TRUE(file.ok());
   std::atomic<size_t> ended = 0;
   std::vector<std::jthread> threads;
+  threads.reserve(kThreads);
   for (size_t index = 0; index < kThreads; ++index) {
     threads.emplace_back([&, offset = index * 5000] {
       std::string memory(5000, '?');

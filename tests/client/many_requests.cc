@@ -104,10 +104,10 @@ class ManyRequests {
   }
 
   template <class T, class Then>
-  void Start(remote::Task<T> task, bool is_under_lock, Then then) {
+  void Start(remote::Task<T> task, bool is_under_lock, const Then& then) {
     ++pending_;
     const uint64_t spell = is_under_lock && lock_is_taken_ ? spell_ : 0;
-    started_.push_back(peer_->engine.Start(std::move(task), [=, this](T result) {
+    started_.push_back(peer_->engine.Start(std::move(task), [=, this](const T& result) {
       --pending_;
       NoteLosses();
       const ClientError& error = remote::ErrorOf(result);
