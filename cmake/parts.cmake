@@ -142,6 +142,14 @@ function(nfsxdr_install_package)
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/doc")
   file(CREATE_LINK "${to_examples}" "${PROJECT_BINARY_DIR}/doc/examples" SYMBOLIC)
   install(DIRECTORY "${PROJECT_BINARY_DIR}/doc/" DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+  # And the examples' links to the manual.
+  file(RELATIVE_PATH to_docs "${CMAKE_INSTALL_FULL_DATADIR}/nfsxdr" "${CMAKE_INSTALL_FULL_DOCDIR}/docs")
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/data")
+  file(CREATE_LINK "${to_docs}" "${PROJECT_BINARY_DIR}/data/docs" SYMBOLIC)
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/data/" DESTINATION "${CMAKE_INSTALL_DATADIR}/nfsxdr")
+  # What sparse_copy and block_client share with the command.
+  install(DIRECTORY nfsxdr/transfer DESTINATION "${examples}/borrowed/nfsxdr" FILES_MATCHING
+          REGEX "/(descriptor|input_file|interrupt|output_file|read_op|remote|report|sink|status)\\.")
   # What c_read_plus shares with the tests, under the names that it includes.
   install(FILES tests/reference/reference.h tests/reference/generate.sh
           DESTINATION "${examples}/borrowed/tests/reference")

@@ -41,6 +41,7 @@ nfsxdr_cc_binary(
         "//nfsxdr/server",
         "//nfsxdr/testing:arbitrary",
         "//nfsxdr/testing:scenario",
+        "//nfsxdr/transfer",
         "//nfsxdr/walk",
         "//nfsxdr/xdr:printable",
         "@abseil-cpp//absl/status:statusor",

@@ -32,8 +32,8 @@ need_packages() {
 # What builds the library, the command and the examples.
 readonly BUILD_PACKAGES=(
   bazel-bootstrap bazel-rules-java bazel-skylib g++ pkg-config
-  libabsl-dev libasio-dev libcli11-dev libpcap-dev libsqlite3-dev liburing-dev nlohmann-json3-dev
-  zlib1g-dev
+  libabsl-dev libasio-dev libcli11-dev libpcap-dev libsqlite3-dev liburing-dev nbdkit-plugin-dev
+  nlohmann-json3-dev zlib1g-dev
 )
 
 # What builds and runs the tests and benchmarks.

@@ -22,7 +22,7 @@ PARTS = {
     "nfs4": "Servers, clients and READ_PLUS",
     "session": "Sessions",
     "server": "Serving a file system",
-    "remote": "The blocking client",
+    "remote": "The client",
     "posix": "POSIX files and sockets",
     "pnfs": "pNFS",
     "rdma": "RPC-over-RDMA",

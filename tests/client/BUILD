@@ -1,24 +1,43 @@
 load("//bazel:defs.bzl", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library", "nfsxdr_cc_test")
 
-nfsxdr_cc_test(
-    name = "scripted_test",
-    srcs = [
+nfsxdr_cc_library(
+    name = "client_fixture",
+    testonly = True,
+    srcs = ["mock_server.cc"],
+    hdrs = [
         "client_fixture.h",
-        "mock_server.cc",
         "mock_server.h",
-        "recovery_test.cc",
-        "replacing_test.cc",
-        "scripted_test.cc",
     ],
-    data = ["//examples:client"],
-    tags = ["no-sandbox"],  # so that root can use low ports, and give files away
     deps = [
         "//nfsxdr",
-        "//nfsxdr/remote",
         "//tests/support:example_output",
         "//tests/support:files",
         "//tests/support:shapes",
         "//tests/support:subprocess",
+    ],
+)
+
+nfsxdr_cc_test(
+    name = "async_test",
+    srcs = ["async_test.cc"],
+    deps = [
+        ":client_fixture",
+        "//nfsxdr/remote",
+    ],
+)
+
+nfsxdr_cc_test(
+    name = "scripted_test",
+    srcs = [
+        "recovery_test.cc",
+        "replacing_test.cc",
+        "scripted_test.cc",
+    ],
+    data = ["//nfsxdr/cli:nfsxdr"],
+    tags = ["no-sandbox"],  # so that root can use low ports, and give files away
+    deps = [
+        ":client_fixture",
+        "//nfsxdr/remote",
         "//tests/support:wire",
     ],
 )
@@ -27,7 +46,9 @@ nfsxdr_cc_library(
     name = "simulation",
     testonly = True,
     srcs = [
+        "engine_simulation.cc",
         "file_model.cc",
+        "many_requests.cc",
         "many_writers.cc",
         "one_writer.cc",
         "parser_check.cc",
@@ -36,6 +57,7 @@ nfsxdr_cc_library(
         "simulation.cc",
     ],
     hdrs = [
+        "engine_simulation.h",
         "file_model.h",
         "parser_check.h",
         "scenarios.h",
@@ -44,6 +66,7 @@ nfsxdr_cc_library(
     ],
     deps = [
         "//nfsxdr",
+        "//nfsxdr/remote",
         "//nfsxdr/session:client",
         "//nfsxdr/session:server",
         "//nfsxdr/testing:entropy",
@@ -53,6 +76,7 @@ nfsxdr_cc_library(
 nfsxdr_cc_test(
     name = "simulation_test",
     srcs = [
+        "requests_test.cc",
         "sessions_fixture.h",
         "shared_file_test.cc",
         "simulation_test.cc",
@@ -78,7 +102,6 @@ sh_test(
     size = "small",
     srcs = ["example_server_test.sh"],
     data = [
-        "//examples:client",
         "//nfsxdr/cli:nfsxdr",
         "//tests/interop:client_checks.sh",
         "//tests/interop:scenario_lib.sh",
@@ -92,7 +115,6 @@ sh_test(
     srcs = ["table_test.sh"],
     data = [
         "//benchmarks/table",
-        "//examples:client",
         "//nfsxdr/cli:nfsxdr",
         "//tests/support:make_shapes",
     ],

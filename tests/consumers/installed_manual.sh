@@ -95,12 +95,12 @@ build_examples() {
   build/c_read_plus served/file copied_in_c
   build/block_client --help
   expect_round_trip build/round_trip build/round_trip_c
-  [[ -x build/sqlite_server ]]
+  [[ -x build/sqlite_server && -f build/nbdkit-nfsxdr-plugin.so ]]
   coproc SERVER { exec "$2/bin/nfsxdr" serve --root=served --port=0; }
   # shellcheck disable=SC2064  # The id is gone from SERVER_PID if the server has ended.
   trap "kill $SERVER_PID" EXIT
   IFS=: read -r -t 30 _ port <&"${SERVER[0]}"
-  build/client get "nfs://127.0.0.1:$port/file" fetched
+  "$2/bin/nfsxdr" get "nfs://127.0.0.1:$port/file" fetched
   cmp served/file copied
   cmp served/file copied_in_c
   cmp served/file fetched

@@ -13,7 +13,6 @@ nfsxdr_cc_test(
     name = "posix_test",
     srcs = glob(["*_test.cc"]),
     data = [
-        "//examples:client",
         "//nfsxdr/cli:nfsxdr",
         "//examples:sparse_copy",
     ],

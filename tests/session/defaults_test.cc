@@ -210,6 +210,16 @@ TEST(Defaults, AHoleEndsWithTheReadersLock) {
   EXPECT_EQ(read(lock, 150, 4096), "100+100 data 203+65333 more");
 }
 
+TEST(Defaults, ADataServersHoleEndsWithTheRequest) {
+  World world({.roles = kExchgid4FlagUsePnfsDs});
+  Peer peer(world);
+  peer.Join();
+  ASSERT_EQ(peer.On("sparse", Op::ReadPlus({peer.Open("sparse", kBoth), 100, 4096})), kOk);
+  const auto& contents = peer.last().if_read_plus()->if_resok4()->contents;
+  ASSERT_EQ(contents.size(), 1);
+  EXPECT_EQ((*contents.begin()).if_hole()->length, 4096);
+}
+
 TEST(Defaults, AHoleIsClippedBehindAnExternalPayload) {
   std::byte scratch[512];
   iovec fragments[8];

@@ -71,6 +71,10 @@ Nfsstat4 SessionOperations::AdmitText(const Bytes& text) {
 void SessionOperations::BoundHoles(const ReadPlus4Args& args, uint32_t operation) {
   std::optional<HoleBounds> bounds = StateTable::BoundsOfHoles(
       subject(), request_.ResolveStateid(args.stateid), {args.offset, args.count});
+  // Beyond the request may lie another data server's stripe (RFC 7862 §15.10.4.1).
+  if (is_data_server() && args.count != 0) {
+    bounds = HoleBounds{args.offset, FileRange{args.offset, args.count}.end() - 1};
+  }
   if (!bounds) return;
   bounds->operation = operation;
   request_.hole_bounds_.push_back(*bounds);

@@ -58,10 +58,12 @@ class SessionOperations {
     } else if constexpr (std::is_same_v<Args, Open4Args>) {
       if (args.claim.if_file() != nullptr) request_.obstacle_ = Obstacle::kNoNewCurrent;
     } else if constexpr (std::is_same_v<Args, ReadPlus4Args>) {
-      if (NFSXDR_UNLIKELY(request_.slot_->passed.may_be_lock))
+      if (NFSXDR_UNLIKELY(request_.slot_->passed.may_be_lock || is_data_server()))
         BoundHoles(ReadPlus4Args(args), operation);
     }
   }
+
+  bool is_data_server() const { return (server().options_.roles & kExchgid4FlagUsePnfsDs) != 0; }
 
   // The result of a RENAME whose two names stand for one file, and which so does nothing.
   std::optional<Rename4Resok> RenameOntoItself(const Rename4Args& args);
