@@ -131,12 +131,17 @@ in_guest() {
     fail "a script in the guest failed, or took more than ${GUEST_SECONDS:-300} s"
 }
 
-# copy_to_guest PROGRAM...: installs programs there, with their libraries.
+# copy_to_guest PROGRAM...: installs programs there, with their libraries, once in a boot.
 copy_to_guest() {
-  local program
+  local program copied
+  for program; do command -v "$program" >/dev/null || skip "$program is not installed"; done
+  need_guest
+  copied=$GUEST/copied.$(<"$GUEST/pid")
   mkdir -p "$WORK/programs/sbin"
   for program; do
-    program=$(command -v "$program") || skip "$program is not installed"
+    program=$(command -v "$program")
+    ! grep -qsxF "$program" "$copied" || continue
+    echo "$program" >>"$copied"
     cp "$program" "$WORK/programs/sbin"
     ldd "$program" | grep -o '/[^ ]*' | xargs cp -Ln --parents -t "$WORK/programs"
   done
