@@ -1,8 +1,7 @@
-#include "nfsxdr/c/oracle.h"
-
 #include <cstddef>
 #include <span>
 
+#include "nfsxdr/c/oracle.h"
 #include "nfsxdr/testing/oracle.h"
 
 namespace nfsxdr::testing {

@@ -1,5 +1,3 @@
-#include "nfsxdr/c/testing.h"
-
 #include <algorithm>
 #include <bit>
 #include <cinttypes>
@@ -11,6 +9,7 @@
 #include <vector>
 
 #include "nfsxdr/c/internal/bridge.h"
+#include "nfsxdr/c/testing.h"
 #include "nfsxdr/testing/internal/arms.h"
 #include "nfsxdr/testing/round_trip.h"
 #include "nfsxdr/testing/scenario.h"

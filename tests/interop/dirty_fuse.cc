@@ -26,7 +26,7 @@ void Dirty(int /*signal*/) { std::memset(page, 'd', 4096); }
 int main(int argc, char** argv) {
   NFSXDR_REQUIRE(argc == 2);
   const nfsxdr::testing::FuseMount mount(/*write_back=*/false);
-  NFSXDR_REQUIRE_NO_FAULT(mount.failure());
+  NFSXDR_REQUIRE_NO_FAULT(std::string(mount.failure()));
   // The command must not have it: each of its programs would write the page back as it ends.
   const int fd = open(mount.file().c_str(), O_RDWR | O_CLOEXEC);
   NFSXDR_REQUIRE(ftruncate(fd, kSize) == 0);

@@ -1,8 +1,7 @@
 # shellcheck shell=bash
 # targets: //nfsxdr/cli:nfsxdr //tests/support:make_shapes
 # `get` against `get --op=read`, from servers that send no holes, on each shape of scripts/table.
-# It prints the ratios of their times, and fails only on bytes and calls.
-((!SHORT)) || skip "a measurement, left out by --short"
+# A benchmark: it prints the ratios of their times, and fails only on bytes and calls.
 source tests/interop/client_checks.sh
 
 # make_files DIR MEBIBYTES
