@@ -52,7 +52,7 @@ bool EngineSimulation::Serve() {
   if (calls_.empty() || holds_calls) return false;
   const auto chosen = calls_.begin() + static_cast<int>(entropy_.UpTo(calls_.size() - 1));
   const bool is_orphan = chosen->number != chosen->from->number;
-  if (is_orphan && !entropy_.OneIn(12)) return true;
+  if (is_orphan && !entropy_.exhausted() && !entropy_.OneIn(12)) return true;
   const Call call = std::move(*chosen);
   calls_.erase(chosen);
   const std::string reply = server.Serve(call.message, now, call.number);
