@@ -16,7 +16,8 @@ nfsxdr_cc_test(
 sh_test(
     name = "mistakes_test",
     size = "small",
-    srcs = ["mistakes_test.sh"],
+    srcs = ["//tests/support:mistakes_test.sh"],
+    args = ["$(location mistakes.txt)"],
     data = [
         "mistakes.txt",
         "//nfsxdr:headers",

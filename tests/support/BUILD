@@ -7,6 +7,8 @@ package(
     default_visibility = ["//:__subpackages__"],
 )
 
+exports_files(["mistakes_test.sh"])
+
 nfsxdr_cc_library(
     name = "subprocess",
     srcs = ["subprocess.cc"],

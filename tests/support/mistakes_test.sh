@@ -1,7 +1,7 @@
 #!/bin/bash
-# Each mistake in mistakes.txt gives one static_assert that says what to write, and no other error.
+# Each mistake in the file $1 gives one static_assert that says what to write, and no other error.
 set -euo pipefail
-source=tests/session/mistakes.txt
+source=$1
 errors=$(g++ -x c++ -std=c++20 -fsyntax-only -I. "$source" 2>&1 | grep ' error: ' || true)
 echo "$errors"
 
