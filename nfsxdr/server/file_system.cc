@@ -80,6 +80,20 @@ void FileSystem::RemoveXattr(const Caller&, FileId, const std::string&, Done<> d
   done.Fail(ENOTSUP);
 }
 
+void FileSystem::Locate(const Caller&, FileId, const PlacementRequest&, Done<Placement> done) {
+  done.Fail(ENOTSUP);
+}
+
+void FileSystem::CommitPlaced(const Caller&, FileId, const PlacedWrites&, Done<> done) {
+  done.Fail(ENOTSUP);
+}
+
+void FileSystem::CheckPass(FileId, std::string_view, bool, Done<> done) { done.Fail(EACCES); }
+
+void FileSystem::Watch(const Caller&, FileId, const Recall&, Done<std::shared_ptr<void>> done) {
+  done.Fail(ENOTSUP);
+}
+
 void FileSystem::StatForIo(const Caller& caller, FileId file, Done<FileStat> done) {
   Stat(caller, file, std::move(done));
 }

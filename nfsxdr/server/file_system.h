@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -98,6 +99,25 @@ class FileSystem {
   // Removes one, or fails with ENODATA.
   virtual void RemoveXattr(const Caller& caller, FileId file, const std::string& key, Done<> done);
 
+  // Says where a range lives, so that a client that has the file open can go there itself. It needs
+  // FileSystemTraits::layouts. After ENOTSUP the client uses this server.
+  virtual void Locate(const Caller& caller, FileId file, const PlacementRequest& request,
+                      Done<Placement> done);
+  // Brings a file's size, times and version up to date with what a client has written to data
+  // servers. Without this method, layouts are only for reading.
+  virtual void CommitPlaced(const Caller& caller, FileId file, const PlacedWrites& writes,
+                            Done<> done);
+  // Passes on a client's report, which is only its word. It must not throw.
+  virtual void NoteFailure(FileId /*file*/, const DataServerFailure& /*failure*/) {}
+  // In a data server, before each use of a file: succeeds only if `pass` is that of a Placement
+  // of `file` that is still held, and was for writing if `to_write`. Else fail with EACCES.
+  virtual void CheckPass(FileId file, std::string_view pass, bool to_write, Done<> done);
+  // Promises to call `recall` when anything but this server is about to change a file's bytes,
+  // attributes or names, and to hold that change back until what you give is destroyed. A client
+  // then gets a read delegation. Fail if you cannot promise it.
+  virtual void Watch(const Caller& caller, FileId file, const Recall& recall,
+                     Done<std::shared_ptr<void>> done);
+
   // For speed: as Stat(), before a read or write, which needs neither times nor `version`.
   virtual void StatForIo(const Caller& caller, FileId file, Done<FileStat> done);
   // For speed: reads all the ranges between the holes of one reply. By default Read() gets each.
@@ -130,24 +150,30 @@ struct FileSystemRef {
         reads_links(NFSXDR_OVERRIDES(ReadLink)),
         has_xattrs(NFSXDR_OVERRIDES(GetXattr)),
         has_space(NFSXDR_OVERRIDES(Space)),
-        reads_pieces(NFSXDR_OVERRIDES(ReadPieces)) {
+        reads_pieces(NFSXDR_OVERRIDES(ReadPieces)),
+        locates(NFSXDR_OVERRIDES(Locate)),
+        commits_placed(NFSXDR_OVERRIDES(CommitPlaced)),
+        watches(NFSXDR_OVERRIDES(Watch)) {
     static_assert(!std::is_abstract_v<Derived>,
                   "Give the server your file system as its own class, and not as a FileSystem&: "
                   "its type tells which methods it has");
   }
 #undef NFSXDR_OVERRIDES
 
-  FileSystem& files;   // the storage
-  bool writes;         // Write()
-  bool syncs;          // Sync()
-  bool sets_stat;      // SetStat()
-  bool adds_names;     // Create() or Rename()
-  bool removes_names;  // Remove()
-  bool links;          // Link()
-  bool reads_links;    // ReadLink()
-  bool has_xattrs;     // GetXattr()
-  bool has_space;      // Space()
-  bool reads_pieces;   // ReadPieces()
+  FileSystem& files;    // the storage
+  bool writes;          // Write()
+  bool syncs;           // Sync()
+  bool sets_stat;       // SetStat()
+  bool adds_names;      // Create() or Rename()
+  bool removes_names;   // Remove()
+  bool links;           // Link()
+  bool reads_links;     // ReadLink()
+  bool has_xattrs;      // GetXattr()
+  bool has_space;       // Space()
+  bool reads_pieces;    // ReadPieces()
+  bool locates;         // Locate()
+  bool commits_placed;  // CommitPlaced()
+  bool watches;         // Watch()
 };
 
 }  // namespace nfsxdr
