@@ -53,11 +53,12 @@ constexpr std::string_view kHelp = R"(Usage:
       --block-size), --file-size, and --volume-sizes=BYTES,BYTES... by the volumes' indices.
   nfsxdr serve --root=DIR [--writable] [--listen=ADDR] [--port=N] [--state-dir=DIR]
       Serves DIR over NFSv4.1 and 4.2 until it is interrupted: by default read-only, on
-      127.0.0.1:2049. With --state-dir, locks outlive a restart. Whose user ids are believed:
+      127.0.0.1:2049. With --state-dir, locks outlive a restart, and clients get read delegations
+      unless --no-delegations is given. Whose user ids are believed:
       --trust=default|remote-root|any-port|everyone|nobody. Tuning: --threads=N, --io=uring|preadv,
       --read=copy|sendfile (with which a truncation can send readers wrong zeros), --min-hole=BYTES,
-      --seeks=auto|trust|distrust, --pace=BITS_PER_SECOND. For pNFS: --stripe-over=IPV4:PORT,...,
-      --stripe-unit=BYTES, --data-server.
+      --seeks=auto|trust|distrust, --pace=BITS_PER_SECOND. For pNFS: --stripe-over=ADDR:PORT,...,
+      --stripe-unit=BYTES, --data-server, --layout-locks=FILE.
   nfsxdr get [--op=auto|read_plus|seek|read] [--holes=skip|fill] [--in-place] URL DST | --discard URL
   nfsxdr put [--min-hole=BYTES] [--pack-writes] [--in-place] SRC URL
       Copy a file from or to a server, with its holes; it appears whole or not at all. SRC and DST
@@ -267,6 +268,8 @@ void AddFlags(CLI::App& app, ServeFlags& options) {
   AddText(app, "--stripe-over", options.stripe_over);
   AddNumber(app, "--stripe-unit", options.stripe_unit, 4096, 1 << 30);
   app.add_flag("--data-server", options.data_server);
+  AddText(app, "--layout-locks", options.layout_locks);
+  app.add_flag("--no-delegations", options.no_delegations);
 }
 
 // If the subcommand is chosen, `action` is set to what runs it.

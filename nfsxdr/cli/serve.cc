@@ -1,6 +1,5 @@
 #include "nfsxdr/cli/serve.h"
 
-#include <arpa/inet.h>
 #include <malloc.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -9,9 +8,7 @@
 #include <csignal>
 #include <filesystem>
 #include <utility>
-#include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "nfsxdr/cli/command.h"
@@ -20,25 +17,6 @@
 
 namespace nfsxdr::cli {
 namespace {
-
-// Returns what is wrong with the list.
-std::string ParseDataServers(const std::string& list, std::vector<std::string>& addresses) {
-  constexpr size_t kMaxDataServers = 64;
-  const std::vector<std::string> endpoints = absl::StrSplit(list, ',', absl::SkipEmpty());
-  for (const std::string& endpoint : endpoints) {
-    const auto [host, digits] =
-        std::pair<std::string, std::string>(absl::StrSplit(endpoint, absl::MaxSplits(':', 1)));
-    in_addr address = {};
-    uint32_t port = 0;
-    if (inet_pton(AF_INET, host.c_str(), &address) != 1 || !absl::SimpleAtoi(digits, &port) ||
-        port == 0 || port > UINT16_MAX || addresses.size() == kMaxDataServers) {
-      return absl::StrFormat("--stripe-over takes up to %d of IPV4:PORT, and not \"%s\"",
-                             kMaxDataServers, endpoint);
-    }
-    addresses.push_back(absl::StrFormat("%s.%d.%d", host, port >> 8, port & 0xff));
-  }
-  return "";
-}
 
 TrustPolicy TrustNamed(const std::string& name) {
   if (name == "nobody") return {Trust::kNobody, Trust::kNobody, Trust::kNobody};
@@ -86,20 +64,21 @@ int Serve(const ServeFlags& flags) {
     return UsageError(absl::StrFormat("--pace must be 0, or a number from %d up", kSlowestPace));
   if (!flags.state_dir.empty() && LiesWithin(flags.state_dir, flags.root))
     return UsageError("--state-dir must lie outside --root, where no client can reach it");
-  ServerOptions options = {
-      .address = flags.listen,
-      .port = flags.port,
-      .state_directory = flags.state_dir,
-      .trust = TrustNamed(flags.trust),
-      .threads = flags.threads,
-      .pace_bits_per_second = flags.pace,
-      .stripes = {.unit = flags.stripe_unit, .is_data_server = flags.data_server}};
+  ServerOptions options = {.address = flags.listen,
+                           .port = flags.port,
+                           .state_directory = flags.state_dir,
+                           .trust = TrustNamed(flags.trust),
+                           .threads = flags.threads,
+                           .pace_bits_per_second = flags.pace,
+                           .is_data_server = flags.data_server,
+                           .delegates = !flags.no_delegations};
   if (flags.min_hole != 0) options.read_plus.min_hole = flags.min_hole;
-  const std::string wrong = ParseDataServers(flags.stripe_over, options.stripes.data_servers);
-  if (!wrong.empty()) return UsageError(wrong);
   DirectoryOptions how = {.writable = flags.writable,
                           .use_uring = flags.io == "uring",
-                          .zero_copy = flags.read == "sendfile"};
+                          .zero_copy = flags.read == "sendfile",
+                          .stripe_over = absl::StrSplit(flags.stripe_over, ',', absl::SkipEmpty()),
+                          .stripe_unit = flags.stripe_unit,
+                          .layout_locks = flags.layout_locks};
   if (flags.seeks != "auto") how.trust_seeks = flags.seeks == "trust";
 
   PrepareProcess(options);

@@ -25,6 +25,8 @@ struct ServeFlags {
   std::string stripe_over;
   uint32_t stripe_unit = 1 << 20;
   bool data_server = false;
+  std::string layout_locks;
+  bool no_delegations = false;
 };
 
 // Returns an exit code.

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "nfsxdr/server/file_system.h"  // IWYU pragma: export
@@ -27,6 +28,13 @@ struct DirectoryOptions {
   std::optional<bool> trust_seeks{};  // as in FileOptions
   // Past it, or past a third of the limit on descriptors, OPEN gets SERVERFAULT.
   size_t max_open_files = 1 << 20;
+  // Gives files layouts over up to 256 data servers of this same directory, such as
+  // "10.0.0.1:2049", as clients see them.
+  std::vector<std::string> stripe_over{};
+  uint32_t stripe_unit = 1 << 20;  // a multiple of 4096
+  // Data servers learn which layouts are out from fcntl(2) locks on the directory. Where their
+  // machines do not share those, give all the servers one file whose locks they do share.
+  std::string layout_locks{};
 };
 
 // Serves one directory, and never leaves it: it reaches a file only by walking down from the root,
@@ -34,6 +42,8 @@ struct DirectoryOptions {
 //
 // In a process of root, each thread takes on its caller's identity, so the kernel checks rights as
 // it does for local programs. In any other, files belong to that process's user.
+//
+// For delegations it takes leases on files, and starts a thread that alone gets their signal.
 //
 // A program that sets a limit on the size of files must ignore SIGXFSZ.
 class DirectoryFileSystem final : public FileSystem {
@@ -85,6 +95,13 @@ class DirectoryFileSystem final : public FileSystem {
   void SetXattr(const Caller& caller, FileId file, const std::string& key, const std::string& value,
                 XattrMode mode, Done<> done) override;
   void RemoveXattr(const Caller& caller, FileId file, const std::string& key, Done<> done) override;
+  void Locate(const Caller& caller, FileId file, const PlacementRequest& request,
+              Done<Placement> done) override;
+  void CommitPlaced(const Caller& caller, FileId file, const PlacedWrites& writes,
+                    Done<> done) override;
+  void CheckPass(FileId file, std::string_view pass, bool to_write, Done<> done) override;
+  void Watch(const Caller& caller, FileId file, const Recall& recall,
+             Done<std::shared_ptr<void>> done) override;
   void StatForIo(const Caller& caller, FileId file, Done<FileStat> done) override;
   void ReadPieces(const Caller& caller, FileId file, std::span<ReadPiece> pieces,
                   Done<> done) override;

@@ -33,8 +33,13 @@ void ServerCore::Tick(std::chrono::steady_clock::time_point now) {
   if (service.client_list.DropAbsentees(now + std::chrono::seconds(2)) != Nfsstat4::kOk)
     service.sessions.options().report("new opens fail: the state directory cannot be written");
   service.sessions.ExpireLeases(now);
+  service.sessions.state().Tick(now, service.recall_times);
   service.can.files.Tick();
   parts_->pool.Trim();
+}
+
+bool ServerCore::TakeBackDelegations() {
+  return parts_->service.sessions.state().RecallAllDelegations();
 }
 
 bool ServerCore::is_short_of_memory() const { return parts_->pool.has_waiters(); }
@@ -51,19 +56,32 @@ bool ServerCore::Evict(Clientid4 id) {
   return parts_->service.sessions.Evict(id, std::chrono::steady_clock::now()) == Nfsstat4::kOk;
 }
 
-class ServerConnection::State final : public internal::serving::CallOrigin {
+class ServerConnection::State final : public internal::serving::CallOrigin,
+                                      public internal::CallbackPort {
  public:
   using Call = internal::serving::Call;
   using Pause = internal::serving::Strand::Pause;
+  static constexpr size_t kMaxUnsentCallbacks = 1024;
 
   State(ServerCore::Parts& core, Peer from, std::function<void()> waker)
-      : pool(core.pool),
+      : sessions(core.service.sessions),
+        pool(core.pool),
         wake(std::move(waker)),
         max_running(core.service.options.max_calls_per_connection),
         incoming(core.service.options.sessions.max_message_size),
         closed(!core.service.error.empty()) {
     peer = std::move(from);
     number = ++core.service.connections_made;
+    sessions.back_channels().Attach(number, *this);
+  }
+
+  void SendCallback(std::string record) override {
+    const std::lock_guard lock(mutex);
+    // A peer that does not read gets no more. To the back channel, they are lost.
+    if (closed || broken || outgoing.callbacks() >= kMaxUnsentCallbacks) return;
+    has_called = true;
+    outgoing.AddCallback(std::move(record));
+    wake();
   }
 
   void Continue(Call& call) override {
@@ -79,6 +97,12 @@ class ServerConnection::State final : public internal::serving::CallOrigin {
     return !incoming.records.empty() && !broken && running < max_running &&
            outgoing.size() < kMaxUnsent;
   }
+  // A reply that nothing asked for goes the way of any other message that is no call.
+  bool HasCallbackReply() const {
+    if (!has_called || incoming.records.empty()) return false;
+    const std::optional<MessageStart> start = PeekMessage(incoming.records.front().bytes);
+    return start && start->type == MsgType::kReply;
+  }
   bool TakesInput() const { return !closed && !broken && !input_ended && incoming.records.empty(); }
   void RestIfIdle() {
     if (!receiving && running == 0) incoming.Rest();
@@ -86,6 +110,7 @@ class ServerConnection::State final : public internal::serving::CallOrigin {
 
   bool RunOne() {
     std::unique_lock lock(mutex);
+    if (HasCallbackReply()) return TakeCallbackReply(lock);
     const bool batch_has_run = !deferred.empty() && started >= deferred.front().second;
     if (answered.empty() && !batch_has_run && MayStart()) {
       Call* call = pool.TakeCall(outgoing.size() == 0, &wake).release();
@@ -106,6 +131,7 @@ class ServerConnection::State final : public internal::serving::CallOrigin {
     return Step(*call, [&] { return call->Continue(); });
   }
 
+  SessionServer& sessions;
   internal::serving::MemoryPool& pool;
   const std::function<void()> wake;
   const size_t max_running;
@@ -124,11 +150,22 @@ class ServerConnection::State final : public internal::serving::CallOrigin {
   bool lacks_buffer = false;
   bool lacks_call = false;
   bool had_session = false;
+  bool has_called = false;
   bool input_ended = false;
   bool broken = false;
   bool closed;
 
  private:
+  bool TakeCallbackReply(std::unique_lock<std::mutex>& lock) {
+    const internal::serving::IncomingRecords::Record record = std::move(incoming.records.front());
+    incoming.records.pop_front();
+    ++started;
+    if (incoming.records.empty()) RestIfIdle();
+    lock.unlock();
+    sessions.state().TakeCallbackReply(number, record.bytes);
+    return true;
+  }
+
   bool Start(Call& call, std::unique_lock<std::mutex>& lock) {
     internal::serving::IncomingRecords::Record record = std::move(incoming.records.front());
     incoming.records.pop_front();
@@ -162,7 +199,6 @@ class ServerConnection::State final : public internal::serving::CallOrigin {
     internal::serving::MemoryPool::CallPtr finished(&call, {&pool});
     --running;
     had_session |= call.had_session();
-    // This server makes no calls, so a reply is as wrong as any other message that is no call.
     broken |= call.reply() == nullptr;
     if (!broken && !closed) outgoing.Add(pool, std::move(finished));
     finished.reset();
@@ -193,10 +229,10 @@ std::span<std::byte> ServerConnection::Input() {
   return room;
 }
 
-void ServerConnection::Received(size_t count) {
+void ServerConnection::Received(size_t count, std::chrono::steady_clock::time_point now) {
   const std::lock_guard lock(state_->mutex);
   if (!std::exchange(state_->receiving, false)) return;
-  state_->last_received = std::chrono::steady_clock::now();
+  state_->last_received = now;
   state_->broken |= !state_->incoming.Received(count);
   if (state_->incoming.records.empty()) state_->RestIfIdle();
 }
@@ -225,6 +261,7 @@ void ServerConnection::EndInput() {
 }
 
 void ServerConnection::Close() {
+  state_->sessions.state().Disconnect(state_->number);
   const std::lock_guard lock(state_->mutex);
   state_->closed = true;
   state_->incoming.Clear();
@@ -237,7 +274,7 @@ ServerConnection::Status ServerConnection::status() const {
   const size_t calls = state.running + state.incoming.records.size();
   return {.wants_input = state.TakesInput() && !state.lacks_buffer,
           .can_run = !state.answered.empty() || !state.deferred.empty() ||
-                     (state.MayStart() && !state.lacks_call),
+                     state.HasCallbackReply() || (state.MayStart() && !state.lacks_call),
           .in_request = state.incoming.in_record(),
           .had_session = state.had_session,
           .is_over = state.closed || state.broken ||

@@ -27,8 +27,12 @@ class ServerCore {
 
   // Why it cannot serve; empty if it can. If it cannot, each connection ends at once.
   const std::string& error() const;
-  // Call it once a second. Ends leases that have run out, and frees memory that is not in use.
+  // Call it once a second. Ends leases that have run out, repeats and enforces recalls, and frees
+  // memory that is not in use.
   void Tick(std::chrono::steady_clock::time_point now);
+  // Before a stop: recalls all delegations, and grants no more. Go on serving until it returns
+  // true, or clients rely on theirs until they notice the stop.
+  bool TakeBackDelegations();
   // Whether a connection waits for memory. Then close those that have stalled.
   bool is_short_of_memory() const;
 
@@ -59,8 +63,8 @@ struct Peer {
 // Input() and Received(), or between Output() and Sent(); and Close() not while one is.
 class ServerConnection {
  public:
-  // `wake` is called, on any thread, when there may be new work: have RunOne() and Input() tried
-  // soon. It must not block, or call this object.
+  // `wake` is called, on any thread, when there may be new work: have RunOne(), Input() and
+  // Output() tried soon. It must not block, or call this object or its ServerCore.
   ServerConnection(ServerCore& core, Peer peer, std::function<void()> wake);
   // Closes it, and waits for the calls that the storage still has.
   ~ServerConnection();
@@ -68,7 +72,9 @@ class ServerConnection {
   // Where to receive. It is empty while enough is under way: then leave the bytes in the socket.
   std::span<std::byte> Input();
   // Says how many bytes were put there, which may be none. Each Input() that is not empty needs it.
-  void Received(size_t count);
+  // `now` is by the clock of ServerCore::Tick().
+  void Received(size_t count,
+                std::chrono::steady_clock::time_point now = std::chrono::steady_clock::now());
 
   // Runs one call until it has a reply or waits for the storage. False if none can run. It blocks
   // if the storage does, and meanwhile other threads can run the other calls.

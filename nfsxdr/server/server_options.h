@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <functional>
 #include <string>
-#include <vector>
 
 #include "nfsxdr/nfsxdr.h"
 #include "nfsxdr/session/server/server_options.h"  // IWYU pragma: export
@@ -49,13 +48,6 @@ struct ServerCounters {
   uint64_t layouts = 0;        // that were granted
 };
 
-// pNFS files layouts for reading, over other servers of the same FileSystem.
-struct StripeOptions {
-  std::vector<std::string> data_servers{};  // as universal addresses, such as "10.0.0.1.8.1"
-  uint32_t unit = 1 << 20;                  // a multiple of 4096
-  bool is_data_server = false;              // whether to serve reads under another's stateids
-};
-
 // Settings for an NfsServer. A ServerCore ignores those about sockets and threads.
 struct ServerOptions {
   std::string address = "127.0.0.1";  // to listen on: IPv4 or IPv6, in numbers
@@ -79,7 +71,11 @@ struct ServerOptions {
   uint64_t pace_bits_per_second = 0;  // the most that each connection sends; 0 is no limit
 
   ReadPlusPolicy read_plus{};  // how zeros become holes
-  StripeOptions stripes{};     // none by default
+  // Serves I/O under the layouts of another server of the same storage; and nothing else, unless it
+  // gives layouts itself.
+  bool is_data_server = false;
+  // Whether to grant read delegations. They also need FileSystem::Watch() and a state directory.
+  bool delegates = true;
   // The lease, the limits on clients, opens and locks, and where reports go. `roles` is set for
   // you, and with a state directory so are `owner` and all about grace.
   SessionServerOptions sessions{};

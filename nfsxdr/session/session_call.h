@@ -69,6 +69,8 @@ class SessionCall : public SessionRequest, public internal::HookNames {
   }
   // Takes back the open that AnswerByDefault() has just granted.
   void UndoOpen() { Operations(*this).UndoOpen(current()); }
+  // Internal. For the library's own handler.
+  internal::SessionOperations layer() { return Operations(*this); }
 
  private:
   using Operations = internal::SessionOperations;

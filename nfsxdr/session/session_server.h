@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "nfsxdr/nfs4/serving/write_verifier.h"
+#include "nfsxdr/session/server/internal/back_channels.h"
 #include "nfsxdr/session/server/internal/clients.h"
 #include "nfsxdr/session/server/internal/grace.h"
 #include "nfsxdr/session/server/internal/slots.h"
@@ -28,6 +29,7 @@ class SessionServer {
   explicit SessionServer(SessionServerOptions options = {});
   SessionServer(const SessionServer&) = delete;
   SessionServer& operator=(const SessionServer&) = delete;
+  ~SessionServer() { state_.Retire(); }
 
   // The options, with `owner`, `instance` and `report` filled in.
   const SessionServerOptions& options() const { return options_; }
@@ -45,6 +47,11 @@ class SessionServer {
     return clients_.Evict(id, now);
   }
 
+  // Internal. For the library's own handler.
+  internal::StateTable& state() { return state_; }
+  // Internal. For the library's own connections.
+  internal::BackChannels& back_channels() { return back_channels_; }
+
  private:
   template <class Server>
   friend class SessionCall;
@@ -53,6 +60,7 @@ class SessionServer {
 
   const SessionServerOptions options_;
   internal::SessionTable sessions_;
+  internal::BackChannels back_channels_;
   internal::StateTable state_;
   internal::Grace grace_;
   internal::ClientTable clients_;

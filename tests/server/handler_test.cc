@@ -354,23 +354,6 @@ TEST_F(HandlerTest, RefusesWhatTheProtocolLeavesUndefined) {
   EXPECT_STATUS(kNotOnlyOp, DestroySession4Args{client().sequence.sessionid}, kRoot);
 }
 
-TEST_F(HandlerTest, DescribesTheDeviceOfItsLayoutsIfThereIsRoom) {
-  server_options_.stripes.data_servers = {"127.0.0.1.8.1"};
-  Restart();
-  Getdeviceinfo4Args args = {.layout_type = Layouttype4::kFiles, .maxcount = 8};
-  EXPECT_STATUS(kNoent, args);
-  const Layoutget4Args get = {.layout_type = Layouttype4::kFiles,
-                              .iomode = Layoutiomode4::kRead,
-                              .length = 1,
-                              .maxcount = 4096};
-  const auto granted = client().Call(At("file"), get);
-  ASSERT_TRUE(granted.ok());
-  (*granted->layout.begin()).content.body.CopyTo(args.device_id);
-  EXPECT_STATUS(kToosmall, args);
-  args.maxcount = 4096;
-  EXPECT_STATUS(kOk, args);
-}
-
 TEST_F(HandlerTest, Verifies) {
   Attributes attributes;
   for (const uint64_t size : {5, 6}) {

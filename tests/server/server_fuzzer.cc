@@ -109,8 +109,9 @@ void AddOperation(Entropy& entropy, const TestClient& client, CompoundClient& co
 void Fuzz(Entropy& entropy) {
   const testing::TempDirectory top;
   Populate(top);
-  DirectoryFileSystem files(top / "export", {.writable = true, .use_uring = false});
-  ServerCore core(files, {.stripes = {.data_servers = {"127.0.0.1.8.1"}}});
+  DirectoryFileSystem files(
+      top / "export", {.writable = true, .use_uring = false, .stripe_over = {"127.0.0.1:2049"}});
+  ServerCore core(files);
   NFSXDR_REQUIRE(core.error().empty());
   DirectTransport transport(core);
   ChannelAttrs4 limits = TestClient::kAmple;

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "nfsxdr/server/directory/internal/state.h"
+#include "nfsxdr/server/internal/devices.h"
 
 namespace nfsxdr {
 
@@ -40,12 +41,30 @@ NodePtr OpenRoot(const std::string& path, std::string& error) {
   return root;
 }
 
+std::string ErrorInStripes(const DirectoryOptions& options) {
+  if (options.stripe_unit == 0 || options.stripe_unit % 4096 != 0)
+    return "the stripe unit must be a multiple of 4096";
+  if (options.stripe_over.size() > kMaxDataFiles) return "cannot stripe over more than 256 servers";
+  for (const std::string& address : options.stripe_over) {
+    if (!UniversalAddressOf(address))
+      return "cannot stripe over \"" + address + "\": it is not IPV4:PORT or [IPV6]:PORT";
+  }
+  return "";
+}
+
 }  // namespace
 
 DirectoryState::DirectoryState(const std::string& path, const DirectoryOptions& chosen)
     : options(chosen),
       tree(OpenRoot(path, error), std::min<size_t>(DescriptorLimit() / 16, 4096)),
-      open_files(std::min(options.max_open_files, DescriptorLimit() / 3)) {}
+      open_files(std::min(options.max_open_files, DescriptorLimit() / 3)),
+      watches(std::min({options.max_open_files / 4, DescriptorLimit() / 16, size_t{4096}})) {
+  if (error.empty()) error = ErrorInStripes(options);
+  if (!error.empty()) return;
+  const std::string& named = options.layout_locks;
+  const std::string why = passes.Open(named.empty() ? ProcPath(tree.root()->fd) : named);
+  if (!why.empty()) error = "cannot open " + (named.empty() ? path : named) + ": " + why;
+}
 
 Nfsstat4 DirectoryState::Find(FileId id, NodePtr& node, struct statx& info, bool with_times) {
   node = open_files.Find(id, /*to_write=*/false);
@@ -109,7 +128,9 @@ FileSystemTraits DirectoryFileSystem::traits() const {
           .has_xattrs = fgetxattr(root.fd.get(), "user.any", nullptr, 0) >= 0 || errno != ENOTSUP,
           .lends = state_->options.zero_copy,
           .time_step = {step.quot, step.rem},
-          .error = state_->error};
+          .error = state_->error,
+          .layouts = state_->options.stripe_over.empty() ? LayoutKind::kNone : LayoutKind::kFiles,
+          .max_hold = LongestHoldAt(root)};
 }
 
 void DirectoryFileSystem::Tick() {

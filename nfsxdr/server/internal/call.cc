@@ -35,6 +35,7 @@ Strand::Pause Call::Start(CallOrigin& origin, std::shared_ptr<std::byte> memory,
   origin_ = &origin;
   request_memory_ = std::move(memory);
   had_session_ = false;
+  serves_only_data_ = service_.serves_only_data;
   served_ = Serve(request, now, origin.number);
   return Continue();
 }
@@ -42,6 +43,7 @@ Strand::Pause Call::Start(CallOrigin& origin, std::shared_ptr<std::byte> memory,
 Strand::Pause Call::Continue() {
   while (served_ == Served::kPaused) {
     if (const Pause pause = Advance(); pause != Pause::kNone) return pause;
+    changes_.clear();
     EndOperation(End());
     served_ = Resume();
   }
@@ -128,10 +130,13 @@ Task Call::RequireToOpen(const FileStat& file, uint32_t access) {
 Task Call::PrepareIo(const ServedFile& file, const Stateid4& stateid, uint32_t access,
                      FileStat& stat) {
   if (access == kOpen4ShareAccessWrite) NFSXDR_TRY(RequireWritable());
+  if (serves_only_data_) NFSXDR_TRY(co_await RequirePass(access == kOpen4ShareAccessWrite));
   NFSXDR_ASK(files_.StatForIo(caller_, IdInHandle(file.handle), Into(stat)));
   NFSXDR_TRY(CheckStat(file, stat));
-  if (IsOpenFor(file, stateid, access)) co_return Nfsstat4::kOk;
-  co_return co_await RequireToOpen(stat, access);
+  if (!IsOpenFor(file, stateid, access)) NFSXDR_TRY(co_await RequireToOpen(stat, access));
+  if (access != kOpen4ShareAccessWrite || !service_.delegates()) co_return Nfsstat4::kOk;
+  // Even under an open, which may end before the write does.
+  co_return co_await AwaitReturns(stat.id, KindsOf(StateKind::kDelegation));
 }
 
 Task Call::Sync(FileId file, bool data_only) {

@@ -13,6 +13,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "nfsxdr/server/internal/file_attributes.h"
 #include "nfsxdr/server/internal/handles.h"
@@ -115,20 +116,36 @@ class Call final : private ReplySpace,
   NFSXDR_OPERATION(Listxattrs)
   NFSXDR_OPERATION(Setxattr)
   NFSXDR_OPERATION(Removexattr)
+  // layout_operations.cc
+  NFSXDR_OPERATION(Layoutget)
+  NFSXDR_OPERATION(Layoutcommit)
 #undef NFSXDR_OPERATION
   Task Run(Putfh4Args args, PendingAnswer<Putfh4Res> answer);
   Step On(const Putfh4Args& args, Answer<Putfh4Res>& answer);
   // layout_operations.cc
-  Step On(const Layoutget4Args& args, Answer<Layoutget4Res>& answer);
   Layoutreturn4Res On(const Layoutreturn4Args& args);
   Step On(const Getdeviceinfo4Args& args, Answer<Getdeviceinfo4Res>& answer);
+  Nfsstat4 On(const Layouterror4Args& args);
+  Nfsstat4 On(const Layoutstats4Args& args) { return CheckLayoutStateid(args.stateid); }
+  // recall_operations.cc
+  Nfsstat4 On(const Delegreturn4Args& args);
 
  private:
   class ReaddirListing;
   static constexpr size_t kMaxSlots = 32;
 
+  // RFC 5661 §13.6 and RFC 7862 §3.3.1. Each of these checks the pass.
+  static constexpr bool IsForDataServers(NfsOpnum4 opcode) {
+    using enum NfsOpnum4;
+    return opcode == kRead || opcode == kReadPlus || opcode == kSeek || opcode == kWrite ||
+           opcode == kCommit || opcode == kAllocate || opcode == kDeallocate ||
+           opcode == kGetattr || opcode == kPutfh;
+  }
+
   template <class Args, class Res>
   Step Defer(const Args& args, Answer<Res>& answer) {
+    if (!IsForDataServers(OpTraits<Args>::kOpcode) && serves_only_data_)
+      return answer.Fail(Nfsstat4::kNotsupp);
     is_last_operation_ = answer.operation_index() + 1 == answer.operation_count();
     const PendingAnswer<Res> pending = answer.Pause();
     Begin(Answering(Run(args, pending), pending));
@@ -221,8 +238,18 @@ class Call final : private ReplySpace,
   Task PrepareXattr(uint32_t right, const Bytes& key, FileStat& file);
 
   // layout_operations.cc
-  Nfsstat4 EncodeLayout(const Layoutget4Args& args, Encoder& out);
   Nfsstat4 CheckLayoutType(Layouttype4 type) const;
+  Nfsstat4 CheckLayoutStateid(const Stateid4& stateid);
+  Task RequireForLayout(bool to_write);
+  Nfsstat4 ReturnLayouts(const Layoutreturn4Args& args, std::optional<Stateid4>& left);
+  void NoteFailures(FileRange range, const List<DeviceError4>& errors);
+  // Of the current file, if its handle has one.
+  Task RequirePass(bool to_write);
+
+  // recall_operations.cc. The first two come before a change, and may end in DELAY.
+  Task AwaitReturns(FileId file, StateKinds kinds);
+  Task MakeWay(const FileStat& file, bool ends_layouts = false);
+  Task Delegate(FileId directory, const std::string& name, OpenDelegation4& delegation);
 
   Service& service_;
   FileSystem& files_;
@@ -232,6 +259,8 @@ class Call final : private ReplySpace,
   Served served_ = Served::kNoReply;
   bool had_session_ = false;
   bool is_last_operation_ = false;
+  bool serves_only_data_ = false;     // for the rest of the call
+  std::vector<ChangeGuard> changes_;  // of the operation
   std::pair<NfsOpnum4, std::chrono::steady_clock::time_point> operation_{};
   Caller caller_;
   std::array<uint32_t, 16> groups_{};

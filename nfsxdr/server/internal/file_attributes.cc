@@ -13,7 +13,6 @@ namespace {
 
 constexpr Bitmap kSettable =
     kExclusiveCreateAttributes | Bitmap{Attr::kTimeAccessSet, Attr::kTimeModifySet};
-constexpr Layouttype4 kLayoutTypesOffered[] = {Layouttype4::kFiles};
 
 Nfstime4 WireTime(timespec time) { return {time.tv_sec, static_cast<uint32_t>(time.tv_nsec)}; }
 
@@ -78,7 +77,8 @@ void DescribeService(const Service& service, const StorageSpace& space, Attribut
   attributes.set_suppattr_exclcreat(kExclusiveCreateAttributes);
   attributes.set_fsid({service.traits.root.number, service.traits.root.generation});
   attributes.set_fs_layout_types(
-      std::span(kLayoutTypesOffered, service.options.stripes.data_servers.empty() ? 0 : 1));
+      std::span(&service.layout_type, service.traits.layouts != LayoutKind::kNone ? 1 : 0));
+  attributes.set_lease_time(static_cast<uint32_t>(service.recall_times.lease.count()));
   attributes.set_link_support(service.can.links);
   attributes.set_symlink_support(service.can.reads_links);
   attributes.set_xattr_support(service.can.has_xattrs && service.traits.has_xattrs);

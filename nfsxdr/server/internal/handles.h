@@ -1,6 +1,6 @@
 // Filehandles. One holds a FileId, the file's type, and a check that ties it to the root, so that a
 // foreign or damaged one never reaches the storage. The check is no secret, and no safety rests on
-// it.
+// it. One for a data server goes on with its layout's pass.
 #ifndef NFSXDR_SERVER_INTERNAL_HANDLES_H_
 #define NFSXDR_SERVER_INTERNAL_HANDLES_H_
 
@@ -9,6 +9,8 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <string>
+#include <string_view>
 
 #include "nfsxdr/server/file_types.h"
 
@@ -27,7 +29,22 @@ inline NfsFh4 MakeHandle(FileId root, FileId id, FileType type) {
   return Bytes(words.data(), sizeof words);
 }
 
-// `handle` must have the size of one.
+inline constexpr size_t kMaxPassSize = 64;
+
+inline bool HasPass(const NfsFh4& handle) { return handle.size() > sizeof(HandleWords); }
+
+inline std::string_view PassIn(const NfsFh4& handle) {
+  const std::span<const std::byte> pass = handle.span().subspan(sizeof(HandleWords));
+  return {reinterpret_cast<const char*>(pass.data()), pass.size()};
+}
+
+inline NfsFh4 WithPass(const NfsFh4& handle, const std::string& pass) {
+  const std::string both =
+      std::string(reinterpret_cast<const char*>(handle.span().data()), handle.size()) + pass;
+  return Bytes(both);
+}
+
+// `handle` must have at least the size of one.
 inline FileId IdInHandle(const NfsFh4& handle) {
   HandleWords words;
   std::memcpy(words.data(), handle.span().data(), sizeof words);

@@ -29,7 +29,15 @@ Nfsstat4 Call::FindRoot(ServedFile& root) {
 
 Nfsstat4 Call::Find(ServedFile& file) {
   FileType type{};
-  NFSXDR_RETURN_IF_FAILED(CheckHandle(service_.traits.root, file.handle, type));
+  const FileId root = service_.traits.root;
+  if (HasPass(file.handle) && service_.options.is_data_server) {
+    serves_only_data_ = true;
+    const NfsFh4 plain = Bytes(file.handle.span().first(sizeof(HandleWords)));
+    NFSXDR_RETURN_IF_FAILED(CheckHandle(root, plain, type));
+    return type == FileType::kRegular ? Nfsstat4::kOk : Nfsstat4::kStale;
+  }
+  NFSXDR_RETURN_IF_FAILED(CheckHandle(root, file.handle, type));
+  if (service_.serves_only_data && IdInHandle(file.handle) != root) return Nfsstat4::kPnfsNoLayout;
   file.type = WireType(type);
   return Nfsstat4::kOk;
 }
@@ -60,6 +68,7 @@ Step Call::On(const Putfh4Args& args, Answer<Putfh4Res>& answer) {
 }
 
 Task Call::Run(Putfh4Args /*args*/, PendingAnswer<Putfh4Res> answer) {
+  NFSXDR_TRY(co_await RequirePass(/*to_write=*/false));
   NFSXDR_TRY(co_await Look(current(), fetched_));
   answer.Reply({Nfsstat4::kOk});
   co_return Nfsstat4::kOk;
@@ -89,6 +98,7 @@ Task Call::FetchParent() {
 }
 
 Task Call::FetchAttributes(Bitmap wanted) {
+  if (serves_only_data_) NFSXDR_TRY(co_await RequirePass(/*to_write=*/false));
   if (service_.can.has_space && !(wanted & kSpaceAttributes).empty())
     NFSXDR_ASK(files_.Space(caller_, Into(space_)));
   NFSXDR_ASK(files_.Stat(caller_, IdInHandle(current().handle), Into(fetched_)));

@@ -89,7 +89,8 @@ Task Call::Make(const std::string& name, NewFile file, WantedChanges wanted, Fil
   NFSXDR_ASK(files_.Create(caller_, directory.id, name, file, Into(made)));
   NFSXDR_TRY(CheckId(made));
   Bitmap set;
-  const Nfsstat4 status = co_await Apply(made, wanted, set);
+  Nfsstat4 status = co_await MakeWay(made);
+  if (status == Nfsstat4::kOk) status = co_await Apply(made, wanted, set);
   if (status != Nfsstat4::kOk) {
     files_.Remove(caller_, directory.id, name, Into());
     const Nfsstat4 removed = co_await Answered();
@@ -145,6 +146,7 @@ Task Call::Run(Link4Args args, PendingAnswer<Link4Res> answer) {
     if (status != Nfsstat4::kOk || file.type != FileType::kRegular || SetIdBitsOf(file) != 0)
       co_return Nfsstat4::kPerm;
   }
+  NFSXDR_TRY(co_await MakeWay(file));
   NFSXDR_ASK(files_.Link(caller_, file.id, directory.id, name, Into()));
   turn.reset();
   Link4Resok result;
@@ -165,6 +167,7 @@ Task Call::Run(Remove4Args args, PendingAnswer<Remove4Res> answer) {
   NFSXDR_TRY(co_await Require(directory, kMayChangeNames));
   NFSXDR_TRY(CheckSticky(directory, entry));
   NFSXDR_TRY(co_await RequireEmpty(entry));
+  NFSXDR_TRY(co_await MakeWay(entry, /*ends_layouts=*/entry.links <= 1));
   NFSXDR_ASK(files_.Remove(caller_, directory.id, name, Into()));
   NoteLostName(entry);
   turn.reset();
@@ -212,6 +215,8 @@ Task Call::Run(Rename4Args args, PendingAnswer<Rename4Res> answer) {
     status = co_await RequireEmpty(replaced);
   }
   if (status == Nfsstat4::kOk) {
+    NFSXDR_TRY(co_await MakeWay(moved));
+    if (replaces) NFSXDR_TRY(co_await MakeWay(replaced, /*ends_layouts=*/replaced.links <= 1));
     files_.Rename(caller_, from.id, old_name, to.id, new_name, Into());
     status = co_await Answered();
   }

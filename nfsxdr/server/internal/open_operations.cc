@@ -2,6 +2,7 @@
 #include <array>
 #include <bit>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "nfsxdr/server/internal/call.h"
@@ -14,6 +15,20 @@ namespace {
 std::array<time_t, 2> TimesOf(const Verifier4& verifier) {
   const auto halves = std::bit_cast<std::array<int32_t, 2>>(verifier);
   return {halves[0] & INT32_MAX, halves[1] & INT32_MAX};
+}
+
+// What an OPEN cannot share the file with. Data servers know of no reservations.
+StateKinds LoansInTheWay(const Open4Args& args, bool truncates) {
+  const bool ends_delegations = (args.share_access & kOpen4ShareAccessWrite) != 0 ||
+                                (args.share_deny & kOpen4ShareDenyRead) != 0;
+  return (ends_delegations ? KindsOf(StateKind::kDelegation) : 0) |
+         (truncates || args.share_deny != 0 ? KindsOf(StateKind::kLayout) : 0);
+}
+
+bool MayTakeDelegation(const Open4Args& args) {
+  const OpenClaimType4 claim = args.claim.claim();
+  return (claim == OpenClaimType4::kNull || claim == OpenClaimType4::kFh) &&
+         (args.share_access & kOpen4ShareAccessWantDelegMask) < kOpen4ShareAccessWantNoDeleg;
 }
 
 }  // namespace
@@ -82,9 +97,11 @@ Task Call::Run(Open4Args args, PendingAnswer<Open4Res> answer) {
   FileStat& file = opening.file;
   if (name.empty()) {
     NFSXDR_TRY(co_await Look(current(), file));
-    // The mode may have changed since the open that is reclaimed.
-    opening.is_callers_own =
-        args.claim.claim() == OpenClaimType4::kPrevious && file.owner == caller_.uid;
+    // The mode may have changed since the open that is reclaimed, or was made under a delegation.
+    const OpenClaimType4 claim = args.claim.claim();
+    opening.is_callers_own = (claim == OpenClaimType4::kPrevious ||
+                              (claim == OpenClaimType4::kDelegCurFh && !to_write)) &&
+                             file.owner == caller_.uid;
   } else {
     NFSXDR_TRY(co_await Look(current(), opening.directory));
     const Changeid4 change = ChangeOf(service_, opening.directory);
@@ -99,6 +116,7 @@ Task Call::Run(Open4Args args, PendingAnswer<Open4Res> answer) {
   if (file.type == FileType::kRegular) {
     if (opening.truncates && !to_write) co_return Nfsstat4::kInval;
     if (!opening.is_callers_own) NFSXDR_TRY(co_await RequireToOpen(file, args.share_access));
+    NFSXDR_TRY(co_await AwaitReturns(file.id, LoansInTheWay(args, opening.truncates)));
     auto hold = std::make_shared<OpenCounts::Hold>(service_.opens, file.id);
     NFSXDR_ASK(files_.Open(caller_, file.id, to_write, Into(hold->of_storage)));
     if (to_write) hold->writer = caller_.uid;
@@ -121,6 +139,9 @@ Task Call::Run(Open4Args args, PendingAnswer<Open4Res> answer) {
   Open4Resok result = *granted.if_resok4();
   result.cinfo = opening.cinfo;
   result.attrset = opening.attrset;
+  // The open stands, whatever the storage says.
+  if (service_.delegates() && !to_write && MayTakeDelegation(args))
+    std::ignore = co_await Delegate(opening.directory.id, name, result.delegation);
   answer.Reply(Open4Res::Ok(result));
   co_return Nfsstat4::kOk;
 }
@@ -132,9 +153,9 @@ Nfsstat4 Call::Open(const Open4Args& /*args*/, const std::string& /*name*/, Serv
   return Nfsstat4::kOk;
 }
 
-// A data server cannot check what another issued. The caller's rights are checked for each read.
-bool Call::AcceptsForeignStateid(const Stateid4& /*stateid*/, uint32_t access) {
-  return service_.options.stripes.is_data_server && access == kOpen4ShareAccessRead;
+// A data server cannot check what another issued. It checks the pass, and the caller's rights.
+bool Call::AcceptsForeignStateid(const Stateid4& /*stateid*/, uint32_t /*access*/) {
+  return HasPass(current().handle);
 }
 
 }  // namespace nfsxdr::internal::serving

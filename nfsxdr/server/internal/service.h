@@ -10,6 +10,7 @@
 #include "nfsxdr/server/file_system.h"
 #include "nfsxdr/server/internal/client_list.h"
 #include "nfsxdr/server/internal/coordination.h"
+#include "nfsxdr/server/internal/devices.h"
 #include "nfsxdr/server/server_options.h"
 #include "nfsxdr/session/session_server.h"
 
@@ -22,12 +23,18 @@ struct Service {
     return std::bit_cast<Verifier4>(run + failures);
   }
 
+  bool delegates() const { return (loan_kinds & KindsOf(StateKind::kDelegation)) != 0; }
+
   const FileSystemRef can;
   const FileSystemTraits traits;
   const bool read_only;
   const ServerOptions options;
   const uint64_t run;  // random
   const Bitmap supported_attributes;
+  const Layouttype4 layout_type;  // unless `traits` has no layouts
+  const StateKinds loan_kinds;    // those that it grants
+  const RecallTimes recall_times;
+  const bool serves_only_data;
   std::string error;
 
   // Each may have lost unstable writes, so the write verifier moves with it.
@@ -42,6 +49,7 @@ struct Service {
   Turns name_changes;
   SyncRounds syncs;
   OpenCounts opens;
+  Devices devices;
   ClientList client_list;
   SessionServer sessions;  // last, since its opens refer to the rest
 };

@@ -67,6 +67,17 @@ void OutgoingRecords::Add(MemoryPool& pool, MemoryPool::CallPtr call) {
   size_ += size;
 }
 
+// Its memory is not the pool's: a recall must go out when that is used up.
+void OutgoingRecords::AddCallback(std::string record) {
+  const auto owner = std::make_shared<std::string>(std::move(record));
+  const size_t size = owner->size();
+  items_.push_back({.copies = {{owner, reinterpret_cast<std::byte*>(owner->data())}, size},
+                    .size = size,
+                    .is_callback = true});
+  ++callbacks_;
+  size_ += size;
+}
+
 std::span<iovec> OutgoingRecords::Front(std::span<iovec> pieces) const {
   size_t count = 0;
   size_t skip = sent_;
@@ -95,8 +106,10 @@ const XdrBuf* OutgoingRecords::lent() const {
 void OutgoingRecords::Sent(size_t count) {
   count = std::min(count, size_);
   size_ -= count;
-  for (sent_ += count; !items_.empty() && sent_ >= items_.front().size; items_.pop_front())
+  for (sent_ += count; !items_.empty() && sent_ >= items_.front().size; items_.pop_front()) {
     sent_ -= items_.front().size;
+    callbacks_ -= items_.front().is_callback ? 1 : 0;
+  }
 }
 
 }  // namespace nfsxdr::internal::serving

@@ -9,6 +9,7 @@
 #include <deque>
 #include <memory>
 #include <span>
+#include <string>
 
 #include "nfsxdr/server/internal/memory_pool.h"
 
@@ -54,22 +55,26 @@ class IncomingRecords {
 class OutgoingRecords {
  public:
   void Add(MemoryPool& pool, MemoryPool::CallPtr call);
+  void AddCallback(std::string record);
   std::span<iovec> Front(std::span<iovec> pieces) const;
   const XdrBuf* lent() const;
   void Sent(size_t count);
   void Clear() { Sent(size_); }
   size_t size() const { return size_; }
+  size_t callbacks() const { return callbacks_; }
 
  private:
   struct Item {
     MemoryPool::Buffer copies{};
     MemoryPool::CallPtr call{};
     size_t size = 0;
+    bool is_callback = false;
   };
 
   std::deque<Item> items_;
   size_t sent_ = 0;  // of the first
   size_t size_ = 0;
+  size_t callbacks_ = 0;
 };
 
 }  // namespace nfsxdr::internal::serving

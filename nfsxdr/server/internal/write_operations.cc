@@ -51,6 +51,7 @@ Task Call::Run(Write4Args args, PendingAnswer<Write4Res> answer) {
 // Where nothing can be written, nothing is left to commit.
 Task Call::Run(Commit4Args args, PendingAnswer<Commit4Res> answer) {
   if (args.offset > UINT64_MAX - args.count) co_return Nfsstat4::kInval;
+  if (serves_only_data_) NFSXDR_TRY(co_await RequirePass(/*to_write=*/false));
   NFSXDR_ASK(files_.StatForIo(caller_, IdInHandle(current().handle), Into(fetched_)));
   NFSXDR_TRY(CheckStat(current(), fetched_));
   if (!service_.read_only) NFSXDR_TRY(co_await Sync(fetched_.id));
@@ -109,6 +110,7 @@ Task Call::Run(Setattr4Args args, PendingAnswer<Setattr4Res> answer) {
     if (open == nullptr || open->writer != caller_.uid)
       NFSXDR_TRY(co_await Require(file, kMayWrite));
   }
+  NFSXDR_TRY(co_await MakeWay(file, /*ends_layouts=*/wanted.size.has_value()));
   Setattr4Res result;
   result.status = co_await Apply(file, wanted, result.attrsset);
   if (!result.attrsset.empty()) {

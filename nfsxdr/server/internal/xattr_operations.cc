@@ -19,7 +19,9 @@ Task Call::PrepareXattr(uint32_t right, const Bytes& key, FileStat& file) {
         (file.mode & S_ISVTX) != 0 && caller_.uid != 0 && caller_.uid != file.owner;
     if (file.type != FileType::kDirectory || is_guarded) co_return Nfsstat4::kPerm;
   }
-  co_return co_await Require(file, right);
+  NFSXDR_TRY(co_await Require(file, right));
+  if (right == kMayWrite) NFSXDR_TRY(co_await MakeWay(file));
+  co_return Nfsstat4::kOk;
 }
 
 Task Call::Run(Getxattr4Args args, PendingAnswer<Getxattr4Res> answer) {

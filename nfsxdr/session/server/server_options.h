@@ -105,6 +105,11 @@ struct SessionServerOptions {
   // Is given one line each time that a limit above is reached, or that the server's own code makes
   // a mistake. By default each different line goes to stderr, once in a process.
   std::function<void(std::string_view line)> report{};
+
+  // For the server of a FileSystem. Past these, or past a quarter of them for one client, no more
+  // are granted. Each LAYOUTGET counts.
+  uint32_t max_delegations = 1 << 16;
+  uint32_t max_layouts = 1 << 16;  // likewise
 };
 
 }  // namespace nfsxdr

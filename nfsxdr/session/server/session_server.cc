@@ -34,9 +34,9 @@ SessionServerOptions CompleteServerOptions(SessionServerOptions options) {
 SessionServer::SessionServer(SessionServerOptions options)
     : options_(CompleteServerOptions(std::move(options))),
       sessions_(options_),
-      state_(options_),
+      state_(options_, back_channels_),
       grace_(options_),
-      clients_(options_, sessions_, state_, grace_),
+      clients_(options_, sessions_, state_, grace_, back_channels_),
       write_verifier_(std::bit_cast<Verifier4>(internal::Secrets().Next())),
       last_change_(internal::Secrets().Next() >> 2) {}
 

@@ -11,8 +11,10 @@
 
 #include "nfsxdr/server/directory/internal/impersonation.h"
 #include "nfsxdr/server/directory/internal/open_files.h"
+#include "nfsxdr/server/directory/internal/passes.h"
 #include "nfsxdr/server/directory/internal/tree.h"
 #include "nfsxdr/server/directory/internal/versions.h"
+#include "nfsxdr/server/directory/internal/watches.h"
 #include "nfsxdr/server/directory_file_system.h"
 
 namespace nfsxdr::internal::serving {
@@ -59,6 +61,8 @@ struct DirectoryState {
   Tree tree;
   OpenFiles open_files;
   Versions versions;
+  Passes passes;
+  Watches watches;
   std::array<std::shared_mutex, 251> truncations;
 };
 

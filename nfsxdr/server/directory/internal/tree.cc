@@ -109,10 +109,31 @@ Nfsstat4 Tree::Find(FileId id, NodePtr& node, struct statx& info) {
   if (gone_.Get(KeyOfFile(id)).value_or(false)) return Nfsstat4::kStale;
   const std::unique_lock lock(searching_, std::try_to_lock);
   if (!lock) return Nfsstat4::kDelay;
+  NFSXDR_RETURN_IF_FAILED(SearchFor(id, node));
+  return StatAt(node->fd, "", info);
+}
+
+Nfsstat4 Tree::SearchFor(FileId id, NodePtr& node) {
   ++searches_;
   const Nfsstat4 status = Search(*this, id).Run(node);
   if (status == Nfsstat4::kStale) gone_.Set(KeyOfFile(id), true);
-  return status == Nfsstat4::kOk ? StatAt(node->fd, "", info) : status;
+  return status;
+}
+
+Nfsstat4 Tree::Expect(FileId id, uint64_t directory) {
+  if (OpenRemembered(id) != nullptr) return Nfsstat4::kOk;
+  NodePtr node;
+  DirectoryStream listing;
+  const NodePtr parent = OpenRemembered({directory}, /*any_generation=*/true);
+  if (parent != nullptr && parent->type == S_IFDIR && listing.Open(*parent) == Nfsstat4::kOk) {
+    while (const dirent* entry = listing.Next()) {
+      if (entry->d_ino == id.number && Lookup(*parent, entry->d_name, node) == Nfsstat4::kOk)
+        return Nfsstat4::kOk;
+    }
+  }
+  const std::lock_guard lock(searching_);
+  if (OpenRemembered(id) != nullptr) return Nfsstat4::kOk;
+  return gone_.Get(KeyOfFile(id)).value_or(false) ? Nfsstat4::kStale : SearchFor(id, node);
 }
 
 // Each step is checked anew, since any of them may have moved.
@@ -173,7 +194,7 @@ void Tree::RememberIfGone(const Node& node) {
   trails_.erase(node.id);  // which would keep its space from being freed
 }
 
-NodePtr Tree::OpenRemembered(FileId id) {
+NodePtr Tree::OpenRemembered(FileId id, bool any_generation) {
   std::vector<std::string> names;
   // Places that are out of date can form a loop, which soon comes back to `passed`.
   for (uint64_t inode = id.number, passed = inode; inode != root_->id.number;) {
@@ -193,6 +214,7 @@ NodePtr Tree::OpenRemembered(FileId id) {
     node = std::move(child);
     if (is_kept) trail.emplace_back(std::move(names.back()), node);
   }
+  if (any_generation) id.generation = node->id.generation;
   if (node->id != id) return nullptr;
   const std::lock_guard lock(trails_mutex_);
   if (is_kept && kept_ + trail.size() <= max_kept_) {

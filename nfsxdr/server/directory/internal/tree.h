@@ -38,6 +38,11 @@ class Tree {
   // These save Find() a search. The second is for a file that has just lost a name.
   void Remember(FileId id, const Node& directory, const std::string& name);
   void RememberIfGone(const Node& node);
+  // The inode of the directory in which a file was last seen, or 0.
+  uint64_t DirectoryOf(FileId id) { return places_.Get(id.number).value_or(Place()).directory; }
+  // Finds a file that another server has seen in `directory`. It waits for its turn to search,
+  // since Linux stays away for 15 s from a data server that says DELAY.
+  Nfsstat4 Expect(FileId id, uint64_t directory);
 
   // Closes the descriptors that are kept.
   void DropTrails();
@@ -55,7 +60,9 @@ class Tree {
   using Trail = std::vector<std::pair<std::string, NodePtr>>;
 
   NodePtr FollowTrail(FileId id, struct statx& info);
-  NodePtr OpenRemembered(FileId id);
+  NodePtr OpenRemembered(FileId id, bool any_generation = false);
+  // It needs `searching_`.
+  Nfsstat4 SearchFor(FileId id, NodePtr& node);
 
   const NodePtr root_;
   const size_t max_kept_;

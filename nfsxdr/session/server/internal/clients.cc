@@ -59,8 +59,12 @@ Nfsstat4 CheckCallbackSecurity(const List<CallbackSecParms4>& choices) {
 }
 
 ClientTable::ClientTable(const SessionServerOptions& options, SessionTable& sessions,
-                         StateTable& state, Grace& grace)
-    : options_(options), sessions_(sessions), state_(state), grace_(grace) {}
+                         StateTable& state, Grace& grace, BackChannels& back_channels)
+    : options_(options),
+      sessions_(sessions),
+      state_(state),
+      grace_(grace),
+      back_channels_(back_channels) {}
 
 ClientTable::Record* ClientTable::FindOwner(std::string_view owner, bool confirmed) {
   const auto found = by_owner_.find({owner, confirmed});
@@ -68,7 +72,7 @@ ClientTable::Record* ClientTable::FindOwner(std::string_view owner, bool confirm
 }
 
 bool ClientTable::HoldsState(const Record& record) {
-  return !record.sessions.empty() || StateTable::HasOpens(*record.client);
+  return !record.sessions.empty() || StateTable::HasStateids(*record.client);
 }
 
 // A client that waits for this server is not silent.
@@ -79,10 +83,16 @@ bool ClientTable::HasExpired(const Record& record, ServerTime now) const {
          });
 }
 
+bool ClientTable::EndSession(const Record& record, ServerSession& session, ServerSlot* own) {
+  if (!sessions_.Destroy(session, own)) return false;
+  back_channels_.Close(record.client->id, session);
+  return true;
+}
+
 Nfsstat4 ClientTable::Forget(Record& record, ServerTime now, ServerSlot* own) {
   const std::shared_ptr<ServerClient> client = record.client;
   for (; !record.sessions.empty(); record.sessions.pop_back()) {
-    if (!sessions_.Destroy(*record.sessions.back(), own)) return Nfsstat4::kDelay;
+    if (!EndSession(record, *record.sessions.back(), own)) return Nfsstat4::kDelay;
   }
   // Before its state ends, so that no restart lets it reclaim what another client has had since.
   const Nfsstat4 status = record.confirmed ? grace_.Unlist(*client, now) : Nfsstat4::kOk;
@@ -197,26 +207,34 @@ ExchangeId4Res ClientTable::ExchangeId(const ExchangeId4Args& args, const Reques
        .server_scope = options_.owner});
 }
 
+void ClientTable::BindCreator(const CreateSession4Resok& created, uint64_t connection) {
+  using Channels = ChannelDirFromServer4;
+  ServerSession* session = sessions_.Find(created.sessionid);
+  if (session == nullptr) return;
+  const bool takes_both = (created.flags & kCreateSession4FlagConnBackChan) != 0;
+  if (session->Bind(connection, takes_both ? Channels::kBoth : Channels::kFore) != Channels::kFore)
+    back_channels_.Bind(*session, connection);
+}
+
 // The phases are those of RFC 5661 §18.36.4.
 CreateSession4Res ClientTable::CreateSession(const CreateSession4Args& args,
-                                             const RequestOrigin& origin, ServerSlot* own) {
+                                             const RequestOrigin& origin, ServerSlot* own,
+                                             uint32_t minor_version) {
   const std::lock_guard lock(mutex_);
   ExpireLocked(origin.now);
   const auto found = records_.find(args.clientid);
   if (found == records_.end()) return CreateSession4Res(Nfsstat4::kStaleClientid);
   Record& record = found->second;
   if (args.sequence == record.sequence) {
-    if (const CreateSession4Resok* created = record.last_created.if_resok4()) {
-      ServerSession* session = sessions_.Find(created->sessionid);
-      if (session != nullptr) session->Bind(origin.connection, ChannelDirFromServer4::kFore);
-    }
+    if (const CreateSession4Resok* created = record.last_created.if_resok4())
+      BindCreator(*created, origin.connection);
     return record.last_created;
   }
   if (args.sequence != record.sequence + 1) return CreateSession4Res(Nfsstat4::kSeqMisordered);
   if (!record.confirmed && record.principal != origin.principal) {
     return CreateSession4Res(Nfsstat4::kClidInuse);
   }
-  const CreateSession4Res result = MakeSession(record, args, origin, own);
+  const CreateSession4Res result = MakeSession(record, args, origin, own, minor_version);
   // Clients send the same sequence id again after DELAY, so it must not be kept.
   if (result.status() != Nfsstat4::kDelay) {
     record.sequence = args.sequence;
@@ -226,14 +244,14 @@ CreateSession4Res ClientTable::CreateSession(const CreateSession4Args& args,
 }
 
 CreateSession4Res ClientTable::MakeSession(Record& record, const CreateSession4Args& args,
-                                           const RequestOrigin& origin, ServerSlot* own) {
+                                           const RequestOrigin& origin, ServerSlot* own,
+                                           uint32_t minor_version) {
   Nfsstat4 status = CheckCreateSession(args);
   if (status != Nfsstat4::kOk) return CreateSession4Res(status);
   if (record.sessions.size() >= options_.max_sessions_per_client) {
     options_.report("a new session gets NOSPC: max_sessions_per_client is reached");
     return CreateSession4Res(Nfsstat4::kNospc);
   }
-  // No flag is granted: nothing is persistent, and with nothing to recall no callback is sent.
   CreateSession4Resok created = {
       .sequence = args.sequence,
       .fore_chan_attrs = GrantChannel(args.fore_chan_attrs, options_, /*is_fore=*/true),
@@ -253,7 +271,10 @@ CreateSession4Res ClientTable::MakeSession(Record& record, const CreateSession4A
   auto entry = by_owner_.extract({client.owner, record.confirmed});
   entry.key().second = record.confirmed = true;
   by_owner_.insert(std::move(entry));
-  record.sessions.back()->Bind(origin.connection, ChannelDirFromServer4::kFore);
+  // No other flag is granted: nothing is persistent, and there is no RDMA.
+  if (back_channels_.Open(*record.sessions.back(), args, created, minor_version, origin.connection))
+    created.flags = args.flags & kCreateSession4FlagConnBackChan;
+  BindCreator(created, origin.connection);
   client.RenewLease(origin.now);
   return CreateSession4Res::Ok(created);
 }
@@ -273,6 +294,7 @@ BindConnToSession4Res ClientTable::BindConnection(const BindConnToSession4Args& 
   if (bound != least && !(takes_both && bound == Channels::kBoth)) {
     return BindConnToSession4Res(Nfsstat4::kInval);
   }
+  if (bound != Channels::kFore) back_channels_.Bind(*session, connection);
   return BindConnToSession4Res::Ok({.sessid = args.sessid, .dir = bound});
 }
 
@@ -282,7 +304,7 @@ Nfsstat4 ClientTable::DestroySession(const Sessionid4& id, uint64_t connection, 
   if (session == nullptr) return Nfsstat4::kBadsession;
   if (!session->IsBound(connection)) return Nfsstat4::kConnNotBoundToSession;
   Record& record = records_[session->client->id];
-  if (!sessions_.Destroy(*session, own)) return Nfsstat4::kDelay;
+  if (!EndSession(record, *session, own)) return Nfsstat4::kDelay;
   std::erase(record.sessions, session);
   return Nfsstat4::kOk;
 }

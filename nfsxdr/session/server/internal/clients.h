@@ -33,13 +33,13 @@ struct RequestOrigin {
 class ClientTable {
  public:
   ClientTable(const SessionServerOptions& options, SessionTable& sessions, StateTable& state,
-              Grace& grace);
+              Grace& grace, BackChannels& back_channels);
 
   ExchangeId4Res ExchangeId(const ExchangeId4Args& args, const RequestOrigin& origin,
                             uint32_t minor_version);
   // `own` is the slot of the request that asks, or null.
   CreateSession4Res CreateSession(const CreateSession4Args& args, const RequestOrigin& origin,
-                                  ServerSlot* own);
+                                  ServerSlot* own, uint32_t minor_version);
   BindConnToSession4Res BindConnection(const BindConnToSession4Args& args, uint64_t connection);
   Nfsstat4 DestroySession(const Sessionid4& id, uint64_t connection, ServerSlot* own);
   Nfsstat4 DestroyClient(Clientid4 id, ServerTime now);
@@ -67,7 +67,10 @@ class ClientTable {
   Nfsstat4 MakeRoom(ServerTime now);
   Record& AddRecord(const ClientOwner4& owner, const RequestOrigin& origin);
   CreateSession4Res MakeSession(Record& record, const CreateSession4Args& args,
-                                const RequestOrigin& origin, ServerSlot* own);
+                                const RequestOrigin& origin, ServerSlot* own,
+                                uint32_t minor_version);
+  void BindCreator(const CreateSession4Resok& created, uint64_t connection);
+  [[nodiscard]] bool EndSession(const Record& record, ServerSession& session, ServerSlot* own);
   // Unless it returns kOk, the record stays, with its opens and locks.
   Nfsstat4 Forget(Record& record, ServerTime now, ServerSlot* own = nullptr);
 
@@ -75,6 +78,7 @@ class ClientTable {
   SessionTable& sessions_;
   StateTable& state_;
   Grace& grace_;
+  BackChannels& back_channels_;
 
   alignas(64) std::mutex mutex_;
   std::map<Clientid4, Record> records_;

@@ -1,4 +1,5 @@
 // The StateTable's byte-range locks (RFC 5661 §9.5, §18.10-18.12).
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
@@ -60,6 +61,34 @@ void StateTable::CountLocks(ServerClient& client, ptrdiff_t more) {
   lock_count_ += more;
 }
 
+// Past the limits, the client only polls.
+void StateTable::AwaitLock(HeldState& open, const std::string& owner, const LockedRange& range) {
+  constexpr size_t kMaxWaitersOfFile = 256;
+  constexpr size_t kMaxWaiters = 16384;
+  std::vector<LockWaiter>& waiters = open.file->lock_waiters;
+  lock_waiter_count_ -= std::erase_if(waiters, [&](const LockWaiter& waiter) {
+    return waiter.open == &open && waiter.owner == owner && waiter.first == range.first &&
+           waiter.last == range.last;
+  });
+  if (waiters.size() == kMaxWaitersOfFile || lock_waiter_count_ == kMaxWaiters ||
+      !back_channels_.CanReach(open.client->id)) {
+    return;
+  }
+  waiters.push_back({&open, owner, range.first, range.last});
+  ++lock_waiter_count_;
+}
+
+// RFC 5661 §20.11. It is only a hint: those who are still denied wait anew.
+void StateTable::NotifyLockWaiters(FileState& file, uint64_t first, uint64_t last) {
+  lock_waiter_count_ -= std::erase_if(file.lock_waiters, [&](const LockWaiter& waiter) {
+    if (waiter.last < first || waiter.first > last) return false;
+    back_channels_.Hint(waiter.open->client->id, {.operation = NfsCbOpnum4::kNotifyLock,
+                                                  .handle = std::string(file.handle),
+                                                  .lock_owner = waiter.owner});
+    return true;
+  });
+}
+
 // Takes `range` out of the locks of the state's owner, and puts it in if it has a holder.
 Nfsstat4 StateTable::ChangeLocks(HeldState& state, LockedRange range) {
   auto& held = state.lock_owner->second.ranges;
@@ -91,6 +120,9 @@ Nfsstat4 StateTable::ChangeLocks(HeldState& state, LockedRange range) {
   const ptrdiff_t more = std::ssize(added) - std::distance(begin, end);
   if (const Nfsstat4 room = RoomForLocks(*state.client, more); room != Nfsstat4::kOk) return room;
 
+  const bool frees = std::any_of(begin, end, [&](const auto& entry) {
+    return range.holder == nullptr || (entry.second->is_write && !range.is_write);
+  });
   while (begin != end) EraseLock((begin++)->second);
   for (const auto& [first, each] : entries) {
     each->holder->ranges.splice(each->holder->ranges.end(), added, each);
@@ -99,6 +131,7 @@ Nfsstat4 StateTable::ChangeLocks(HeldState& state, LockedRange range) {
   held.merge(entries);
   CountLocks(*state.client, more);
   Advance(state);
+  if (frees) NotifyLockWaiters(*state.file, range.first, range.last);
   return Nfsstat4::kOk;
 }
 
@@ -120,6 +153,7 @@ HeldState& StateTable::AddLocks(HeldState& open, std::string owner) {
 
 void StateTable::RemoveLocks(HeldState& state) {
   CountLocks(*state.client, -1 - std::ssize(state.ranges));
+  if (!state.ranges.empty()) NotifyLockWaiters(*state.file, 0, UINT64_MAX);
   while (!state.ranges.empty()) EraseLock(state.ranges.begin());
   if (--state.lock_owner->second.state_count == 0) state.file->lock_owners.erase(state.lock_owner);
   state.open->lock_states.erase(state.owner);
@@ -135,15 +169,20 @@ Nfsstat4 StateTable::Lock(Subject subject, const Lock4Args& args, Stateid4& stat
   const std::lock_guard lock(mutex_);
   const std::lock_guard client_lock(client.mutex);
   HeldState* state = nullptr;
-  Nfsstat4 status = Find(client, subject.handle, stateid,
-                         first_lock != nullptr ? Kind::kOpen : Kind::kLock, state);
+  Nfsstat4 status =
+      Find(client, subject.handle, stateid,
+           KindsOf(first_lock != nullptr ? StateKind::kOpen : StateKind::kLock), state);
   if (status != Nfsstat4::kOk) return status;
   HeldState& open = first_lock != nullptr ? *state : *state->open;
   const std::string owner =
       first_lock != nullptr ? CopyOfBytes(first_lock->lock_owner.owner) : state->owner;
   const uint32_t needed = range->is_write ? kOpen4ShareAccessWrite : kOpen4ShareAccessRead;
   if ((open.share.access & needed) == 0) return Nfsstat4::kOpenmode;
-  if (FindLockConflict(*open.file, *range, client, owner, conflict)) return Nfsstat4::kDenied;
+  if (FindLockConflict(*open.file, *range, client, owner, conflict)) {
+    if (args.locktype == NfsLockType4::kReadw || args.locktype == NfsLockType4::kWritew)
+      AwaitLock(open, owner, *range);
+    return Nfsstat4::kDenied;
+  }
 
   const auto known = open.lock_states.find(owner);
   const bool is_new = known == open.lock_states.end();
@@ -162,10 +201,20 @@ Nfsstat4 StateTable::TestLock(Subject subject, const Lockt4Args& args, Conflict 
   const std::string owner = CopyOfBytes(args.owner.owner);
   const std::lock_guard lock(mutex_);
   const auto file = files_.find(subject.handle);
-  return file != files_.end() &&
-                 FindLockConflict(file->second, *range, subject.client, owner, conflict)
-             ? Nfsstat4::kDenied
-             : Nfsstat4::kOk;
+  if (file == files_.end()) return Nfsstat4::kOk;
+  if (FindLockConflict(file->second, *range, subject.client, owner, conflict))
+    return Nfsstat4::kDenied;
+  // Under a delegation, a client keeps its read locks to itself.
+  Nfsstat4 status = Nfsstat4::kOk;
+  for (HeldState* state : file->second.loans) {
+    if (!range->is_write || state->kind != StateKind::kDelegation ||
+        state->client == &subject.client || state->loan->parts.empty()) {
+      continue;
+    }
+    StartRecall(*state);
+    status = Nfsstat4::kDelay;
+  }
+  return status;
 }
 
 Nfsstat4 StateTable::Unlock(Subject subject, const Locku4Args& args, Stateid4& stateid) {
@@ -174,7 +223,7 @@ Nfsstat4 StateTable::Unlock(Subject subject, const Locku4Args& args, Stateid4& s
   const std::lock_guard lock(mutex_);
   const std::lock_guard client_lock(subject.client.mutex);
   HeldState* state = nullptr;
-  Nfsstat4 status = Find(subject.client, subject.handle, stateid, Kind::kLock, state);
+  Nfsstat4 status = Find(subject.client, subject.handle, stateid, KindsOf(StateKind::kLock), state);
   if (status == Nfsstat4::kOk) status = ChangeLocks(*state, *range);
   if (status == Nfsstat4::kOk) stateid = state->stateid;
   return status;
@@ -184,8 +233,8 @@ std::optional<HoleBounds> StateTable::BoundsOfHoles(Subject subject, const State
                                                     FileRange read) {
   const std::lock_guard lock(subject.client.mutex);
   HeldState* state = nullptr;
-  if (read.length == 0 ||
-      Find(subject.client, subject.handle, stateid, Kind::kLock, state) != Nfsstat4::kOk) {
+  if (read.length == 0 || Find(subject.client, subject.handle, stateid, KindsOf(StateKind::kLock),
+                               state) != Nfsstat4::kOk) {
     return std::nullopt;
   }
   const LockedRange* head = LockAt(state->lock_owner->second, read.offset);

@@ -8,6 +8,7 @@
 #include <new>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "nfsxdr/nfs4/attributes.h"
 #include "nfsxdr/nfs4/server_call.h"
@@ -125,11 +126,14 @@ class SessionOperations {
       request_.caches_reply_ = args.cachethis;
     }
     const Slotid4 highest = session->limits.maxrequests - 1;
+    uint32_t flags = session->status_flags;
+    if (NFSXDR_UNLIKELY(session->client->revocation != 0)) flags |= ShowRevocation(is_retry);
     return answer.Reply(Sequence4Res::Ok({.sessionid = args.sessionid,
                                           .sequenceid = args.sequenceid,
                                           .slotid = args.slotid,
                                           .highest_slotid = highest,
-                                          .target_highest_slotid = highest}));
+                                          .target_highest_slotid = highest,
+                                          .status_flags = flags}));
   }
 
   NFSXDR_INLINE Step On(const ExchangeId4Args& args, Answer<ExchangeId4Res>& answer) {
@@ -140,8 +144,9 @@ class SessionOperations {
     return answer.Reply(
         server().clients_.ExchangeId(args, request_.origin_, answer.minor_version()));
   }
-  CreateSession4Res On(const CreateSession4Args& args) {
-    return server().clients_.CreateSession(args, request_.origin_, request_.slot_);
+  NFSXDR_INLINE Step On(const CreateSession4Args& args, Answer<CreateSession4Res>& answer) {
+    return answer.Reply(server().clients_.CreateSession(args, request_.origin_, request_.slot_,
+                                                        answer.minor_version()));
   }
   BindConnToSession4Res On(const BindConnToSession4Args& args) {
     return server().clients_.BindConnection(args, request_.origin_.connection);
@@ -153,8 +158,11 @@ class SessionOperations {
   Nfsstat4 On(const DestroyClientid4Args& args) {
     return server().clients_.DestroyClient(args.clientid, request_.origin_.now);
   }
-  static Nfsstat4 On(const BackchannelCtl4Args& args) {
-    return CheckCallbackSecurity(args.sec_parms);
+  Nfsstat4 On(const BackchannelCtl4Args& args) {
+    const Nfsstat4 status = CheckCallbackSecurity(args.sec_parms);
+    if (status == Nfsstat4::kOk)
+      server().back_channels_.SetProgram(*request_.session_, args.cb_program, args.sec_parms);
+    return status;
   }
   // No client has chosen SP4_SSV (RFC 5661 §18.47.3).
   static SetSsv4Res On(const SetSsv4Args& /*args*/) { return SetSsv4Res(Nfsstat4::kInval); }
@@ -213,13 +221,23 @@ class SessionOperations {
     return answer.End(Nfsstat4::kOk);
   }
 
+  // ---- For a server that answers the operations of delegations and layouts.
+
+  StateTable::Subject subject() const { return {client(), HandleText(request_.current().handle)}; }
+  CallName call_name() const {
+    return server().sessions_.NameOf(*request_.session_, *request_.slot_);
+  }
+  Nfsstat4 CheckGrace(bool reclaims) const {
+    return server().grace_.Admit(client(), reclaims, request_.origin_.now);
+  }
+  bool is_in_grace() const { return server().grace_.Lasts(request_.origin_.now); }
+
  private:
   using Obstacle = SessionRequest::Obstacle;
   using Position = SessionRequest::Position;
 
   NFSXDR_INLINE SessionServer& server() const { return request_.server_; }
   NFSXDR_INLINE ServerClient& client() const { return *request_.session_->client; }
-  StateTable::Subject subject() const { return {client(), HandleText(request_.current().handle)}; }
 
   NFSXDR_INLINE static Nfsstat4 Check(const Position& at, FileNeed need) {
     if (need == FileNeed::kNone) return Nfsstat4::kOk;
@@ -271,9 +289,17 @@ class SessionOperations {
   void BoundHoles(const ReadPlus4Args& args, uint32_t operation);
   [[gnu::cold]] Nfsstat4 Refuse() const;
 
+  // A client sends a slot's next request only once it has the last reply.
+  uint32_t ShowRevocation(bool is_retry) {
+    const uint64_t latest = client().revocation;
+    if (!is_retry && std::exchange(request_.slot_->revocation_shown, latest) == latest)
+      client().revocation_heard = latest;
+    return kSeq4StatusRecallableStateRevoked;
+  }
   void BindConnection() {
     request_.slot_->connection = request_.origin_.connection;
-    request_.session_->Bind(request_.origin_.connection, ChannelDirFromServer4::kFore);
+    request_.session_->Bind(request_.origin_.connection, ChannelDirFromServer4::kFore,
+                            /*implied=*/true);
   }
   // RFC 5661 §18.37.3.
   Nfsstat4 DestroySession(const Sessionid4& id, bool is_last) {
@@ -284,9 +310,6 @@ class SessionOperations {
   Secinfo4Res ListFlavors(Nfsstat4 status);
   Nfsstat4 Compare(const Fattr4& given, Nfsstat4 same, Nfsstat4 differs);
 
-  Nfsstat4 CheckGrace(bool reclaims) const {
-    return server().grace_.Admit(client(), reclaims, request_.origin_.now);
-  }
   Nfsstat4 OpenFile(const Open4Args& args, Open4Resok& result);
   Stateid4 ResolveWithSeqid(const Stateid4& stateid) const;
   template <class Attempt>

@@ -1,5 +1,5 @@
 // What a SessionServer keeps about a client and a file. Locks are taken in this order: the
-// ClientTable's, the StateTable's, a client's.
+// ClientTable's, the StateTable's, a client's, that of the BackChannels.
 #ifndef NFSXDR_SESSION_SERVER_INTERNAL_RECORDS_H_
 #define NFSXDR_SESSION_SERVER_INTERNAL_RECORDS_H_
 
@@ -13,11 +13,14 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <utility>
+#include <vector>
 
+#include "nfsxdr/nfs4/file_range.h"
 #include "nfsxdr/proto/nfs4.h"
 #include "nfsxdr/session/server/internal/lock_index.h"
 
@@ -45,14 +48,60 @@ struct LockOwner {
 };
 using LockOwners = std::map<std::pair<Clientid4, std::string>, LockOwner>;
 
-// What a stateid stands for: an open, or one owner's locks under an open.
+enum class StateKind : uint8_t { kOpen, kLock, kDelegation, kLayout };
+using StateKinds = uint32_t;
+constexpr StateKinds KindsOf(auto... kinds) { return ((1U << static_cast<int>(kinds)) | ...); }
+inline constexpr StateKinds kAnyKind = UINT32_MAX;
+
+// One request of a client.
+struct CallName {
+  Sessionid4 session{};
+  ReferringCall4 call{};
+};
+
+// Is made before the storage is asked for a loan, and tells whether its answer still holds.
+struct LoanTicket {
+  std::string handle;
+  uint64_t changes = 0;      // of the file's bucket, at that time
+  bool is_recalled = false;  // under the StateTable's lock
+};
+
+// A delegation, or what one LAYOUTGET has granted.
+struct LoanPart {
+  std::shared_ptr<LoanTicket> ticket{};
+  std::shared_ptr<void> object{};  // the storage's
+  FileRange range{};
+  bool is_writable = false;
+  uint32_t seqid = 0;  // with which it was granted
+};
+
+// A client's delegation or layout of a file. But for `stage`, only the StateTable's lock guards it.
+struct Loan {
+  enum class Stage : uint8_t { kHeld, kRecalled, kRevoked };
+
+  Stage stage = Stage::kHeld;
+  std::vector<LoanPart> parts;  // empty once a revoked one is out of the way
+  std::list<HeldState*>::iterator place;
+  Layouttype4 layout_type{};
+  CallName granted_by;
+
+  uint64_t recall_number = 0;
+  uint32_t recall_seqid = 0;
+  uint64_t callback = 0;  // while the BackChannels have it
+  bool is_acknowledged = false;
+  std::optional<ServerTime> since;  // the first tick of this stage
+  uint64_t revocation = 0;
+};
+
+// What a stateid stands for: an open, one owner's locks under an open, or a loan.
 struct HeldState {
+  StateKind kind = StateKind::kOpen;
   Stateid4 stateid{};
   bool seqid_wrapped = false;
   ServerClient* client = nullptr;
   FileState* file = nullptr;
   std::string owner{};
-  HeldState* open = nullptr;  // null for an open
+  HeldState* open = nullptr;  // of locks
 
   // Of an open.
   ShareModes share{};
@@ -61,6 +110,16 @@ struct HeldState {
   // Of locks.
   LockOwners::iterator lock_owner{};
   LockList ranges{};
+  // Of a delegation or layout.
+  std::unique_ptr<Loan> loan{};
+};
+
+// An owner whose blocking lock was denied.
+struct LockWaiter {
+  HeldState* open = nullptr;
+  std::string owner;
+  uint64_t first = 0;
+  uint64_t last = 0;
 };
 
 // Counts the opens of a file that have each of the two bits of a share mode.
@@ -78,7 +137,7 @@ class ShareCounts {
   std::array<uint32_t, 2> counts_{};
 };
 
-// It exists while the file is open.
+// It exists while the file has a stateid.
 struct FileState {
   std::string_view handle;  // never changes, and so needs no lock
   ShareCounts accesses;
@@ -86,6 +145,9 @@ struct FileState {
   LockOwners lock_owners;
   LockIndex read_locks;
   LockIndex write_locks;
+  std::vector<LockWaiter> lock_waiters;
+  std::list<HeldState*> loans;
+  size_t state_count = 0;
 };
 
 // A filehandle, whether the open is only for reading, and its owner.
@@ -110,13 +172,20 @@ struct ServerClient {
   std::atomic<bool> listed = false;  // by SessionServerOptions::record_client
   // Moves with every change to `states`.
   std::atomic<uint64_t> state_version = 1;
+  // The number of the latest revocation, or zero once all revoked loans are gone; and of one that
+  // the client is known to have heard of.
+  std::atomic<uint64_t> revocation = 0;
+  std::atomic<uint64_t> revocation_heard = 0;
 
   // To change these takes this lock and the StateTable's; to read them takes either.
   std::mutex mutex;
   std::map<uint64_t, HeldState> states;
   std::map<OpenKey, HeldState*> opens;
+  std::map<std::pair<std::string_view, StateKind>, HeldState*> loans;
 
   // Under the StateTable's lock.
+  std::array<size_t, 2> loan_parts{};  // of delegations, and of layouts
+  size_t revoked_loans = 0;
   size_t lock_count = 0;
   bool ended = false;
 };

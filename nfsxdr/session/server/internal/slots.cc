@@ -5,15 +5,20 @@
 
 namespace nfsxdr::internal {
 
-ChannelDirFromServer4 ServerSession::Bind(uint64_t connection, ChannelDirFromServer4 channels) {
+ChannelDirFromServer4 ServerSession::Bind(uint64_t connection, ChannelDirFromServer4 channels,
+                                          bool implied) {
   constexpr size_t kMaxBindings = 64;
   if (connection == 0) return channels;
   const std::lock_guard lock(bindings_mutex_);
   const auto found = std::ranges::find(bindings_, connection, &Binding::connection);
-  if (found != bindings_.end()) return found->channels;
+  if (found != bindings_.end()) {
+    if (found->implied && channels == ChannelDirFromServer4::kBoth)
+      *found = {connection, channels, implied};
+    return found->channels;
+  }
   // Nobody tells the session when a connection closes, so the oldest gives way.
   if (bindings_.size() == kMaxBindings) bindings_.erase(bindings_.begin());
-  bindings_.push_back({connection, channels});
+  bindings_.push_back({connection, channels, implied});
   return channels;
 }
 
@@ -47,6 +52,14 @@ Nfsstat4 SessionTable::TakeAgain(Sessionid4 id, ServerSlot& slot, uint64_t taken
   return Nfsstat4::kOk;
 }
 
+CallName SessionTable::NameOf(const ServerSession& session, const ServerSlot& slot) const {
+  const IdParts id = {session.secret_, static_cast<uint32_t>(&session - sessions_.get()),
+                      session.generation_};
+  return {std::bit_cast<Sessionid4>(id),
+          {static_cast<Sequenceid4>(slot.free_word),
+           static_cast<Slotid4>(&slot - session.slots_.get())}};
+}
+
 Nfsstat4 SessionTable::Create(const std::shared_ptr<ServerClient>& client,
                               const ChannelAttrs4& limits, Sessionid4& id) {
   Sweep();
@@ -61,12 +74,14 @@ Nfsstat4 SessionTable::Create(const std::shared_ptr<ServerClient>& client,
 
   session.client = client;
   session.limits = limits;
+  session.status_flags = 0;
   session.bindings_.clear();
   last_generation_ = last_generation_ % INT32_MAX + 1;
   for (uint32_t index = 0; index < limits.maxrequests; ++index) {
     ServerSlot& slot = session.slots_[index];
     slot.connection = slot.operation_count = slot.reply_size = 0;
     slot.passed = {};
+    slot.revocation_shown = 0;
     slot.reply = {session.replies_.get() + index * reply_size, reply_size};
     slot.free_word = uint64_t{last_generation_} << ServerSlot::kGenerationShift;
     slot.Release();

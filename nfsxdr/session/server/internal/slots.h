@@ -53,18 +53,22 @@ struct alignas(64) ServerSlot {
   uint32_t reply_size = 0;       // zero if its reply was not kept
   std::span<std::byte> reply;
   PassedStateid passed;
+  uint64_t revocation_shown = 0;
 };
 
 class alignas(64) ServerSession {
  public:
   // Connection 0 is one that the embedder did not name. It is bound to anything, and not recorded.
-  // Returns the channels that the connection has: those from before, if it was bound already.
-  ChannelDirFromServer4 Bind(uint64_t connection, ChannelDirFromServer4 channels);
+  // Returns the channels that the connection has: those from before, if it was bound already. But
+  // one that only a SEQUENCE has bound, which is `implied`, can still get the back channel too.
+  ChannelDirFromServer4 Bind(uint64_t connection, ChannelDirFromServer4 channels,
+                             bool implied = false);
   bool IsBound(uint64_t connection);
 
   // Read them while holding a slot, or the ClientTable's lock.
   std::shared_ptr<ServerClient> client;
   ChannelAttrs4 limits{};
+  std::atomic<uint32_t> status_flags = 0;  // for SEQUENCE, of the back channel
 
  private:
   friend class SessionTable;
@@ -72,6 +76,7 @@ class alignas(64) ServerSession {
   struct Binding {
     uint64_t connection;
     ChannelDirFromServer4 channels;
+    bool implied;
   };
 
   std::atomic<uint32_t> generation_ = 0;  // zero unless the session is alive
@@ -82,7 +87,7 @@ class alignas(64) ServerSession {
   std::vector<Binding> bindings_;
 };
 
-// Find() and TakeSlot() are thread-safe. The rest needs the ClientTable's lock.
+// Find(), TakeSlot() and NameOf() are thread-safe. The rest needs the ClientTable's lock.
 class SessionTable {
  public:
   explicit SessionTable(const SessionServerOptions& options);
@@ -111,6 +116,9 @@ class SessionTable {
     slot->free_word = word;
     return Nfsstat4::kOk;
   }
+
+  // The request that holds `slot`.
+  CallName NameOf(const ServerSession& session, const ServerSlot& slot) const;
 
   // kDelay if the table is full, and kNospc if the reply cache gets no memory.
   Nfsstat4 Create(const std::shared_ptr<ServerClient>& client, const ChannelAttrs4& limits,

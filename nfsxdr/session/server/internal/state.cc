@@ -2,7 +2,6 @@
 
 #include <cstring>
 #include <utility>
-#include <vector>
 
 namespace nfsxdr::internal {
 namespace {
@@ -30,18 +29,23 @@ bool NarrowShareMode(uint32_t mode, uint32_t& asked) {
 
 }  // namespace
 
-StateTable::StateTable(const SessionServerOptions& options) : options_(options) {}
+StateTable::StateTable(const SessionServerOptions& options, BackChannels& back_channels)
+    : options_(options), back_channels_(back_channels) {
+  anchor_->table = this;
+}
 
 // RFC 5661 §8.2.4.
 Nfsstat4 StateTable::Find(ServerClient& client, std::optional<std::string_view> handle,
-                          const Stateid4& stateid, Kind kind, HeldState*& state) {
+                          const Stateid4& stateid, StateKinds kinds, HeldState*& state) {
   const auto found = client.states.find(KeyOf(stateid));
   if (found == client.states.end()) return Nfsstat4::kBadStateid;
   state = &found->second;
   if (state->stateid.other != stateid.other || (handle && *handle != state->file->handle) ||
-      kind == (state->open != nullptr ? Kind::kOpen : Kind::kLock)) {
+      (KindsOf(state->kind) & kinds) == 0) {
     return Nfsstat4::kBadStateid;
   }
+  if (state->loan != nullptr && state->loan->stage == Loan::Stage::kRevoked)
+    return Nfsstat4::kDelegRevoked;
   const auto ahead = static_cast<int32_t>(stateid.seqid - state->stateid.seqid);
   if (stateid.seqid == 0 || ahead == 0) return Nfsstat4::kOk;
   // A seqid that is behind only by wrapping around has been issued only if the state's has wrapped.
@@ -58,9 +62,9 @@ HeldState* StateTable::FindOpen(Subject subject, std::string_view owner) {
   return nullptr;
 }
 
-bool StateTable::HasOpens(ServerClient& client) {
+bool StateTable::HasStateids(ServerClient& client) {
   const std::lock_guard lock(client.mutex);
-  return !client.opens.empty();
+  return !client.states.empty();
 }
 
 std::shared_ptr<void> StateTable::OpenObject(Subject subject) {
@@ -71,20 +75,23 @@ std::shared_ptr<void> StateTable::OpenObject(Subject subject) {
   return first->second->object;
 }
 
-Nfsstat4 StateTable::Test(ServerClient& client, const Stateid4& stateid) {
+Nfsstat4 StateTable::Test(ServerClient& client, const Stateid4& stateid, StateKinds kinds,
+                          std::optional<std::string_view> handle) {
   const std::lock_guard lock(client.mutex);
   HeldState* state = nullptr;
-  return Find(client, std::nullopt, stateid, Kind::kAny, state);
+  return Find(client, handle, stateid, kinds, state);
 }
 
 Nfsstat4 StateTable::AccessOf(Subject subject, const Stateid4& stateid, uint32_t& access,
                               bool& is_lock) {
   const std::lock_guard lock(subject.client.mutex);
   HeldState* state = nullptr;
-  const Nfsstat4 status = Find(subject.client, subject.handle, stateid, Kind::kAny, state);
+  const Nfsstat4 status =
+      Find(subject.client, subject.handle, stateid, ~KindsOf(StateKind::kLayout), state);
   if (status != Nfsstat4::kOk) return status;
   is_lock = state->open != nullptr;
   access = (is_lock ? state->open : state)->share.access;
+  if (state->kind == StateKind::kDelegation) access = kOpen4ShareAccessRead;
   return status;
 }
 
@@ -98,7 +105,7 @@ bool StateTable::IsDenied(Subject subject, uint32_t access, const Stateid4& own)
   const auto file = files_.find(subject.handle);
   if (file == files_.end()) return false;
   HeldState* mine = nullptr;
-  if (Find(subject.client, subject.handle, own, Kind::kAny, mine) != Nfsstat4::kOk) mine = nullptr;
+  if (Find(subject.client, subject.handle, own, kAnyKind, mine) != Nfsstat4::kOk) mine = nullptr;
   if (mine != nullptr && mine->open != nullptr) mine = mine->open;
   return (file->second.denials.Union(mine != nullptr ? mine->share.deny : 0) & access) != 0;
 }
@@ -107,15 +114,22 @@ HeldState& StateTable::Add(ServerClient& client, FileState& file, std::string ow
                            HeldState* open) {
   uint64_t secret[] = {secrets_.Next(), secrets_.Next()};
   while (client.states.contains(secret[0])) secret[0] = secrets_.Next();
-  HeldState& state = client.states[secret[0]] = {
-      .client = &client, .file = &file, .owner = std::move(owner), .open = open};
+  HeldState& state =
+      client.states[secret[0]] = {.kind = open != nullptr ? StateKind::kLock : StateKind::kOpen,
+                                  .client = &client,
+                                  .file = &file,
+                                  .owner = std::move(owner),
+                                  .open = open};
   std::memcpy(state.stateid.other.data(), secret, sizeof state.stateid.other);
+  ++file.state_count;
   return state;
 }
 
 void StateTable::Remove(HeldState& state) {
+  FileState& file = *state.file;
   ++state.client->state_version;
   state.client->states.erase(KeyOf(state.stateid));
+  if (--file.state_count == 0) files_.erase(files_.find(file.handle));
 }
 
 // Zero is kept for "the latest" (RFC 5661 §8.2.2).
@@ -139,16 +153,16 @@ void StateTable::SetShare(HeldState& open, const ShareModes& share) {
   ++open.client->state_version;
 }
 
-std::shared_ptr<void> StateTable::RemoveOpen(HeldState& open) {
-  const FileState& file = *open.file;
+void StateTable::RemoveOpen(HeldState& open, Aftermath& aftermath) {
+  aftermath.objects.push_back(open.object);
+  lock_waiter_count_ -= std::erase_if(
+      open.file->lock_waiters, [&](const LockWaiter& waiter) { return waiter.open == &open; });
   while (!open.lock_states.empty()) RemoveLocks(*open.lock_states.begin()->second);
   SetShare(open, {});
-  std::shared_ptr<void> object = std::move(open.object);
   open.client->opens.erase(KeyOfOpen(open));
   --open_count_;
+  FitLayout({*open.client, open.file->handle}, aftermath);
   Remove(open);
-  if (file.accesses.Union() == 0) files_.erase(files_.find(file.handle));
-  return object;
 }
 
 Nfsstat4 StateTable::RoomForOpen(const ServerClient& client) const {
@@ -205,26 +219,30 @@ Nfsstat4 StateTable::Open(Subject subject, const Open4Args& args,
 
 // If the owner has opened the file again meanwhile, the client knows a later stateid, which stays.
 void StateTable::UndoOpen(Subject subject, const Granted& granted) {
-  std::shared_ptr<void> object;
+  Aftermath aftermath;
   const std::lock_guard lock(mutex_);
   const std::lock_guard client_lock(subject.client.mutex);
   HeldState* open = nullptr;
-  if (Find(subject.client, subject.handle, granted.stateid, Kind::kOpen, open) != Nfsstat4::kOk) {
+  if (Find(subject.client, subject.handle, granted.stateid, KindsOf(StateKind::kOpen), open) !=
+      Nfsstat4::kOk) {
     return;
   }
   if (granted.seqid_before == 0) {
-    object = RemoveOpen(*open);
+    RemoveOpen(*open, aftermath);
   } else {
     open->stateid.seqid = granted.seqid_before;
     SetShare(*open, granted.share_before);
+    FitLayout(subject, aftermath);
   }
 }
 
 Nfsstat4 StateTable::Downgrade(Subject subject, Stateid4& stateid, uint32_t access, uint32_t deny) {
+  Aftermath aftermath;
   const std::lock_guard lock(mutex_);
   const std::lock_guard client_lock(subject.client.mutex);
   HeldState* open = nullptr;
-  const Nfsstat4 status = Find(subject.client, subject.handle, stateid, Kind::kOpen, open);
+  const Nfsstat4 status =
+      Find(subject.client, subject.handle, stateid, KindsOf(StateKind::kOpen), open);
   if (status != Nfsstat4::kOk) return status;
   ShareModes share = {access, deny, open->share.accesses_asked, open->share.denials_asked};
   if (!NarrowShareMode(access, share.accesses_asked) ||
@@ -232,6 +250,7 @@ Nfsstat4 StateTable::Downgrade(Subject subject, Stateid4& stateid, uint32_t acce
     return Nfsstat4::kInval;
   }
   SetShare(*open, share);
+  FitLayout(subject, aftermath);
   Advance(*open);
   stateid = open->stateid;
   return Nfsstat4::kOk;
@@ -239,20 +258,28 @@ Nfsstat4 StateTable::Downgrade(Subject subject, Stateid4& stateid, uint32_t acce
 
 // The open's locks end with it (RFC 5661 §18.2.3).
 Nfsstat4 StateTable::Close(Subject subject, const Stateid4& stateid) {
-  std::shared_ptr<void> object;
+  Aftermath aftermath;
   const std::lock_guard lock(mutex_);
   const std::lock_guard client_lock(subject.client.mutex);
   HeldState* open = nullptr;
-  const Nfsstat4 status = Find(subject.client, subject.handle, stateid, Kind::kOpen, open);
-  if (status == Nfsstat4::kOk) object = RemoveOpen(*open);
+  const Nfsstat4 status =
+      Find(subject.client, subject.handle, stateid, KindsOf(StateKind::kOpen), open);
+  if (status == Nfsstat4::kOk) RemoveOpen(*open, aftermath);
   return status;
 }
 
 Nfsstat4 StateTable::Free(ServerClient& client, const Stateid4& stateid) {
+  Aftermath aftermath;
   const std::lock_guard lock(mutex_);
   const std::lock_guard client_lock(client.mutex);
   HeldState* state = nullptr;
-  const Nfsstat4 status = Find(client, std::nullopt, stateid, Kind::kAny, state);
+  const Nfsstat4 status = Find(client, std::nullopt, stateid, kAnyKind, state);
+  if (status == Nfsstat4::kDelegRevoked) {
+    const std::string handle(state->file->handle);
+    RemoveLoan(*state, aftermath);
+    FitLayout({client, handle}, aftermath);
+    return Nfsstat4::kOk;
+  }
   if (status != Nfsstat4::kOk) return status;
   if (state->open == nullptr || !state->ranges.empty()) return Nfsstat4::kLocksHeld;
   RemoveLocks(*state);
@@ -260,11 +287,13 @@ Nfsstat4 StateTable::Free(ServerClient& client, const Stateid4& stateid) {
 }
 
 void StateTable::EndClient(ServerClient& client) {
-  std::vector<std::shared_ptr<void>> objects;
+  Aftermath aftermath;
   const std::lock_guard lock(mutex_);
   const std::lock_guard client_lock(client.mutex);
   client.ended = true;
-  while (!client.opens.empty()) objects.push_back(RemoveOpen(*client.opens.begin()->second));
+  while (!client.loans.empty()) RemoveLoan(*client.loans.begin()->second, aftermath);
+  while (!client.opens.empty()) RemoveOpen(*client.opens.begin()->second, aftermath);
+  back_channels_.EndClient(client.id);
 }
 
 }  // namespace nfsxdr::internal

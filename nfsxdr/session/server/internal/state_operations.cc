@@ -29,6 +29,11 @@ OpenDelegation4 RefusalOfDelegation(uint32_t access) {
   return OpenDelegation4::NoneExt(OpenNoneDelegation4(why));
 }
 
+const Stateid4* DelegationInClaim(const OpenClaim4& claim) {
+  const OpenClaimDelegateCur4* by_name = claim.if_delegate_cur_info();
+  return by_name != nullptr ? &by_name->delegate_stateid : claim.if_delegate_stateid();
+}
+
 }  // namespace
 
 // RFC 5661 §18.51. No file system has moved here, so one of them has nothing to reclaim.
@@ -68,16 +73,19 @@ Nfsstat4 SessionOperations::CheckOpen(const Open4Args& args, std::string& name) 
       (server().options_.roles & kExchgid4FlagUsePnfsMds) != 0) {
     return Nfsstat4::kInval;
   }
-  // No delegation is ever granted.
-  if (claim == kDelegateCur || claim == kDelegCurFh) return Nfsstat4::kBadStateid;
+  if (const Stateid4* delegation = DelegationInClaim(args.claim)) {
+    const Nfsstat4 held = StateTable::Test(client(), *delegation, KindsOf(StateKind::kDelegation));
+    if (held != Nfsstat4::kOk) return held;
+  }
   if (claim == kDelegatePrev || claim == kDelegPrevFh) return Nfsstat4::kNotsupp;
 
   Nfsstat4 status = CheckGrace(claim == kPrevious);
   if (status != Nfsstat4::kOk) return status;
+  const Bytes* named = args.claim.if_file();
+  if (claim == kDelegateCur) named = &args.claim.if_delegate_cur_info()->file;
   status =
-      Check(request_.current_, claim == kNull ? FileNeed::kDirectoryOnPath : FileNeed::kRegular);
-  if (status == Nfsstat4::kOk && claim == kNull)
-    status = ParseFileName(*args.claim.if_file(), name);
+      Check(request_.current_, named != nullptr ? FileNeed::kDirectoryOnPath : FileNeed::kRegular);
+  if (status == Nfsstat4::kOk && named != nullptr) status = ParseFileName(*named, name);
   if (status != Nfsstat4::kOk) return status;
   if ((args.share_access & kOpen4ShareAccessWrite) != 0 && !request_.abilities_.write) {
     return Nfsstat4::kRofs;
@@ -99,6 +107,11 @@ Nfsstat4 SessionOperations::OpenFile(const Open4Args& args, Open4Resok& result) 
 
   StateTable& state = server().state_;
   const StateTable::Subject opened = {client(), HandleText(file.handle)};
+  if (const Stateid4* delegation = DelegationInClaim(args.claim)) {
+    status =
+        StateTable::Test(client(), *delegation, KindsOf(StateKind::kDelegation), opened.handle);
+    if (status != Nfsstat4::kOk) return status;
+  }
   StateTable::Granted& granted = request_.granted_;
   status = DespiteExpiredClients(Nfsstat4::kShareDenied, kTooManyOpens,
                                  [&] { return state.Open(opened, args, file.object, granted); });
@@ -120,6 +133,7 @@ Open4Res SessionOperations::On(const Open4Args& args) {
   Open4Resok result = {.rflags = kOpen4ResultLocktypePosix,
                        .delegation = RefusalOfDelegation(args.share_access)};
   const Nfsstat4 status = OpenFile(args, result);
+  if (server().back_channels_.CanReach(client().id)) result.rflags |= kOpen4ResultMayNotifyLock;
   return status == Nfsstat4::kOk ? Open4Res::Ok(result) : Open4Res(status);
 }
 
