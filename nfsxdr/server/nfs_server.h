@@ -13,7 +13,8 @@
 namespace nfsxdr {
 
 // The sockets and threads around a ServerCore. A call runs on the thread that received it. When one
-// blocks for a millisecond, further threads take over the other calls and connections.
+// blocks, further threads take over the other calls and connections: within 2 ms if any call has
+// blocked in the last two seconds, and else within 12.
 class NfsServer {
  public:
   // Does nothing yet. `files` must outlive this.

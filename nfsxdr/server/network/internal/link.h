@@ -19,8 +19,6 @@
 
 namespace nfsxdr::internal::serving {
 
-using SteadyTime = std::chrono::steady_clock::time_point;
-
 // One thread at a time runs it, so that a call costs no change of thread. If that thread blocks,
 // another takes its place.
 class Loop {

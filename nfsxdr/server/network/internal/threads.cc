@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <system_error>
@@ -13,6 +14,11 @@ namespace nfsxdr::internal::serving {
 namespace {
 
 constexpr std::chrono::milliseconds kStall{1};
+// A tick each millisecond costs a busy server 8% of its speed, so until a call is seen to block the
+// watchdog only takes samples.
+constexpr std::chrono::milliseconds kBetweenSamples{10};
+constexpr std::chrono::seconds kAlertAfterStall{2};
+constexpr std::chrono::milliseconds kLongestComputation{20};
 constexpr std::chrono::milliseconds kBetweenChores{250};
 constexpr std::chrono::seconds kIdleLife{5};
 
@@ -47,16 +53,18 @@ Threads::Watch::~Watch() {
   std::erase(threads_.watches_, this);
 }
 
-void Threads::Watch::Check() {
-  constexpr unsigned kMaxRunnableTicks = 20;
+Threads::Watch::Finding Threads::Watch::Check(SteadyTime now, bool is_sample) {
   const uint64_t steps = steps_.load(std::memory_order_relaxed);
   if (std::exchange(seen_, steps) != steps) {
-    ticks_ = 0;
+    seen_at_ = now;
     reported_ = false;
-  } else if (!reported_ && (++ticks_ >= kMaxRunnableTicks || !IsRunnable(thread_))) {
+    return is_sample && !IsRunnable(thread_) ? Finding::kAsleep : Finding::kNone;
+  }
+  if (!reported_ && (now - seen_at_ >= kLongestComputation || !IsRunnable(thread_))) {
     reported_ = true;
     on_stall_();
   }
+  return reported_ ? Finding::kStalled : Finding::kNone;
 }
 
 bool Threads::Start(unsigned max_threads, Job chores) {
@@ -72,14 +80,22 @@ bool Threads::Start(unsigned max_threads, Job chores) {
 
 void Threads::Supervise() {
   auto next_chores = std::chrono::steady_clock::now() + kBetweenChores;
+  SteadyTime alert_until{};
   std::unique_lock lock(watch_mutex_);
   while (!watchdog_ends_) {
     // An idle server does not tick.
     watchdog_sleeps_ = !std::exchange(was_watching_, false) && watches_.empty();
     if (watchdog_sleeps_) watch_changed_.wait_until(lock, next_chores);
-    watchdog_sleeps_ = false;
-    for (Watch* watch : watches_) watch->Check();
-    const auto now = std::chrono::steady_clock::now();
+    const SteadyTime now = std::chrono::steady_clock::now();
+    const bool is_sample = now >= alert_until;
+    // The first calls after a rest are the likeliest to find nothing cached.
+    bool looks_again = std::exchange(watchdog_sleeps_, false) || was_watching_;
+    for (Watch* watch : watches_) {
+      const Watch::Finding finding = watch->Check(now, is_sample);
+      looks_again |= finding == Watch::Finding::kAsleep;
+      if (finding == Watch::Finding::kStalled) alert_until = now + kAlertAfterStall;
+    }
+    if (looks_again) alert_until = std::max(alert_until, now + 2 * kStall);
     if (now >= next_chores) {
       next_chores = now + kBetweenChores;
       const auto run = [this] {
@@ -88,7 +104,8 @@ void Threads::Supervise() {
       };
       if (!doing_chores_.exchange(true) && !PostUrgently(run)) doing_chores_ = false;
     }
-    watch_changed_.wait_for(lock, kStall, [&] { return watchdog_ends_; });
+    watch_changed_.wait_for(lock, now < alert_until ? kStall : kBetweenSamples,
+                            [&] { return watchdog_ends_; });
   }
 }
 

@@ -15,13 +15,15 @@
 
 namespace nfsxdr::internal::serving {
 
+using SteadyTime = std::chrono::steady_clock::time_point;
+
 // Thread-safe.
 class Threads {
  public:
   using Job = std::function<void()>;
 
   // While it lasts, the watchdog calls `on_stall` once for each step of this thread that blocks for
-  // over a millisecond, or computes for twenty.
+  // over a millisecond, or computes for twenty. If none has lately, it may take ten more to notice.
   class Watch {
    public:
     Watch(Threads& threads, Job on_stall);
@@ -36,14 +38,16 @@ class Threads {
    private:
     friend class Threads;
 
-    void Check();
+    enum class Finding : uint8_t { kNone, kAsleep, kStalled };
+
+    Finding Check(SteadyTime now, bool is_sample);
 
     Threads& threads_;
     const Job on_stall_;
     const int thread_;
     std::atomic<uint64_t> steps_ = 1;
     uint64_t seen_ = 0;
-    unsigned ticks_ = 0;  // since `steps_` moved
+    SteadyTime seen_at_{};
     bool reported_ = false;
   };
 
