@@ -14,6 +14,7 @@ option(NFSXDR_TESTING "Build the test kit and the printer" OFF)
 option(NFSXDR_BENCHMARK "Build the kit's benchmark fixture (needs Google Benchmark)" OFF)
 option(NFSXDR_INTEROP "Build the adapters for absl::Status and absl::Cord (needs Abseil)" OFF)
 option(NFSXDR_SERVER "Build FileSystem and NfsServer (needs Asio, liburing)" OFF)
+option(NFSXDR_TLS "Give the server and the client TLS (needs OpenSSL 3)" OFF)
 option(NFSXDR_COMMAND "Build the command and the server (needs Abseil, CLI11, nlohmann/json, libpcap, zlib)" OFF)
 option(NFSXDR_COMPILER "Build the .x compiler (needs Abseil, CLI11)" OFF)
 option(NFSXDR_INSTALL "Add install rules" ${top_level})
@@ -43,11 +44,13 @@ nfsxdr_shared_c_library(c OF nfsxdr DESCRIPTION "nfsxdr's C API, as a shared lib
 nfsxdr_files(session nfsxdr/session)
 nfsxdr_library(session FILES ${session} PARTS nfsxdr
                DESCRIPTION "NFSv4.1 sessions, for servers and clients")
+include(cmake/tls.cmake)
 nfsxdr_files(remote nfsxdr/remote)
 find_package(Threads REQUIRED)
-nfsxdr_library(remote FILES ${remote} PARTS session TARGETS ${CMAKE_THREAD_LIBS_INIT}
+nfsxdr_library(remote FILES ${remote} PARTS session tls TARGETS ${CMAKE_THREAD_LIBS_INIT}
                DESCRIPTION "An NFSv4.2 client, asynchronous or blocking")
-nfsxdr_shared_c_library(remote-c OF nfsxdr-remote TARGETS nfsxdr::session ${CMAKE_THREAD_LIBS_INIT}
+nfsxdr_shared_c_library(remote-c OF nfsxdr-remote TARGETS nfsxdr::session nfsxdr::tls
+                        ${CMAKE_THREAD_LIBS_INIT}
                         DESCRIPTION "The C API of nfsxdr's client, as a shared library")
 
 if(NFSXDR_SERVER OR NFSXDR_COMMAND)

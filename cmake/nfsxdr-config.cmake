@@ -3,7 +3,7 @@
 
 include(CMakeFindDependencyMacro)
 
-set(_nfsxdr_parts nfsxdr c session server remote remote-c nfs3 rdma print testing testing-c command
+set(_nfsxdr_parts nfsxdr c session tls server remote remote-c nfs3 rdma print testing testing-c command
                   xdrc)
 if(interop IN_LIST nfsxdr_FIND_COMPONENTS)
   find_dependency(absl)

@@ -29,8 +29,10 @@ void RunCheck(const CheckOptions& options, check::Findings& findings) {
     copy = *std::move(loaded);
   }
   if (IsLive(options)) {
-    return check::CheckServer(options.inputs[0], std::chrono::seconds(options.timeout_seconds),
-                              copy ? &*copy : nullptr, findings);
+    return check::CheckServer(
+        options.inputs[0],
+        {.timeout = std::chrono::seconds(options.timeout_seconds), .tls = options.tls},
+        copy ? &*copy : nullptr, findings);
   }
   check::RecordingCheck recording(copy ? &*copy : nullptr, findings);
   const absl::Status status =

@@ -13,6 +13,7 @@
 #include "nfsxdr/capture/input/input.h"
 #include "nfsxdr/nfs4/file_range.h"
 #include "nfsxdr/testing/arbitrary.h"
+#include "nfsxdr/tls/tls_options.h"
 
 namespace nfsxdr::cli {
 
@@ -44,6 +45,7 @@ struct CheckOptions : FormatOptions {
   std::string file;
   std::string ignore;
   uint32_t timeout_seconds = 30;
+  TlsOptions tls;
   std::vector<std::string> inputs;
 };
 

@@ -69,6 +69,11 @@ constexpr std::string_view kHelp = R"(Usage:
       Lists a directory on a server.
   nfsxdr --version
 
+TLS: serve takes --tls-cert=FILE --tls-key=FILE, and then refuses clear text unless it has
+--allow-clear-text; with --tls-ca=FILE it requires certificates of clients. A client asks with
+?xprtsec=tls in the URL, and --tls-ca=FILE unless the system trusts the server's certificate; or with
+?xprtsec=mtls, --tls-cert=FILE and --tls-key=FILE.
+
 A file may be "-", for standard input.
   --hex   The bytes are hex. decode also reads dumps from xxd, hexdump -C and Wireshark.
   --json  Prints JSON, which leaves nothing out.
@@ -124,7 +129,14 @@ void AddFiles(CLI::App& app, std::vector<std::string>& files) {
   }
 }
 
+void AddTlsFlags(CLI::App& app, TlsOptions& options) {
+  AddText(app, "--tls-cert", options.certificate);
+  AddText(app, "--tls-key", options.key);
+  AddText(app, "--tls-ca", options.ca);
+}
+
 void AddFlags(CLI::App& app, CheckOptions& options) {
+  AddTlsFlags(app, options.tls);
   AddText(app, "--file", options.file);
   AddText(app, "--ignore", options.ignore);
   AddNumber(app, "--timeout", options.timeout_seconds, 1, 3600);
@@ -219,6 +231,7 @@ void AddChoice(CLI::App& app, const std::string& name, std::string& value,
 void AddRemoteFlags(CLI::App& app, const char* size_flag, transfer::Options& options) {
   app.add_option("URL", options.url);
   AddNumber(app, "--timeout", options.timeout_seconds, 1, 86400);
+  AddTlsFlags(app, options.tls);
   if (size_flag == nullptr) return;
   AddNumber(app, size_flag, options.io_size, 1, 8 << 20);
   AddNumber(app, "--requests", options.requests, 1, 64);
@@ -259,6 +272,8 @@ void AddFlags(CLI::App& app, ServeFlags& options) {
   AddText(app, "--state-dir", options.state_dir);
   AddChoice(app, "--trust", options.trust,
             {"default", "remote-root", "any-port", "everyone", "nobody"});
+  AddTlsFlags(app, options.tls);
+  app.add_flag("--allow-clear-text", options.allow_clear_text);
   AddChoice(app, "--io", options.io, {"uring", "preadv"});
   AddChoice(app, "--read", options.read, {"copy", "sendfile"});
   AddChoice(app, "--seeks", options.seeks, {"auto", "trust", "distrust"});

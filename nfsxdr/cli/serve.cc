@@ -86,11 +86,17 @@ int Serve(const ServeFlags& flags) {
     return UsageError(absl::StrFormat("--pace must be 0, or a number from %d up", kSlowestPace));
   if (!flags.state_dir.empty() && LiesWithin(flags.state_dir, flags.root))
     return UsageError("--state-dir must lie outside --root, where no client can reach it");
+  if (!flags.tls.key.empty() && LiesWithin(flags.tls.key, flags.root))
+    return UsageError("--tls-key must lie outside --root, where no client can reach it");
+  if (flags.writable && !flags.tls.ca.empty() && LiesWithin(flags.tls.ca, flags.root))
+    return UsageError("--tls-ca must lie outside a writable --root, where no client can reach it");
   ServerOptions options = {
       .address = flags.listen,
       .port = flags.port,
       .state_directory = flags.state_dir,
       .trust = TrustNamed(flags.trust),
+      .tls = flags.tls,
+      .allow_clear_text = flags.allow_clear_text,
       .threads = flags.threads,
       .pace_bits_per_second = flags.pace,
       .stripes = {.unit = flags.stripe_unit, .is_data_server = flags.data_server}};

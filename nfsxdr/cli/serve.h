@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <string>
 
+#include "nfsxdr/tls/tls_options.h"
+
 namespace nfsxdr::cli {
 
 // Each member is the flag of its name.
@@ -17,6 +19,8 @@ struct ServeFlags {
   bool writable = false;
   std::string state_dir;
   std::string trust = "default";
+  TlsOptions tls;
+  bool allow_clear_text = false;
   std::string io = "uring";
   std::string read = "copy";
   std::string seeks = "auto";

@@ -10,5 +10,6 @@ nfsxdr_cc_library(
     deps = [
         "//nfsxdr",
         "//nfsxdr/session:client",
+        "//nfsxdr/tls",
     ],
 )

@@ -35,6 +35,9 @@ nfsxdr_remote* MakeClient(decltype(RemoteClient::Create) make, const char* url,
     if (given.io_size != 0) chosen.session.io_size = given.io_size;
     if (given.max_unflushed != 0) chosen.max_unflushed = given.max_unflushed;
     chosen.session.slots = given.slots;
+    if (given.tls_certificate != nullptr) chosen.tls.certificate = given.tls_certificate;
+    if (given.tls_key != nullptr) chosen.tls.key = given.tls_key;
+    if (given.tls_ca != nullptr) chosen.tls.ca = given.tls_ca;
     auto client = make(url, chosen);
     if (!client.ok()) return client.error();
     made =

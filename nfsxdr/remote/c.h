@@ -36,13 +36,16 @@ typedef void (*nfsxdr_remote_done)(void* context, size_t count, const nfsxdr_rem
 
 // Settings for a client. Zero selects a member's default, and NULL all of them.
 typedef struct nfsxdr_remote_options {
-  uint32_t timeout_ms;     // how long the server may keep silent; by default 30 s
-  uint32_t io_size;        // the largest read or write in one call; by default 1 MiB
-  uint32_t slots;          // the most calls in flight; by default 64
-  bool no_seek;            // reads use no SEEK
-  uint64_t trust_seeks;    // if 1, holes that SEEK names are believed without proof
-  uint64_t max_unflushed;  // bytes for copies of unstable writes; by default 64 MiB
-  uint64_t reserved[6];    // must be zero, or connecting fails with EINVAL
+  uint32_t timeout_ms;          // how long the server may keep silent; by default 30 s
+  uint32_t io_size;             // the largest read or write in one call; by default 1 MiB
+  uint32_t slots;               // the most calls in flight; by default 64
+  bool no_seek;                 // reads use no SEEK
+  uint64_t trust_seeks;         // if 1, holes that SEEK names are believed without proof
+  uint64_t max_unflushed;       // bytes for copies of unstable writes; by default 64 MiB
+  const char* tls_certificate;  // the path of the client's own, in PEM; by default none
+  const char* tls_key;          // of its key
+  const char* tls_ca;           // of the authorities for the server's; by default the system's
+  uint64_t reserved[3];         // must be zero, or connecting fails with EINVAL
 } nfsxdr_remote_options;
 
 // The attributes of a file.

@@ -12,6 +12,7 @@
 #include "nfsxdr/session/client_file.h"
 #include "nfsxdr/session/sparse_reader.h"
 #include "nfsxdr/session/sparse_writer.h"
+#include "nfsxdr/tls/tls_options.h"
 // IWYU pragma: end_exports
 
 namespace nfsxdr {
@@ -41,6 +42,10 @@ struct RemoteOptions {
   // Told of writes that were lost, if their file is destroyed without Close(). If it is not set,
   // a line goes to standard error.
   std::function<void(const ClientError&)> on_lost_writes{};
+
+  // Certificates. With any of them, or with `xprtsec` in the URL, every connection uses TLS or
+  // fails. `watch` sees what is inside it.
+  TlsOptions tls{};
 };
 
 // Names a request that has been started, for Cancel() and SetDeadline(). It is never 0.

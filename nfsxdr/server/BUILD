@@ -32,6 +32,7 @@ nfsxdr_cc_library(
     deps = [
         "//nfsxdr",
         "//nfsxdr/session:server",
+        "//nfsxdr/tls:interface",
     ],
 )
 
@@ -44,6 +45,7 @@ nfsxdr_cc_library(
     hdrs = ["nfs_server.h"],
     deps = [
         ":connection",
+        "//nfsxdr/tls",
         "@asio",
     ],
 )

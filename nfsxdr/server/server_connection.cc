@@ -3,9 +3,11 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "nfsxdr/server/internal/call.h"
+#include "nfsxdr/server/internal/clear_text.h"
 #include "nfsxdr/server/internal/memory_pool.h"
 #include "nfsxdr/server/internal/service.h"
 #include "nfsxdr/server/internal/streams.h"
@@ -39,6 +41,10 @@ void ServerCore::Tick(std::chrono::steady_clock::time_point now) {
 
 bool ServerCore::is_short_of_memory() const { return parts_->pool.has_waiters(); }
 
+void ServerCore::Report(std::string_view line) const {
+  parts_->service.sessions.options().report(line);
+}
+
 ServerCounters ServerCore::counters() const {
   const auto& all = parts_->service.counters;
   return {all.compounds, all.reads,         all.read_pluses, all.read_bytes,
@@ -60,7 +66,9 @@ class ServerConnection::State final : public internal::serving::CallOrigin {
       : pool(core.pool),
         wake(std::move(waker)),
         max_running(core.service.options.max_calls_per_connection),
+        allows_clear_text(core.service.options.allow_clear_text),
         incoming(core.service.options.sessions.max_message_size),
+        offers_tls(!core.service.options.tls.empty()),
         closed(!core.service.error.empty()) {
     peer = std::move(from);
     number = ++core.service.connections_made;
@@ -79,7 +87,9 @@ class ServerConnection::State final : public internal::serving::CallOrigin {
     return !incoming.records.empty() && !broken && running < max_running &&
            outgoing.size() < kMaxUnsent;
   }
-  bool TakesInput() const { return !closed && !broken && !input_ended && incoming.records.empty(); }
+  bool TakesInput() const {
+    return !closed && !broken && !input_ended && !awaits_handshake && incoming.records.empty();
+  }
   void RestIfIdle() {
     if (!receiving && running == 0) incoming.Rest();
   }
@@ -88,6 +98,7 @@ class ServerConnection::State final : public internal::serving::CallOrigin {
     std::unique_lock lock(mutex);
     const bool batch_has_run = !deferred.empty() && started >= deferred.front().second;
     if (answered.empty() && !batch_has_run && MayStart()) {
+      if (offers_tls && AnswerWithoutCall()) return true;
       Call* call = pool.TakeCall(outgoing.size() == 0, &wake).release();
       lacks_call = call == nullptr;
       if (call != nullptr) return Start(*call, lock);
@@ -109,6 +120,7 @@ class ServerConnection::State final : public internal::serving::CallOrigin {
   internal::serving::MemoryPool& pool;
   const std::function<void()> wake;
   const size_t max_running;
+  const bool allows_clear_text;
 
   std::mutex mutex;  // guards the rest
   std::condition_variable changed;
@@ -126,9 +138,29 @@ class ServerConnection::State final : public internal::serving::CallOrigin {
   bool had_session = false;
   bool input_ended = false;
   bool broken = false;
+  bool awaits_handshake = false;
+  bool offers_tls;  // and does not use it yet
   bool closed;
 
  private:
+  // Answers the next request if it is a probe for TLS, or is refused for lack of TLS.
+  bool AnswerWithoutCall() {
+    const std::optional<ReplyHeader> reply = internal::serving::AnswerClearText(
+        incoming.records.front().bytes, running == 0 && !had_session, allows_clear_text);
+    if (!reply) return false;
+    incoming.records.pop_front();
+    awaits_handshake = reply->ok();
+    InlineXdrBuf<64> record;
+    Encoder out(record);
+    const Slot<uint32_t> mark = BeginRecord(out);
+    out.Put(*reply);
+    // What came behind a probe was not protected, and must not pass for that.
+    broken = (awaits_handshake && (!incoming.records.empty() || incoming.in_record())) ||
+             !FinishRecord(out, mark) || !outgoing.AddCopy(pool, record.bytes());
+    if (incoming.records.empty()) RestIfIdle();
+    return true;
+  }
+
   bool Start(Call& call, std::unique_lock<std::mutex>& lock) {
     internal::serving::IncomingRecords::Record record = std::move(incoming.records.front());
     incoming.records.pop_front();
@@ -219,6 +251,13 @@ void ServerConnection::Sent(size_t count) {
   state_->lacks_call = false;
 }
 
+void ServerConnection::Secured(Trust trust) {
+  const std::lock_guard lock(state_->mutex);
+  if (!std::exchange(state_->awaits_handshake, false)) return;
+  state_->offers_tls = false;
+  state_->peer = {.trust = trust};
+}
+
 void ServerConnection::EndInput() {
   const std::lock_guard lock(state_->mutex);
   state_->input_ended = true;
@@ -238,10 +277,11 @@ ServerConnection::Status ServerConnection::status() const {
   return {.wants_input = state.TakesInput() && !state.lacks_buffer,
           .can_run = !state.answered.empty() || !state.deferred.empty() ||
                      (state.MayStart() && !state.lacks_call),
-          .in_request = state.incoming.in_record(),
+          .in_request = state.incoming.in_record() || state.awaits_handshake,
           .had_session = state.had_session,
           .is_over = state.closed || state.broken ||
                      (state.input_ended && calls == 0 && state.outgoing.size() == 0),
+          .wants_handshake = state.awaits_handshake && state.outgoing.size() == 0,
           .calls = calls,
           .unsent = state.outgoing.size()};
 }

@@ -10,6 +10,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "nfsxdr/server/file_system.h"     // IWYU pragma: export
@@ -31,6 +32,8 @@ class ServerCore {
   void Tick(std::chrono::steady_clock::time_point now);
   // Whether a connection waits for memory. Then close those that have stalled.
   bool is_short_of_memory() const;
+  // Passes a transport's line to the owner, through `sessions.report`.
+  void Report(std::string_view line) const;
 
   // What it has done so far.
   ServerCounters counters() const;
@@ -82,6 +85,10 @@ class ServerConnection {
   // Says how many bytes of those have been sent; for a lent reply, all at once.
   void Sent(size_t count);
 
+  // Says that the handshake which `wants_handshake` asked for is over. From here on, the bytes in
+  // and out are those inside TLS, no reply is lent, and `trust` holds.
+  void Secured(Trust trust);
+
   // Takes no more input. The calls that have arrived are still answered.
   void EndInput();
   // Drops all that has not started or been sent. Go on with RunOne() until `calls` is 0.
@@ -89,13 +96,14 @@ class ServerConnection {
 
   // What a transport decides by.
   struct Status {
-    bool wants_input = false;  // whether to wait for the socket to be readable
-    bool can_run = false;      // whether RunOne() has work
-    bool in_request = false;   // whether a request is partly here
-    bool had_session = false;  // whether any call was in a session
-    bool is_over = false;      // the peer sent what is no call, or all is done: close it
-    size_t calls = 0;          // that have arrived and have no reply yet
-    size_t unsent = 0;         // bytes
+    bool wants_input = false;      // whether to wait for the socket to be readable
+    bool can_run = false;          // whether RunOne() has work
+    bool in_request = false;       // whether a request is partly here
+    bool had_session = false;      // whether any call was in a session
+    bool is_over = false;          // the peer sent what is no call, or all is done: close it
+    bool wants_handshake = false;  // a client's probe for TLS has been answered
+    size_t calls = 0;              // that have arrived and have no reply yet
+    size_t unsent = 0;             // bytes
   };
   // The state at this moment.
   Status status() const;

@@ -11,6 +11,7 @@
 
 #include "nfsxdr/nfsxdr.h"
 #include "nfsxdr/session/server/server_options.h"  // IWYU pragma: export
+#include "nfsxdr/tls/tls_options.h"                // IWYU pragma: export
 
 namespace nfsxdr {
 
@@ -64,6 +65,10 @@ struct ServerOptions {
   // restart. No two servers can share it.
   std::string state_directory{};
   TrustPolicy trust{};  // who may be whom
+  // With a certificate and its key, the server offers TLS. With `ca` too, a client that uses TLS
+  // must have a certificate, and is then trusted at least as `trust.remote`.
+  TlsOptions tls{};
+  bool allow_clear_text = false;  // with `tls`: whether files are served without it too
 
   unsigned threads = 0;        // that wait for sockets; 0 is one a processor, up to 8
   unsigned max_threads = 128;  // for storage that blocks; past it, calls wait their turn

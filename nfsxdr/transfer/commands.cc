@@ -15,7 +15,8 @@ absl::StatusOr<RemoteClient> ConnectAsTold(const Options& options) {
   return Within(options.url, Connect(options.url, {.session = {.io_size = options.io_size,
                                                                .slots = options.requests,
                                                                .patience = 4 * timeout},
-                                                   .timeout = timeout}));
+                                                   .timeout = timeout,
+                                                   .tls = options.tls}));
 }
 
 absl::StatusOr<RemoteFile> OpenToRead(const Options& options) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "nfsxdr/tls/tls_options.h"
 
 namespace nfsxdr::transfer {
 
@@ -20,6 +21,7 @@ struct Options {
   uint32_t io_size = 1 << 20;  // --rsize or --wsize
   uint32_t requests = 8;
   uint32_t min_hole = 64 << 10;
+  TlsOptions tls;
   bool in_place = false;
   bool discard = false;
   bool pack_writes = false;

@@ -33,14 +33,14 @@ need_packages() {
 readonly BUILD_PACKAGES=(
   bazel-bootstrap bazel-rules-java bazel-skylib g++ pkg-config
   libabsl-dev libasio-dev libcli11-dev libpcap-dev libsqlite3-dev liburing-dev nbdkit-plugin-dev
-  nlohmann-json3-dev zlib1g-dev
+  libssl-dev nlohmann-json3-dev zlib1g-dev
 )
 
 # What builds and runs the tests and benchmarks.
 readonly TEST_PACKAGES=(
   "${BUILD_PACKAGES[@]}"
   libbenchmark-dev libgmock-dev libgtest-dev python3
-  libtirpc-dev rpcsvc-proto tshark e2fsprogs
+  libtirpc-dev rpcsvc-proto tshark e2fsprogs openssl
 )
 
 # What --config=clang, --config=asan and --config=tsan add.
@@ -50,7 +50,7 @@ readonly CLANG_PACKAGES=(clang-19 libclang-rt-19-dev lld-19 llvm-19)
 # shellcheck disable=SC2034
 readonly PACKAGING_PACKAGES=(
   cmake dpkg-dev g++ git ninja-build libabsl-dev libbenchmark-dev nlohmann-json3-dev
-  libasio-dev libcli11-dev libpcap-dev liburing-dev zlib1g-dev
+  libasio-dev libcli11-dev libpcap-dev libssl-dev liburing-dev zlib1g-dev
 )
 
 # need_test_packages [BAZEL_ARGUMENT...]: installs what a test build with these arguments needs.

@@ -431,7 +431,7 @@ TEST_F(Client, LibraryHasACForm) {
   EXPECT_EQ(nfsxdr_remote_connect("nfs:/", nullptr, &error), nullptr);
   EXPECT_EQ(error.number, EINVAL);
   nfsxdr_remote_options of_a_later_version = {};
-  of_a_later_version.reserved[5] = 1;
+  of_a_later_version.reserved[0] = 1;
   EXPECT_EQ(nfsxdr_remote_connect(server->Url("").c_str(), &of_a_later_version, nullptr), nullptr);
   nfsxdr_remote* const client = nfsxdr_remote_connect(server->Url("").c_str(), nullptr, &error);
   ASSERT_NE(client, nullptr) << error.text;

@@ -52,14 +52,16 @@ ClientOr<std::shared_ptr<RemoteLink>> RemoteLink::Create(std::string_view url,
   if ((server->uid || server->gid) && options.session.credential.flavor != AuthFlavor::kNone) {
     return ClientError{ClientError::Kind::kMisuse, "the URL has a uid or gid beside a credential"};
   }
+  ClientOr<Security> security = SecurityOf(*server, options.tls);
+  if (!security.ok()) return security.error();
   ClientOr<Addresses> addresses = LookUpHost(*server);
   if (!addresses.ok()) return addresses.error();
   options.session.connections =
       options.watch ? 1 : server->connections.value_or(options.session.connections);
   // So that adding it to a time cannot overflow.
   options.timeout = std::min<std::chrono::milliseconds>(options.timeout, std::chrono::years(10));
-  auto link =
-      std::make_shared<RemoteLink>(*std::move(server), *std::move(addresses), std::move(options));
+  auto link = std::make_shared<RemoteLink>(*std::move(server), *std::move(addresses),
+                                           *std::move(security), std::move(options));
   if (link->poller_is_done_.fd() < 0 || link->all_events_.fd() < 0 ||
       link->has_callbacks_.fd() < 0 || !link->traffic_.Control(EPOLL_CTL_ADD, link->timer_.fd())) {
     return ClientError{ClientError::Kind::kConnection, "cannot connect: too many open files"};
@@ -67,11 +69,11 @@ ClientOr<std::shared_ptr<RemoteLink>> RemoteLink::Create(std::string_view url,
   return link;
 }
 
-RemoteLink::RemoteLink(NfsUrl server, Addresses addresses, RemoteOptions given)
+RemoteLink::RemoteLink(NfsUrl server, Addresses addresses, Security security, RemoteOptions given)
     : url(std::move(server)),
       options(std::move(given)),
       engine(WithOwnIdentity(options.session, url), options.max_unflushed),
-      transport(engine.session, options, std::move(addresses), traffic_) {}
+      transport(engine.session, options, std::move(addresses), std::move(security), traffic_) {}
 
 // The server forgets the session anyway when its lease runs out. So one that has gone silent is
 // tried again only for a call that could otherwise run after this client's end.

@@ -28,7 +28,7 @@ class RemoteLink : public std::enable_shared_from_this<RemoteLink> {
   using Lock = std::unique_lock<std::recursive_mutex>;
 
   static ClientOr<std::shared_ptr<RemoteLink>> Create(std::string_view url, RemoteOptions options);
-  RemoteLink(NfsUrl server, Addresses addresses, RemoteOptions given);
+  RemoteLink(NfsUrl server, Addresses addresses, Security security, RemoteOptions given);
   ~RemoteLink();
 
   Lock Acquire() const { return Lock(mutex_); }

@@ -11,7 +11,10 @@
 #include <memory>
 #include <random>
 #include <string>
+#include <system_error>
 #include <utility>
+
+#include "nfsxdr/xdr/printable.h"
 
 namespace nfsxdr::internal::remote {
 namespace {
@@ -84,20 +87,53 @@ int ClientSocket::ConnectError() const {
   return getsockopt(fd_, SOL_SOCKET, SO_ERROR, &error, &size) == 0 ? error : errno;
 }
 
+Awaits ClientSocket::Secure() {
+  if (!uses_tls()) return Awaits::kNothing;
+  if (tls_ == nullptr) {
+    const Awaits awaits = probe_.Advance(fd_, security_.nfs_version);
+    if (awaits != Awaits::kNothing) return awaits;
+    tls_ = security_.context->Start(fd_, security_.host);
+  }
+  return tls_->Handshake();
+}
+
+ClientError ClientSocket::Failure(const char* doing) const {
+  const std::string& in_tls = tls_ != nullptr ? tls_->error() : probe_.error();
+  return {ClientError::Kind::kConnection, in_tls.empty()
+                                              ? doing + std::generic_category().message(errno)
+                                              : "TLS failed: " + Printable(in_tls)};
+}
+
 void ClientSocket::Close() {
+  tls_.reset();
+  probe_ = {};
+  low_water_ = 1;
   if (is_open()) close(std::exchange(fd_, -1));
 }
 
 ssize_t ClientSocket::Send(const Bytes& bytes) const {
   iovec fragments[160];
+  const size_t count = bytes.ToFragments(fragments).size();
+  if (uses_tls()) return tls_->Send({fragments, count});
   msghdr message = {};
   message.msg_iov = fragments;
-  message.msg_iovlen = bytes.ToFragments(fragments).size();
+  message.msg_iovlen = count;
   return sendmsg(fd_, &message, MSG_NOSIGNAL);
 }
 
-ssize_t ClientSocket::Receive(std::span<const iovec> buffers) const {
+ssize_t ClientSocket::Receive(std::span<const iovec> buffers, bool read_ahead_only) const {
+  if (uses_tls()) return tls_->Receive(buffers, !read_ahead_only);
   return readv(fd_, buffers.data(), static_cast<int>(buffers.size()));
+}
+
+// Waking the reader for each packet costs a sender on the same machine a third of its time.
+void ClientSocket::Expect(size_t count) {
+  constexpr size_t kStep = 128 << 10;
+  // Of those bytes, TLS may have taken some from the socket already.
+  if (uses_tls()) count -= std::min(count, TlsStream::kReadAhead);
+  const int mark = std::max(static_cast<int>(std::min<size_t>(count / kStep, 2) * kStep), 1);
+  if (std::exchange(low_water_, mark) != mark)
+    setsockopt(fd_, SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof mark);
 }
 
 }  // namespace nfsxdr::internal::remote

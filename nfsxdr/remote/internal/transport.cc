@@ -14,26 +14,28 @@ namespace {
 using std::chrono::milliseconds;
 using Traffic = RemoteOptions::Traffic;
 
-ClientError SocketFailure(const char* doing, int error) {
-  return {ClientError::Kind::kConnection, doing + std::generic_category().message(error)};
-}
-
 }  // namespace
 
 Transport::Transport(ClientSession& session, const RemoteOptions& options, Addresses server,
-                     const EventSet& events)
+                     const Security& security, const EventSet& events)
     : session_(session),
       options_(options),
       server_(std::move(server)),
       address_(server_.get()),
-      events_(events),
-      lines_(session.options().connections) {}
+      events_(events) {
+  for (uint32_t index = 0; index < session.options().connections; ++index)
+    lines_.emplace_back(security, index);
+}
 
 ClientError Transport::Explain(ClientError error) const {
+  if (error.kind != ClientError::Kind::kRefused) return error;
+  const ClientSocket& socket = lines_.front().socket;
   // A refusal with no status is RPC's.
-  if (error.kind == ClientError::Kind::kRefused && !lines_.front().socket.has_reserved_port() &&
-      (error.status == Nfsstat4::kAccess || error.status == Nfsstat4::kPerm ||
-       error.message.ends_with(Name(AuthStat::kTooweak)))) {
+  const bool is_too_weak = error.message.ends_with(Name(AuthStat::kTooweak));
+  if ((is_too_weak || error.status == Nfsstat4::kWrongsec) && !socket.uses_tls())
+    error.message += " (the server may require TLS: add ?xprtsec=tls to the URL)";
+  if ((is_too_weak || error.status == Nfsstat4::kAccess || error.status == Nfsstat4::kPerm) &&
+      !socket.has_reserved_port()) {
     error.message += " (the server may require a port below 1024, and none could be had)";
   }
   return error;
@@ -41,7 +43,7 @@ ClientError Transport::Explain(ClientError error) const {
 
 bool Transport::Expects(const Line& line) const {
   return line.socket.is_open() &&
-         (line.connecting || line.blocked || session_.awaits_reply(IndexOf(line)));
+         (line.connecting || line.blocked || session_.awaits_reply(line.index));
 }
 
 bool Transport::is_connecting() const { return std::ranges::any_of(lines_, &Line::connecting); }
@@ -76,10 +78,10 @@ void Transport::Connect(ClientTime now) {
   for (Line& line : lines_) {
     int error = line.socket.StartToConnect(*address_);
     if (error == 0 &&
-        !events_.Control(EPOLL_CTL_ADD, line.socket.fd(), EPOLLIN | EPOLLOUT, IndexOf(line)))
+        !events_.Control(EPOLL_CTL_ADD, line.socket.fd(), EPOLLIN | EPOLLOUT, line.index))
       error = errno;
     if (error != 0) return ConnectFailed(error, now);
-    line.connecting = line.watched_for_room = true;
+    line.connecting = line.blocked = line.watched_for_room = true;
     line.active_at = now;
   }
 }
@@ -89,7 +91,8 @@ void Transport::ConnectFailed(int error, ClientTime now) {
   address_ = address_->ai_next;
   if (address_ != nullptr) return;
   address_ = server_.get();
-  const ClientError why = SocketFailure("cannot connect: ", error);
+  const ClientError why = {ClientError::Kind::kConnection,
+                           "cannot connect: " + std::generic_category().message(error)};
   if (!lost_at_) return GiveUp(why);
   why_lost_ = why.Within("the connection was lost");
   next_try_ = now + std::clamp<ClientTime::duration>((now - *lost_at_) / 2, milliseconds(10),
@@ -152,8 +155,13 @@ void Transport::Receive(ClientTime now) {
       if (tag < lines_.size()) Ready(lines_[tag], ready[index].events, now);
     }
   }
-  for (const Line& line : lines_) {
-    if (now - line.active_at < options_.timeout || !Expects(line)) continue;
+  const auto is_silent = [&](const Line& line) {
+    return now - line.active_at >= options_.timeout && Expects(line);
+  };
+  for (Line& line : lines_) {
+    // On a slow link, less may have come than makes the socket readable.
+    if (is_silent(line) && !line.connecting) Read(line, now);
+    if (!is_silent(line)) continue;
     if (line.connecting) return ConnectFailed(ETIMEDOUT, now);
     return GiveUp({ClientError::Kind::kConnection,
                    (line.blocked ? "cannot send: timed out after " : "no reply: timed out after ") +
@@ -161,13 +169,24 @@ void Transport::Receive(ClientTime now) {
   }
 }
 
+bool Transport::FinishConnecting(Line& line, ClientTime now) {
+  if (const int error = line.socket.ConnectError()) {
+    ConnectFailed(error, now);
+    return false;
+  }
+  const Awaits awaits = line.socket.Secure();
+  line.blocked = awaits == Awaits::kRoom;
+  if (awaits == Awaits::kFailed) Lose(line.socket.Failure("cannot connect: "), now);
+  if (awaits != Awaits::kNothing) return false;
+  line.connecting = false;
+  line.active_at = now;
+  if (options_.watch) options_.watch(Traffic::kConnected, {});
+  return true;
+}
+
 void Transport::Ready(Line& line, uint32_t events, ClientTime now) {
   if (!line.socket.is_open()) return;
-  if (line.connecting) {
-    if (const int error = line.socket.ConnectError()) return ConnectFailed(error, now);
-    line.connecting = false;
-    if (options_.watch) options_.watch(Traffic::kConnected, {});
-  }
+  if (line.connecting && !FinishConnecting(line, now)) return;
   if ((events & EPOLLOUT) != 0) {
     line.blocked = false;
     line.active_at = now;
@@ -178,22 +197,25 @@ void Transport::Ready(Line& line, uint32_t events, ClientTime now) {
 void Transport::Read(Line& line, ClientTime now) {
   // After this much, new calls go out before more is read.
   constexpr size_t kMostAtOnce = 256 << 10;
-  for (size_t total = 0; total < kMostAtOnce;) {
-    const std::span<const iovec> buffers = session_.InputBuffers(IndexOf(line));
+  for (size_t total = 0; total < kMostAtOnce || line.socket.has_read_ahead();) {
+    const std::span<const iovec> buffers = session_.InputBuffers(line.index);
     const size_t room = Bytes(buffers).size();
-    const ssize_t count = line.socket.Receive(buffers);
-    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
-    if (count < 0) return Lose(SocketFailure("no reply: ", errno), now);
+    const ssize_t count = line.socket.Receive(buffers, total >= kMostAtOnce);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) break;
+    if (count < 0) return Lose(line.socket.Failure("no reply: "), now);
     if (count == 0)
       return Lose({ClientError::Kind::kConnection, "the server closed the connection"}, now);
     if (options_.watch) options_.watch(Traffic::kReceived, Bytes(buffers).Slice(0, count));
     line.active_at = now;
-    session_.Received(count, now, IndexOf(line));
+    session_.Received(count, now, line.index);
     if (session_.replies_received() != replies_when_lost_) lost_at_.reset();
     if (session_.broken()) return Close();
-    if (static_cast<size_t>(count) < room) return;
+    if (static_cast<size_t>(count) < room && !line.socket.has_read_ahead()) break;
     total += count;
   }
+  // Of two buffers, the first is for data whose length the reply has told.
+  const std::span<const iovec> next = session_.InputBuffers(line.index);
+  line.socket.Expect(next.size() > 1 ? next.front().iov_len : 0);
 }
 
 // ---- Sending ----
@@ -207,10 +229,10 @@ void Transport::Send(ClientTime now) {
   if (session_.broken()) Close();
   for (Line& line : lines_) {
     WriteGathered(line, now);
-    const bool wants_room = line.connecting || line.blocked;
+    const bool wants_room = line.blocked;
     if (line.socket.is_open() && std::exchange(line.watched_for_room, wants_room) != wants_room) {
       events_.Control(EPOLL_CTL_MOD, line.socket.fd(), wants_room ? EPOLLIN | EPOLLOUT : EPOLLIN,
-                      IndexOf(line));
+                      line.index);
     }
   }
   if (!has_sockets()) Connect(now);
@@ -222,7 +244,7 @@ bool Transport::TakeOutput(Line& line, ClientTime now) {
   constexpr size_t kShort = 9 << 10;
   constexpr size_t kMostGathered = 48 << 10;
   if (line.blocked) return false;
-  const uint32_t index = IndexOf(line);
+  const uint32_t index = line.index;
   // More requests must not put off the judgement of one that has no reply.
   if (!session_.awaits_reply(index)) line.active_at = now;
   const Bytes output = session_.Output(now, index);
@@ -256,7 +278,7 @@ size_t Transport::Write(Line& line, const Bytes& bytes, ClientTime now) {
   if (errno == EAGAIN || errno == EINTR) {
     line.blocked = true;
   } else {
-    Lose(SocketFailure("cannot send: ", errno), now);
+    Lose(line.socket.Failure("cannot send: "), now);
   }
   return 0;
 }

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -17,9 +18,9 @@ inline ClientError Interruption() { return {ClientError::Kind::kCancelled, "inte
 
 class Transport {
  public:
-  // It borrows all but `server`, and keeps its sockets in `events`.
+  // It borrows all but `server` and `security`, and keeps its sockets in `events`.
   Transport(ClientSession& session, const RemoteOptions& options, Addresses server,
-            const EventSet& events);
+            const Security& security, const EventSet& events);
 
   // Takes what has arrived, and judges silence.
   void Receive(ClientTime now);
@@ -42,15 +43,17 @@ class Transport {
 
  private:
   struct Line {
+    Line(const Security& security, uint32_t index) : socket(security), index(index) {}
+
     ClientSocket socket;
+    const uint32_t index;
     bool connecting = false;
-    bool blocked = false;  // the socket has no room
+    bool blocked = false;  // the socket has no room, or is not yet connected
     bool watched_for_room = false;
     std::vector<std::byte> gathered;  // short requests, which go out together
     ClientTime active_at{};           // when a byte last came, or one began to be awaited
   };
 
-  uint32_t IndexOf(const Line& line) const { return static_cast<uint32_t>(&line - lines_.data()); }
   bool Expects(const Line& line) const;
   bool is_connecting() const;
   bool HasWork(ClientTime now) const { return !session_.idle() || now >= session_.wake_time(); }
@@ -58,6 +61,7 @@ class Transport {
   void Connect(ClientTime now);
   void ConnectFailed(int error, ClientTime now);
   void Ready(Line& line, uint32_t events, ClientTime now);
+  bool FinishConnecting(Line& line, ClientTime now);
   void Read(Line& line, ClientTime now);
   bool TakeOutput(Line& line, ClientTime now);
   size_t Write(Line& line, const Bytes& bytes, ClientTime now);
@@ -71,7 +75,7 @@ class Transport {
   const Addresses server_;
   const addrinfo* address_;
   const EventSet& events_;
-  std::vector<Line> lines_;
+  std::deque<Line> lines_;
   size_t next_line_ = 0;
   uint64_t replies_when_given_up_ = 0;
   // Since a connection ended, with no reply after that.

@@ -50,9 +50,17 @@ ClientError ParseOption(std::string_view name, std::string_view value, NfsUrl& u
                ? ClientError()
                : BadUrl("expected a number from 1 to 16");
   }
+  if (name == "xprtsec") {
+    if (!url.xprtsec.empty() && url.xprtsec != value) return BadUrl("the URL has another too");
+    url.xprtsec = value;
+    return value == "none" || value == "tls" || value == "mtls"
+               ? ClientError()
+               : BadUrl("expected none, tls or mtls");
+  }
   if (name != "nfsport") {
     return BadUrl(
-        "is not one of version, nfsport, nconnect, uid and gid; in a name, write ? as %3F");
+        "is not one of version, nfsport, nconnect, xprtsec, uid and gid; in a name, write ? as "
+        "%3F");
   }
   const uint16_t earlier = port;
   if (!ParseWhole(value, 10, port) || port == 0) return BadUrl("expected a port from 1 to 65535");

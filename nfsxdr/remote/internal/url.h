@@ -18,6 +18,7 @@ struct NfsUrl {
   std::optional<uint32_t> uid;
   std::optional<uint32_t> gid;
   std::optional<uint32_t> connections;
+  std::string xprtsec;  // "none", "tls", "mtls", or empty
 };
 
 ClientOr<NfsUrl> ParseNfsUrl(std::string_view text);

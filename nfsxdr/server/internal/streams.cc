@@ -49,22 +49,22 @@ void OutgoingRecords::Add(MemoryPool& pool, MemoryPool::CallPtr call) {
   constexpr size_t kMaxCopied = 17 << 10;
   const XdrBuf& reply = *call->reply();
   const size_t size = reply.size();
-  const auto has_room = [&] {
-    return !items_.empty() && items_.back().size + size <= items_.back().copies.size;
-  };
-  const bool is_short = size <= kMaxCopied && reply.externals().empty();
-  if (is_short && !has_room()) {
-    MemoryPool::Buffer buffer = pool.TakeBuffer(size, nullptr);
-    if (buffer.memory != nullptr) items_.push_back({.copies = std::move(buffer)});
-  }
-  if (is_short && has_room()) {
-    Item& last = items_.back();
-    reply.bytes().CopyTo({last.copies.memory.get() + last.size, size});
-    last.size += size;
-  } else {
-    items_.push_back({.call = std::move(call), .size = size});
-  }
+  if (size <= kMaxCopied && reply.externals().empty() && AddCopy(pool, reply.bytes())) return;
+  items_.push_back({.call = std::move(call), .size = size});
   size_ += size;
+}
+
+bool OutgoingRecords::AddCopy(MemoryPool& pool, const Bytes& record) {
+  const size_t size = record.size();
+  if (items_.empty() || items_.back().size + size > items_.back().copies.size) {
+    MemoryPool::Buffer buffer = pool.TakeBuffer(size, nullptr);
+    if (buffer.memory == nullptr) return false;
+    items_.push_back({.copies = std::move(buffer)});
+  }
+  Item& last = items_.back();
+  last.size += record.CopyTo({last.copies.memory.get() + last.size, size});
+  size_ += size;
+  return true;
 }
 
 std::span<iovec> OutgoingRecords::Front(std::span<iovec> pieces) const {

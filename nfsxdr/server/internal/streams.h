@@ -54,6 +54,8 @@ class IncomingRecords {
 class OutgoingRecords {
  public:
   void Add(MemoryPool& pool, MemoryPool::CallPtr call);
+  // For a short record. False if the pool has no buffer.
+  bool AddCopy(MemoryPool& pool, const Bytes& record);
   std::span<iovec> Front(std::span<iovec> pieces) const;
   const XdrBuf* lent() const;
   void Sent(size_t count);

@@ -59,6 +59,7 @@ class NfsServer::Network {
     const std::lock_guard lock(lifecycle_);
     if (std::exchange(used_, true)) return Fail("a server can be started only once");
     FitDescriptorLimit(options);
+    if (!LoadCertificates()) return false;
     if (!core.emplace(files, options).error().empty()) return Fail(core->error());
     try {
       for (unsigned i = 0; i < options.threads; ++i) loops_.emplace_back(threads_);
@@ -104,6 +105,13 @@ class NfsServer::Network {
   bool Fail(const std::string& why) {
     error = why;
     return false;
+  }
+
+  bool LoadCertificates() {
+    if (options.tls.empty()) return true;
+    tls_ = {internal::TlsContext::Load(internal::TlsContext::Side::kServer, options.tls, error),
+            options.tls.ca.empty() ? Trust::kNobody : options.trust.remote};
+    return tls_.context != nullptr;
   }
 
   // Connections inherit the listener's options.
@@ -159,7 +167,7 @@ class NfsServer::Network {
       link_ended_.notify_all();
     };
     const auto link =
-        std::make_shared<Link>(*core, threads_, loops_[accepted_++ % loops_.size()],
+        std::make_shared<Link>(*core, threads_, loops_[accepted_++ % loops_.size()], tls_,
                                internal::serving::TrustOfPeer(fd, options.trust), forget);
     {
       const std::lock_guard lock(mutex_);
@@ -215,6 +223,7 @@ class NfsServer::Network {
 
   std::mutex lifecycle_;
   bool used_ = false;
+  internal::serving::TlsService tls_;
   internal::serving::Threads threads_;
   std::deque<internal::serving::Loop> loops_;
   uint64_t chores_ = 0;

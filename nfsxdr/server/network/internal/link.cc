@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <asio/post.hpp>
 #include <cerrno>
 #include <new>
@@ -28,10 +29,13 @@ bool Loop::Relieve() {
   });
 }
 
-Link::Link(ServerCore& core, Threads& threads, Loop& loop, Trust trust,
+Link::Link(ServerCore& core, Threads& threads, Loop& loop, const TlsService& tls, Trust trust,
            std::function<void(Link&)> on_end)
-    : threads_(threads),
+    : core_(core),
+      threads_(threads),
       loop_(loop),
+      tls_service_(tls),
+      trust_(trust),
       on_end_(std::move(on_end)),
       socket_(loop.io),
       connection_(core,
@@ -64,6 +68,7 @@ void Link::Close() {
 void Link::CloseLocked() {
   closed_ = true;
   lent_.reset();
+  if (tls_ != nullptr) std::exchange(tls_, nullptr)->Shutdown();
   connection_.Close();
   asio::error_code ignored;
   std::ignore = socket_.close(ignored);
@@ -142,7 +147,10 @@ void Link::Pump(Runner runner) {
 bool Link::Receive() {
   const std::span<std::byte> room = connection_.Input();
   if (room.empty()) return true;
-  const ssize_t count = recv(socket_.native_handle(), room.data(), room.size(), 0);
+  const iovec buffer = {room.data(), room.size()};
+  const ssize_t count = tls_ != nullptr
+                            ? tls_->Receive({&buffer, 1}, /*from_socket=*/true)
+                            : recv(socket_.native_handle(), room.data(), room.size(), 0);
   const bool failed = count < 0 && !WouldBlock();
   connection_.Received(count > 0 ? static_cast<size_t>(count) : 0);
   if (count > 0) last_active_.store(std::chrono::steady_clock::now(), std::memory_order_relaxed);
@@ -159,7 +167,9 @@ void Link::Send() {
       msghdr message = {};
       message.msg_iov = pieces.data();
       message.msg_iovlen = pieces.size();
-      const ssize_t count = sendmsg(socket_.native_handle(), &message, MSG_NOSIGNAL);
+      const ssize_t count = tls_ != nullptr
+                                ? tls_->Send(pieces)
+                                : sendmsg(socket_.native_handle(), &message, MSG_NOSIGNAL);
       full = count < 0;
       if (full && !WouldBlock()) return CloseLocked();
       if (!full) connection_.Sent(sent = static_cast<size_t>(count));
@@ -179,7 +189,20 @@ void Link::Send() {
   }
 }
 
+Awaits Link::Handshake() {
+  if (tls_ == nullptr) tls_ = tls_service_.context->Start(socket_.native_handle(), "");
+  const Awaits awaits = tls_->Handshake();
+  if (awaits == Awaits::kNothing) connection_.Secured(std::max(trust_, tls_service_.least_trust));
+  if (awaits == Awaits::kFailed) {
+    if (!tls_->error().empty()) core_.Report("TLS failed: " + tls_->error());
+    CloseLocked();
+  }
+  return awaits;
+}
+
 void Link::Wait() {
+  const bool shakes = !closed_ && tls_service_.context != nullptr && status().wants_handshake;
+  const Awaits awaits_now = shakes ? Handshake() : Awaits::kNothing;
   if (closed_) return;
   const ServerConnection::Status now = status();
   const auto wait = [&](asio::posix::descriptor_base::wait_type what,
@@ -192,8 +215,13 @@ void Link::Wait() {
       link->Dispatch();
     });
   };
-  if (now.wants_input) wait(asio::posix::descriptor_base::wait_read, &Link::awaits_input_);
-  if (now.unsent != 0) wait(asio::posix::descriptor_base::wait_write, &Link::awaits_room_);
+  if (now.wants_input && tls_ != nullptr && tls_->has_input()) {
+    Wake();
+  } else if (now.wants_input || awaits_now == Awaits::kInput) {
+    wait(asio::posix::descriptor_base::wait_read, &Link::awaits_input_);
+  }
+  if (now.unsent != 0 || awaits_now == Awaits::kRoom)
+    wait(asio::posix::descriptor_base::wait_write, &Link::awaits_room_);
 }
 
 }  // namespace nfsxdr::internal::serving

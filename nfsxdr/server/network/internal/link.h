@@ -16,6 +16,7 @@
 #include "nfsxdr/posix/send_cursor.h"
 #include "nfsxdr/server/network/internal/threads.h"
 #include "nfsxdr/server/server_connection.h"
+#include "nfsxdr/tls/internal/tls_stream.h"
 
 namespace nfsxdr::internal::serving {
 
@@ -42,11 +43,17 @@ class Loop {
   std::atomic<SteadyTime> wary_until_{};
 };
 
+// What all links of a server that has TLS share.
+struct TlsService {
+  std::shared_ptr<const TlsContext> context{};
+  Trust least_trust = Trust::kNobody;  // in a client that has finished the handshake
+};
+
 // Thread-safe.
 class Link : public std::enable_shared_from_this<Link> {
  public:
   // `on_end` is called when the socket is closed and no call is left, perhaps more than once.
-  Link(ServerCore& core, Threads& threads, Loop& loop, Trust trust,
+  Link(ServerCore& core, Threads& threads, Loop& loop, const TlsService& tls, Trust trust,
        std::function<void(Link&)> on_end);
 
   // Takes the socket, unless it returns false.
@@ -74,10 +81,14 @@ class Link : public std::enable_shared_from_this<Link> {
   bool Receive();
   void Send();
   void Wait();
+  Awaits Handshake();
   void CloseLocked();
 
+  ServerCore& core_;
   Threads& threads_;
   Loop& loop_;
+  const TlsService& tls_service_;
+  const Trust trust_;
   const std::function<void(Link&)> on_end_;
   std::atomic<bool> woken_ = false;
   std::atomic<bool> recruiting_ = false;
@@ -88,6 +99,7 @@ class Link : public std::enable_shared_from_this<Link> {
 
   std::mutex mutex_;
   asio::posix::stream_descriptor socket_;
+  std::unique_ptr<TlsStream> tls_;
   std::optional<SendCursor> lent_;
   ServerConnection connection_;  // last, since it may call Wake() until it is gone
 };
