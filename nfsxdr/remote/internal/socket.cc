@@ -107,7 +107,6 @@ ClientError ClientSocket::Failure(const char* doing) const {
 void ClientSocket::Close() {
   tls_.reset();
   probe_ = {};
-  low_water_ = 1;
   if (is_open()) close(std::exchange(fd_, -1));
 }
 
@@ -124,16 +123,6 @@ ssize_t ClientSocket::Send(const Bytes& bytes) const {
 ssize_t ClientSocket::Receive(std::span<const iovec> buffers, bool read_ahead_only) const {
   if (uses_tls()) return tls_->Receive(buffers, !read_ahead_only);
   return readv(fd_, buffers.data(), static_cast<int>(buffers.size()));
-}
-
-// Waking the reader for each packet costs a sender on the same machine a third of its time.
-void ClientSocket::Expect(size_t count) {
-  constexpr size_t kStep = 128 << 10;
-  // Of those bytes, TLS may have taken some from the socket already.
-  if (uses_tls()) count -= std::min(count, TlsStream::kReadAhead);
-  const int mark = std::max(static_cast<int>(std::min<size_t>(count / kStep, 2) * kStep), 1);
-  if (std::exchange(low_water_, mark) != mark)
-    setsockopt(fd_, SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof mark);
 }
 
 }  // namespace nfsxdr::internal::remote

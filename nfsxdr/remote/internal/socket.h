@@ -49,15 +49,12 @@ class ClientSocket {
   ssize_t Receive(std::span<const iovec> buffers, bool read_ahead_only) const;
   // Whether to call Receive() again, although the socket may not be readable.
   bool has_read_ahead() const { return tls_ != nullptr && tls_->has_input(); }
-  // Says that so many bytes are sure to come, so that it need not become readable for each packet.
-  void Expect(size_t count);
 
  private:
   int StartToConnect(const addrinfo& server, uint16_t own_port);
 
   const Security security_;
   int fd_ = -1;
-  int low_water_ = 1;
   TlsProbeExchange probe_;
   std::unique_ptr<TlsStream> tls_;
   bool has_reserved_port_ = false;

@@ -155,13 +155,8 @@ void Transport::Receive(ClientTime now) {
       if (tag < lines_.size()) Ready(lines_[tag], ready[index].events, now);
     }
   }
-  const auto is_silent = [&](const Line& line) {
-    return now - line.active_at >= options_.timeout && Expects(line);
-  };
-  for (Line& line : lines_) {
-    // On a slow link, less may have come than makes the socket readable.
-    if (is_silent(line) && !line.connecting) Read(line, now);
-    if (!is_silent(line)) continue;
+  for (const Line& line : lines_) {
+    if (now - line.active_at < options_.timeout || !Expects(line)) continue;
     if (line.connecting) return ConnectFailed(ETIMEDOUT, now);
     return GiveUp({ClientError::Kind::kConnection,
                    (line.blocked ? "cannot send: timed out after " : "no reply: timed out after ") +
@@ -201,7 +196,7 @@ void Transport::Read(Line& line, ClientTime now) {
     const std::span<const iovec> buffers = session_.InputBuffers(line.index);
     const size_t room = Bytes(buffers).size();
     const ssize_t count = line.socket.Receive(buffers, total >= kMostAtOnce);
-    if (count < 0 && (errno == EAGAIN || errno == EINTR)) break;
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
     if (count < 0) return Lose(line.socket.Failure("no reply: "), now);
     if (count == 0)
       return Lose({ClientError::Kind::kConnection, "the server closed the connection"}, now);
@@ -210,12 +205,9 @@ void Transport::Read(Line& line, ClientTime now) {
     session_.Received(count, now, line.index);
     if (session_.replies_received() != replies_when_lost_) lost_at_.reset();
     if (session_.broken()) return Close();
-    if (static_cast<size_t>(count) < room && !line.socket.has_read_ahead()) break;
+    if (static_cast<size_t>(count) < room && !line.socket.has_read_ahead()) return;
     total += count;
   }
-  // Of two buffers, the first is for data whose length the reply has told.
-  const std::span<const iovec> next = session_.InputBuffers(line.index);
-  line.socket.Expect(next.size() > 1 ? next.front().iov_len : 0);
 }
 
 // ---- Sending ----

@@ -22,9 +22,6 @@ enum class Awaits : uint8_t { kNothing, kInput, kRoom, kFailed };
 // One connection, for one thread at a time. It borrows its socket.
 class TlsStream {
  public:
-  // The most that it takes from the socket ahead of Receive().
-  static constexpr size_t kReadAhead = 66 << 10;
-
   virtual ~TlsStream() = default;
 
   // Call it until it awaits nothing, before all else.

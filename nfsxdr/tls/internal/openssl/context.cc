@@ -10,6 +10,7 @@
 namespace nfsxdr::internal {
 namespace {
 
+constexpr size_t kReadAhead = 66 << 10;  // four records
 constexpr unsigned char kProtocols[] = {6, 's', 'u', 'n', 'r', 'p', 'c'};
 
 // It is called only if the client names protocols. Linux names none.
@@ -64,7 +65,7 @@ class OpenSslContext final : public TlsContext {
     SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF);
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
     SSL_CTX_set_read_ahead(context, 1);
-    SSL_CTX_set_default_read_buffer_len(context, TlsStream::kReadAhead);
+    SSL_CTX_set_default_read_buffer_len(context, kReadAhead);
     // Linux takes no message of the handshake once its kernel has the connection.
     SSL_CTX_set_num_tickets(context, 0);
     SSL_CTX_set_alpn_select_cb(context, SelectProtocol, nullptr);
