@@ -28,9 +28,9 @@ class NfsServer {
 
   // Starts to serve in the background, once. If it cannot, it returns false and error() says why.
   [[nodiscard]] bool Start();
-  // Takes no more calls, answers those that have arrived for up to 5 seconds, and closes all
-  // connections. It returns when the storage has no call left. Any thread but the server's own may
-  // call it.
+  // Recalls the delegations, takes no more calls, answers those that have arrived, and closes all
+  // connections; it waits up to 5 seconds for each of the two. It returns when the storage has no
+  // call left. Any thread but the server's own may call it.
   void Stop();
 
   // Why Start() failed.

@@ -18,6 +18,7 @@
 #include <map>
 #include <optional>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "nfsxdr/server/network/internal/link.h"
@@ -77,6 +78,7 @@ class NfsServer::Network {
   void Stop() {
     const std::lock_guard lock(lifecycle_);
     used_ = true;
+    AwaitDelegations();
     {
       const std::lock_guard accepting(accept_mutex_);
       listener_.reset();
@@ -105,6 +107,15 @@ class NfsServer::Network {
   bool Fail(const std::string& why) {
     error = why;
     return false;
+  }
+
+  // A client that kept one would not see what changes while no server runs.
+  void AwaitDelegations() {
+    const SteadyTime limit = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+    while (core && !core->TakeBackDelegations() && !AllLinks().empty() &&
+           std::chrono::steady_clock::now() < limit) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
   }
 
   bool LoadCertificates() {
