@@ -314,10 +314,6 @@ ServerConnection::Status ServerConnection::status() const {
   return {.wants_input = state.TakesInput() && !state.lacks_buffer,
           .can_run = !state.answered.empty() || !state.deferred.empty() ||
                      state.HasCallbackReply() || (state.MayStart() && !state.lacks_call),
-          .in_request = state.incoming.in_record(),
-}
-
-                     (state.MayStart() && !state.lacks_call),
           .in_request = state.incoming.in_record() || state.awaits_handshake,
           .had_session = state.had_session,
           .is_over = state.closed || state.broken ||

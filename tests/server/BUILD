@@ -10,8 +10,13 @@ package(default_testonly = True)
 
 nfsxdr_cc_library(
     name = "test_client",
-    srcs = ["test_client.cc"],
+    srcs = [
+        "callbacks.cc",
+        "test_client.cc",
+    ],
     hdrs = [
+        "callbacks.h",
+        "lending_files.h",
         "memory_files.h",
         "test_client.h",
     ],
@@ -29,12 +34,17 @@ nfsxdr_cc_test(
         "directory_fixture.h",
         "handler_test.cc",
         "permissions_test.cc",
+        "recall_fixture.h",
+        "recall_simulation_test.cc",
+        "recall_test.cc",
+        "sharing_test.cc",
     ],
     tags = ["no-sandbox"],  # whose user namespace has only one user
     deps = [
         ":test_client",
         "//nfsxdr/server:directory",
         "//nfsxdr/testing:arbitrary",
+        "//nfsxdr/testing:entropy",
         "//tests/support:files",
         "//tests/support:subprocess",
     ],

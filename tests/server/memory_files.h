@@ -112,7 +112,7 @@ class MemoryFiles : public FileSystem {
   bool holds_answers = false;
   std::deque<std::function<void()>> held;
 
- private:
+ protected:
   template <class Result>
   void Answer(Done<Result> done, auto... result) {
     if (!holds_answers) return done(result...);
@@ -121,6 +121,7 @@ class MemoryFiles : public FileSystem {
     });
   }
 
+ private:
   uint64_t last_number_ = 1;
 };
 

@@ -35,7 +35,7 @@ void DirectTransport::Feed() {
   const std::span<std::byte> room = unsent_.empty() ? std::span<std::byte>() : connection.Input();
   if (room.empty()) return;
   const size_t count = Bytes(unsent_).CopyTo(room);
-  connection.Received(count);
+  connection.Received(count, now.value_or(std::chrono::steady_clock::now()));
   unsent_.erase(0, count);
 }
 
@@ -112,11 +112,13 @@ TestClient::TestClient(Transport& transport, const ChannelAttrs4& limits, std::s
   const auto exchanged = CallWithoutSequence(ExchangeId4Args{.clientowner = {.ownerid = owner}});
   Insist(exchanged.ok(), "EXCHANGE_ID");
   clientid_ = exchanged->clientid;
+  const uint32_t flags = transport.has_back_channel() ? kCreateSession4FlagConnBackChan : 0;
   const auto created = CallWithoutSequence(CreateSession4Args{.clientid = clientid_,
                                                               .sequence = exchanged->sequenceid,
+                                                              .flags = flags,
                                                               .fore_chan_attrs = limits,
                                                               .back_chan_attrs = kAmple});
-  Insist(created.ok(), "CREATE_SESSION");
+  Insist(created.ok() && created->flags == flags, "CREATE_SESSION");
   sequence.sessionid = created->sessionid;
   if (completes_reclaim) Insist(Call(ReclaimComplete4Args{}).ok(), "RECLAIM_COMPLETE");
 }

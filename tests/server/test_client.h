@@ -3,6 +3,7 @@
 #ifndef TESTS_SERVER_TEST_CLIENT_H_
 #define TESTS_SERVER_TEST_CLIENT_H_
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -24,6 +25,7 @@ class Transport {
   virtual void Send(const Bytes& record) = 0;
   // The next message; empty if there will be none.
   virtual Bytes Receive() = 0;
+  virtual bool has_back_channel() const { return false; }
 };
 
 // Calls run on the thread that receives.
@@ -35,6 +37,7 @@ class DirectTransport final : public Transport {
   Bytes Receive() override;
 
   ServerConnection connection;
+  std::optional<std::chrono::steady_clock::time_point> now;  // in place of the real clock
 
  private:
   void Feed();

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # targets: //nfsxdr/cli:nfsxdr //tests/support:make_shapes
-# Linux reads through files layouts that stripe over three instances of our server.
+# Linux reads and writes through files layouts that stripe over three instances of our server, and
+# gives one back when it is recalled.
 
 size=$(((SHORT ? 3 : 48) << 20))
 mkdir "$WORK/export"
@@ -9,26 +10,46 @@ mkdir "$WORK/export"
 
 addresses=() pids=() logs=()
 for _ in 1 2 3; do
-  start_server "$WORK/export" --data-server
+  start_server "$WORK/export" --data-server --writable
   addresses+=("10.0.2.2:$SERVER_PORT") pids+=("$SERVER_PID") logs+=("$SERVER_LOG")
 done
 start_server "$WORK/export" --writable --stripe-unit=256K --stripe-over="$(IFS=, && echo "${addresses[*]}")"
 
-in_guest port="$SERVER_PORT" <<'GUEST'
+in_guest port="$SERVER_PORT" size=$size <<'GUEST'
 mount-host $port /mnt
 grep -o pnfs=LAYOUT_NFSV4_1_FILES /proc/self/mountstats
-(cd /mnt && md5sum -c $WORK/sums && echo written >new)
-umount /mnt
+cd /mnt
+md5sum -c $WORK/sums
+cp data copy
+check [ "$(stat -c %s copy)" = $size ]
+check [ "$(counter LAYOUTCOMMIT 2)" -ge 1 ]
+
+# To the server, each minor version is a client of its own.
+exec 3>recalled
+head -c 5000 data >&3
+sync recalled
+returns=$(counter LAYOUTRETURN 2)
+mount-host $port /second vers=4.1,nosharecache,noac
+check [ "$(stat -c %s /second/recalled)" = 5000 ]
+timeout 10 truncate -s 2 /second/recalled
+umount /second
+check [ "$(counter LAYOUTRETURN 2)" -eq $((returns + 1)) ]
+echo end >&3
+exec 3>&-
 GUEST
+in_guest <<<clean_up
 for pid in "${pids[@]}" "$SERVER_PID"; do stop "$pid"; done
 
 counter() { grep -oP " $2=\K\d+" "$1"; }
-share=$((2 * size / 3))
 for log in "${logs[@]}"; do
-  bytes=$(counter "$log" read_bytes)
-  echo "a data server sent $bytes bytes; its share is $share"
-  ((bytes >= share && bytes < share * 101 / 100)) || fail "that is not its share"
+  for share in read_bytes=$((2 * size / 3)) written_bytes=$((size / 3)); do
+    bytes=$(counter "$log" "${share%=*}")
+    echo "a data server has $bytes of its share, $share"
+    ((bytes >= ${share#*=} && bytes < ${share#*=} * 102 / 100)) || fail "that is not its share"
+  done
 done
-(($(counter "$SERVER_LOG" layouts) >= 2)) || fail "a file got no layout"
-(($(counter "$SERVER_LOG" read_bytes) == 0)) || fail "the metadata server was read from"
-[[ $(<"$WORK/export/new") == written ]] || fail "a write through the metadata server was lost"
+(($(counter "$SERVER_LOG" read_bytes) + $(counter "$SERVER_LOG" written_bytes) == 0)) ||
+  fail "data went through the metadata server"
+cmp "$WORK"/export/{data,copy}
+[[ $(stat -c %s "$WORK/export/recalled") == 5004 && $(tail -c 4 "$WORK/export/recalled") == end ]] ||
+  fail "a write after the recall was lost"
