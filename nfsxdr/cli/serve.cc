@@ -94,9 +94,9 @@ int Serve(const ServeFlags& flags) {
   const ServerCounters done = server.counters();
   Write(absl::StrFormat(
       "served compounds=%d reads=%d read_pluses=%d read_bytes=%d sendfiles=%d written_bytes=%d "
-      "layouts=%d\n",
+      "layouts=%d delegations=%d recalls=%d revocations=%d\n",
       done.compounds, done.reads, done.read_pluses, done.read_bytes, done.sendfiles,
-      done.written_bytes, done.layouts));
+      done.written_bytes, done.layouts, done.delegations, done.recalls, done.revocations));
   return kExitOk;
 }
 

@@ -99,8 +99,9 @@ class FileSystem {
   // Removes one, or fails with ENODATA.
   virtual void RemoveXattr(const Caller& caller, FileId file, const std::string& key, Done<> done);
 
-  // Says where a range lives, so that a client that has the file open can go there itself. It needs
-  // FileSystemTraits::layouts. After ENOTSUP the client uses this server.
+  // Says where a range lives, so that a client that has the file open can go there itself.
+  // FileSystemTraits::layouts says what kind of layout it gets. After ENOTSUP the client uses this
+  // server.
   virtual void Locate(const Caller& caller, FileId file, const PlacementRequest& request,
                       Done<Placement> done);
   // Brings a file's size, times and version up to date with what a client has written to data

@@ -110,11 +110,11 @@ struct FileSystemTraits {
   // that has entries or to move one into itself, and drops set-ID bits when a file is written. The
   // library then lets changes to names run side by side.
   bool enforces_posix = false;
-  bool has_xattrs = true;                  // false if GetXattr() is there, but can only fail
-  bool lends = false;                      // whether to call Lend()
-  timespec time_step = {0, 1};             // the resolution of the files' times
-  std::string error{};                     // if it is not empty, no server starts, and this is why
-  LayoutKind layouts = LayoutKind::kNone;  // what Locate() gives
+  bool has_xattrs = true;       // false if GetXattr() is there, but can only fail
+  bool lends = false;           // whether to call Lend()
+  timespec time_step = {0, 1};  // the resolution of the files' times
+  std::string error{};          // if it is not empty, no server starts, and this is why
+  LayoutKind layouts = LayoutKind::kFlexibleFiles;  // what Locate() gives
   // How long Watch() can hold a change back. Under 15 s, there are no delegations.
   std::chrono::seconds max_hold = std::chrono::hours(24);
 };

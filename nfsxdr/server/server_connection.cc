@@ -52,8 +52,9 @@ void ServerCore::Report(std::string_view line) const {
 
 ServerCounters ServerCore::counters() const {
   const auto& all = parts_->service.counters;
-  return {all.compounds, all.reads,         all.read_pluses, all.read_bytes,
-          all.sendfiles, all.written_bytes, all.layouts};
+  const internal::StateTable& state = parts_->service.sessions.state();
+  return {all.compounds,     all.reads,   all.read_pluses, all.read_bytes,  all.sendfiles,
+          all.written_bytes, all.layouts, all.delegations, state.recalls(), state.revocations()};
 }
 
 std::vector<ClientInfo> ServerCore::Clients() { return parts_->service.sessions.Clients(); }

@@ -47,6 +47,9 @@ struct ServerCounters {
   uint64_t sendfiles = 0;      // replies that left their data in the file
   uint64_t written_bytes = 0;  // by WRITE
   uint64_t layouts = 0;        // that were granted
+  uint64_t delegations = 0;    // likewise
+  uint64_t recalls = 0;        // of layouts and delegations
+  uint64_t revocations = 0;    // recalls that were not heeded in time
 };
 
 // Settings for an NfsServer. A ServerCore ignores those about sockets and threads.

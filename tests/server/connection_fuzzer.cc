@@ -1,14 +1,15 @@
 // Drives a ServerConnection with little memory. The stream is cut anywhere and its records into
 // fragments, the storage answers in any order, and replies are taken in any pieces. Unless the
-// stream was damaged or closed, each call gets one whole reply.
+// stream was damaged or closed, each call gets one whole reply. A layout is recalled meanwhile, and
+// the callbacks get answers that are right, wrong or damaged.
 #include <netinet/in.h>
 
 #include <string>
 
 #include "nfsxdr/testing/entropy.h"
 #include "tests/fuzz/seeds.h"
-#include "tests/server/memory_files.h"
-#include "tests/server/test_client.h"
+#include "tests/server/callbacks.h"
+#include "tests/server/lending_files.h"
 #include "tests/support/require.h"
 
 namespace nfsxdr::server {
@@ -37,14 +38,32 @@ struct Recorder final : Transport {
   size_t calls = 0;
 };
 
-void SendCall(Entropy& entropy, TestClient& client, const Putfh4Args& file) {
+Layoutget4Args LayoutRequest(const Stateid4& stateid) {
+  return {false, Layouttype4::kFlexFiles, Layoutiomode4::kRw, 0, UINT64_MAX, 0, stateid, 999};
+}
+
+// All but the record mark, the xid and the type may be damaged.
+std::string AnswerTo(Entropy& entropy, const ReceivedCallback& callback) {
+  using enum Nfsstat4;
+  static constexpr Nfsstat4 kStatuses[] = {kOk, kOk, kDelay, kNomatchingLayout, kRetryUncachedRep};
+  constexpr size_t kKept = 12;
+  const Nfsstat4 status = entropy.Pick(kStatuses);
+  std::string record = callback.Reply(status, entropy.Pick(kStatuses));
+  if (entropy.OneIn(4)) record.resize(kKept + 8 + entropy.UpTo(200));
+  while (entropy.OneIn(2))
+    record[kKept + entropy.UpTo(record.size() - kKept - 1)] = static_cast<char>(entropy.Bits(8));
+  return record;
+}
+
+void SendCall(Entropy& entropy, TestClient& client, const Putfh4Args& file,
+              const Stateid4& layout) {
   static const std::string filler(30'000, 'w');
   static constexpr const char* kNames[] = {"file", "a", "b"};
   const auto name = [&] { return Bytes(std::string_view(kNames[entropy.UpTo(2)])); };
   const uint64_t offset = entropy.Number(17);
   const auto count = static_cast<uint32_t>(entropy.Number(19));
   const Putrootfh4Args root;
-  switch (entropy.UpTo(8)) {
+  switch (entropy.UpTo(12)) {
     case 0:
       return client.Send(file, Read4Args{{}, offset, count});
     case 1:
@@ -64,45 +83,80 @@ void SendCall(Entropy& entropy, TestClient& client, const Putfh4Args& file) {
     case 7:
       return client.Send(root,
                          client.OpenArgs(name(), kOpen4ShareAccessBoth, Createhow4::Unchecked({})));
+    case 8:
+      return client.Send(file, LayoutRequest(layout));
+    case 9:
+      return client.Send(file,
+                         Layoutreturn4Args{false, Layouttype4::kFlexFiles, Layoutiomode4::kAny,
+                                           Layoutreturn4::File({offset, count, layout})});
+    case 10:
+      return client.Send(FreeStateid4Args{layout});
+    case 11:
+      return client.Send(BackchannelCtl4Args{count});
     default:
       return client.Send(root, Readdir4Args{.maxcount = count});
   }
 }
 
-// Files that are forgotten stay, since a call may have looked at one already.
-struct LastingFiles : MemoryFiles {
-  void Forget(FileId /*file*/) override {}
-};
-
 void FuzzConnection(Entropy& entropy) {
-  LastingFiles files;
+  LendingFiles files;
   files.Add("file", std::string(100'000, '\0') + std::string(200'000, 'x'));
   ServerCore core(files, {.max_calls_per_connection = 1 + static_cast<unsigned>(entropy.UpTo(7)),
                           .max_memory = 9 << 20,
-                          .sessions = {.max_sessions = 2}});
-  DirectTransport transport(core);
+                          .sessions = {.max_sessions = 2, .report = [](std::string_view) {}}});
+  auto now = std::chrono::steady_clock::now();
+  const auto last_tick = now + std::chrono::seconds(70);  // within the lease
+  CallbackTransport transport(core, now);
   TestClient first(transport);
   const Putfh4Args file = {first.HandleOf("file")};
+  const Stateid4 layout = first
+                              .Call(Putrootfh4Args{}, first.OpenArgs("file", kOpen4ShareAccessBoth),
+                                    LayoutRequest({.seqid = 1}))
+                              ->stateid;
   Recorder recorder(entropy);
   for (uint32_t slot = 1, end = 1 + entropy.UpTo(15); slot < end; ++slot) {
     TestClient client(recorder, first, slot);
-    SendCall(entropy, client, file);
+    SendCall(entropy, client, file, layout);
   }
   bool is_whole = recorder.stream.empty() || !entropy.OneIn(4);
   if (!is_whole)
     recorder.stream[entropy.UpTo(recorder.stream.size() - 1)] = static_cast<char>(entropy.Bits(8));
 
-  ServerConnection& connection = transport.connection;
+  ServerConnection& connection = transport.connection();
   files.holds_answers = true;
-  Bytes input = recorder.stream;
+  if (entropy.OneIn(2)) files.RecallAll(2, /*layouts=*/true);
+  const size_t calls = recorder.calls;
+  size_t fed = 0;
   std::string output;
+  size_t replies = 0;
+  const auto read_output = [&] {
+    iovec pieces[1];
+    RecordStream records(output, pieces);
+    size_t used = 0;
+    while (const std::optional<Bytes> message = records.Next()) {
+      used += kRecordMarkSize + message->size();
+      if (PeekMessage(*message).value_or(MessageStart()).type == MsgType::kCall) {
+        const std::string answer = AnswerTo(entropy, ReceivedCallback(*message));
+        while (entropy.OneIn(2)) recorder.Send(answer);
+        continue;
+      }
+      Decoder reply(*message);
+      ReplyHeader header;
+      Compound4Res results;
+      NFSXDR_REQUIRE(!is_whole ||
+                     (reply.Get(header) && reply.Get(results) && reply.Finish() &&
+                      results.status != Nfsstat4::kServerfault && results.resarray.size() > 1));
+      ++replies;
+    }
+    output.erase(0, used);
+  };
   // Returns whether it did anything.
   const auto act = [&](uint64_t action, size_t most) {
-    if (action == 0 && !input.empty()) {
+    if (action == 0 && fed != recorder.stream.size()) {
       const std::span<std::byte> room = connection.Input();
-      const size_t count = input.Slice(0, most).CopyTo(room);
-      if (!room.empty()) connection.Received(count);
-      input = input.Slice(count);
+      const size_t count = Bytes(recorder.stream).Slice(fed, most).CopyTo(room);
+      if (!room.empty()) connection.Received(count, now);
+      fed += count;
       return count != 0;
     }
     if (action == 1 && !files.held.empty()) {
@@ -114,33 +168,27 @@ void FuzzConnection(Entropy& entropy) {
       const std::string piece = ToStdString(Bytes(pieces).Slice(0, most));
       connection.Sent(piece.size());
       output += piece;
+      read_output();
       return !piece.empty();
     }
     return connection.RunOne();
   };
   for (int step = 0; step < 500 && !entropy.exhausted(); ++step) {
     act(entropy.UpTo(3), entropy.Number(16));
+    if (now < last_tick && entropy.OneIn(4)) core.Tick(now += std::chrono::seconds(1));
     if (entropy.Bits(12) != 1) continue;
     connection.Close();
     is_whole = false;
   }
-  while (act(0, SIZE_MAX) || act(1, 0) || act(2, SIZE_MAX) || act(3, 0)) {
+  // Two ticks end any call's wait for a recall.
+  for (size_t round = 0; round <= 2 * calls; ++round) {
+    while (act(0, SIZE_MAX) || act(1, 0) || act(2, SIZE_MAX) || act(3, 0)) {
+    }
+    core.Tick(now);
   }
   connection.Close();
   NFSXDR_REQUIRE(connection.status().calls == 0);
-  if (!is_whole) return;
-
-  iovec pieces[1];
-  RecordStream replies(output, pieces);
-  size_t count = 0;
-  for (; const std::optional<Bytes> message = replies.Next(); ++count) {
-    Decoder reply(*message);
-    ReplyHeader header;
-    Compound4Res results;
-    NFSXDR_REQUIRE(reply.Get(header) && reply.Get(results) && reply.Finish());
-    NFSXDR_REQUIRE(results.status != Nfsstat4::kServerfault && results.resarray.size() > 1);
-  }
-  NFSXDR_REQUIRE(replies.ok() && count == recorder.calls);
+  NFSXDR_REQUIRE(!is_whole || (output.empty() && replies == calls));
 }
 
 }  // namespace

@@ -17,9 +17,7 @@ class LendingFiles : public MemoryFiles {
     Recall recall;
   };
 
-  FileSystemTraits traits() const override {
-    return {.layouts = LayoutKind::kFlexibleFiles, .max_hold = std::chrono::seconds(45)};
-  }
+  FileSystemTraits traits() const override { return {.max_hold = std::chrono::seconds(45)}; }
   void Locate(const Caller& /*caller*/, FileId file, const PlacementRequest& request,
               Done<Placement> done) override {
     if (withheld.contains(file.number)) return done.Fail(ENOTSUP);

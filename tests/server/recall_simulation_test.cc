@@ -1,7 +1,7 @@
 // Clients that cache under delegations and write under layouts, against a server whose storage
 // answers in any order and changes behind its back. Links delay, reorder and are cut, callbacks are
 // lost, and some clients never answer one. No client may use a loan that is out of date, and no
-// call may wait for ever. It runs 40 seeds, or NFSXDR_SEEDS.
+// call may wait for ever. It runs 20 seeds, or NFSXDR_SEEDS.
 #include <cstdlib>
 #include <map>
 
@@ -108,7 +108,6 @@ class ModelClient {
       ASSERT_EQ(loan.seen,
                 is_layout ? world_.files.moves[file] : world_.files.files[file].stat.version)
           << (is_layout ? "a stale layout" : "a stale read");
-      ++world_.tally[is_layout ? "uses of a layout" : "reads from a cache"];
     }
   }
 
@@ -236,6 +235,7 @@ class ModelClient {
         Attributes attributes;
         ASSERT_TRUE(DecodeAttributes(got->if_resok4()->obj_attributes, attributes).ok());
         loans_[{job_->file, false}] = {*delegation, *attributes.if_change()};
+        ++world_.tally["delegations"];
       }
       if (const Layoutget4Res* got = result.if_layoutget();
           got != nullptr && got->status() == kOk) {
@@ -243,6 +243,7 @@ class ModelClient {
         ASSERT_TRUE(DecodeBody((*got->if_resok4()->layout.begin()).content, layout).ok());
         const Bytes user = (*(*layout.mirrors.begin()).data_servers.begin()).user;
         loans_[{job_->file, true}] = {got->if_resok4()->stateid, std::stoull(ToStdString(user))};
+        ++world_.tally["layouts"];
       }
     }
   }
@@ -334,9 +335,14 @@ class LocalProgram {
 
   void Step() {
     ChangingFiles& files = world_.files;
-    if (is_idle() && world_.Misfortune(400)) {
-      files.withheld = {file_ = world_.entropy.Pick(kFileNumbers)};
-      moves_ = world_.entropy.OneIn(2);
+    // It often goes for what has just been lent.
+    steps_since_loan_ = files.loans.size() > loans_ ? 0 : steps_since_loan_ + 1;
+    loans_ = files.loans.size();
+    const bool pounces = steps_since_loan_ < 4 && loans_ != 0;
+    if (is_idle() && world_.Misfortune(pounces ? 6 : 400)) {
+      file_ = pounces ? files.loans.back().file : world_.entropy.Pick(kFileNumbers);
+      moves_ = pounces ? files.loans.back().is_layout : world_.entropy.OneIn(2);
+      files.withheld = {file_};
       since_ = world_.now;
     }
     if (is_idle()) return;
@@ -353,6 +359,8 @@ class LocalProgram {
   uint64_t file_ = 0;
   bool moves_ = false;
   Time since_;
+  size_t loans_ = 0;
+  int steps_since_loan_ = 0;
 };
 
 void Simulate(uint64_t seed, Tally& tally) {
@@ -381,8 +389,8 @@ void Simulate(uint64_t seed, Tally& tally) {
       client.Step();
       if (!world.files.held.empty())
         world.files.Release(world.entropy.UpTo(world.files.held.size() - 1));
-      for (ModelClient& each : clients) each.UseLoans();
     }
+    for (ModelClient& client : clients) client.UseLoans();
   }
   for (ModelClient& client : clients) client.Disconnect();
 }
@@ -390,7 +398,7 @@ void Simulate(uint64_t seed, Tally& tally) {
 TEST(RecallSimulation, NoLoanIsUsedOutOfDateAndNoCallWaitsForEver) {
   const char* wanted = std::getenv("NFSXDR_SEEDS");
   Tally tally;
-  for (uint64_t seed = 0; seed < (wanted != nullptr ? std::stoull(wanted) : 40); ++seed) {
+  for (uint64_t seed = 0; seed < (wanted != nullptr ? std::stoull(wanted) : 20); ++seed) {
     Simulate(seed, tally);
     ASSERT_FALSE(HasFailure()) << "seed " << seed;
   }

@@ -434,6 +434,9 @@ TEST_F(RecallTest, AReturnDoesNotTakeWhatWasGrantedAfterIt) {
   EXPECT_EQ(files_.loans.size(), 1U);
   Layoutreturn4Args all = late;
   all.layoutreturn = Layoutreturn4(LayoutreturnType4::kAll);
+  all.iomode = Layoutiomode4::kRead;
+  EXPECT_TRUE(holder.client.Call(all).ok() && files_.loans.size() == 1);
+  all.iomode = Layoutiomode4::kRw;
   EXPECT_TRUE(holder.client.Call(all).ok());
   EXPECT_TRUE(files_.loans.empty());
 }
@@ -467,6 +470,8 @@ TEST_F(RecallTest, ALayoutThatIsNotReturnedIsRevoked) {
   Pass(1);
   EXPECT_EQ(holder.Flags(), kSeq4StatusRecallableStateRevoked);
   EXPECT_EQ(holder.Test(holder.layout), kDelegRevoked);
+  EXPECT_EQ(std::pair(core_->counters().recalls, core_->counters().revocations),
+            std::pair(uint64_t{1}, uint64_t{1}));
   EXPECT_EQ(holder.GetLayout(), kLayoutunavailable);
   EXPECT_EQ(files_.loans.size(), 1U);
   EXPECT_TRUE(holder.client.Call(FreeStateid4Args{holder.layout}).ok());

@@ -10,7 +10,7 @@
 #include "nfsxdr/server/directory_file_system.h"
 #include "nfsxdr/testing/arbitrary.h"
 #include "tests/fuzz/seeds.h"
-#include "tests/server/test_client.h"
+#include "tests/server/callbacks.h"
 #include "tests/support/files.h"
 #include "tests/support/require.h"
 #include "tests/support/subprocess.h"
@@ -38,7 +38,7 @@ void AddOperation(Entropy& entropy, const TestClient& client, CompoundClient& co
   const uint64_t offset = entropy.Number(entropy.OneIn(4) ? 64 : 17);
   const auto count = static_cast<uint32_t>(entropy.Number(entropy.OneIn(4) ? 32 : 17));
   const Stateid4 stateid = {.seqid = entropy.OneIn(4) ? 1U : 0U};  // current or anonymous
-  switch (entropy.UpTo(20)) {
+  switch (entropy.UpTo(23)) {
     case 0:
       compound.Add(Putrootfh4Args{});
       return;
@@ -95,6 +95,25 @@ void AddOperation(Entropy& entropy, const TestClient& client, CompoundClient& co
       compound.Add(Savefh4Args{});
       compound.Add(Copy4Args{stateid, stateid, entropy.Number(17), offset, count});
       return;
+    case 17:
+      compound.Add(client.OpenArgs("file", 1 + count % 3));
+      compound.Add(Layoutget4Args{false,
+                                  Layouttype4::kFiles,
+                                  static_cast<Layoutiomode4>(1 + offset % 2),
+                                  offset,
+                                  count,
+                                  0,
+                                  {.seqid = 1},
+                                  count});
+      return;
+    case 18:
+      compound.Add(Layoutcommit4Args{
+          0, count, false, stateid, Newoffset4::Offset(offset), {}, {Layouttype4::kFiles}});
+      return;
+    case 19:
+      compound.Add(Layoutreturn4Args{false, Layouttype4::kFiles, Layoutiomode4::kAny,
+                                     Layoutreturn4::File({offset, count, stateid})});
+      return;
     default: {
       const testing::Arbitrary<NfsArgop4> operation(entropy);
       // Begin() counts the operation, whose opcode then gives way to the arbitrary one.
@@ -108,12 +127,17 @@ void AddOperation(Entropy& entropy, const TestClient& client, CompoundClient& co
 
 void Fuzz(Entropy& entropy) {
   const testing::TempDirectory top;
+  const testing::TempDirectory state;
   Populate(top);
   DirectoryFileSystem files(
       top / "export", {.writable = true, .use_uring = false, .stripe_over = {"127.0.0.1:2049"}});
-  ServerCore core(files);
+  // With a state directory there are delegations.
+  ServerCore core(files, {.state_directory = entropy.OneIn(16) ? state / "state" : "",
+                          .sessions = {.report = [](std::string_view) {}},
+                          .is_data_server = true});
   NFSXDR_REQUIRE(core.error().empty());
-  DirectTransport transport(core);
+  auto now = std::chrono::steady_clock::now();
+  CallbackTransport transport(core, now);
   ChannelAttrs4 limits = TestClient::kAmple;
   if (entropy.OneIn(4)) limits.maxresponsesize = 88 + static_cast<uint32_t>(entropy.UpTo(5000));
   TestClient client(transport, limits);
@@ -140,6 +164,12 @@ void Fuzz(Entropy& entropy) {
       record[prefix + entropy.UpTo(record.size() - prefix - 1)] =
           static_cast<char>(entropy.Bits(8));
     transport.Send(record);
+    while (!transport.has_reply()) {
+      NFSXDR_REQUIRE(transport.connection().status().calls != 0);
+      for (const ReceivedCallback& callback : transport.TakeCallbacks())
+        transport.Answer(callback, entropy.OneIn(2) ? Nfsstat4::kNomatchingLayout : Nfsstat4::kOk);
+      core.Tick(now += std::chrono::seconds(entropy.UpTo(20)));
+    }
     Decoder reply(transport.Receive());
     NFSXDR_REQUIRE(reply.remaining() <= limits.maxresponsesize);
     ReplyHeader header;

@@ -129,8 +129,7 @@ Nfsstat4 Call::ReturnLayouts(const Layoutreturn4Args& args, std::optional<Statei
   if (args.reclaim) return file != nullptr ? layer().CheckGrace(true) : Nfsstat4::kInval;
   StateTable& state = service_.sessions.state();
   if (file == nullptr) {
-    // A client that keeps its layouts of the other mode loses them at their recall, or CLOSE.
-    if (args.iomode == Layoutiomode4::kAny) state.ReturnAllLayouts(layer().subject().client);
+    state.ReturnAllLayouts(layer().subject().client, args.iomode);
     return Nfsstat4::kOk;
   }
   if (file->length != UINT64_MAX && file->length > UINT64_MAX - file->offset)

@@ -50,9 +50,11 @@ Task Call::Delegate(FileId directory, const std::string& name, OpenDelegation4& 
     NFSXDR_ASK(files_.Lookup(caller_, directory, name, Into(again)));
   }
   if (again.id != file || again.links == 0) co_return Nfsstat4::kOk;
-  // An entry that allows nothing has the client ask ACCESS for each user.
-  if (const std::optional<Stateid4> stateid = state.Delegate(subject, part, layer().call_name()))
-    delegation = OpenDelegation4::Read({.stateid = *stateid});
+  const std::optional<Stateid4> stateid = state.Delegate(subject, part, layer().call_name());
+  if (!stateid) co_return Nfsstat4::kOk;
+  // Its `permissions` allow nothing, so the client asks ACCESS for each user.
+  delegation = OpenDelegation4::Read({.stateid = *stateid});
+  ++service_.counters.delegations;
   co_return Nfsstat4::kOk;
 }
 

@@ -9,6 +9,12 @@
 namespace nfsxdr::internal::serving {
 namespace {
 
+FileSystemTraits TraitsOf(const FileSystemRef& can) {
+  FileSystemTraits traits = can.files.traits();
+  if (!can.locates) traits.layouts = LayoutKind::kNone;
+  return traits;
+}
+
 // Without a state directory there is no grace, so after a crash others could change a file whose
 // delegation a client still relies on.
 StateKinds LoanKindsOf(const Service& service) {
@@ -43,8 +49,6 @@ SessionServerOptions SessionOptionsOf(Service& service) {
     service.error = "max_memory must be at least 8 times sessions.max_message_size";
   } else if (all.max_calls_per_connection == 0) {
     service.error = "max_calls_per_connection must not be 0";
-  } else if (gives_layouts && !service.can.locates) {
-    service.error = "traits().layouts is set, so the FileSystem needs Locate()";
   } else if (!all.state_directory.empty()) {
     service.error = service.client_list.Open(all.state_directory, options);
   }
@@ -55,7 +59,7 @@ SessionServerOptions SessionOptionsOf(Service& service) {
 
 Service::Service(FileSystemRef storage, ServerOptions chosen)
     : can(storage),
-      traits(can.files.traits()),
+      traits(TraitsOf(can)),
       read_only(traits.read_only ||
                 !(can.writes || can.sets_stat || can.adds_names || can.removes_names || can.links)),
       options(std::move(chosen)),

@@ -43,7 +43,7 @@ struct Service {
   std::atomic<uint64_t> connections_made = 0;
   struct {
     std::atomic<uint64_t> compounds, reads, read_pluses, read_bytes, sendfiles, written_bytes,
-        layouts;
+        layouts, delegations;
   } counters{};
 
   Turns name_changes;

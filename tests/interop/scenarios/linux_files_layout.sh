@@ -28,14 +28,14 @@ check [ "$(counter LAYOUTCOMMIT 2)" -ge 1 ]
 exec 3>recalled
 head -c 5000 data >&3
 sync recalled
-returns=$(counter LAYOUTRETURN 2)
 mount-host $port /second vers=4.1,nosharecache,noac
 check [ "$(stat -c %s /second/recalled)" = 5000 ]
 timeout 10 truncate -s 2 /second/recalled
 umount /second
-check [ "$(counter LAYOUTRETURN 2)" -eq $((returns + 1)) ]
+gets=$(counter LAYOUTGET 2)
 echo end >&3
 exec 3>&-
+check [ "$(counter LAYOUTGET 2)" -eq $((gets + 1)) ]
 GUEST
 in_guest <<<clean_up
 for pid in "${pids[@]}" "$SERVER_PID"; do stop "$pid"; done
@@ -50,6 +50,8 @@ for log in "${logs[@]}"; do
 done
 (($(counter "$SERVER_LOG" read_bytes) + $(counter "$SERVER_LOG" written_bytes) == 0)) ||
   fail "data went through the metadata server"
+(($(counter "$SERVER_LOG" recalls) >= 1 && $(counter "$SERVER_LOG" revocations) == 0)) ||
+  fail "no layout was given back on recall"
 cmp "$WORK"/export/{data,copy}
 [[ $(stat -c %s "$WORK/export/recalled") == 5004 && $(tail -c 4 "$WORK/export/recalled") == end ]] ||
   fail "a write after the recall was lost"

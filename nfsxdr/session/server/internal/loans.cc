@@ -38,6 +38,10 @@ uint32_t AccessHeld(StateTable::Subject subject) {
   return delegation != nullptr && IsLive(*delegation) ? kOpen4ShareAccessRead : 0;
 }
 
+bool HasMode(const LoanPart& part, Layoutiomode4 iomode) {
+  return iomode == Layoutiomode4::kAny || part.is_writable == (iomode == Layoutiomode4::kRw);
+}
+
 // Layout operations run side by side, so an earlier seqid is no error (RFC 5661 §12.5.5.2.1).
 Nfsstat4 UnlessOld(Nfsstat4 status) {
   return status == Nfsstat4::kOldStateid ? Nfsstat4::kOk : status;
@@ -290,7 +294,7 @@ Nfsstat4 StateTable::ReturnLayout(Subject subject, FileRange range, Layoutiomode
 
   // What was granted after the client sent this is not meant.
   const auto is_meant = [&](const LoanPart& part) {
-    return (iomode == Layoutiomode4::kAny || part.is_writable == (iomode == Layoutiomode4::kRw)) &&
+    return HasMode(part, iomode) &&
            (stateid->seqid == 0 || static_cast<int32_t>(part.seqid - stateid->seqid) <= 0) &&
            part.range.offset < range.end() && range.offset < part.range.end();
   };
@@ -323,13 +327,14 @@ Nfsstat4 StateTable::ReturnLayout(Subject subject, FileRange range, Layoutiomode
   return Nfsstat4::kOk;
 }
 
-void StateTable::ReturnAllLayouts(ServerClient& client) {
+void StateTable::ReturnAllLayouts(ServerClient& client, Layoutiomode4 iomode) {
   Aftermath aftermath;
   const std::lock_guard lock(mutex_);
   const std::lock_guard client_lock(client.mutex);
   for (auto next = client.loans.begin(); next != client.loans.end();) {
     HeldState& state = *(next++)->second;
-    if (state.kind == StateKind::kLayout) RemoveLoan(state, aftermath);
+    if (state.kind == StateKind::kLayout)
+      DropParts(state, [&](const LoanPart& part) { return HasMode(part, iomode); }, aftermath);
   }
 }
 
@@ -367,7 +372,7 @@ void StateTable::SendRecall(HeldState& state) {
 void StateTable::StartRecall(HeldState& state) {
   Loan& loan = *state.loan;
   if (loan.stage != Stage::kHeld) return;
-  recalled_[loan.recall_number = ++last_recall_] = &state;
+  recalled_[loan.recall_number = ++recalls_] = &state;
   {
     const std::lock_guard client_lock(state.client->mutex);
     loan.stage = Stage::kRecalled;
@@ -481,7 +486,7 @@ void StateTable::Revoke(HeldState& state) {
   state.loan->since = now_;
   ++client.revoked_loans;
   ++client.state_version;
-  client.revocation = state.loan->revocation = ++last_recall_;
+  client.revocation = state.loan->revocation = ++revocations_;
   back_channels_.Cancel(client.id, std::exchange(state.loan->callback, 0));
   options_.report("a delegation or layout is revoked: its client did not give it back in time");
 }

@@ -132,7 +132,7 @@ class StateTable {
   void UndoLayout(Subject subject, const LoanPart& part, const Stateid4& granted);
   Nfsstat4 ReturnLayout(Subject subject, FileRange range, Layoutiomode4 iomode,
                         std::optional<Stateid4>& stateid);
-  void ReturnAllLayouts(ServerClient& client);
+  void ReturnAllLayouts(ServerClient& client, Layoutiomode4 iomode);
   // With `written`, the layout must allow a write that ends there; any write, if that is zero.
   Nfsstat4 CheckLayout(Subject subject, const Stateid4& stateid, std::optional<uint64_t> written);
 
@@ -143,6 +143,8 @@ class StateTable {
   void Disconnect(uint64_t connection);
   // Once a second. It is the only clock of recalls.
   void Tick(ServerTime now, RecallTimes times);
+  uint64_t recalls() const { return recalls_; }
+  uint64_t revocations() const { return revocations_; }
 
  private:
   // What must happen outside the locks. Make it before they are taken.
@@ -218,7 +220,8 @@ class StateTable {
   size_t lock_waiter_count_ = 0;
   std::array<size_t, 2> loan_parts_{};
   std::map<uint64_t, HeldState*> recalled_;  // by recall_number, and revoked ones too
-  uint64_t last_recall_ = 0;
+  std::atomic<uint64_t> recalls_ = 0;
+  std::atomic<uint64_t> revocations_ = 0;
   std::list<RecallWaiter> waiters_;
   ServerTime now_{};  // of the last tick
   bool is_stopping_ = false;
