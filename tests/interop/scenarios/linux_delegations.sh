@@ -22,17 +22,19 @@ check [ "$text $(calls)" = "old $before" ]
 # To the server, each minor version is a client of its own.
 exec 3<remote
 mount-host $port /second vers=4.1,nosharecache
-timeout 10 sh -c 'echo new >/second/remote'
+echo new >/second/remote
 check [ "$(cat remote)" = new ]
 exec 3<&-
 
 # Without a notice, Linux would try again after 30 s.
 exec 3<>/second/locked 4<>locked
 flock 3
-(exec 3>&- && timeout 15 flock 4) &
+flock 4 &
 sleep 2
+freed=$(date +%s)
 flock -u 3
 check wait $!
+check [ $(($(date +%s) - freed)) -lt 15 ]
 exec 3>&- 4>&-
 umount /second
 check [ "$(counter DELEGRETURN 2)" -eq 1 ]

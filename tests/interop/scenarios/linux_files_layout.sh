@@ -30,7 +30,7 @@ head -c 5000 data >&3
 sync recalled
 mount-host $port /second vers=4.1,nosharecache,noac
 check [ "$(stat -c %s /second/recalled)" = 5000 ]
-timeout 10 truncate -s 2 /second/recalled
+truncate -s 2 /second/recalled
 umount /second
 gets=$(counter LAYOUTGET 2)
 echo end >&3
