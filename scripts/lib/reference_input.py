@@ -23,6 +23,7 @@ PARTS = {
     "session": "Sessions",
     "server": "Serving a file system",
     "remote": "The client",
+    "tls": "TLS",
     "posix": "POSIX files and sockets",
     "pnfs": "pNFS",
     "rdma": "RPC-over-RDMA",

@@ -79,6 +79,15 @@ follow_readme() {
   if grep -E '^(make|fuzz_encoder)' <<<"$commands" | grep -vxFf "$1/docs/testing.md"; then return 1; fi
 }
 
+# follow_tls DOCS PREFIX: the commands of tls.md, which wait for the server as long as it takes.
+follow_tls() {
+  local commands wait='timeout 60 sh -c "until grep -q listening out; do sleep 0.1; done"'
+  commands=$(bash "$1/extract_cpp.sh" "$1/tls.md" "sh tls" | grep -v '^#')
+  cd "$(mktemp -d -p "${work:?}")" || return
+  PATH=$2/bin:$PATH bash -ec "trap 'kill \$! 2>/dev/null || :' EXIT; ${commands/sleep 1/$wait}" >out
+  cmp motd files/motd
+}
+
 # build_examples DOCS PREFIX: with the commands of installing.md, and then runs them.
 build_examples() {
   local commands port

@@ -111,9 +111,9 @@ class OurServer(Case):
 
     def test_selects_sunrpc_but_does_not_insist_and_gives_no_ticket(self) -> None:
         with server(*own("server")) as port:
-            for offered, chosen in (([], None), (["h2", "sunrpc"], "sunrpc")):
+            for offered, chosen in (("", None), ("h2 sunrpc", "sunrpc")):
                 context = python_client()
-                context.set_alpn_protocols(offered)
+                context.set_alpn_protocols(offered.split())
                 with rpc.start_as_client(port, context) as end:
                     end.sendall(rpc.call(rpc.NULL, rpc.AUTH_NONE))
                     self.assertEqual(rpc.take_record(end), rpc.SUCCESS)
@@ -175,7 +175,7 @@ class OurServer(Case):
     def test_names_what_is_wrong_with_its_files(self) -> None:
         encrypt = "openssl pkey -in server.key -aes128 -passout pass:word -out locked.key"
         subprocess.run(encrypt.split(), check=True)
-        for flags, cause in (
+        mistakes: list[tuple[list[str], str]] = [
             (["--tls-cert=server.pem"], "both a certificate and its key"),
             ([TRUSTING], "both a certificate and its key"),
             (["--tls-cert=server.pem", "--tls-key=client.key"], "client.key is not that of"),
@@ -184,7 +184,8 @@ class OurServer(Case):
             (["--tls-cert=absent", "--tls-key=server.key"], "absent: No such file"),
             (["--tls-cert=server.pem", "--tls-key=root/server.key"], "outside --root"),
             ([*own("server"), "--tls-ca=server.key"], "authorities from server.key"),
-        ):
+        ]
+        for flags, cause in mistakes:
             result = run("serve", "--root=root", "--port=0", *flags)
             self.assertNotEqual(result.returncode, 0)
             self.assertIn(cause, result.stderr)
@@ -196,7 +197,7 @@ class OurClient(Case):
         context.load_verify_locations("ca.pem")
         context.verify_mode = ssl.CERT_REQUIRED
         names: list[str | None] = []
-        context.sni_callback = lambda _end, name, _context: names.append(name)  # type: ignore
+        context.sni_callback = lambda _end, name, _context: names.append(name)
         with behind_python(context) as port:
             self.assert_reads(url(port, "?xprtsec=mtls"), TRUSTING, *own("client"))
             self.assert_writes(url(port, "?xprtsec=mtls", "127.0.0.1"), TRUSTING, *own("client"))
@@ -238,7 +239,7 @@ class OurClient(Case):
             sent.extend(b"" if from_server else data)
             return data.replace(rpc.PROBE, rpc.call(rpc.NULL, rpc.AUTH_NONE))
 
-        for flags in ([*own("server"), "--allow-clear-text"], []):
+        for flags in ([*own("server"), "--allow-clear-text"], list[str]()):
             with server(*flags) as port, rpc.relay(lambda e: (e, rpc.connect(port)), strip) as near:
                 self.assert_refused("the server does not offer it", url(near), TRUSTING)
         self.assertEqual(sent, rpc.PROBE * 2)
