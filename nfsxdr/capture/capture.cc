@@ -11,7 +11,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "nfsxdr/capture/interfaces.h"
+#include "nfsxdr/capture/pcapng.h"
 
 namespace nfsxdr::capture {
 namespace {
@@ -21,8 +21,6 @@ struct Feed {
   Source& source;
   TrafficSink& sink;
   absl::Status status{};
-  Interfaces interfaces{};
-  std::vector<std::byte> undone{};
   std::vector<char> buffer = std::vector<char>(size_t{128} << 10);
 
   FILE* Open() {
@@ -36,22 +34,14 @@ struct Feed {
   }
 
   ssize_t Read(std::span<std::byte> to) {
-    // glibc asks for a whole buffer, so it has room after the few bytes left from the last call.
-    while (status.ok() && to.size() > undone.size()) {
-      if (source.MayWait()) sink.OnWait();
-      std::copy(undone.begin(), undone.end(), to.begin());
-      const absl::StatusOr<size_t> count = source.Read(to.subspan(undone.size()));
-      status = count.status();
-      if (!count.ok()) break;
-      const std::span<std::byte> bytes = to.first(undone.size() + *count);
-      const size_t done = *count == 0 ? bytes.size() : interfaces.Disguise(bytes);
-      undone.assign(bytes.begin() + done, bytes.end());
-      if (done != 0 || *count == 0) return static_cast<ssize_t>(done);
-    }
-    return -1;
+    if (!status.ok()) return -1;
+    if (source.MayWait()) sink.OnWait();
+    const absl::StatusOr<size_t> count = source.Read(to);
+    status = count.status();
+    return count.ok() ? static_cast<ssize_t>(*count) : -1;
   }
 
-  // Why libpcap failed, given its own words.
+  // Why a reader failed, given its own words.
   std::string Explain(const std::string& error) const {
     if (!status.ok()) return std::string(status.message());
     if (absl::StrContains(error, "truncated")) return "the capture is cut off";
@@ -59,59 +49,12 @@ struct Feed {
   }
 };
 
-std::optional<Link> LinkOf(int type) {
-  constexpr int kRawInFiles = 101;
-  constexpr int kIpOverInfiniBand = 242;
-  constexpr int kLinuxCooked2 = 276;  // libpcap names it only since 1.10.
-  switch (type) {
-    case DLT_EN10MB:
-      return kEthernet;
-    case DLT_LINUX_SLL:
-      return Link{16, 14};
-    case kLinuxCooked2:
-      return Link{20, 0};
-    case kIpOverInfiniBand:
-      return Link{44, 40};
-    case DLT_NULL:
-    case DLT_LOOP:
-      return Link{4};
-    case DLT_RAW:
-    case kRawInFiles:
-    case DLT_IPV4:
-    case DLT_IPV6:
-      return Link{};
-    default:
-      return std::nullopt;
-  }
+std::string AfterPacket(const PacketReader& reader, const std::string& why) {
+  return absl::StrCat("after packet ", reader.packets(), ": ", why);
 }
 
-PacketTime TimeOf(const timeval& time) {
-  constexpr int64_t kLastSecond = 9'000'000'000;  // 64 bits of nanoseconds end soon after it.
-  return PacketTime(std::chrono::seconds(std::clamp<int64_t>(time.tv_sec, 0, kLastSecond)) +
-                    std::chrono::nanoseconds(std::clamp<int64_t>(time.tv_usec, 0, 999'999'999)));
-}
-
-std::string UnreadLinkText(int type) {
-  const char* name = pcap_datalink_val_to_description(type);
-  return absl::StrCat("its link type is ", name != nullptr ? name : std::to_string(type),
-                      ", and only Ethernet, Linux cooked, loopback, IPoIB and raw IP are read");
-}
-
-std::string WhyNoMessage(const PacketReader& reader) {
-  if (reader.packets() == 0) return "the capture has no packets";
-  std::string why = absl::StrCat("no RPC message over TCP or UDP is in the capture's ",
-                                 reader.packets(), reader.packets() == 1 ? " packet" : " packets");
-  if (reader.has_rdma()) return why + "; it has RoCE, and RPC over RDMA is not read";
-  return reader.has_snapped_packets() ? absl::StrCat(why, "; perhaps ", kSnapAdvice) : why;
-}
-
-}  // namespace
-
-absl::Status ReadCapture(Source& source, TrafficSink& sink, const CaptureLimits& limits) {
-  const auto failure = [&](const auto&... parts) {
-    return absl::DataLossError(absl::StrCat(source.name(), ": ", parts...));
-  };
-  Feed feed = {source, sink};
+// These two return what is wrong with the file, if anything is.
+std::string ReadPcap(Feed& feed, PacketReader& reader) {
   FILE* file = feed.Open();
   char error[PCAP_ERRBUF_SIZE] = {};
   const std::unique_ptr<pcap_t, void (*)(pcap_t*)> pcap(
@@ -119,30 +62,53 @@ absl::Status ReadCapture(Source& source, TrafficSink& sink, const CaptureLimits&
       pcap_close);
   if (!pcap) {
     std::fclose(file);
-    return failure("in its header: ", feed.Explain(error));
+    return "in its header: " + feed.Explain(error);
   }
-  const int file_type = pcap_datalink(pcap.get());
-  if (!LinkOf(file_type)) return failure(UnreadLinkText(file_type));
-
-  PacketReader reader(source.name(), limits, sink);
-  std::optional<int> unread_type;
+  const int type = pcap_datalink(pcap.get());
+  if (!IsKnownLink(type)) {
+    return absl::StrCat("it has ", LinkText(type),
+                        ", and only Ethernet, Linux cooked, loopback, IPoIB and raw IP are read");
+  }
   pcap_pkthdr* header = nullptr;
   const u_char* data = nullptr;
   int outcome = 0;
   while ((outcome = pcap_next_ex(pcap.get(), &header, &data)) == 1) {
-    const int type = feed.interfaces.TakeLinkType().value_or(file_type);
-    const std::optional<Link> link = LinkOf(type);
-    if (!link) unread_type = type;
     const Payload frame = {std::as_bytes(std::span(data, header->caplen)),
                            std::max(header->len, header->caplen)};
-    reader.Add(link, frame, TimeOf(header->ts));
+    reader.Add(type, frame, TimeOf(header->ts.tv_sec, header->ts.tv_usec));
   }
+  return outcome == PCAP_ERROR_BREAK ? ""
+                                     : AfterPacket(reader, feed.Explain(pcap_geterr(pcap.get())));
+}
+
+std::string ReadPcapng(Feed& feed, PacketReader& reader) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(feed.Open(), std::fclose);
+  Pcapng pcapng(file.get());
+  while (const std::optional<Pcapng::Record> record = pcapng.Next()) {
+    reader.Add(record->link_type, record->frame, record->time);
+  }
+  return pcapng.error().empty() ? "" : AfterPacket(reader, feed.Explain(pcapng.error()));
+}
+
+std::string WhyNoMessage(const PacketReader& reader) {
+  if (reader.packets() == 0) return "the capture has no packets";
+  std::string why = absl::StrCat("no RPC message over TCP or UDP is in the capture's ",
+                                 reader.packets(), reader.packets() == 1 ? " packet" : " packets");
+  return reader.has_snapped_packets() ? absl::StrCat(why, "; perhaps ", kSnapAdvice) : why;
+}
+
+}  // namespace
+
+absl::Status ReadCapture(Source& source, TrafficSink& sink, const CaptureLimits& limits) {
+  const absl::StatusOr<ByteSpan> start = source.Peek();
+  Feed feed = {source, sink, start.status()};
+  PacketReader reader(source.name(), limits, sink);
+  const bool is_pcapng = start.ok() && internal::AsText(*start).starts_with("\n\r\r\n");
+  std::string fault = is_pcapng ? ReadPcapng(feed, reader) : ReadPcap(feed, reader);
   reader.Finish();
-  if (outcome != PCAP_ERROR_BREAK) {
-    return failure("after packet ", reader.packets(), ": ", feed.Explain(pcap_geterr(pcap.get())));
-  }
-  if (reader.messages() != 0) return absl::OkStatus();
-  return failure(unread_type ? UnreadLinkText(*unread_type) : WhyNoMessage(reader));
+  if (fault.empty() && reader.messages() == 0) fault = WhyNoMessage(reader);
+  if (fault.empty()) return absl::OkStatus();
+  return absl::DataLossError(absl::StrCat(source.name(), ": ", fault));
 }
 
 }  // namespace nfsxdr::capture

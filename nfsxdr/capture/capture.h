@@ -1,4 +1,4 @@
-// Reads a pcap or pcapng file, with libpcap.
+// Reads a pcap or pcapng file.
 
 #ifndef NFSXDR_CAPTURE_CAPTURE_H_
 #define NFSXDR_CAPTURE_CAPTURE_H_

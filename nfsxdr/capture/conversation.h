@@ -9,7 +9,10 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -19,6 +22,8 @@
 
 namespace nfsxdr::capture {
 
+inline constexpr char kNotRpcOnNfsPort[] = "another protocol on NFS's port";
+
 // What the conversations of one capture share.
 struct Recording {
   std::string file;
@@ -27,13 +32,17 @@ struct Recording {
   Progress now{};
   uint64_t connections = 0;
   uint64_t messages = 0;
+  std::set<std::string, std::less<>> unread_kinds{};
+
+  void NoteUnread(std::string_view what, uint64_t packet, uint64_t packets = 1);
 };
 
 // A side is an index of `ends`. The places that it is given have their side as `stream`.
 class Conversation {
  public:
-  Conversation(Connection::Kind kind, const std::array<Endpoint, 2>& ends, Recording& recording)
-      : kind_(kind), ends_(ends), recording_(recording) {}
+  Conversation(Connection::Kind kind, const std::array<Endpoint, 2>& ends, std::string network,
+               Recording& recording)
+      : kind_(kind), ends_(ends), network_(std::move(network)), recording_(recording) {}
 
   void SetClient(int side) { client_ = client_.value_or(side); }
   // The connection began with something other than RPC.
@@ -41,6 +50,8 @@ class Conversation {
 
   void Add(Message message, bool starts_packet);
   void Add(Gap gap);
+  // Looks at what a TCP segment carries, for NFS in a form that is not read.
+  void Inspect(const Payload& payload, Stamp stamp);
   bool HasPartner(int side, const HeaderGuess& header) const;
   // Drops what is kept back.
   void Forget();
@@ -64,9 +75,13 @@ class Conversation {
 
   Connection::Kind kind_;
   std::array<Endpoint, 2> ends_;
+  std::string network_;
   Recording& recording_;
   std::optional<int> client_;
   bool is_not_rpc_ = false;
+  std::string_view unread_;    // What it is, if it may be NFS and cannot be read.
+  uint64_t first_packet_ = 0;  // Of those that Inspect() has seen.
+  uint64_t packets_ = 0;
   std::vector<Kept> kept_;
   size_t memory_ = 0;
   std::shared_ptr<const Connection> connection_;

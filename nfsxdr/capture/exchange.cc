@@ -18,7 +18,7 @@ std::string ByteCount(uint64_t count) {
 std::string Place::Name() const {
   if (connection->kind == Connection::Kind::kSaved) return connection->files[stream];
   return absl::StrCat(connection->files[stream], ": packet ", packet, ", ",
-                      connection->ends[stream], " > ", connection->ends[1 - stream]);
+                      connection->ends[stream], " > ", connection->Host(1 - stream));
 }
 
 Message::Message(ByteSpan wire, bool marked, std::shared_ptr<const void> owner)

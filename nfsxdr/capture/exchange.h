@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace nfsxdr::capture {
@@ -27,6 +28,14 @@ struct Connection {
   // The client and the server, as "192.0.2.1:2049" or "[::1]:2049". Empty for saved streams.
   std::string ends[2] = {};
   std::string files[2] = {};  // The name of the file that holds each stream, for messages.
+  // The tunnels and tags around its first packet, such as "VLAN 7, VXLAN 5001". Mostly empty.
+  std::string network{};
+
+  // One of `ends`, with the network if there is one. Two hosts that differ in this are not the
+  // same.
+  std::string Host(int end) const {
+    return network.empty() ? ends[end] : ends[end] + " in " + network;
+  }
 };
 
 // Where something lies.
@@ -128,6 +137,15 @@ struct Gap {
   std::string Text() const;
 };
 
+// Packets of a capture that may be NFS, and were not read.
+struct Unread {
+  std::string_view file;
+  std::string_view what;  // Such as "IPsec". A capture has at most kMaxUnreadKinds of these.
+  uint64_t packet = 0;    // The first.
+  uint64_t packets = 1;
+};
+inline constexpr size_t kMaxUnreadKinds = 32;
+
 // Gets every message once. What it is given is valid during the call.
 //
 // From a capture, an exchange comes when its second message does, so an exchange comes after
@@ -141,6 +159,8 @@ class TrafficSink {
   virtual void OnExchange(const Exchange& exchange) = 0;
   // Comes before the exchanges of the messages that follow it in its stream.
   virtual void OnGap(const Gap& gap) = 0;
+  // Comes as soon as it is known, which is mostly for each packet.
+  virtual void OnUnread(const Unread& /*unread*/) {}
   // Nothing more will come from this connection.
   virtual void OnClose(const Connection& /*connection*/) {}
   // The reader is about to wait for a pipe, so this is the time to flush output.

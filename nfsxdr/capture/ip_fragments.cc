@@ -16,19 +16,23 @@ size_t UnitsOf(size_t bytes) { return (bytes + kUnit - 1) / kUnit; }
 
 }  // namespace
 
-std::optional<IpFragments::Joined> IpFragments::Add(const IpPacket& fragment, Stamp stamp,
+std::optional<IpFragments::Joined> IpFragments::Add(const IpPacket& fragment,
+                                                    const Network& network, Stamp stamp,
                                                     const Progress& now) {
   const Payload& payload = fragment.payload;
   const size_t start = fragment.fragment_offset;
   const size_t end = start + payload.length;
   if (end > kMaxPacket || (fragment.more_fragments && end % kUnit != 0)) return std::nullopt;
-  const Key key = {fragment.source, fragment.destination, fragment.protocol, fragment.id};
+  const Key key = {fragment.source, fragment.destination, fragment.protocol, fragment.id,
+                   network.id()};
   const auto [entry, is_new] = partials_.try_emplace(key);
   if (is_new) by_age_.emplace_back(key, now);
 
   Partial& partial = entry->second;
   Joined& joined = partial.joined;
   joined.packet = {fragment.source, fragment.destination, fragment.protocol};
+  joined.packet.hops_left = fragment.hops_left;
+  joined.network = network;
   joined.stamp = stamp;
   joined.bytes.resize(std::max(joined.bytes.size(), end));
   std::copy(payload.bytes.begin(), payload.bytes.end(), joined.bytes.begin() + start);

@@ -23,18 +23,20 @@ class IpFragments {
     IpPacket
         packet{};  // Its payload is in `bytes`, and stops before the first byte that is missing.
     std::vector<std::byte> bytes{};
+    Network network{};
     Stamp stamp{};
     bool is_snapped = false;
   };
 
   // Gives the packet if this is the last fragment that it lacks.
-  std::optional<Joined> Add(const IpPacket& fragment, Stamp stamp, const Progress& now);
+  std::optional<Joined> Add(const IpPacket& fragment, const Network& network, Stamp stamp,
+                            const Progress& now);
 
   // Gives the next packet that has waited too long, as far as it is there. Without `now`, all have.
   std::optional<Joined> GiveUp(const std::optional<Progress>& now);
 
  private:
-  using Key = std::tuple<Address, Address, uint8_t, uint32_t>;
+  using Key = std::tuple<Address, Address, uint8_t, uint32_t, size_t>;
 
   struct Partial {
     Joined joined;

@@ -14,12 +14,11 @@ namespace {
 constexpr Address kMappedIpv4 = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
 constexpr size_t kIpv4At = 12;
 
-uint8_t ByteAt(const Payload& payload, size_t offset) {
-  return std::to_integer<uint8_t>(payload.bytes[offset]);
-}
+uint8_t ByteAt(const Payload& payload, size_t offset) { return payload.Number(offset, 1); }
+uint16_t ShortAt(const Payload& payload, size_t offset) { return payload.Number(offset, 2); }
 
-uint16_t ShortAt(const Payload& payload, size_t offset) {
-  return ByteAt(payload, offset) << 8 | ByteAt(payload, offset + 1);
+bool IsIpv4(const Address& address) {
+  return std::equal(address.begin(), address.begin() + kIpv4At, kMappedIpv4.begin());
 }
 
 std::optional<IpPacket> ParseIpv4(Payload ip) {
@@ -34,7 +33,8 @@ std::optional<IpPacket> ParseIpv4(Payload ip) {
                      .payload = ip.First(length).After(header),
                      .id = ShortAt(ip, 4),
                      .fragment_offset = (ShortAt(ip, 6) & 0x1fffU) * 8,
-                     .more_fragments = (ShortAt(ip, 6) & 0x2000) != 0};
+                     .more_fragments = (ShortAt(ip, 6) & 0x2000) != 0,
+                     .hops_left = ByteAt(ip, 8)};
   std::memcpy(&packet.source[kIpv4At], &ip.bytes[12], 4);
   std::memcpy(&packet.destination[kIpv4At], &ip.bytes[16], 4);
   return packet;
@@ -43,25 +43,12 @@ std::optional<IpPacket> ParseIpv4(Payload ip) {
 std::optional<IpPacket> ParseIpv6(Payload ip) {
   constexpr size_t kHeader = 40;
   if (ip.bytes.size() < kHeader) return std::nullopt;
-  IpPacket packet = {.protocol = ByteAt(ip, 6), .payload = ip.After(kHeader)};
+  IpPacket packet = {
+      .protocol = ByteAt(ip, 6), .payload = ip.After(kHeader), .hops_left = ByteAt(ip, 7)};
   std::memcpy(packet.source.data(), &ip.bytes[8], 16);
   std::memcpy(packet.destination.data(), &ip.bytes[24], 16);
-  Payload& rest = packet.payload;
-  if (ShortAt(ip, 4) != 0) rest = rest.First(ShortAt(ip, 4));
-  while (rest.bytes.size() >= 8 && !packet.is_fragment()) {
-    size_t size = (ByteAt(rest, 1) + 1) * 8;
-    if (packet.protocol == IPPROTO_FRAGMENT) {
-      size = 8;
-      packet.id = internal::WordAt(rest.bytes, 4);
-      packet.fragment_offset = ShortAt(rest, 2) & ~7U;
-      packet.more_fragments = (ShortAt(rest, 2) & 1) != 0;
-    } else if (packet.protocol != IPPROTO_HOPOPTS && packet.protocol != IPPROTO_ROUTING &&
-               packet.protocol != IPPROTO_DSTOPTS) {
-      break;
-    }
-    packet.protocol = ByteAt(rest, 0);
-    rest = rest.After(size);
-  }
+  if (ShortAt(ip, 4) != 0) packet.payload = packet.payload.First(ShortAt(ip, 4));
+  PassExtensions(packet);
   return packet;
 }
 
@@ -75,23 +62,24 @@ Payload Payload::First(size_t size) const {
   return {bytes.first(std::min(size, bytes.size())), size};
 }
 
-std::string Endpoint::Text() const {
-  char text[INET6_ADDRSTRLEN];
-  if (std::equal(address.begin(), address.begin() + kIpv4At, kMappedIpv4.begin())) {
-    return absl::StrCat(inet_ntop(AF_INET, &address[kIpv4At], text, sizeof text), ":", port);
-  }
-  return absl::StrCat("[", inet_ntop(AF_INET6, address.data(), text, sizeof text), "]:", port);
+PacketTime TimeOf(int64_t seconds, int64_t nanoseconds) {
+  constexpr int64_t kLastSecond = 9'000'000'000;  // 64 bits of nanoseconds end soon after it.
+  return PacketTime(std::chrono::seconds(std::clamp<int64_t>(seconds, 0, kLastSecond)) +
+                    std::chrono::nanoseconds(std::clamp<int64_t>(nanoseconds, 0, 999'999'999)));
 }
 
-std::optional<IpPacket> ParseFrame(const Link& link, Payload frame) {
-  Payload ip = frame.After(link.size);
-  if (ip.bytes.empty()) return std::nullopt;
-  if (link.ethertype_at) {
-    uint16_t type = ShortAt(frame, *link.ethertype_at);
-    const auto is_vlan = [&] { return type == 0x8100 || type == 0x88a8 || type == 0x9100; };
-    for (; is_vlan() && ip.bytes.size() > 4; ip = ip.After(4)) type = ShortAt(ip, 2);
-    if (type != 0x0800 && type != 0x86dd) return std::nullopt;
-  }
+std::string AddressText(const Address& address) {
+  char text[INET6_ADDRSTRLEN];
+  return IsIpv4(address) ? inet_ntop(AF_INET, &address[kIpv4At], text, sizeof text)
+                         : inet_ntop(AF_INET6, address.data(), text, sizeof text);
+}
+
+std::string Endpoint::Text() const {
+  return IsIpv4(address) ? absl::StrCat(AddressText(address), ":", port)
+                         : absl::StrCat("[", AddressText(address), "]:", port);
+}
+
+std::optional<IpPacket> ParseIp(Payload ip) {
   const int version = ByteAt(ip, 0) >> 4;
   if (version == 4) return ParseIpv4(ip);
   return version == 6 ? ParseIpv6(ip) : std::nullopt;
@@ -104,7 +92,8 @@ std::optional<Segment> ParseSegment(const IpPacket& packet) {
   if (whole.bytes.size() < (is_tcp ? 14 : 8)) return std::nullopt;
   Segment segment = {.source = {packet.source, ShortAt(whole, 0)},
                      .destination = {packet.destination, ShortAt(whole, 2)},
-                     .is_tcp = is_tcp};
+                     .is_tcp = is_tcp,
+                     .hops_left = packet.hops_left};
   if (!is_tcp) {
     segment.payload = (ShortAt(whole, 4) != 0 ? whole.First(ShortAt(whole, 4)) : whole).After(8);
     return segment;
@@ -121,16 +110,24 @@ std::optional<Segment> ParseSegment(const IpPacket& packet) {
   return segment;
 }
 
-std::optional<IpPacket> ParseTunnel(const IpPacket& packet) {
-  const Payload& outer = packet.payload;
-  if (packet.protocol == IPPROTO_IPIP || packet.protocol == IPPROTO_IPV6) {
-    return ParseFrame({}, outer);
+void PassExtensions(IpPacket& packet) {
+  Payload& rest = packet.payload;
+  while (rest.bytes.size() >= 8 && !packet.is_fragment()) {
+    size_t size = (ByteAt(rest, 1) + 1) * 8;
+    if (packet.protocol == IPPROTO_FRAGMENT) {
+      size = 8;
+      packet.id = internal::WordAt(rest.bytes, 4);
+      packet.fragment_offset = ShortAt(rest, 2) & ~7U;
+      packet.more_fragments = (ShortAt(rest, 2) & 1) != 0;
+    } else if (packet.protocol == IPPROTO_AH) {
+      size = (ByteAt(rest, 1) + 2) * 4;
+    } else if (packet.protocol != IPPROTO_HOPOPTS && packet.protocol != IPPROTO_ROUTING &&
+               packet.protocol != IPPROTO_DSTOPTS) {
+      break;
+    }
+    packet.protocol = ByteAt(rest, 0);
+    rest = rest.After(size);
   }
-  constexpr size_t kUdpAndVxlan = 16;
-  if (packet.protocol != IPPROTO_UDP || outer.bytes.size() < kUdpAndVxlan) return std::nullopt;
-  // IANA's port, and the one that Linux took before there was one.
-  if (ShortAt(outer, 2) != 4789 && ShortAt(outer, 2) != 8472) return std::nullopt;
-  return ParseFrame(kEthernet, outer.After(kUdpAndVxlan));
 }
 
 }  // namespace nfsxdr::capture

@@ -1,4 +1,4 @@
-// Reads the link, IP, TCP and UDP headers of a captured packet. No checksum is checked: a sender
+// Reads the IP, TCP and UDP headers of a captured packet. No checksum is checked: a sender
 // leaves them to its network card, so its own capture has wrong ones.
 
 #ifndef NFSXDR_CAPTURE_PACKET_H_
@@ -17,6 +17,8 @@
 
 namespace nfsxdr::capture {
 
+inline constexpr uint16_t kNfsPort = 2049;
+
 // What a header encloses. The capture may have only its start.
 struct Payload {
   ByteSpan bytes{};
@@ -24,7 +26,18 @@ struct Payload {
 
   Payload After(size_t header) const;
   Payload First(size_t size) const;
+  // Of up to 4 bytes, the highest first. It is 0 if the capture lacks any of them.
+  uint32_t Number(size_t offset, size_t size) const {
+    if (offset + size > bytes.size()) return 0;
+    uint32_t number = 0;
+    for (const std::byte byte : bytes.subspan(offset, size))
+      number = number << 8 | std::to_integer<uint8_t>(byte);
+    return number;
+  }
 };
+
+// Since 1970. Each is held to its range.
+PacketTime TimeOf(int64_t seconds, int64_t nanoseconds);
 
 // Which packet of the capture something came in.
 struct Stamp {
@@ -46,6 +59,16 @@ struct Progress {
 // An IPv4 address is mapped into IPv6, as ::ffff:a.b.c.d.
 using Address = std::array<unsigned char, 16>;
 
+std::string AddressText(const Address& address);
+
+// The tunnels and tags around a packet. Two networks may use the same addresses.
+struct Network {
+  std::string name{};  // Such as "VLAN 7, VXLAN 5001", the outermost first.
+  int depth = 0;
+
+  size_t id() const { return name.empty() ? 0 : std::hash<std::string>()(name); }
+};
+
 struct Endpoint {
   Address address{};
   uint16_t port = 0;
@@ -62,6 +85,7 @@ struct IpPacket {
   uint32_t id = 0;
   uint32_t fragment_offset = 0;
   bool more_fragments = false;
+  uint8_t hops_left = 0;
 
   bool is_fragment() const { return more_fragments || fragment_offset != 0; }
 };
@@ -77,20 +101,16 @@ struct Segment {
   bool syn = false;
   bool fin = false;
   bool reset = false;
+  uint8_t hops_left = 0;
 };
-
-// The header that a capture's packets have before IP.
-struct Link {
-  size_t size = 0;
-  std::optional<size_t> ethertype_at{};  // Without one, the IP version tells.
-};
-inline constexpr Link kEthernet = {14, 12};
 
 // These give nothing for other protocols, and for headers that are wrong or cut short.
-std::optional<IpPacket> ParseFrame(const Link& link, Payload frame);
+std::optional<IpPacket> ParseIp(Payload ip);
 std::optional<Segment> ParseSegment(const IpPacket& packet);
-// The packet inside one of VXLAN or of IP in IP.
-std::optional<IpPacket> ParseTunnel(const IpPacket& packet);
+
+// Takes off IPv6's extension headers and IPsec's authentication header, as far as it is no
+// fragment.
+void PassExtensions(IpPacket& packet);
 
 }  // namespace nfsxdr::capture
 

@@ -15,25 +15,43 @@ constexpr nanoseconds kReplyWait = seconds(120);
 // A reply is seen first if the capture is out of order, or its call is held up behind a loss.
 constexpr nanoseconds kCallWait = seconds(10);
 constexpr Progress kExpiryStep = {std::chrono::milliseconds(500), 8 << 20};
-constexpr int kMostTunnels = 2;
-constexpr uint16_t kRocePort = 4791;
+constexpr size_t kMostPaths = 16;
+// How many flows between the same ports are asked about a packet from a new network.
+constexpr int kMostAsked = 64;
 
 }  // namespace
 
-PacketReader::Flow::Flow(const Key& key, Recording& recording)
+PacketReader::Flow::Flow(const Key& key, const Network& network, Recording& recording)
     : key(key),
+      born(recording.now.bytes),
       conversation(key.second ? Connection::Kind::kTcp : Connection::Kind::kUdp, key.first,
-                   recording) {
+                   network.name, recording) {
   if (key.second) tcp.emplace(conversation);
 }
 
-void PacketReader::Add(const std::optional<Link>& link, Payload frame, PacketTime time) {
+// One connection may show in several networks: each direction has its own MPLS label, and a host
+// captures a packet on both sides of its tunnel or its router. Such a copy differs in its depth or
+// its hops. One that does not is of another tenant, unless the route has changed.
+bool PacketReader::Flow::Claims(const Path& path, const Segment& segment) const {
+  const bool is_parallel = std::ranges::any_of(paths, [&](const Path& known) {
+    return known.side == path.side && known.depth == path.depth &&
+           known.hops_left == path.hops_left;
+  });
+  if (tcp) return tcp->Claims(path.side, segment, is_parallel);
+  const HeaderGuess header = GuessMessage(segment.payload.bytes, false);
+  return conversation.HasPartner(path.side, header) ||
+         (!is_parallel && last_xids[path.side] == header.xid);
+}
+
+void PacketReader::Add(std::optional<int> link_type, Payload frame, PacketTime time) {
   ++packets_;
   Advance(time, frame.bytes.size());
   has_snapped_packets_ |= frame.bytes.size() < frame.length;
   Expire();
-  if (const std::optional<IpPacket> packet = link ? ParseFrame(*link, frame) : std::nullopt) {
-    AddIp(*packet, {packets_, time}, true, 0);
+  if (link_type) {
+    Network network;
+    Contents contents = OpenFrame(*link_type, frame, network);
+    AddContents(std::move(contents), std::move(network), {packets_, time}, true);
   }
   KeepWithinLimits();
 }
@@ -46,40 +64,55 @@ void PacketReader::Finish() {
 }
 
 // `is_snapped` is the reason, if the payload is short.
-void PacketReader::AddIp(const IpPacket& packet, Stamp stamp, bool is_snapped, int tunnels) {
-  if (packet.is_fragment()) {
-    const auto joined = fragments_.Add(packet, stamp, recording_.now);
-    if (joined) AddIp(joined->packet, stamp, joined->is_snapped, tunnels);
-  } else if (const std::optional<IpPacket> inner = ParseTunnel(packet)) {
-    if (tunnels < kMostTunnels) AddIp(*inner, stamp, is_snapped, tunnels + 1);
-  } else if (const std::optional<Segment> segment = ParseSegment(packet)) {
-    AddSegment(*segment, stamp, is_snapped);
+void PacketReader::AddContents(Contents contents, Network network, Stamp stamp, bool is_snapped) {
+  while (const IpPacket* packet = std::get_if<IpPacket>(&contents)) {
+    if (packet->is_fragment()) {
+      const auto joined = fragments_.Add(*packet, network, stamp, recording_.now);
+      if (joined) AddContents(joined->packet, std::move(network), stamp, joined->is_snapped);
+      return;
+    }
+    contents = OpenPacket(*packet, network);
   }
+  if (const auto* segment = std::get_if<Segment>(&contents))
+    AddSegment(*segment, network, stamp, is_snapped);
+  if (const auto* opaque = std::get_if<Opaque>(&contents))
+    recording_.NoteUnread(opaque->what, stamp.packet);
 }
 
-void PacketReader::AddSegment(const Segment& segment, Stamp stamp, bool is_snapped) {
+void PacketReader::AddSegment(const Segment& segment, const Network& network, Stamp stamp,
+                              bool is_snapped) {
   const int side = segment.destination < segment.source ? 1 : 0;
   const Key key = {{side == 0 ? segment.source : segment.destination,
                     side == 0 ? segment.destination : segment.source},
                    segment.is_tcp};
-  auto known = by_key_.find(key);
-  if (known != by_key_.end() && segment.is_tcp && !known->second->tcp->Fits(side, segment)) {
-    Remove(std::exchange(known, by_key_.end())->second);
+  const Path path = {network.id(), side, network.depth, segment.hops_left};
+  std::optional<Flows::iterator> known = Find(key, path, segment);
+  if (known && segment.is_tcp && !(*known)->tcp->Fits(side, segment)) {
+    Remove(*std::exchange(known, std::nullopt));
   }
-  if (known == by_key_.end()) {
-    has_rdma_ |= !segment.is_tcp && segment.destination.port == kRocePort;
-    const bool may_begin = segment.is_tcp
-                               ? segment.syn || segment.payload.length != 0
-                               : GuessMessage(segment.payload.bytes, false).fit != Fit::kNo &&
-                                     !segment.payload.bytes.empty();
-    if (!may_begin) return;
+  const bool has_data = segment.payload.length != 0;
+  if (!known && !has_data && !segment.syn) return;
+  if (!known && !segment.is_tcp &&
+      (segment.payload.bytes.empty() ||
+       GuessMessage(segment.payload.bytes, false).fit == Fit::kNo)) {
+    if (segment.source.port == kNfsPort || segment.destination.port == kNfsPort) {
+      recording_.NoteUnread(segment.payload.bytes.empty() ? kCutHeaders : kNotRpcOnNfsPort,
+                            stamp.packet);
+    }
+    return;
   }
-  const auto flow = known != by_key_.end() ? known->second : Create(key);
+  const auto flow = known ? *known : Create(key, network);
+  if ((has_data || segment.syn) && flow->paths.size() < kMostPaths &&
+      std::ranges::count(flow->paths, path) == 0) {
+    flow->paths.push_back(path);
+    by_key_.emplace(std::pair(key, path.network), flow);
+  }
   if (segment.is_tcp) {
     Segment whole = segment;
     // What a lost IP fragment held is then missing like any other part of the stream.
     if (!is_snapped) whole.payload.length = whole.payload.bytes.size();
     flow->tcp->Add(side, whole, stamp, recording_.now);
+    if (has_data) flow->conversation.Inspect(segment.payload, stamp);
   } else {
     AddDatagram(*flow, side, segment.payload, stamp, is_snapped);
   }
@@ -97,12 +130,28 @@ void PacketReader::AddDatagram(Flow& flow, int side, const Payload& payload, Sta
   message.place = {.stream = side, .packet = stamp.packet, .time = stamp.time};
   message.missing = payload.length - payload.bytes.size();
   if (message.missing != 0) message.damage = is_snapped ? Damage::kSnapped : Damage::kLost;
+  flow.last_xids[side] = message.xid();
   flow.conversation.Add(std::move(message), true);
 }
 
-PacketReader::Flows::iterator PacketReader::Create(const Key& key) {
-  if (by_key_.size() >= limits_.flows) Remove(flows_[flows_[0].empty()].begin());
-  return by_key_[key] = flows_[0].emplace(flows_[0].end(), key, recording_);
+std::optional<PacketReader::Flows::iterator> PacketReader::Find(const Key& key, const Path& path,
+                                                                const Segment& segment) const {
+  if (const auto known = by_key_.find({key, path.network}); known != by_key_.end())
+    return known->second;
+  std::optional<Flows::iterator> oldest;
+  auto other = by_key_.lower_bound({key, 0});
+  for (int i = 0; i < kMostAsked && other != by_key_.end() && other->first.first == key;
+       ++i, ++other) {
+    const auto flow = other->second;
+    if ((!oldest || flow->born < (*oldest)->born) && flow->Claims(path, segment)) oldest = flow;
+  }
+  return oldest;
+}
+
+PacketReader::Flows::iterator PacketReader::Create(const Key& key, const Network& network) {
+  if (flows_[0].size() + flows_[1].size() >= limits_.flows)
+    Remove(flows_[flows_[0].empty()].begin());
+  return flows_[0].emplace(flows_[0].end(), key, network, recording_);
 }
 
 // Takes note of what the flow now holds and waits for.
@@ -123,7 +172,7 @@ void PacketReader::Remove(Flows::iterator flow) {
   }
   if (flow->waiter) waiters_.erase(*flow->waiter);
   memory_ -= flow->memory;
-  by_key_.erase(flow->key);
+  for (const Path& path : flow->paths) by_key_.erase({flow->key, path.network});
   flows_[flow->is_open_rpc].erase(flow);
 }
 
@@ -140,7 +189,7 @@ void PacketReader::Advance(PacketTime time, size_t bytes) {
 
 void PacketReader::GiveUpFragments(const std::optional<Progress>& now) {
   while (const auto joined = fragments_.GiveUp(now)) {
-    AddIp(joined->packet, joined->stamp, joined->is_snapped, kMostTunnels - 1);
+    AddContents(joined->packet, joined->network, joined->stamp, joined->is_snapped);
   }
 }
 

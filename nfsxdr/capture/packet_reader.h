@@ -11,12 +11,14 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "nfsxdr/capture/conversation.h"
 #include "nfsxdr/capture/exchange.h"
 #include "nfsxdr/capture/ip_fragments.h"
 #include "nfsxdr/capture/packet.h"
 #include "nfsxdr/capture/tcp_connection.h"
+#include "nfsxdr/capture/tunnels.h"
 
 namespace nfsxdr::capture {
 
@@ -31,29 +33,43 @@ class PacketReader {
   PacketReader(std::string file, CaptureLimits limits, TrafficSink& sink)
       : limits_(limits), recording_{std::move(file), sink} {}
 
-  // Without a link, the packet is only counted.
-  void Add(const std::optional<Link>& link, Payload frame, PacketTime time);
+  // Without a link type, the packet is only counted.
+  void Add(std::optional<int> link_type, Payload frame, PacketTime time);
   // Gives the sink all that still waits.
   void Finish();
 
   uint64_t packets() const { return packets_; }
   uint64_t messages() const { return recording_.messages; }
-  // These help to say why there was no message.
+  // This helps to say why there was no message.
   bool has_snapped_packets() const { return has_snapped_packets_; }
-  bool has_rdma() const { return has_rdma_; }
 
  private:
   // The lesser end is first. The flag is set for TCP.
   using Key = std::pair<std::array<Endpoint, 2>, bool>;
+
+  // How packets of one direction have come.
+  struct Path {
+    size_t network = 0;
+    int side = 0;
+    int depth = 0;
+    uint8_t hops_left = 0;
+
+    bool operator==(const Path&) const = default;
+  };
 
   struct Flow;
   using Flows = std::list<Flow>;
   using Waiters = std::list<std::pair<Flows::iterator, Progress>>;
 
   struct Flow {
-    Flow(const Key& key, Recording& recording);
+    Flow(const Key& key, const Network& network, Recording& recording);
+
+    bool Claims(const Path& path, const Segment& segment) const;
 
     Key key;
+    uint64_t born = 0;  // The capture's bytes until then.
+    std::vector<Path> paths;
+    std::optional<uint32_t> last_xids[2];  // Over UDP, by side.
     Conversation conversation;
     std::optional<TcpConnection> tcp;
     bool is_open_rpc = false;  // Its index in flows_. Such flows are the last to be dropped.
@@ -61,10 +77,12 @@ class PacketReader {
     std::optional<Waiters::iterator> waiter;
   };
 
-  void AddIp(const IpPacket& packet, Stamp stamp, bool is_snapped, int tunnels);
-  void AddSegment(const Segment& segment, Stamp stamp, bool is_snapped);
+  void AddContents(Contents contents, Network network, Stamp stamp, bool is_snapped);
+  void AddSegment(const Segment& segment, const Network& network, Stamp stamp, bool is_snapped);
   void AddDatagram(Flow& flow, int side, const Payload& payload, Stamp stamp, bool is_snapped);
-  Flows::iterator Create(const Key& key);
+  std::optional<Flows::iterator> Find(const Key& key, const Path& path,
+                                      const Segment& segment) const;
+  Flows::iterator Create(const Key& key, const Network& network);
   void Account(Flows::iterator flow);
   void Remove(Flows::iterator flow);
   void Advance(PacketTime time, size_t bytes);
@@ -77,13 +95,12 @@ class PacketReader {
   IpFragments fragments_;
   // Other flows, and open ones of RPC, which make way last. The longest silent is first.
   Flows flows_[2];
-  std::map<Key, Flows::iterator> by_key_;
+  std::map<std::pair<Key, size_t>, Flows::iterator> by_key_;  // With each network of its paths.
   Waiters waiters_;  // The flows that time may change, and when each was last looked at.
   size_t memory_ = 0;
   uint64_t packets_ = 0;
   PacketTime latest_{};
   bool has_snapped_packets_ = false;
-  bool has_rdma_ = false;
 };
 
 }  // namespace nfsxdr::capture

@@ -1,6 +1,7 @@
 #include "nfsxdr/capture/tcp_connection.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <utility>
 
@@ -108,6 +109,19 @@ Place TcpStream::PlaceOf(uint64_t offset, Stamp stamp) const {
 bool TcpConnection::Fits(int side, const Segment& segment) const {
   const bool opens = segment.syn && !segment.ack;
   return !(opens && (is_closed_ || reset_)) && streams_[side].order().Fits(segment);
+}
+
+bool TcpConnection::Claims(int side, const Segment& segment, bool strictly) const {
+  constexpr int64_t kMostInFlight = 4 << 20;
+  const auto sent = streams_[side].order().DistanceOf(segment.sequence);
+  const auto got = segment.ack ? streams_[1 - side].order().DistanceOf(*segment.ack) : std::nullopt;
+  for (const auto& distance : {sent, got}) {
+    if (!distance) continue;
+    if (segment.syn ? distance->from_start != 0 : std::abs(distance->from_next) > kMostInFlight)
+      return false;
+  }
+  if (!strictly || !sent) return sent || got;
+  return sent->from_start != 0 && (sent->from_next == 0 || (got && got->was_acknowledged));
 }
 
 void TcpConnection::Add(int side, const Segment& segment, Stamp stamp, const Progress& now) {

@@ -67,6 +67,9 @@ class TcpConnection {
 
   // False if the segment must be of a later connection between the same ports.
   bool Fits(int side, const Segment& segment) const;
+  // Whether its numbers show that a segment from another network is of this connection. With
+  // `strictly`, it must go on from an earlier one, and not repeat the first.
+  bool Claims(int side, const Segment& segment, bool strictly) const;
   void Add(int side, const Segment& segment, Stamp stamp, const Progress& now);
   // Does what time alone brings about.
   void Expire(const Progress& now);

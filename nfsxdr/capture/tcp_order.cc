@@ -31,6 +31,12 @@ bool TcpOrder::Fits(const Segment& segment) const {
   return position > next_ - kMostBehind && position < next_ + (has_ended_ ? 0 : kMostAhead);
 }
 
+std::optional<TcpOrder::Distance> TcpOrder::DistanceOf(uint32_t sequence) const {
+  if (!origin_) return std::nullopt;
+  const int64_t position = PositionOf(sequence);
+  return Distance{position, position - next_, acknowledged_ == position};
+}
+
 void TcpOrder::Add(const Segment& segment, Stamp stamp, const Progress& now) {
   const Payload& payload = segment.payload;
   if (segment.reset || has_ended_ || (payload.length == 0 && !segment.syn && !segment.fin)) return;

@@ -33,6 +33,13 @@ class TcpOrder {
 
   // False if the segment must be of a later connection between the same ports.
   bool Fits(const Segment& segment) const;
+  // How far a sequence number is from the stream's start, and from its next byte, if it has begun.
+  struct Distance {
+    int64_t from_start = 0;
+    int64_t from_next = 0;
+    bool was_acknowledged = false;  // It is the latest acknowledgement.
+  };
+  std::optional<Distance> DistanceOf(uint32_t sequence) const;
   void Add(const Segment& segment, Stamp stamp, const Progress& now);
   // Takes an acknowledgement from the other direction.
   void Acknowledge(uint32_t sequence, Stamp stamp);

@@ -1,7 +1,10 @@
 // nfsxdr decode
 
+#include <map>
+#include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "nfsxdr/capture/input/input.h"
 #include "nfsxdr/capture/traffic.h"
 #include "nfsxdr/cli/command.h"
@@ -67,6 +70,16 @@ class TrafficReport final : public capture::TrafficSink {
     report_.Add(gap.place.Name(), {.error = {{gap.place.offset, "", gap.Text()}}, .warnings = {}});
   }
 
+  // Each kind is named when it first comes, since a pipe may never end.
+  void OnUnread(const capture::Unread& unread) override {
+    const auto [kind, is_new] = unread_.try_emplace(std::string(unread.what));
+    kind->second += unread.packets;
+    if (!is_new) return;
+    report_.Flush();
+    Complain(absl::StrCat(std::string(unread.file), ": packet ", unread.packet,
+                          " may be NFS, but is not read: ", kind->first));
+  }
+
   void OnWait() override { report_.Flush(); }
 
   int Finish(const absl::Status& status) {
@@ -75,7 +88,11 @@ class TrafficReport final : public capture::TrafficSink {
     if (!absl::IsUnavailable(status)) Begin();
     if (has_begun_ && json_) report_.visitor().EndArray();
     report_.Flush();
+    for (const auto& [what, packets] : unread_) {
+      if (packets > 1) Complain(absl::StrCat(packets, " packets in all were not read: ", what));
+    }
     if (!status.ok()) return BadInput(status);
+    if (!unread_.empty()) return kExitBadInput;
     if (is_empty) Complain("warning: the input is empty");
     return report_.exit_code();
   }
@@ -88,6 +105,7 @@ class TrafficReport final : public capture::TrafficSink {
   bool json_;
   bool has_begun_ = false;
   Report report_;
+  std::map<std::string, uint64_t> unread_;  // The packets of each kind.
 };
 
 int DecodeTraffic(const DecodeOptions& options) {

@@ -129,6 +129,7 @@ void PrintPlace(const capture::Place& place, Visitor& visitor) {
             visitor);
   PrintText("client", connection.ends[0], visitor);
   PrintText("server", connection.ends[1], visitor);
+  if (!connection.network.empty()) PrintText("network", connection.network, visitor);
   visitor.EndObject();
 }
 
