@@ -82,7 +82,7 @@ bool Checker::Judge(const capture::Exchange& exchange) {
   const std::optional<Body> results = OpenReply(exchange, *envelope, judged);
   if (envelope->is_compound) {
     JudgeCompound({exchange, arguments, results ? &*results : nullptr,
-                   call.place.connection->ends[1 - call.place.stream]},
+                   call.place.connection->Host(1 - call.place.stream)},
                   judged);
   } else if (results) {
     findings_.CountReply();

@@ -33,8 +33,9 @@ bool RecordingCheck::MayHideLosses(const capture::Place& place) const {
 // If a saved stream loses bytes from inside one message to inside another, the two may pass for one
 // record. Only the partner that is left over shows it, so each exchange waits for the next.
 void RecordingCheck::OnExchange(const capture::Exchange& exchange) {
-  const bool lacks_call = exchange.call ? !Envelope::Of(exchange.call->bytes()).has_value()
-                                        : exchange.earlier_call.empty();
+  const auto envelope = exchange.call ? Envelope::Of(exchange.call->bytes()) : std::nullopt;
+  const bool lacks_call = exchange.call ? !envelope : exchange.earlier_call.empty();
+  has_unread_ |= envelope && envelope->is_encrypted;
   if (held_ && !exchange.reply && !IsWholeAnswer(*held_->call, held_->reply->bytes())) {
     if (!first_break_) first_break_ = held_->reply->place;
     held_->reply.reset();
@@ -144,11 +145,20 @@ void RecordingCheck::OnGap(const capture::Gap& gap) {
     Fault fault = {Rule::kFraming, 0, "no record starts where the one before it ends"};
     return findings_.Break({fault, PlaceText(gap.place), std::nullopt, "", 0, gap.start});
   }
-  if (gap.cause == capture::Gap::Cause::kTls)
+  if (gap.cause == capture::Gap::Cause::kTls) {
+    has_unread_ = true;
     return findings_.Skip("streams that are encrypted with TLS");
+  }
   findings_.Skip(gap.cause == capture::Gap::Cause::kSnapped
                      ? "stretches that the capture's snap length cut off (tcpdump takes -s 0)"
                      : "stretches that are lost, or in which no message was found");
+}
+
+void RecordingCheck::OnUnread(const capture::Unread& unread) {
+  has_unread_ = true;
+  checker_.MissCalls({.packet = unread.packet});
+  findings_.Skip(std::string("packets that may be NFS, but are not read: ").append(unread.what),
+                 unread.packets);
 }
 
 void RecordingCheck::OnClose(const capture::Connection& connection) {
@@ -163,6 +173,10 @@ void RecordingCheck::Finish() {
     findings_.GiveUp(PlaceText(*first_break_) +
                      ": bytes were lost or a reply is malformed, and only a packet capture can "
                      "tell which");
+  }
+  if (has_unread_) {
+    findings_.GiveUp(
+        "some traffic that may be NFS was not read; filter it out for a verdict on the rest");
   }
   history_.Finish();
 }

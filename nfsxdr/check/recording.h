@@ -26,6 +26,7 @@ class RecordingCheck final : public capture::TrafficSink {
 
   void OnExchange(const capture::Exchange& exchange) override;
   void OnGap(const capture::Gap& gap) override;
+  void OnUnread(const capture::Unread& unread) override;
   void OnClose(const capture::Connection& connection) override;
 
   // Call it once, after the last of those.
@@ -47,6 +48,7 @@ class RecordingCheck final : public capture::TrafficSink {
   std::set<uint64_t> in_step_;
   std::set<uint64_t> after_gap_;  // those in which no reply has yet followed a gap
   bool lacks_replies_ = false;
+  bool has_unread_ = false;
   std::optional<capture::Exchange> held_;  // of saved streams: the one that waits for the next
   // Of saved streams: the last reply that no record follows, and the last gap that follows one.
   std::optional<capture::Exchange> doubtful_;

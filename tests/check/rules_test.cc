@@ -267,7 +267,7 @@ TEST(Innocence, AChangeThatIsNotShown) {
               encrypted.credential = Words({6}) + Opaque(Words({1, 0, 1, 3, 0}));
               encrypted.AddBodies(Opaque(Pattern(40)), Opaque(Pattern(41)));
             }),
-            "passed");
+            "none");
 }
 
 TEST(Innocence, CallsThatOverlapInTime) {
