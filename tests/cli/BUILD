@@ -53,6 +53,7 @@ nfsxdr_cc_test(
     size = "medium",
     srcs = [
         "capture_test.cc",
+        "packet_forms_test.cc",
         "reassembly_test.cc",
         "splitter_test.cc",
     ],

@@ -132,8 +132,8 @@ TEST(Capture, SaysWhatIsWrongWithIt) {
       {"gzip <$PCAP | head -c 10; yes", 1, "its gzip data is corrupt"},
       {"echo BZh91AY", 1, "pipe it through bzcat"},
       {R"(printf 'snoop\0\0\0')", 1, "convert it with: editcap"},
-      {R"(head -c 20 $PCAP; printf '\x69\0\0\0')", 1, "its link type is 802.11, and only Ethernet"},
-      {"cat tests/captures/rdma.pcap", 1, "RPC over RDMA is not read"},
+      {R"(head -c 20 $PCAP; printf '\x69\0\0\0')", 1, "the link type 802.11, and only Ethernet"},
+      {"cat tests/captures/rdma.pcap", 1, "packet 1 may be NFS, but is not read: RDMA (RoCE)"},
   };
   for (const auto& [input, exit_code, complaint] : cases) {
     const ProgramResult result =
@@ -159,9 +159,37 @@ TEST(Capture, MayHaveInterfacesThatDiffer) {
   const TempFile file(radio + section(2, Link::kRaw, 200) + section(3, Link::kCooked, 65535));
   const ProgramResult result =
       Shell("dd bs=1 status=none <" + file.path() + " | nfsxdr decode --rpc -");
-  EXPECT_EQ(result.err, "");
+  EXPECT_THAT(result.err, HasSubstr("8 packets in all were not read: the link type 802.11"));
   EXPECT_THAT(result.out, AllOf(HasSubstr("packet: 12\n"), HasSubstr("packet: 21\n")));
-  EXPECT_THAT(DecodeCapture(radio).err, HasSubstr("its link type is 802.11"));
+}
+
+TEST(Capture, NamesTheNetworkOfAConnection) {
+  const std::string capture =
+      WriteCapture(OneWrite(), {.tunnels = {{Tunnel::kVxlan, 5001}, {Tunnel::kVlan, 7}}});
+  EXPECT_THAT(RunProgram({kProgram, "decode", "--rpc", "--json", "-"}, capture).out,
+              HasSubstr(R"("network": "VLAN 7, VXLAN 5001")"));
+}
+
+TEST(Capture, GetsNoVerdictIfAPartIsNotRead) {
+  const std::string passing = *ReadWholeFile(kPcap);
+  const std::vector<Packet> tls = PacketsOf({{0, WriteCall(1, std::string(2048, 'x'))},
+                                             {1, WriteReply(1)},
+                                             {0, Fields({{0x160301, 3}, {1, 2}, {1, 1}})}},
+                                            1448);
+  constexpr size_t kFileHeader = 24;
+  const std::pair<std::string, const char*> cases[] = {
+      {*ReadWholeFile("tests/captures/rdma.pcap"), "RDMA (RoCE)"}, {WriteCapture(tls), "TLS"}};
+  EXPECT_EQ(RunProgram({kProgram, "check", "-"}, passing).exit_code, 0);
+  for (const auto& [more, name] : cases) {
+    const std::string capture = passing + more.substr(kFileHeader);
+    const ProgramResult checked = RunProgram({kProgram, "check", "-"}, capture);
+    EXPECT_EQ(checked.exit_code, 2) << checked.out;
+    EXPECT_THAT(checked.out, AllOf(HasSubstr(name), HasSubstr("may be NFS"),
+                                   ::testing::Not(HasSubstr("Passed"))));
+    const ProgramResult decoded = DecodeCapture(capture);
+    EXPECT_EQ(decoded.exit_code, 1);
+    EXPECT_THAT(decoded.err, HasSubstr(name));
+  }
 }
 
 TEST(Capture, FromAPipeIsPrintedAsItComesAndToTheEndOnAnInterrupt) {
@@ -223,8 +251,10 @@ const Variant kVariants[] = {
     {"raw", {.link = Link::kRaw}},
     {"IPoIB", {.link = Link::kIpoib}},
     {"offloaded", {.no_length = true}},
-    {"IP in IP", {.tunnel = CaptureForm::Tunnel::kIpInIp}},
-    {"VXLAN", {.tunnel = CaptureForm::Tunnel::kVxlan}},
+    {"fragments in a tunnel", {.tunnels = {{Tunnel::kGeneve}}, .fragment_size = 1232}},
+    {"mirrored, with mishaps",
+     {.tunnels = {{Tunnel::kMpls, 20, 21}, {Tunnel::kErspan2}}},
+     kReordered | kRepeated | kLost},
     {"fragments", {.ipv6 = true, .fragment_size = 1232}},
     {"UDP", {.fragment_size = 1480}, 0, {.udp = true}},
     {"another port", {}, 0, {.server_port = 20490}},

@@ -100,6 +100,9 @@ Findings ReadFindings(std::string_view capture, const capture::CaptureLimits& li
       found.pairs += exchange.call && exchange.reply ? 1 : 0;
     }
     void OnGap(const capture::Gap& gap) override { found.gaps.push_back(gap); }
+    void OnUnread(const capture::Unread& unread) override {
+      found.unread[std::string(unread.what)] += unread.packets;
+    }
     void OnClose(const capture::Connection&) override { ++found.closed; }
     Findings found;
   } sink;

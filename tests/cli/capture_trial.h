@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,7 @@ struct Findings {
   absl::Status status;
   std::vector<capture::Message> messages;
   std::vector<capture::Gap> gaps;
+  std::map<std::string, uint64_t> unread;  // The packets of each kind.
   size_t pairs = 0;
   size_t closed = 0;
 };

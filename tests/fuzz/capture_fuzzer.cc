@@ -34,6 +34,12 @@ class Printer final : public capture::TrafficSink {
 
   void OnGap(const capture::Gap& gap) override { Note(gap.place, gap.Text()); }
 
+  void OnUnread(const capture::Unread& unread) override {
+    NFSXDR_REQUIRE(unread.packet != 0 && unread.packets != 0 && !unread.what.empty());
+    if (unread_.emplace(unread.what).second) text_.append(unread.what);
+    NFSXDR_REQUIRE(unread_.size() <= capture::kMaxUnreadKinds);
+  }
+
   void OnClose(const capture::Connection& connection) override {
     NFSXDR_REQUIRE(closed_.insert(connection.number).second);
   }
@@ -56,6 +62,7 @@ class Printer final : public capture::TrafficSink {
 
   std::string text_;
   internal::TextWriter writer_{text_};
+  std::set<std::string> unread_;
   std::set<uint64_t> seen_;
   std::set<uint64_t> closed_;
 };
@@ -87,13 +94,18 @@ CaptureForm MakeForm(Entropy& entropy) {
   constexpr Link kLinks[] = {Link::kEthernet, Link::kCooked, Link::kCooked2, Link::kIpoib,
                              Link::kNull,     Link::kLoop,   Link::kRaw};
   const size_t link = entropy.UpTo(std::size(kLinks) - 1);
-  return {.file = static_cast<CaptureForm::File>(entropy.UpTo(2)),
+  std::vector<Tunnel> tunnels(link < 4 && entropy.OneIn(2) ? entropy.UpTo(3) : 0);
+  for (Tunnel& tunnel : tunnels) {
+    tunnel = {.kind = static_cast<Tunnel::Kind>(entropy.UpTo(Tunnel::kKinds - 1)),
+              .ipv6 = entropy.OneIn(4)};
+  }
+  return {.file = static_cast<CaptureForm::File>(entropy.UpTo(4)),
           .link = kLinks[link],
           .vlans = link < 2 ? static_cast<int>(entropy.UpTo(2)) : 0,
           .ipv6 = entropy.OneIn(3),
           .options = entropy.OneIn(4),
           .no_length = entropy.OneIn(8),
-          .tunnel = static_cast<CaptureForm::Tunnel>(entropy.OneIn(4) ? entropy.UpTo(2) : 0),
+          .tunnels = std::move(tunnels),
           .fragment_size = entropy.OneIn(4) ? 96 : SIZE_MAX};
 }
 
@@ -112,7 +124,24 @@ Encoding MakeFile(Entropy& entropy) {
   Repeat(packets, 8, entropy);
   CaptureForm form = MakeForm(entropy);
   if (entropy.OneIn(6)) form.snap_length = 40 + entropy.UpTo(160);
-  const std::string capture = WriteCapture(packets, form);
+  std::string capture = WriteCapture(packets, form);
+  if (form.file >= CaptureForm::File::kPcapng && entropy.OneIn(2)) {
+    // An interface with a clock of its own, and the same addresses in another network.
+    const bool big = form.file == CaptureForm::File::kBigEndianPcapng;
+    capture += PcapngBlock(1,
+                           Fields({{1, 2},
+                                   {0, 6},
+                                   {9, 2},
+                                   {1, 2},
+                                   {entropy.Bits(8), 1},
+                                   {0, 3},
+                                   {14, 2},
+                                   {8, 2},
+                                   {entropy.Number(64), 8}},
+                                  big),
+                           big);
+    capture += WriteCapture(packets, MakeForm(entropy));
+  }
   return ToVector(capture);
 }
 
@@ -142,6 +171,28 @@ void RunStream(const EntryPoint&, Encoding& stream, Entropy& choices) {
   Read(WriteCapture(packets), choices);
 }
 
+// Any bytes behind each number that announces a tunnel, or a protocol that is not read.
+void RunTunnel(const EntryPoint&, Encoding& bytes, Entropy& choices) {
+  constexpr uint16_t kTypes[] = {64, 0x8100, 0x8847, 0x8864, 0x88e5, 0x8915, 0x894f, 0x88b5};
+  constexpr uint16_t kPorts[] = {53, 1194, 2049, 4500, 4754, 4789, 4790, 4791, 6081, 6635, 7471};
+  const std::string payload(internal::AsText(bytes));
+  CaptureWriter writer;
+  std::string capture =
+      writer.Header() + writer.Record(IpFrame(choices.Bits(8), payload)) +
+      writer.Record(EthernetFrame(kTypes[choices.UpTo(std::size(kTypes) - 1)], payload));
+  const Route route = {.server_port = kPorts[choices.UpTo(std::size(kPorts) - 1)],
+                       .udp = choices.OneIn(2)};
+  capture += writer.Records({route, 0, payload})[0];
+  Read(capture, choices);
+}
+
+Encoding MakeTunnel(Entropy& entropy) {
+  const std::string starts[] = {
+      "MPA ID Req Frame", Fields({{0x160301, 3}, {64, 2}}) + "\6sunrpc",
+      Fields({{entropy.Bits(64), 8}}) + IpFrame(6, Fields({{0, 8}, {0x50, 5}, {0, 7}}))};
+  return ToVector(starts[entropy.UpTo(2)]);
+}
+
 // However true messages are captured, just those are found.
 void RunTrial(const EntryPoint&, Encoding&, Entropy& choices) {
   const std::vector<SentRecord> records = MakeRecords(choices);
@@ -161,6 +212,7 @@ std::vector<EntryPoint> EntryPoints() {
   return {{nullptr, RunFile, MakeFile},
           {nullptr, RunFile, MakeFile},
           {nullptr, RunStream, MakeStream},
+          {nullptr, RunTunnel, MakeTunnel},
           {nullptr, RunTrial, [](Entropy&) { return Encoding(1); }}};
 }
 

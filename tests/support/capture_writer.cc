@@ -1,7 +1,6 @@
 #include "tests/support/capture_writer.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <utility>
 
 namespace nfsxdr::testing {
@@ -9,20 +8,8 @@ namespace {
 
 using File = CaptureForm::File;
 using Link = CaptureForm::Link;
-using Tunnel = CaptureForm::Tunnel;
 
 constexpr uint8_t kTcp = 6, kUdp = 17;
-
-// Each number is followed by its width in bytes.
-std::string Fields(std::initializer_list<std::pair<uint64_t, int>> fields, bool big_endian = true) {
-  std::string bytes;
-  for (const auto& [number, width] : fields) {
-    for (int i = 0; i < width; ++i) {
-      bytes.push_back(static_cast<char>(number >> 8 * (big_endian ? width - 1 - i : i)));
-    }
-  }
-  return bytes;
-}
 
 // No reader checks a checksum unless asked to.
 std::string Transport(const Packet& packet) {
@@ -57,7 +44,7 @@ std::string Ip(const CaptureForm& form, const Packet& packet, uint8_t protocol, 
                    {form.no_length ? 0 : header + payload.size(), 2},
                    {part.id, 2},
                    {(part.more ? 0x2000 : 0) | part.offset / 8, 2},
-                   {64, 1},
+                   {form.hops, 1},
                    {protocol, 1},
                    {0, 2},
                    {hosts[from], 4},
@@ -76,7 +63,7 @@ std::string Ip(const CaptureForm& form, const Packet& packet, uint8_t protocol, 
   return Fields({{0x60000000, 4},
                  {form.no_length ? 0 : payload.size(), 2},
                  {protocol, 1},
-                 {64, 1},
+                 {form.hops, 1},
                  {networks[from], 8},
                  {hosts[from], 8},
                  {networks[1 - from], 8},
@@ -84,15 +71,23 @@ std::string Ip(const CaptureForm& form, const Packet& packet, uint8_t protocol, 
       .append(payload);
 }
 
-std::string Frame(const CaptureForm& form, std::string ip) {
-  uint64_t type = form.ipv6 ? 0x86dd : 0x0800;
+// Bytes, and the EtherType that announces them.
+struct Typed {
+  uint64_t type = 0;
+  std::string bytes;
+};
+
+uint64_t IpType(bool ipv6) { return ipv6 ? 0x86dd : 0x0800; }
+
+std::string Frame(const CaptureForm& form, Typed contents) {
+  auto& [type, ip] = contents;
   for (int i = 0; i < form.vlans; ++i) {
     ip.insert(0, Fields({{7, 2}, {std::exchange(type, i == 0 ? 0x8100 : 0x88a8), 2}}));
   }
   switch (form.link) {
     case Link::kEthernet:
       if (ip.size() < 46 && !form.no_length) ip.resize(46, 'p');
-      return Fields({{0x020000000001, 6}, {0x020000000002, 6}, {type, 2}}).append(ip);
+      return EthernetFrame(type, ip);
     case Link::kCooked:
       return Fields({{0, 2}, {1, 2}, {6, 2}, {0, 8}, {type, 2}}).append(ip);
     case Link::kCooked2:
@@ -108,24 +103,123 @@ std::string Frame(const CaptureForm& form, std::string ip) {
   return ip;
 }
 
-std::string Tunnelled(const CaptureForm& form, const Packet& packet, const std::string& ip) {
-  if (form.tunnel == Tunnel::kNone) return ip;
-  const CaptureForm outer = {.ipv6 = form.ipv6};
-  if (form.tunnel == Tunnel::kIpInIp) return Ip(outer, packet, form.ipv6 ? 41 : 4, ip);
-  const Packet vxlan = {
-      .route = {.client_port = 50000, .server_port = 4789, .udp = true},
-      .payload = Fields({{0x08000000, 4}, {0x100, 4}})
-                     .append(Frame({.ipv6 = form.ipv6, .no_length = form.no_length}, ip))};
-  return Ip(outer, packet, kUdp, Transport(vxlan));
-}
-
-std::string Block(uint32_t type, std::string body) {
-  body.resize((body.size() + 3) / 4 * 4);
-  const std::string size = Fields({{12 + body.size(), 4}}, false);
-  return Fields({{type, 4}}, false).append(size).append(body).append(size);
+Typed Tunnelled(const Tunnel& tunnel, int sender, const Typed& inner) {
+  const uint32_t id = sender == 1 && tunnel.id_back != 0 ? tunnel.id_back : tunnel.id;
+  const std::string& bare = inner.bytes;
+  const std::string frame = EthernetFrame(inner.type, bare);
+  const bool is_ip = inner.type == IpType(false) || inner.type == IpType(true);
+  const uint8_t ip_protocol = inner.type == IpType(true) ? 41 : 4;
+  const auto in_ip = [&](uint8_t protocol, const std::string& payload) {
+    const Packet ends = {.route = {.client = 0x10000 + id}, .sender = sender};
+    return Typed{IpType(tunnel.ipv6), Ip({.ipv6 = tunnel.ipv6}, ends, protocol, payload)};
+  };
+  const auto in_udp = [&](uint16_t port, const std::string& payload) {
+    return in_ip(kUdp, Transport({.route = {0, 50000, port, true}, .payload = payload}));
+  };
+  // A label for the way, one for the network, and one of entropy behind its indicator.
+  const std::string labels =
+      Fields({{1000 << 12 | 64, 4}, {id << 12 | 64, 4}, {7 << 12, 4}, {4242 << 12 | 0x100, 4}});
+  const std::string pseudowire = labels + Fields({{0, 4}}) + frame;
+  const std::string mpls = is_ip ? labels + bare : pseudowire;
+  const uint8_t next = is_ip ? (ip_protocol == 4 ? 1 : 2) : 3;
+  const std::string& by_next = is_ip ? bare : frame;
+  constexpr uint8_t kGre = 47;
+  switch (tunnel.kind) {
+    case Tunnel::kVlan:
+      return {0x8100, Fields({{id, 2}, {inner.type, 2}}) + bare};
+    case Tunnel::kBackbone:
+      return {0x88e7, Fields({{id, 4}}) + frame};
+    case Tunnel::kVnTag:
+      return {0x8926, Fields({{id, 4}, {inner.type, 2}}) + bare};
+    case Tunnel::kPortExtender:
+      return {0x893f, Fields({{id, 6}, {inner.type, 2}}) + bare};
+    case Tunnel::kPppoe:
+      if (!is_ip) return inner;
+      return {0x8864,
+              Fields({{0x1100, 2}, {id, 2}, {bare.size() + 2, 2}, {next == 1 ? 0x21 : 0x57, 2}}) +
+                  bare};
+    case Tunnel::kSnap:
+      if (bare.size() + 8 > 1500 || inner.type <= 1500) return inner;
+      return {bare.size() + 8, Fields({{0xaaaa03, 3}, {0, 3}, {inner.type, 2}}) + bare};
+    case Tunnel::kMpls:
+      return {0x8847, mpls};
+    case Tunnel::kPseudowire:
+      return {0x8847, pseudowire};
+    case Tunnel::kBarePseudowire:
+      return {0x8847, is_ip ? labels + frame : pseudowire};
+    case Tunnel::kMplsInUdp:
+      return in_udp(6635, mpls);
+    case Tunnel::kMplsInIp:
+      return in_ip(137, mpls);
+    case Tunnel::kNsh:
+      return {0x894f, Fields({{0x0fc202, 3}, {next, 1}, {id, 3}, {255, 1}}) + by_next};
+    case Tunnel::kIpInIp:
+      return is_ip ? in_ip(ip_protocol, bare) : in_ip(143, frame);
+    case Tunnel::kEtherIp:
+      return in_ip(97, Fields({{0x3000, 2}}) + frame);
+    case Tunnel::kAuthenticated:
+      return in_ip(
+          51, Fields({{is_ip ? ip_protocol : 143, 1}, {4, 1}, {0, 2}, {id, 4}, {1, 8}, {2, 8}}) +
+                  by_next);
+    case Tunnel::kGre:
+      return in_ip(kGre, Fields({{0, 2}, {inner.type, 2}}) + bare);
+    case Tunnel::kGreWithAll:
+      return in_ip(kGre, Fields({{0xb000, 2}, {inner.type, 2}, {0, 4}, {id, 4}, {9, 4}}) + bare);
+    case Tunnel::kNvgre:
+      return in_ip(kGre, Fields({{0x20006558, 4}, {id << 8, 4}}) + frame);
+    case Tunnel::kGreInUdp:
+      return in_udp(4754, Fields({{0, 2}, {inner.type, 2}}) + bare);
+    case Tunnel::kErspan1:
+      return in_ip(kGre, Fields({{0x88be, 4}}) + frame);
+    case Tunnel::kErspan2:
+      return in_ip(kGre, Fields({{0x100088be, 4}, {9, 4}, {0x1000, 2}, {id, 2}, {0, 4}}) + frame);
+    case Tunnel::kErspan3:
+      return in_ip(kGre, Fields({{0x100022eb, 4}, {9, 4}, {0x2005, 2}, {id, 2}, {0, 8}}) + frame);
+    case Tunnel::kErspan3WithPlatform:
+      return in_ip(kGre,
+                   Fields({{0x22eb, 4}, {0x2000, 2}, {id, 2}, {1, 8}, {0x0c, 1}, {0, 7}}) + frame);
+    case Tunnel::kVxlan:
+    case Tunnel::kLinuxVxlan:
+      return in_udp(tunnel.kind == Tunnel::kVxlan ? 4789 : 8472,
+                    Fields({{0x08000000, 4}, {id << 8, 4}}) + frame);
+    case Tunnel::kGpe:
+      return in_udp(4790, Fields({{0x0c0000, 3}, {next, 1}, {id << 8, 4}}) + by_next);
+    case Tunnel::kGeneve:
+      return in_udp(6081, Fields({{0x02006558, 4}, {id << 8, 4}, {0xff000101, 4}, {0, 4}}) + frame);
+    case Tunnel::kGeneveOfIp:
+      return in_udp(6081, Fields({{inner.type, 4}, {id << 8, 4}}) + bare);
+    case Tunnel::kKinds:
+      break;
+  }
+  return inner;
 }
 
 }  // namespace
+
+std::string Fields(std::initializer_list<std::pair<uint64_t, int>> fields, bool big_endian) {
+  std::string bytes;
+  for (const auto& [number, width] : fields) {
+    for (int i = 0; i < width; ++i) {
+      bytes.push_back(static_cast<char>(number >> 8 * (big_endian ? width - 1 - i : i)));
+    }
+  }
+  return bytes;
+}
+
+std::string PcapngBlock(uint32_t type, std::string body, bool big_endian) {
+  body.resize((body.size() + 3) / 4 * 4);
+  const std::string size = Fields({{12 + body.size(), 4}}, big_endian);
+  return Fields({{type, 4}}, big_endian).append(size).append(body).append(size);
+}
+
+std::string EthernetFrame(uint16_t type, std::string_view payload) {
+  // tshark takes a pseudowire for Ethernet only if it knows the addresses' vendor.
+  return Fields({{0x001b21000001, 6}, {0x001b21000002, 6}, {type, 2}}).append(payload);
+}
+
+std::string IpFrame(uint8_t protocol, const std::string& payload) {
+  return EthernetFrame(IpType(false), Ip({}, {}, protocol, payload));
+}
 
 void TcpScript::Open() {
   Add(0, Packet::kSyn);
@@ -153,9 +247,11 @@ void TcpScript::Add(int sender, uint8_t flags, std::string_view payload) {
 
 std::string CaptureWriter::Header() const {
   const auto link = static_cast<uint32_t>(form_.link);
-  if (form_.file == File::kPcapng) {
-    return Block(0x0a0d0d0a, Fields({{0x1a2b3c4d, 4}, {1, 2}, {0, 2}, {UINT64_MAX, 8}}, false)) +
-           Block(1, Fields({{link, 2}, {0, 2}, {form_.snap_length, 4}}, false));
+  if (form_.file >= File::kPcapng) {
+    const bool big = form_.file == File::kBigEndianPcapng;
+    return PcapngBlock(0x0a0d0d0a, Fields({{0x1a2b3c4d, 4}, {1, 2}, {0, 2}, {UINT64_MAX, 8}}, big),
+                       big) +
+           PcapngBlock(1, Fields({{link, 2}, {0, 2}, {form_.snap_length, 4}}, big), big);
   }
   const bool big = form_.file == File::kBigEndianNanoseconds;
   return Fields({{big ? 0xa1b23c4d : 0xa1b2c3d4, 4},
@@ -175,21 +271,29 @@ std::vector<std::string> CaptureWriter::Records(const Packet& packet) {
     part.more = whole.size() - part.offset > form_.fragment_size;
     const std::string ip = Ip(form_, packet, packet.route.udp ? kUdp : kTcp,
                               whole.substr(part.offset, form_.fragment_size), part);
-    records.push_back(Record(Frame(form_, Tunnelled(form_, packet, ip))));
+    Typed contents = {IpType(form_.ipv6), ip};
+    for (const Tunnel& tunnel : form_.tunnels)
+      contents = Tunnelled(tunnel, packet.sender, contents);
+    records.push_back(Record(Frame(form_, std::move(contents))));
   }
   return records;
 }
 
 std::string CaptureWriter::Record(const std::string& frame) const {
   const std::string kept = frame.substr(0, form_.snap_length);
-  if (form_.file == File::kPcapng) {
-    return Block(6, Fields({{0, 4},
-                            {microseconds_ >> 32, 4},
-                            {microseconds_, 4},
-                            {kept.size(), 4},
-                            {frame.size(), 4}},
-                           false)
-                        .append(kept));
+  if (form_.file == File::kSimpleBlocks)
+    return PcapngBlock(3, Fields({{frame.size(), 4}}, false) + kept);
+  if (form_.file >= File::kPcapng) {
+    const bool big = form_.file == File::kBigEndianPcapng;
+    return PcapngBlock(6,
+                       Fields({{0, 4},
+                               {microseconds_ >> 32, 4},
+                               {microseconds_, 4},
+                               {kept.size(), 4},
+                               {frame.size(), 4}},
+                              big) +
+                           kept,
+                       big);
   }
   const bool big = form_.file == File::kBigEndianNanoseconds;
   return Fields({{microseconds_ / 1'000'000, 4},

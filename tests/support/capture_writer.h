@@ -5,8 +5,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace nfsxdr::testing {
@@ -44,8 +46,47 @@ struct TcpScript {
   std::vector<Packet> packets{};
 };
 
+struct Tunnel {
+  enum Kind {
+    kVlan,
+    kBackbone,
+    kVnTag,
+    kPortExtender,
+    kPppoe,
+    kSnap,
+    kMpls,
+    kPseudowire,
+    kBarePseudowire,
+    kMplsInUdp,
+    kMplsInIp,
+    kNsh,
+    kIpInIp,
+    kEtherIp,
+    kAuthenticated,
+    kGre,
+    kGreWithAll,
+    kNvgre,
+    kGreInUdp,
+    kErspan1,
+    kErspan2,
+    kErspan3,
+    kErspan3WithPlatform,
+    kVxlan,
+    kLinuxVxlan,
+    kGpe,
+    kGeneve,
+    kGeneveOfIp,
+    kKinds
+  };
+
+  Kind kind = kVxlan;
+  uint32_t id = 20;      // Its tag, label or key, and a part of its ends' addresses.
+  uint32_t id_back = 0;  // For the server's packets, if that is another.
+  bool ipv6 = false;
+};
+
 struct CaptureForm {
-  enum class File { kPcap, kBigEndianNanoseconds, kPcapng };
+  enum class File { kPcap, kBigEndianNanoseconds, kPcapng, kBigEndianPcapng, kSimpleBlocks };
   // The numbers are those that files have.
   enum class Link {
     kNull = 0,
@@ -56,7 +97,6 @@ struct CaptureForm {
     kIpoib = 242,
     kCooked2 = 276
   };
-  enum class Tunnel { kNone, kIpInIp, kVxlan };
 
   File file = File::kPcap;
   Link link = Link::kEthernet;
@@ -64,7 +104,8 @@ struct CaptureForm {
   bool ipv6 = false;
   bool options = false;    // Of IPv4, or an extension header of IPv6.
   bool no_length = false;  // The IP header has 0, as before segmentation offload.
-  Tunnel tunnel = Tunnel::kNone;
+  uint8_t hops = 64;
+  std::vector<Tunnel> tunnels{};    // The innermost first.
   size_t fragment_size = SIZE_MAX;  // Of IP fragments; a multiple of 8.
   uint32_t snap_length = 262144;
 };
@@ -77,14 +118,21 @@ class CaptureWriter {
   std::string Header() const;
   // One record for each IP fragment.
   std::vector<std::string> Records(const Packet& packet);
-
- private:
+  // Of any bytes.
   std::string Record(const std::string& frame) const;
 
+ private:
   CaptureForm form_;
   uint64_t microseconds_ = uint64_t{1'700'000'000} * 1'000'000;
   uint32_t next_id_ = 1;
 };
+
+// Each number is followed by its width in bytes.
+std::string Fields(std::initializer_list<std::pair<uint64_t, int>> fields, bool big_endian = true);
+std::string PcapngBlock(uint32_t type, std::string body, bool big_endian = false);
+// An Ethernet frame to one host; and one with an IPv4 packet from the client.
+std::string EthernetFrame(uint16_t type, std::string_view payload);
+std::string IpFrame(uint8_t protocol, const std::string& payload);
 
 std::string WriteCapture(const std::vector<Packet>& packets, const CaptureForm& form = {});
 
