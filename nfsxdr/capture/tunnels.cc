@@ -43,23 +43,24 @@ constexpr uint16_t kChatterTypes[] = {0x0806, 0x0842, 0x2001, 0x6002, 0x8035, 0x
 // ICMP, IGMP, RSVP, NHRP, ICMPv6, nothing, EIGRP, OSPF, PIM, VRRP, IS-IS, and IPv6's mobility.
 constexpr uint8_t kChatterProtocols[] = {1, 2, 46, 54, 58, 59, 88, 89, 103, 112, 124, 135};
 
-struct Link {
+struct LinkHeader {
   size_t size = 0;
   std::optional<size_t> type_at{};      // Without one, IP follows.
   std::optional<size_t> delivery_at{};  // Of Linux's byte that is 1 or 2 for a frame to many hosts.
 };
 
-std::optional<Link> LinkOf(int type) {
+std::optional<LinkHeader> LinkOf(int type) {
   constexpr int kRawInFiles = 101;
   constexpr int kLoopInFiles = 108;
   constexpr int kIpOverInfiniBand = 242;
   constexpr int kLinuxCooked2 = 276;  // libpcap names it only since 1.10.
-  if (type == DLT_EN10MB) return Link{};
-  if (type == DLT_LINUX_SLL) return Link{16, 14, 1};
-  if (type == kLinuxCooked2) return Link{20, 0, 10};
-  if (type == kIpOverInfiniBand) return Link{44, 40};
-  if (type == DLT_NULL || type == kLoopInFiles) return Link{4};
-  if (type == DLT_RAW || type == kRawInFiles || type == DLT_IPV4 || type == DLT_IPV6) return Link{};
+  if (type == DLT_EN10MB) return LinkHeader{};
+  if (type == DLT_LINUX_SLL) return LinkHeader{16, 14, 1};
+  if (type == kLinuxCooked2) return LinkHeader{20, 0, 10};
+  if (type == kIpOverInfiniBand) return LinkHeader{44, 40};
+  if (type == DLT_NULL || type == kLoopInFiles) return LinkHeader{4};
+  if (type == DLT_RAW || type == kRawInFiles || type == DLT_IPV4 || type == DLT_IPV6)
+    return LinkHeader{};
   return std::nullopt;
 }
 
@@ -101,7 +102,7 @@ class Opener {
  public:
   Opener(Payload payload, Network& network) : rest_(payload), network_(network) {}
 
-  Contents Frame(int link_type, const Link& link) {
+  Contents Frame(int link_type, const LinkHeader& link) {
     if (link.delivery_at) is_to_many_ = Number(*link.delivery_at, 1) - 1 < 2;
     const uint16_t bare = link_type == DLT_EN10MB ? kEthernet : kIp;
     Pass(link.size, link.type_at ? Number(*link.type_at, 2) : bare);
@@ -362,7 +363,7 @@ std::string LinkText(int type) {
 }
 
 Contents OpenFrame(int link_type, Payload frame, Network& network) {
-  const std::optional<Link> link = LinkOf(link_type);
+  const std::optional<LinkHeader> link = LinkOf(link_type);
   return link ? Opener(frame, network).Frame(link_type, *link) : Opaque{LinkText(link_type)};
 }
 
