@@ -114,8 +114,8 @@ class FileSystem {
   // of `file` that is still held, and was for writing if `to_write`. Else fail with EACCES.
   virtual void CheckPass(FileId file, std::string_view pass, bool to_write, Done<> done);
   // Promises to call `recall` when anything but this server is about to change a file's bytes,
-  // attributes or names, and to hold that change back until what you give is destroyed. A client
-  // then gets a read delegation. Fail if you cannot promise it.
+  // attributes or names. A client then gets a read delegation, and does not see the change until
+  // what you give is destroyed, so hold the change back until then. Fail if you cannot promise it.
   virtual void Watch(const Caller& caller, FileId file, const Recall& recall,
                      Done<std::shared_ptr<void>> done);
 

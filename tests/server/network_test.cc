@@ -16,6 +16,7 @@
 #include "nfsxdr/server/directory_file_system.h"
 #include "nfsxdr/server/nfs_server.h"
 #include "nfsxdr/testing/entropy.h"
+#include "tests/server/callbacks.h"
 #include "tests/server/memory_files.h"
 #include "tests/server/test_client.h"
 #include "tests/support/files.h"
@@ -65,6 +66,70 @@ TEST_F(NetworkTest, ClosesMalformedAndOversizedConnectionsOnly) {
     EXPECT_TRUE(bad.Receive().empty());
     EXPECT_TRUE(StillServes());
   }
+}
+
+// Puts aside the callbacks that come before a reply.
+struct TwoWaySocket : Transport {
+  explicit TwoWaySocket(uint16_t port) : socket(port) {}
+  bool has_back_channel() const override { return true; }
+  void Send(const Bytes& record) override { socket.Send(record); }
+  Bytes Receive() override {
+    for (;;) {
+      const Bytes message = socket.Receive();
+      if (PeekMessage(message).value_or(MessageStart{0, MsgType::kReply}).type == MsgType::kReply)
+        return message;
+      callbacks.emplace_back(message);
+    }
+  }
+  ReceivedCallback AwaitCallback() {
+    if (callbacks.empty()) callbacks.emplace_back(socket.Receive());
+    const ReceivedCallback first = callbacks.front();
+    callbacks.pop_front();
+    return first;
+  }
+
+  SocketTransport socket;
+  std::deque<ReceivedCallback> callbacks;
+};
+
+TEST_F(NetworkTest, RecallsForLocalProgramsOtherClientsAndItsStop) {
+  constexpr int kFiles = 21;
+  const testing::TempDirectory state;
+  Start({.state_directory = state / "state", .threads = 2}, {.writable = true});
+  if (files_->traits().max_hold.count() < 15)
+    GTEST_SKIP() << "the file system of the test's directory has no leases";
+  TwoWaySocket link(server_->port());
+  TestClient holder(link);
+  for (int i = 0; i < kFiles; ++i) {
+    const std::string name = std::to_string(i);
+    testing::WriteFileAt(root_ / name, 0, "old");
+    const auto opened = holder.Call(Putrootfh4Args{}, holder.OpenArgs(name, kOpen4ShareAccessRead));
+    ASSERT_NE(opened->delegation.if_read(), nullptr);
+  }
+  const std::jthread changes([&] {
+    std::jthread local([&] {
+      for (int i = 1; i < kFiles; i += 2) testing::WriteFileAt(root_ / std::to_string(i), 0, "new");
+    });
+    for (int i = 2; i < kFiles; i += 2) {
+      const std::string name = std::to_string(i);
+      Nfsstat4 status = Nfsstat4::kDelay;
+      while (status == Nfsstat4::kDelay)
+        status =
+            client_->Call(Putrootfh4Args{}, Lookup4Args{name}, Write4Args{.data = "new"}).status();
+      EXPECT_EQ(status, Nfsstat4::kOk);
+    }
+    local.join();
+    server_->Stop();
+  });
+  for (int i = 0; i < kFiles; ++i) {
+    const ReceivedCallback recall = link.AwaitCallback();
+    const std::string answer = recall.Reply();
+    link.Send(answer);
+    const Putfh4Args file = {recall.handle};
+    EXPECT_EQ(holder.Call(file, Read4Args{recall.stateid, 0, 9})->data, Bytes("old"));
+    EXPECT_TRUE(holder.Call(file, Delegreturn4Args{recall.stateid}).ok());
+  }
+  EXPECT_EQ(server_->counters().recalls, uint64_t{kFiles});
 }
 
 TEST_F(NetworkTest, ClosesStalledConnectionsButNotQuietOnes) {

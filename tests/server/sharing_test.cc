@@ -14,8 +14,12 @@ namespace {
 class SharingTest : public RecallFixture {
  protected:
   struct DataServerInstance {
-    DataServerInstance(const std::string& path, const DirectoryOptions& options)
-        : files(path, options), core(files, {.is_data_server = true}), link(core), client(link) {}
+    DataServerInstance(const std::string& path, const DirectoryOptions& options,
+                       const SessionServerOptions& sessions)
+        : files(path, options),
+          core(files, {.is_data_server = true, .sessions = sessions}),
+          link(core),
+          client(link) {}
 
     DirectoryFileSystem files;
     ServerCore core;
@@ -34,7 +38,8 @@ class SharingTest : public RecallFixture {
   void Serve(DirectoryOptions options) {
     Stop();
     std::filesystem::remove_all(options_.state_directory);
-    data_.emplace(In(""), DirectoryOptions{.writable = true, .layout_locks = options.layout_locks});
+    data_.emplace(In(""), DirectoryOptions{.writable = true, .layout_locks = options.layout_locks},
+                  options_.sessions);
     options.stripe_over = {"192.0.2.1:2049", "192.0.2.2:2049"};
     Start(files_.emplace(In(""), options));
   }
@@ -108,7 +113,6 @@ TEST_F(SharingTest, ADataServerServesNothingButTheLayout) {
   EXPECT_EQ(data().Call(kRoot, Readdir4Args{.maxcount = 999}).status(), kNotsupp);
   EXPECT_EQ(data().Call(kRoot, Remove4Args{"file"}).status(), kNotsupp);
   EXPECT_EQ(data().Call(kRoot, data().OpenArgs("file", kToRead)).status(), kNotsupp);
-  EXPECT_EQ(holders_.back().client.Call(file, Read4Args{}).status(), kBadhandle);
   EXPECT_EQ(ReadWholeFile(In("file")), "hello");
 
   ASSERT_EQ(chmod(In("file").c_str(), 0600), 0);
@@ -156,6 +160,27 @@ TEST_F(SharingTest, AReservationEndsAllLayouts) {
   EXPECT_TRUE((denier.client.Receive<Putrootfh4Args, Open4Args>().ok()));
   EXPECT_EQ(ReadData(file), kPnfsNoLayout);
   EXPECT_EQ(holder.GetLayout(Layoutiomode4::kRead), kLayoutunavailable);
+}
+
+TEST_F(SharingTest, ADataServerSaysWhyItIsOfNoUse) {
+  const Putfh4Args file = LayOut(kToWrite);
+  data_.emplace(In(""), DirectoryOptions(), options_.sessions);
+  EXPECT_EQ(WriteData(file), kRofs);
+  data_.emplace(top_.path(), DirectoryOptions(), options_.sessions);
+  EXPECT_EQ(ReadData(file), kStale);
+  EXPECT_EQ(holders_.back().client.Call(file).status(), kBadhandle);
+  for (const char* text : {"not writable", "other files", "not a data server"})
+    EXPECT_NE(reports_.find(text), std::string::npos) << text;
+}
+
+TEST_F(SharingTest, ADataServerKeepsTheDescriptorOfItsWritesForTheirCommit) {
+  const Putfh4Args file = LayOut(kToWrite);
+  EXPECT_EQ(WriteData(file), kOk);
+  for (const size_t expected : {1, 0}) {
+    for (int second = 0; second < 5; ++second) data_->files.Tick();
+    EXPECT_EQ(data_->files.open_files(), expected);
+    EXPECT_TRUE(data().Call(file, Commit4Args{}).ok());
+  }
 }
 
 TEST_F(SharingTest, ADataServerFindsANewFileWithoutASearch) {

@@ -169,6 +169,7 @@ void DirectoryFileSystem::Write(const Caller& caller, FileId file, uint64_t offs
     NFSXDR_RETURN_IF_FAILED(state_->FindForIo(file, /*to_write=*/true, opened));
     return state_->ChangeAs(caller, *opened, [&] {
       const WriteOutcome outcome = WriteAt(opened->fd.get(), offset, data);
+      if (!opened->is_unsynced) opened->is_unsynced = true;
       written = outcome.bytes;
       errno = outcome.error;
       return written != 0 ? 0 : -1;
@@ -179,8 +180,12 @@ void DirectoryFileSystem::Write(const Caller& caller, FileId file, uint64_t offs
 void DirectoryFileSystem::Sync(const Caller& /*caller*/, FileId file, bool data_only, Done<> done) {
   AnswerWith(done, [&] {
     const auto sync = [&](int fd) { return StatusOfCall(data_only ? fdatasync(fd) : fsync(fd)); };
-    if (const OpenFilePtr opened = state_->open_files.Find(file, /*to_write=*/false))
+    for (const bool to_write : {true, false}) {
+      const OpenFilePtr opened = state_->open_files.Find(file, to_write);
+      if (opened == nullptr) continue;
+      opened->is_unsynced = false;
       return sync(opened->fd.get());
+    }
     NodePtr node;
     NFSXDR_RETURN_IF_FAILED(state_->Find(file, node));
     // Other kinds cannot be opened, and reach the disk with their directory.

@@ -83,7 +83,7 @@ void Call::Observe(Nfsstat4 status) {
 }
 
 Nfsstat4 Call::Blame(const char* line) {
-  service_.sessions.options().report(line);
+  Report(line);
   return Nfsstat4::kServerfault;
 }
 
@@ -129,8 +129,8 @@ Task Call::RequireToOpen(const FileStat& file, uint32_t access) {
 // As with a descriptor, an open keeps the rights that it was made with.
 Task Call::PrepareIo(const ServedFile& file, const Stateid4& stateid, uint32_t access,
                      FileStat& stat) {
-  if (access == kOpen4ShareAccessWrite) NFSXDR_TRY(RequireWritable());
   if (serves_only_data_) NFSXDR_TRY(co_await RequirePass(access == kOpen4ShareAccessWrite));
+  if (access == kOpen4ShareAccessWrite) NFSXDR_TRY(RequireWritable());
   NFSXDR_ASK(files_.StatForIo(caller_, IdInHandle(file.handle), Into(stat)));
   NFSXDR_TRY(CheckStat(file, stat));
   if (!IsOpenFor(file, stateid, access)) NFSXDR_TRY(co_await RequireToOpen(stat, access));

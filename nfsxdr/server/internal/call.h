@@ -161,6 +161,7 @@ class Call final : private ReplySpace,
   // call.cc
   void Wake() override { origin_->Continue(*this); }
   Nfsstat4 Blame(const char* line) override;
+  void Report(const char* line) const { service_.sessions.options().report(line); }
   void Observe(Nfsstat4 status);
   ServedFile ServedFileOf(const FileStat& stat) const;
   Nfsstat4 RequireWritable() const { return service_.read_only ? Nfsstat4::kRofs : Nfsstat4::kOk; }
@@ -242,7 +243,8 @@ class Call final : private ReplySpace,
   Nfsstat4 CheckLayoutStateid(const Stateid4& stateid);
   Task RequireForLayout(bool to_write);
   Nfsstat4 ReturnLayouts(const Layoutreturn4Args& args, std::optional<Stateid4>& left);
-  void NoteFailures(FileRange range, const List<DeviceError4>& errors);
+  void NoteFailures(FileRange range, const List<DeviceError4>& errors, size_t& noted);
+  Nfsstat4 AdmitHandleOfLayout(const NfsFh4& handle);
   // Of the current file, if its handle has one.
   Task RequirePass(bool to_write);
 

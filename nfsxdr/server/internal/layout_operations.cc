@@ -60,7 +60,7 @@ Task Call::Run(Layoutget4Args args, PendingAnswer<Layoutget4Res> answer) {
   if (const char* mistake = MistakeIn(placement, request, kind)) co_return Blame(mistake);
   const std::vector<DevicePtr> devices = service_.devices.Of(placement, kind);
   if (devices.empty()) {
-    service_.sessions.options().report("a LAYOUTGET gets LAYOUTUNAVAILABLE: too many devices");
+    Report("a LAYOUTGET gets LAYOUTUNAVAILABLE: too many devices");
     co_return Nfsstat4::kLayoutunavailable;
   }
   part.range = placement.range;
@@ -109,8 +109,10 @@ Task Call::Run(Layoutcommit4Args args, PendingAnswer<Layoutcommit4Res> answer) {
   co_return Nfsstat4::kOk;
 }
 
-void Call::NoteFailures(FileRange range, const List<DeviceError4>& errors) {
+void Call::NoteFailures(FileRange range, const List<DeviceError4>& errors, size_t& noted) {
+  constexpr size_t kMaxFailuresInAnOperation = 1024;
   for (const DeviceError4& error : errors) {
+    if (++noted > kMaxFailuresInAnOperation) return;
     if (const DevicePtr device = service_.devices.Find(error.deviceid)) {
       files_.NoteFailure(IdInHandle(current().handle),
                          {device->endpoints(), range, error.opnum, error.status});
@@ -137,8 +139,9 @@ Nfsstat4 Call::ReturnLayouts(const Layoutreturn4Args& args, std::optional<Statei
   // The storage hears of a mirror that is behind while the layout is still out.
   if (FfLayoutreturn4 report;
       DecodeBody(args, report).ok() && CheckLayoutStateid(file->stateid) == Nfsstat4::kOk) {
+    size_t noted = 0;
     for (const FfIoerr4& failed : report.ioerr_report)
-      NoteFailures({failed.offset, failed.length}, failed.errors);
+      NoteFailures({failed.offset, failed.length}, failed.errors, noted);
   }
   left = ResolveStateid(file->stateid);
   return state.ReturnLayout(layer().subject(), {file->offset, file->length}, args.iomode, left);
@@ -154,7 +157,8 @@ Layoutreturn4Res Call::On(const Layoutreturn4Args& args) {
 
 Nfsstat4 Call::On(const Layouterror4Args& args) {
   NFSXDR_RETURN_IF_FAILED(CheckLayoutStateid(args.stateid));
-  NoteFailures({args.offset, args.length}, args.errors);
+  size_t noted = 0;
+  NoteFailures({args.offset, args.length}, args.errors, noted);
   return Nfsstat4::kOk;
 }
 
@@ -177,12 +181,34 @@ Step Call::On(const Getdeviceinfo4Args& args, Answer<Getdeviceinfo4Res>& answer)
   return answer.End(made);
 }
 
+// Clients quietly go back to the metadata server, so only a report shows a data server's mistake.
+Nfsstat4 Call::AdmitHandleOfLayout(const NfsFh4& handle) {
+  const NfsFh4 plain = Bytes(handle.span().first(sizeof(HandleWords)));
+  FileType type{};
+  const bool is_ours =
+      CheckHandle(service_.traits.root, plain, type) == Nfsstat4::kOk && type == FileType::kRegular;
+  if (!service_.options.is_data_server) {
+    if (is_ours) Report("a layout's filehandle is refused: this is not a data server");
+    return Nfsstat4::kBadhandle;
+  }
+  serves_only_data_ = true;
+  if (!is_ours)
+    Report("a layout's filehandle is refused: it is of other files than are served here");
+  return is_ours ? Nfsstat4::kOk : Nfsstat4::kStale;
+}
+
 Task Call::RequirePass(bool to_write) {
   const NfsFh4& handle = current().handle;
   if (!HasPass(handle)) co_return Nfsstat4::kOk;
   files_.CheckPass(IdInHandle(handle), PassIn(handle), to_write, Into());
   const Nfsstat4 status = co_await Answered();
-  co_return status == Nfsstat4::kAccess ? Nfsstat4::kPnfsNoLayout : status;
+  if (status == Nfsstat4::kAccess) {
+    Report("a layout's filehandle is refused: the layout has ended, or cannot be seen from here");
+    co_return Nfsstat4::kPnfsNoLayout;
+  }
+  if (status == Nfsstat4::kOk && to_write && service_.read_only)
+    Report("a write under a layout is refused: this data server is not writable");
+  co_return status;
 }
 
 }  // namespace nfsxdr::internal::serving

@@ -30,12 +30,7 @@ Nfsstat4 Call::FindRoot(ServedFile& root) {
 Nfsstat4 Call::Find(ServedFile& file) {
   FileType type{};
   const FileId root = service_.traits.root;
-  if (HasPass(file.handle) && service_.options.is_data_server) {
-    serves_only_data_ = true;
-    const NfsFh4 plain = Bytes(file.handle.span().first(sizeof(HandleWords)));
-    NFSXDR_RETURN_IF_FAILED(CheckHandle(root, plain, type));
-    return type == FileType::kRegular ? Nfsstat4::kOk : Nfsstat4::kStale;
-  }
+  if (HasPass(file.handle)) return AdmitHandleOfLayout(file.handle);
   NFSXDR_RETURN_IF_FAILED(CheckHandle(root, file.handle, type));
   if (service_.serves_only_data && IdInHandle(file.handle) != root) return Nfsstat4::kPnfsNoLayout;
   file.type = WireType(type);

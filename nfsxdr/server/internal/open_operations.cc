@@ -139,9 +139,11 @@ Task Call::Run(Open4Args args, PendingAnswer<Open4Res> answer) {
   Open4Resok result = *granted.if_resok4();
   result.cinfo = opening.cinfo;
   result.attrset = opening.attrset;
-  // The open stands, whatever the storage says.
-  if (service_.delegates() && !to_write && MayTakeDelegation(args))
+  if (service_.delegates() && !to_write && MayTakeDelegation(args)) {
+    if (OpenNoneDelegation4* why = result.delegation.if_whynone()) why->emplace_contention();
+    // The open stands, whatever the storage says.
     std::ignore = co_await Delegate(opening.directory.id, name, result.delegation);
+  }
   answer.Reply(Open4Res::Ok(result));
   co_return Nfsstat4::kOk;
 }

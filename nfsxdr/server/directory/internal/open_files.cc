@@ -76,10 +76,12 @@ bool OpenFiles::MakeRoom() {
 
 void OpenFiles::Tick() {
   constexpr unsigned kMaxIdleSeconds = 2;
+  constexpr unsigned kMaxUnsyncedSeconds = 120;
   std::vector<OpenFilePtr> dropped;
   const std::lock_guard lock(mutex_);
   for (auto& [id, entry] : lingering_) {
-    if (++entry.idle_seconds > kMaxIdleSeconds) dropped.push_back(std::move(entry.file));
+    const unsigned limit = entry.file->is_unsynced ? kMaxUnsyncedSeconds : kMaxIdleSeconds;
+    if (++entry.idle_seconds > limit) dropped.push_back(std::move(entry.file));
   }
   std::erase_if(lingering_, [](const auto& entry) { return entry.second.file == nullptr; });
 }

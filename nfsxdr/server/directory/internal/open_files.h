@@ -19,11 +19,13 @@ struct OpenFile : Node {
 
   bool can_write = false;
   std::atomic<int8_t> suits_uring = -1;
+  std::atomic<bool> is_unsynced = false;
 };
 using OpenFilePtr = std::shared_ptr<OpenFile>;
 
 // A file is here while it is open or in use, and until two seconds after any use without an open.
-// Thread-safe.
+// With unsynced writes it stays for two minutes: a descriptor that is opened later is not told of a
+// failed write-back that another server has seen. Thread-safe.
 class OpenFiles {
  public:
   explicit OpenFiles(size_t limit) : limit_(limit) {}
