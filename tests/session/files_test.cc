@@ -563,7 +563,8 @@ TEST(Grace, AListThatCannotBeWrittenIsTheClientsAnswer) {
 TEST(Limits, AllowWhatABusyClientHolds) {
   internal::ServerClient client;
   const SessionServerOptions defaults;
-  internal::StateTable table(defaults);
+  internal::BackChannels back_channels;
+  internal::StateTable table(defaults, back_channels);
   Lock4Denied denied;
   std::string holder;
   for (uint64_t index = 0; index < 100'000; ++index) {
