@@ -291,7 +291,8 @@ class CrowdedFile {
   bool ok_ = true;
   SessionServerOptions options_;
   internal::ServerClient client_;
-  internal::StateTable table_{options_};
+  internal::BackChannels back_channels_;
+  internal::StateTable table_{options_, back_channels_};
 };
 
 // Logarithmic time would give a ratio of 1.3 before cache misses, and linear time 10.
