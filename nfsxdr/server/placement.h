@@ -15,7 +15,8 @@
 namespace nfsxdr {
 
 // Asks a client for a layout or delegation back, and returns at once. Call it on any thread, under
-// any lock, as often and as late as you like. What you gave for it is destroyed once it is back.
+// any lock, as often and as late as you like. What you gave for it is destroyed once it is back,
+// on any thread, and its destructor must not call the server.
 using Recall = std::function<void()>;
 
 // The kinds of layout that a FileSystem can give.

@@ -133,8 +133,8 @@ void Fuzz(Entropy& entropy) {
       top / "export", {.writable = true, .use_uring = false, .stripe_over = {"127.0.0.1:2049"}});
   // With a state directory there are delegations.
   ServerCore core(files, {.state_directory = entropy.OneIn(16) ? state / "state" : "",
-                          .sessions = {.report = [](std::string_view) {}},
-                          .is_data_server = true});
+                          .is_data_server = true,
+                          .sessions = {.report = [](std::string_view) {}}});
   NFSXDR_REQUIRE(core.error().empty());
   auto now = std::chrono::steady_clock::now();
   CallbackTransport transport(core, now);
