@@ -258,6 +258,21 @@ TEST_F(RecallTest, ASilentClientLosesItsDelegationBeforeItsOpensAndIsToldOnItsRe
   EXPECT_EQ(holder.Test(holder.open), kOk);
 }
 
+TEST_F(RecallTest, TheReturnOfADelegationThatHasEndedVouchesForNoCache) {
+  files_.files[2].stat.version = 256;
+  Holder& holder = Delegated();
+  const Getattr4Args get = {
+      {Attr::kSupportedAttrs, Attr::kType, Attr::kFhExpireType, Attr::kChange, Attr::kSize}};
+  for (const Changeid4 expected : {256, 255}) {
+    holder.client.Send(holder.file, get, Delegreturn4Args{holder.delegation});
+    const auto got = holder.client.Receive<Putfh4Args, Getattr4Args>();
+    Attributes told;
+    ASSERT_TRUE(DecodeAttributes(got->obj_attributes, told).ok());
+    EXPECT_EQ(*told.if_change(), expected);
+    EXPECT_EQ(*told.if_size(), 5U);
+  }
+}
+
 TEST_F(RecallTest, AWaitingCallEndsWithItsConnection) {
   Delegated();
   Holder& writer = Join();

@@ -71,6 +71,7 @@ void Call::OnCall(const CallHeader& /*header*/, const AuthsysParms* user) {
 }
 
 void Call::OnReply(const FinishedReply& /*reply*/) {
+  if (std::exchange(outdates_changes_, false)) OutdateChanges(buffer);
   ++service_.counters.compounds;
   if (!buffer.externals().empty()) ++service_.counters.sendfiles;
   had_session_ = has_session();

@@ -261,6 +261,7 @@ class Call final : private ReplySpace,
   Served served_ = Served::kNoReply;
   bool had_session_ = false;
   bool is_last_operation_ = false;
+  bool outdates_changes_ = false;
   bool serves_only_data_ = false;     // for the rest of the call
   std::vector<ChangeGuard> changes_;  // of the operation
   std::pair<NfsOpnum4, std::chrono::steady_clock::time_point> operation_{};

@@ -58,9 +58,13 @@ Task Call::Delegate(FileId directory, const std::string& name, OpenDelegation4& 
   co_return Nfsstat4::kOk;
 }
 
+// Linux asks for the change attribute as it returns a delegation, and takes that to describe what
+// it has cached, even if the delegation had ended. It would then keep old bytes for good.
 Nfsstat4 Call::On(const Delegreturn4Args& args) {
-  return service_.sessions.state().ReturnDelegation(layer().subject(),
-                                                    ResolveStateid(args.deleg_stateid));
+  const Nfsstat4 status = service_.sessions.state().ReturnDelegation(
+      layer().subject(), ResolveStateid(args.deleg_stateid));
+  outdates_changes_ = status != Nfsstat4::kOk;
+  return status;
 }
 
 }  // namespace nfsxdr::internal::serving

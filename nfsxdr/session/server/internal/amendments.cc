@@ -115,4 +115,21 @@ void FillVerifiers(XdrBuf& reply, const Verifier4& verifier) {
   }
 }
 
+void OutdateChanges(XdrBuf& reply) {
+  Decoder decoder(reply.bytes());
+  if (!SkipToResults(decoder)) return;
+  for (NfsResop4 result; decoder.remaining() != 0 && decoder.Get(result);) {
+    const Getattr4Res* got = result.if_getattr();
+    if (got == nullptr || got->if_resok4() == nullptr) continue;
+    const auto& [mask, values] = got->if_resok4()->obj_attributes;
+    if (!mask.Has(Attr::kChange)) continue;
+    ReplyCursor at(reply.fragments());
+    at.Skip(decoder.offset() - values.size());
+    if (mask.Has(Attr::kSupportedAttrs)) at.Skip(4 * at.Read(4));
+    if (mask.Has(Attr::kType)) at.Skip(4);
+    if (mask.Has(Attr::kFhExpireType)) at.Skip(4);
+    at.Write(8, ReplyCursor(at).Read(8) - 1);
+  }
+}
+
 }  // namespace nfsxdr::internal

@@ -25,6 +25,9 @@ void ClipHoles(XdrBuf& reply, std::span<const HoleBounds> bounds);
 // Replaces write verifiers of zeros. Answer::Reply() does so too, but Begin() and End() cannot.
 void FillVerifiers(XdrBuf& reply, const Verifier4& verifier);
 
+// Lowers each change attribute that a GETATTR has given by one, so that the next will differ.
+void OutdateChanges(XdrBuf& reply);
+
 }  // namespace nfsxdr::internal
 
 #endif  // NFSXDR_SESSION_SERVER_INTERNAL_AMENDMENTS_H_
