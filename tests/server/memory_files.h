@@ -114,7 +114,7 @@ class MemoryFiles : public FileSystem {
 
  protected:
   template <class Result>
-  void Answer(Done<Result> done, auto... result) {
+  void Answer(Done<Result> done, const auto&... result) {
     if (!holds_answers) return done(result...);
     held.push_back([done = std::make_shared<Done<Result>>(std::move(done)), result...] {
       (*done)(result...);

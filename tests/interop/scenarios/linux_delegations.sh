@@ -41,7 +41,7 @@ check [ "$(counter DELEGRETURN 2)" -eq 1 ]
 GUEST
 
 timeout 10 sh -c "echo new >'$WORK/export/local'" || fail "a local writer was held back for 10 s"
-in_guest <<<'check [ "$(cat local)" = new ]'
+in_guest <<<'check grep -qx new local'
 echo new >"$WORK/export/next"
 mv "$WORK"/export/{next,renamed}
 in_guest <<'GUEST'
@@ -52,4 +52,4 @@ GUEST
 stop "$SERVER_PID"
 echo new >"$WORK/export/stopped"
 start "$SERVER_PORT"
-in_guest <<<'check [ "$(cat stopped)" = new ]'
+in_guest <<<'check grep -qx new stopped'
