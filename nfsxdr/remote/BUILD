@@ -9,6 +9,7 @@ nfsxdr_cc_library(
     visibility = ["//visibility:public"],
     deps = [
         "//nfsxdr",
+        "//nfsxdr/proto:nfs3",
         "//nfsxdr/session:client",
     ],
 )

@@ -208,6 +208,19 @@ ClientOr<Bytes> RemoteClient::Exchange(ClientCall::Effect effect, const Encode& 
 const std::string& RemoteClient::path() const { return link_->url.path; }
 const ClientSession& RemoteClient::session() const { return link_->engine.session; }
 
+RemoteStats RemoteClient::stats() const {
+  const auto lock = link_->Acquire();
+  const remote::Layouts& layouts = link_->engine.layouts;
+  return {.bytes_sent = session().bytes_sent() + layouts.servers.bytes_sent(),
+          .bytes_received = session().bytes_received() + layouts.servers.bytes_received(),
+          .sessions = session().sessions_made(),
+          .layouts = layouts.granted,
+          .recalls = layouts.recalls,
+          .data_servers = layouts.servers.made(),
+          .layout_failures = layouts.failures,
+          .latest_failure = layouts.latest_failure};
+}
+
 bool RemoteClient::connected() const {
   const auto lock = link_->Acquire();
   return link_->transport.connected();

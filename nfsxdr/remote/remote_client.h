@@ -140,8 +140,11 @@ class RemoteClient {
 
   // The URL's PATH, decoded: "/a/b", or "" for the root.
   const std::string& path() const;
-  // The session underneath, for its limits and counters. Not while another thread uses the client.
+  // The session underneath, for its limits and counters. Not while another thread uses the client,
+  // as its own does while it holds a lock or a layout.
   const ClientSession& session() const;
+  // Its traffic so far, and how layouts have served it. Any thread may ask.
+  RemoteStats stats() const;
   // False after it has given up on the server, until a later call gets through.
   bool connected() const;
 

@@ -5,12 +5,51 @@
 
 #include "nfsxdr/remote/internal/link.h"
 #include "nfsxdr/remote/internal/operations.h"
+#include "nfsxdr/remote/internal/pnfs/layout_io.h"
 #include "nfsxdr/remote/remote_client.h"
 
 namespace nfsxdr {
 
 namespace remote = internal::remote;
 namespace op = remote::op;
+
+namespace {
+
+template <class Reader>
+ClientError ShowRuns(remote::RemoteLink& link, remote::RemoteLink::Lock& lock, Reader& reader,
+                     const std::function<bool(const Segment&)>& visit) {
+  const std::function<bool()> can_go_on = [&] { return reader.has_runs() || !reader.busy(); };
+  const std::function<void()> interrupt = [&] { reader.Cancel(remote::Interruption()); };
+  const std::function<void()> stop = [&] {
+    if (!lock) lock.lock();
+    if (!reader.busy()) return;
+    reader.Cancel({ClientError::Kind::kCancelled, "stopped by the caller"});
+    link.Await(lock, can_go_on);
+  };
+  // Also if `visit` throws, no read may stay in flight.
+  struct Ending {
+    ~Ending() { stop(); }
+    const std::function<void()>& stop;
+  } ending = {stop};
+
+  while (reader.busy()) {
+    if (link.interrupted()) interrupt();
+    const std::optional<Segment> run = reader.Next();
+    if (!run) {
+      link.Await(lock, can_go_on, interrupt);
+      continue;
+    }
+    link.Changed();
+    lock.unlock();
+    const bool goes_on = visit(*run);
+    lock.lock();
+    if (!goes_on) stop();
+  }
+  link.engine.read_stats = reader.stats();
+  return link.transport.Explain(reader.error());
+}
+
+}  // namespace
 
 ClientOr<RemoteFile> RemoteFile::Open(std::string_view url, const OpenMode& mode,
                                       const RemoteOptions& options) {
@@ -62,40 +101,17 @@ void RemoteFile::StartClose(OnDone<> done) {
 
 ClientError RemoteFile::ForEachRun(const std::function<bool(const Segment&)>& visit,
                                    FileRange range, const SparseReadOptions& options) {
-  if (ClientError error = link().Run(op::PrepareToWalk(file_)); !error.ok()) return error;
+  const ClientOr<size_t> window = link().Run(op::PrepareToWalk(file_, range));
+  if (!window.ok()) return window.error();
   remote::Engine& engine = link().engine;
   auto lock = link().Acquire();
+  if (*window != 0) {
+    remote::LayoutWalk walk(file_, range, options, *window);
+    return ShowRuns(link(), lock, walk, visit);
+  }
   const remote::Lease<SparseReader> reader(engine.walkers, engine.session);
   static_cast<void>(reader->Start(file_->state, range, options));  // it is idle
-  const std::function<bool()> can_go_on = [&] { return reader->has_runs() || !reader->busy(); };
-  const std::function<void()> interrupt = [&] { reader->Cancel(remote::Interruption()); };
-  const std::function<void()> stop = [&] {
-    if (!lock) lock.lock();
-    if (!reader->busy()) return;
-    reader->Cancel({ClientError::Kind::kCancelled, "stopped by the caller"});
-    link().Await(lock, can_go_on);
-  };
-  // Also if `visit` throws, no read may stay in flight.
-  struct Ending {
-    ~Ending() { stop(); }
-    const std::function<void()>& stop;
-  } ending = {stop};
-
-  while (reader->busy()) {
-    if (link().interrupted()) interrupt();
-    const std::optional<Segment> run = reader->Next();
-    if (!run) {
-      link().Await(lock, can_go_on, interrupt);
-      continue;
-    }
-    link().Changed();
-    lock.unlock();
-    const bool goes_on = visit(*run);
-    lock.lock();
-    if (!goes_on) stop();
-  }
-  engine.read_stats = reader->stats();
-  return link().transport.Explain(reader->error());
+  return ShowRuns(link(), lock, *reader, visit);
 }
 
 ClientOr<uint64_t> RemoteFile::Seek(uint64_t offset, DataContent4 what,

@@ -41,6 +41,26 @@ struct RemoteOptions {
   // Told of writes that were lost, if their file is destroyed without Close(). If it is not set,
   // a line goes to standard error.
   std::function<void(const ClientError&)> on_lost_writes{};
+
+  // Whether to use the server's files and flexible files layouts. They are never used with `watch`,
+  // or with the session's `exchange_flags` or `on_callback`, by which a program gets its own.
+  bool pnfs = true;
+  // How long a pNFS data server may keep silent or be busy, if that is less than `timeout`.
+  std::chrono::milliseconds data_server_timeout = std::chrono::seconds(10);
+};
+
+// What a RemoteClient has done since it was made.
+struct RemoteStats {
+  // bytes_sent and bytes_received count the traffic with all servers, record marks included.
+  uint64_t bytes_sent = 0;
+  uint64_t bytes_received = 0;
+  uint64_t sessions = 0;      // with the server that the URL names
+  uint64_t layouts = 0;       // that were granted
+  uint64_t recalls = 0;       // of layouts that it held
+  uint64_t data_servers = 0;  // that those named
+  // How often a data server has failed, or a layout could not be used.
+  uint64_t layout_failures = 0;
+  std::string latest_failure{};  // one line on the latest of those
 };
 
 // Names a request that has been started, for Cancel() and SetDeadline(). It is never 0.

@@ -176,6 +176,7 @@ class ClientFile final : private ClientCall {
   void Continue();
   void Start(Step step, Effect effect);
   void Forget(bool closed);
+  void GiveBack(const OpenDelegation4& delegation);
   uint32_t IoSize(uint64_t file_system_limit) const;
 
   void AddStart(CompoundClient& compound) const;

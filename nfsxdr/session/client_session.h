@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -23,6 +24,7 @@
 namespace nfsxdr {
 
 namespace internal {
+class BackChannel;
 class ClientSetup;
 }  // namespace internal
 
@@ -56,6 +58,14 @@ struct ClientOptions {
   std::chrono::milliseconds grace_patience = std::chrono::minutes(15);
   // How many connections the session is spread over. It is kept from 1 to kMaxConnections.
   uint32_t connections = 1;
+  // If set, a pNFS metadata server is asked for a back channel. This is then given each callback,
+  // such as CB_LAYOUTRECALL, and returns its status; the operation borrows the session's memory. It
+  // may submit calls. The session itself answers replays, and all that is about slots or
+  // delegations.
+  std::function<Nfsstat4(const NfsCbArgop4&)> on_callback{};
+  // For sessions that share an `owner`, as those with pNFS data servers do: whether another has
+  // this id(). A server with two addresses may grant both the same, and is then asked again.
+  std::function<bool(const Sessionid4&)> is_id_taken{};
 };
 
 // The client's side of an NFSv4.1 or 4.2 session, with no socket, thread or clock. Send what
@@ -149,6 +159,10 @@ class ClientSession : private internal::ClientInput::Streams {
   uint32_t transfer_depth() const { return transfer_depth_; }
   // The server's number for this client; 0 until it has given one.
   Clientid4 clientid() const { return clientid_; }
+  // The server's name for the latest session; all zeros before the first.
+  const Sessionid4& id() const { return id_; }
+  // The EXCHGID4_FLAG_* that the server gave, which name its pNFS roles.
+  uint32_t server_flags() const { return server_flags_; }
 
   // The options, after they were brought within their limits.
   const ClientOptions& options() const { return options_; }
@@ -157,6 +171,12 @@ class ClientSession : private internal::ClientInput::Streams {
   uint64_t sessions_made() const { return sessions_made_; }
   // The SEQ4_STATUS_* flags of the latest reply. They tell when such locks and layouts are revoked.
   uint32_t status_flags() const { return status_flags_; }
+  // How often the server has lost or revoked state of this client's, or said that its callbacks do
+  // not get through. When it goes up, stop using layouts.
+  uint64_t state_losses() const { return state_losses_; }
+  // Whether the lease has a third of its time left, and the server has answered since the last
+  // connection ended. If not, make a call before you use a layout.
+  bool has_fresh_lease(ClientTime now) const;
   // How many replies have arrived, those of the set-up included.
   uint64_t replies_received() const { return replies_received_; }
   // bytes_sent() and bytes_received() count all traffic, record marks included.
@@ -165,6 +185,7 @@ class ClientSession : private internal::ClientInput::Streams {
 
  private:
   friend class ClientFile;
+  friend class internal::BackChannel;
   friend class internal::ClientSetup;
   friend class SparseReader;
   struct Slot;
@@ -176,6 +197,10 @@ class ClientSession : private internal::ClientInput::Streams {
     uint64_t sending_bit = 0;
     size_t unsent = 0;
     internal::ClientInput input;
+    // Records that take no slot, such as replies to callbacks: those that wait, and the one that
+    // Output() gave last, if `sending` is null.
+    std::vector<std::vector<std::byte>> waiting_records{};
+    std::vector<std::byte> record{};
   };
 
   // What readers have learnt of the server, which may be another program after a restart.
@@ -200,6 +225,8 @@ class ClientSession : private internal::ClientInput::Streams {
   Bytes AnyOutput(ClientTime now, Lane& lane);
   void EndPauses(ClientTime now);
   void ChooseOutput(ClientTime now, Lane& lane);
+  bool has_waiting_records() const;
+  void ChooseRecord(Lane& lane);
   bool SetupGoesNext(ClientTime now);
   void BeginToSend(Slot& slot, size_t size, Lane& lane);
   void ResetLanes();
@@ -213,6 +240,7 @@ class ClientSession : private internal::ClientInput::Streams {
   void TakePieces(size_t count, ClientTime now);
   bool TakeUsualMessage(std::span<const std::byte> message, ClientTime now);
   void TakeAnyMessage(const Bytes& message, ClientTime now);
+  void TakeCallback(const Bytes& message);
   bool TakeSequence(Slot& slot, CompoundReply& results, ClientTime now);
   bool AcceptSequence(Slot& slot, const Sequence4Resok& sequence, ClientTime now);
   void UseFewerSlots(uint32_t answered, Slotid4 highest, Slotid4 target);
@@ -228,6 +256,7 @@ class ClientSession : private internal::ClientInput::Streams {
   ClientOptions options_;
   CredentialStorage credential_{};
   std::unique_ptr<internal::ClientSetup> setup_;
+  std::unique_ptr<internal::BackChannel> back_channel_;
   std::vector<Lane> lanes_;
   Lane* receiving_ = nullptr;
   uint32_t transfer_depth_;
@@ -242,6 +271,7 @@ class ClientSession : private internal::ClientInput::Streams {
   uint32_t granted_slots_ = 1;
   uint32_t usable_slots_ = 1;
   uint32_t status_flags_ = 0;
+  uint32_t server_flags_ = 0;
 
   std::vector<Slot> slots_;
   // One bit for each slot: those that have a call, and those whose request is to be sent again.
@@ -261,7 +291,9 @@ class ClientSession : private internal::ClientInput::Streams {
   bool flowing_ = false;
 
   uint64_t sessions_made_ = 0;
+  uint64_t state_losses_ = 0;
   uint64_t replies_received_ = 0;
+  uint64_t replies_when_disconnected_ = 0;
   uint64_t bytes_sent_ = 0;
   uint64_t bytes_received_ = 0;
 };

@@ -39,26 +39,9 @@ std::optional<Fattr4> EncodeChanges(const FileChanges& changes, std::span<std::b
 // All is flushed first: writing it again later could undo a size or a time, or be refused.
 Task<ClientError> Change(std::shared_ptr<SharedFile> file, OpenFile* open,
                          const FileChanges& changes) {
-  std::vector<std::byte> scratch(2048);
-  const std::optional<Fattr4> encoded = EncodeChanges(changes, scratch);
-  if (!encoded)
-    co_return ClientError{ClientError::Kind::kMisuse,
-                          "the owner or group is too long, or a time is invalid"};
-  NFSXDR_CO_TRY(CheckEnd({changes.size.value_or(0), 0}));
   const Claim claim(*file, open, kWholeFile);
   NFSXDR_CO_TRY(co_await ClearTheWay(claim, file, kWholeFile));
-  const ClientFile* const state = open != nullptr ? &open->state : nullptr;
-  Compound set(
-      file->engine.session, Compound::Effect::kRepeatable,
-      [&](ClientRequest& request) {
-        request.Add(Putfh4Args{file->handle},
-                    Setattr4Args{state != nullptr ? state->stateid() : Stateid4(), *encoded});
-      },
-      state);
-  if (!changes.size) co_return co_await set.Run();
-  NFSXDR_CO_TRY(co_await Durably(*file, set, kWholeFile));
-  if (open != nullptr) open->state.info().size = *changes.size;
-  co_return ClientError();
+  co_return co_await ChangeClaimed(*file, open, changes);
 }
 
 Task<ClientOr<FoundFile>> FindForXattr(Engine& engine, const std::string& path,
@@ -70,6 +53,27 @@ Task<ClientOr<FoundFile>> FindForXattr(Engine& engine, const std::string& path,
 
 }  // namespace
 
+Task<ClientError> ChangeClaimed(SharedFile& file, OpenFile* open, const FileChanges& changes) {
+  std::vector<std::byte> scratch(2048);
+  const std::optional<Fattr4> encoded = EncodeChanges(changes, scratch);
+  if (!encoded)
+    co_return ClientError{ClientError::Kind::kMisuse,
+                          "the owner or group is too long, or a time is invalid"};
+  NFSXDR_CO_TRY(CheckEnd({changes.size.value_or(0), 0}));
+  const ClientFile* const state = open != nullptr ? &open->state : nullptr;
+  Compound set(
+      file.engine.session, Compound::Effect::kRepeatable,
+      [&](ClientRequest& request) {
+        request.Add(Putfh4Args{file.handle},
+                    Setattr4Args{state != nullptr ? state->stateid() : Stateid4(), *encoded});
+      },
+      state);
+  if (!changes.size) co_return co_await set.Run();
+  NFSXDR_CO_TRY(co_await Durably(file, set, kWholeFile));
+  if (open != nullptr) open->state.info().size = *changes.size;
+  co_return ClientError();
+}
+
 Task<ClientOr<FileInfo>> Stat(Engine& engine, std::string path, bool follow) {
   const uint64_t session = engine.session.sessions_made();
   const ClientOr<FoundFile> found = co_await Find(engine, path, follow);
@@ -77,7 +81,7 @@ Task<ClientOr<FileInfo>> Stat(Engine& engine, std::string path, bool follow) {
   const std::shared_ptr<SharedFile> file = SharedFile::Of(engine, found->handle);
   const bool is_open = file.use_count() > 1;
   if (!is_open || (session == engine.session.sessions_made() && file->rewrites == 0 &&
-                   !file->journal.IsSuspect(session))) {
+                   !file->journal.IsSuspect(session) && !file->has_written_layouts)) {
     co_return found->info;
   }
   co_return co_await InfoWithOwnWrites(file);

@@ -1,5 +1,6 @@
 #include "nfsxdr/remote/internal/compound.h"
 
+#include <string>
 #include <string_view>
 
 #include "nfsxdr/xdr/text.h"
@@ -43,6 +44,21 @@ ClientError Compound::FirstFailure() const {
   if (!decoder.error().ok()) return {ClientError::Kind::kBadReply, ToString(decoder.error())};
   const ClientError error = ClientError::Of(results.status());
   return WithinOperation(last, file_ != nullptr ? file_->Explain(error) : error);
+}
+
+Task<ClientOr<Verifier4>> CommitFile(ClientSession& session, NfsFh4 handle) {
+  Compound commit(session, Compound::Effect::kNone,
+                  [&](ClientRequest& request) { request.Add(Putfh4Args{handle}, Commit4Args{}); });
+  NFSXDR_CO_TRY(co_await commit.Run());
+  const auto result = commit.Get<Commit4Args>(2);
+  NFSXDR_CO_TRY(result);
+  co_return result->writeverf;
+}
+
+ClientError CheckWritten(uint32_t count, size_t sent) {
+  if (count != 0 && count <= sent) return {};
+  return {ClientError::Kind::kBadReply, "WRITE: the server wrote " + std::to_string(count) +
+                                            " of " + std::to_string(sent) + " bytes"};
 }
 
 }  // namespace nfsxdr::internal::remote

@@ -31,6 +31,9 @@ class Compound final : private ClientCall {
   // Also fails if an operation did.
   Task<ClientError> Run();
 
+  // Has it fail with kCancelled, unless it is on the wire and gets its reply.
+  void Withdraw() { session_.Withdraw(*this); }
+
   // The body of a result, which borrows from this. SEQUENCE is operation 0.
   template <class Args>
   auto Get(uint32_t index) const -> ClientOr<typename Result<typename OpTraits<Args>::Res>::Ok> {
@@ -56,6 +59,11 @@ class Compound final : private ClientCall {
   Effect effect_;
   std::optional<ClientError> outcome_;
 };
+
+// Commits all of a file, and gives the server's verifier.
+Task<ClientOr<Verifier4>> CommitFile(ClientSession& session, NfsFh4 handle);
+// An error unless a WRITE of `sent` bytes may be answered with `count`.
+ClientError CheckWritten(uint32_t count, size_t sent);
 
 }  // namespace nfsxdr::internal::remote
 

@@ -19,12 +19,25 @@ Task<ClientError> TakeSteps(size_t& next, size_t count,
 
 }  // namespace
 
+Engine::Engine(const ClientOptions& options, uint64_t max_unflushed, const LayoutOptions& pnfs)
+    : session(WithCallbacks(options, pnfs.enabled)),
+      copies(max_unflushed),
+      layouts(*this, session, pnfs) {}
+
+ClientOptions Engine::WithCallbacks(ClientOptions options, bool has_pnfs) {
+  if (!has_pnfs) return options;
+  options.on_callback = [this](const NfsCbArgop4& callback) { return layouts.OnCallback(callback); };
+  options.is_id_taken = [this](const Sessionid4& id) { return layouts.servers.IsTaken(id, &session); };
+  return options;
+}
+
 Engine::~Engine() {
   const ClientError why = {ClientError::Kind::kCancelled, "the client has ended"};
   while (!idle()) {
     while (!queued_.empty()) Cancel(queued_.front()->id, why);
     for (const auto& request : running_) Cancel(request->id, why);
     session.Abort(why);
+    for (const auto& [key, server] : layouts.servers.all()) server->channel().Abort(why);
     Run(ClientTime::min());
   }
 }
@@ -75,7 +88,9 @@ void Engine::SetDeadline(RequestId id, ClientTime deadline) {
   request->deadline = deadlines_.emplace(deadline, id);
 }
 
-bool Engine::Run(ClientTime now) {
+bool Engine::Run(ClientTime time) {
+  now = time;
+  layouts.NoticeLosses();
   bool moved = false;
   for (;;) {
     while (ResumeWaiters() || Reap() || Admit()) moved = true;
@@ -116,18 +131,27 @@ bool Engine::Admit() {
   return any;
 }
 
-Task<ClientError> InParallel(Engine& engine, size_t count,
+Task<ClientError> InParallel(size_t count, size_t width,
                              const std::function<Task<ClientError>(size_t)>& step) {
   TaskContext* const context = co_await OwnContext();
   size_t next = 0;
   std::vector<Task<ClientError>> workers;
-  while (workers.size() < std::min<size_t>(count, engine.session.transfer_depth())) {
+  while (workers.size() < std::min(count, width)) {
     workers.push_back(TakeSteps(next, count, step));
   }
   for (Task<ClientError>& worker : workers) worker.Begin(*context);
   co_await Drain([&] { return std::ranges::all_of(workers, &Task<ClientError>::done); });
   for (Task<ClientError>& worker : workers) NFSXDR_CO_TRY(worker.TakeResult());
   co_return ClientError();
+}
+
+Task<ClientError> Uncancellable(Task<ClientError>& task, Stake stake) {
+  const TaskContext* const context = co_await OwnContext();
+  TaskContext own;
+  own.waits = context->waits;
+  task.Begin(own);
+  co_await Drain([&] { return task.done(); }, IgnoreCancel(), stake);
+  co_return task.TakeResult();
 }
 
 }  // namespace nfsxdr::internal::remote

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "nfsxdr/remote/internal/journal.h"
+#include "nfsxdr/remote/internal/pnfs/layouts.h"
 #include "nfsxdr/remote/internal/task.h"
 #include "nfsxdr/remote/remote_types.h"
 
@@ -35,6 +36,7 @@ class Lease {
   Lease& operator=(const Lease&) = delete;
   ~Lease() { idle_.push_back(std::move(object_)); }
 
+  T& operator*() const { return *object_; }
   T* operator->() const { return object_.get(); }
 
  private:
@@ -47,8 +49,7 @@ class Engine {
   // Any more wait their turn, in order.
   static constexpr size_t kMaxRunning = 256;
 
-  Engine(const ClientOptions& options, uint64_t max_unflushed)
-      : session(options), copies(max_unflushed) {}
+  Engine(const ClientOptions& options, uint64_t max_unflushed, const LayoutOptions& pnfs = {});
   ~Engine();
 
   // `done` is called once, from Run() or Cancel(), and must not use the engine.
@@ -65,7 +66,7 @@ class Engine {
   void SetDeadline(RequestId id, ClientTime deadline);
 
   // Call it after anything is done to the engine or the session. Returns whether a request moved.
-  bool Run(ClientTime now);
+  bool Run(ClientTime time);
   ClientTime next_deadline() const {
     return deadlines_.empty() ? ClientTime::max() : deadlines_.begin()->first;
   }
@@ -73,6 +74,8 @@ class Engine {
 
   ClientSession session;
   CopyPool copies;
+  Layouts layouts;
+  ClientTime now{};  // as of the latest Run()
   std::map<std::string, std::weak_ptr<SharedFile>> files;  // by handle
   Lease<SparseReader>::Idle readers;
   Lease<SparseReader>::Idle walkers;
@@ -113,6 +116,7 @@ class Engine {
     return request;
   }
 
+  ClientOptions WithCallbacks(ClientOptions options, bool has_pnfs);
   Request* Find(RequestId id);
   void Begin(std::unique_ptr<Request> request);
   void Report(Request& request);
@@ -128,9 +132,11 @@ class Engine {
   size_t orphans_ = 0;  // cancelled, but with a change under way
 };
 
-// Runs `step` for each index below `count`, several at a time, up to the first error.
-Task<ClientError> InParallel(Engine& engine, size_t count,
+// Runs `step` for each index below `count`, `width` at a time, up to the first error.
+Task<ClientError> InParallel(size_t count, size_t width,
                              const std::function<Task<ClientError>(size_t)>& step);
+// Runs `task` to its end, and keeps from it that the request is cancelled.
+Task<ClientError> Uncancellable(Task<ClientError>& task, Stake stake);
 
 }  // namespace nfsxdr::internal::remote
 

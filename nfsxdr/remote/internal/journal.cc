@@ -42,7 +42,7 @@ Journal::Entry Journal::Entry::Part(uint64_t from, uint64_t to) const {
 void Journal::Add(Entry entry, uint64_t session) {
   if (empty()) verifier_ = entry.verifier;
   Saw(entry.verifier, session);
-  Remove({entry.offset, entry.data.size()});
+  Remove(entry.range());
   entry.serial = ++last_serial_;
   const uint64_t end = entry.end();
   entries_.emplace(end, std::move(entry));
@@ -62,7 +62,7 @@ bool Journal::Overlaps(FileRange range) const {
   return range.length != 0 && first != entries_.end() && first->second.offset < range.end();
 }
 
-void Journal::Saw(const Verifier4& verifier, uint64_t session) {
+void Journal::Saw(const std::optional<Verifier4>& verifier, uint64_t session) {
   if (verifier_ != verifier) verifier_.reset();
   session_ = session;
 }

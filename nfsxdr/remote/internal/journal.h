@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "nfsxdr/nfsxdr.h"
@@ -40,13 +41,14 @@ class Journal {
  public:
   struct Entry {
     uint64_t end() const { return offset + data.size(); }
+    FileRange range() const { return {offset, data.size()}; }
     Entry Part(uint64_t from, uint64_t to) const;
 
     uint64_t offset = 0;
     Bytes data;  // within `copy`
     CopyPool::Copy copy;
     OpenFile* through = nullptr;
-    Verifier4 verifier{};
+    std::optional<Verifier4> verifier;  // none if a data server has lost it
     uint64_t serial = 0;
   };
 
@@ -66,7 +68,7 @@ class Journal {
   // The verifier of every entry since the journal was last empty, if they all had the same.
   std::optional<Verifier4> verifier() const { return verifier_; }
   // A COMMIT has been answered with `verifier`, in this session.
-  void Saw(const Verifier4& verifier, uint64_t session);
+  void Saw(const std::optional<Verifier4>& verifier, uint64_t session);
   // Whether the server may have lost an entry.
   bool IsSuspect(uint64_t session) const { return !empty() && (!verifier_ || session != session_); }
 

@@ -21,9 +21,14 @@ void SharedFile::Lost(const ClientError& why) {
   latest_loss = why.Within("writes that were not flushed may be lost");
 }
 
+bool SharedFile::DropWritesOf(const OpenFile* open) {
+  const auto is_its = [&](const Journal::Entry& entry) { return entry.through == open; };
+  const bool on_data_servers = layout.journal.RemoveIf(is_its);
+  return journal.RemoveIf(is_its) || on_data_servers;
+}
+
 OpenFile::~OpenFile() {
-  if (shared == nullptr) return;
-  shared->journal.RemoveIf([&](const Journal::Entry& entry) { return entry.through == this; });
+  if (shared != nullptr) shared->DropWritesOf(this);
 }
 
 Claim::Claim(SharedFile& file, const OpenFile* open, FileRange changed)

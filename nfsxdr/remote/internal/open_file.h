@@ -20,6 +20,16 @@ struct SharedFile {
   SharedFile(Engine& engine, const NfsFh4& handle) : engine(engine), handle(handle) {}
   ~SharedFile();
 
+  bool has_unflushed() const { return !journal.empty() || !layout.journal.empty(); }
+  bool HasUnflushed(FileRange range) const {
+    return journal.Overlaps(range) || layout.journal.Overlaps(range);
+  }
+  // Whether the server, in the session of this number, may not show a write that has ended.
+  bool MayHideWrites(uint64_t session) const {
+    return journal.IsSuspect(session) || !layout.journal.empty();
+  }
+  // Drops the unflushed writes of `open`, and returns whether there were any.
+  bool DropWritesOf(const OpenFile* open);
   // Notes that acknowledged writes are gone for good.
   void Lost(const ClientError& why);
 
@@ -27,12 +37,15 @@ struct SharedFile {
   const NfsFh4 handle;
   std::vector<const Claim*> claims;  // oldest first
 
-  Journal journal;
+  FileLayout layout;
+  Journal journal;  // of what the server itself has taken
   uint64_t bytes_since_commit = 0;
   size_t writes_in_flight = 0;
   // While the journal is written again, no other WRITE that would enter it is in flight.
   bool rewriting = false;
   uint64_t rewrites = 0;
+  // If so, attributes from a call that did not wait for a commit may be out of date.
+  bool has_written_layouts = false;
   // One commit runs at a time.
   uint64_t commits_begun = 0;
   uint64_t commits_ended = 0;
@@ -55,6 +68,10 @@ struct OpenFile : std::enable_shared_from_this<OpenFile> {
   std::shared_ptr<SharedFile> shared;
   uint64_t earlier_losses = 0;
   bool has_written = false;  // through the journal
+  bool was_created = false;  // exclusively
+  bool reads_layouts = false;
+  bool writes_layouts = false;
+  bool has_used_layouts = false;
   bool close_was_asked = false;
   bool closing = false;  // that request has begun
 };
@@ -105,7 +122,7 @@ template <class T, class Look>
 Task<T> WithOwnWrites(std::shared_ptr<SharedFile> file, Look look) {
   const ClientSession& session = file->engine.session;
   for (int tries = 0; tries < 16; ++tries) {
-    if (file->journal.IsSuspect(session.sessions_made()))
+    if (file->MayHideWrites(session.sessions_made()))
       NFSXDR_CO_TRY(co_await CommitJournal(file));
     const bool was_clean = file->journal.empty();
     const uint64_t era = session.sessions_made() + file->rewrites;

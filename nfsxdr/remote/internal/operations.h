@@ -79,8 +79,9 @@ Task<ClientOr<size_t>> Read(FilePtr file, uint64_t offset, std::span<std::byte> 
 Task<ClientOr<uint64_t>> Seek(FilePtr file, uint64_t offset, DataContent4 what, bool trusts);
 Task<ClientOr<std::vector<RemoteExtent>>> Extents(FilePtr file, FileRange range, size_t most,
                                                   SparseReadOptions options);
-// Commits what a read of many calls could otherwise miss, after a restart in its midst.
-Task<ClientError> PrepareToWalk(FilePtr file);
+// Commits what a read of many calls could otherwise miss, after a restart in its midst. Gives the
+// window for a LayoutReader, or zero if there is no layout.
+Task<ClientOr<size_t>> PrepareToWalk(FilePtr file, FileRange range);
 // It sends copies, so that it can be cancelled at once.
 Task<ClientError> Write(FilePtr file, uint64_t offset, Bytes data, bool stable);
 // It sends the caller's own `data`, or else all of `source`, and so cannot.
@@ -101,6 +102,11 @@ Task<ClientOr<size_t>> ReadClaimed(const FilePtr& file, uint64_t offset,
 Task<ClientOr<std::vector<RemoteExtent>>> ExtentsClaimed(const FilePtr& file, FileRange range,
                                                          size_t most,
                                                          const SparseReadOptions& options);
+Task<ClientError> ChangeClaimed(SharedFile& file, OpenFile* open, const FileChanges& changes);
+Task<ClientError> Deallocate(OpenFile& file, FileRange range);
+// As ReadClaimed(), but through no layout.
+Task<ClientOr<size_t>> ReadFromServer(const FilePtr& file, uint64_t offset,
+                                      std::span<std::byte> memory, const SparseReadOptions& options);
 
 // An error for a range that ends past the largest offset.
 ClientError CheckEnd(FileRange range);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "nfsxdr/remote/internal/operations.h"
+#include "nfsxdr/remote/internal/pnfs/layout_io.h"
 #include "nfsxdr/session/sparse/internal/seek.h"
 
 namespace nfsxdr::internal::remote::op {
@@ -94,10 +95,36 @@ Task<ClientOr<std::vector<RemoteExtent>>> ExtentsOnce(FilePtr file, FileRange ra
   co_return extents;
 }
 
+Task<ClientOr<size_t>> ReadAnywhere(FilePtr file, uint64_t offset, std::span<std::byte> memory,
+                                    const SparseReadOptions& options) {
+  const FileRange range = {offset, memory.size()};
+  const ClientOr<size_t> window = co_await LayoutWindow(file, StepKind::kRead, range);
+  NFSXDR_CO_TRY(window);
+  if (*window == 0) co_return co_await ReadFromServer(file, offset, memory, options);
+  LayoutReader reader(file, range, memory.data(), options, *window);
+  const ClientError error = co_await reader.Run();
+  file->engine.read_stats = reader.stats();
+  NFSXDR_CO_TRY(error);
+  co_return static_cast<size_t>(reader.range().length);
+}
+
+// A read at the file's end, or past it, needs no layout.
+bool MayReadLayout(const OpenFile& file, FileRange range) {
+  return file.engine.layouts.MayUse(file, StepKind::kRead, range.end()) && range.length != 0 &&
+         range.offset < file.state.info().size;
+}
+
 }  // namespace
 
 Task<ClientOr<size_t>> ReadClaimed(const FilePtr& file, uint64_t offset,
                                    std::span<std::byte> memory, const SparseReadOptions& options) {
+  return MayReadLayout(*file, {offset, memory.size()})
+             ? ReadAnywhere(file, offset, memory, options)
+             : ReadFromServer(file, offset, memory, options);
+}
+
+Task<ClientOr<size_t>> ReadFromServer(const FilePtr& file, uint64_t offset,
+                                      std::span<std::byte> memory, const SparseReadOptions& options) {
   return WithOwnWrites<ClientOr<size_t>>(file->shared, [&file, offset, memory, &options] {
     return ReadOnce(*file, offset, memory, options);
   });
@@ -132,10 +159,12 @@ Task<ClientOr<std::vector<RemoteExtent>>> Extents(FilePtr file, FileRange range,
   co_return co_await ExtentsClaimed(file, range, most, options);
 }
 
-Task<ClientError> PrepareToWalk(FilePtr file) {
+Task<ClientOr<size_t>> PrepareToWalk(FilePtr file, FileRange range) {
   const Claim claim(*file);
   NFSXDR_CO_TRY(claim.Check());
-  co_return co_await CommitJournal(file->shared);
+  NFSXDR_CO_TRY(co_await CommitJournal(file->shared));
+  if (!MayReadLayout(*file, range)) co_return size_t{0};
+  co_return co_await LayoutWindow(file, StepKind::kRead, range);
 }
 
 }  // namespace nfsxdr::internal::remote::op

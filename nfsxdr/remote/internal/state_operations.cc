@@ -20,11 +20,14 @@ Task<ClientOr<FilePtr>> Open(Engine& engine, std::string path, OpenMode mode) {
       file->state, mode.create == OpenMode::Create::kNever ? Stake::kNothing : Stake::kChange));
   file->shared = SharedFile::Of(engine, file->state.handle());
   file->earlier_losses = file->shared->losses;
+  file->was_created = mode.create == OpenMode::Create::kExclusive;
+  file->writes_layouts = mode.write || mode.create != OpenMode::Create::kNever;
+  file->reads_layouts = mode.read || !file->writes_layouts;
   if (mode.truncate && mode.create != OpenMode::Create::kExclusive) {
     FileChanges emptied;
     emptied.size = 0;
     NFSXDR_CO_TRY(co_await SetAttributes(file, emptied));
-  } else if (file->shared->rewrites != 0 ||
+  } else if (file->shared->rewrites != 0 || file->shared->has_written_layouts ||
              file->shared->journal.IsSuspect(engine.session.sessions_made())) {
     NFSXDR_CO_TRY(co_await Refresh(file));
   }
@@ -40,6 +43,12 @@ Task<ClientError> Close(FilePtr file, bool asks_server) {
   if (file->has_written) {
     error = co_await SettleWritesOf(file);
     asks_server = error.kind != ClientError::Kind::kConnection;
+  }
+  file->reads_layouts = file->writes_layouts = false;
+  if (file->has_used_layouts) {
+    const FileLayout& layout = file->shared->layout;
+    file->engine.layouts.GiveBack(file->shared, asks_server);
+    co_await Until([&] { return !layout.returning; });
   }
   file->state.Close();
   if (!asks_server) file->state.Cancel({ClientError::Kind::kCancelled});

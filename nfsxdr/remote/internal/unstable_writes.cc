@@ -1,10 +1,10 @@
 // Unstable writes: sending them, committing them, and writing again what a restart has lost.
 #include <algorithm>
-#include <string>
 #include <utility>
 
 #include "nfsxdr/remote/internal/compound.h"
 #include "nfsxdr/remote/internal/open_file.h"
+#include "nfsxdr/remote/internal/pnfs/layout_io.h"
 
 namespace nfsxdr::internal::remote {
 namespace {
@@ -28,15 +28,14 @@ Task<ClientError> SendEntry(FilePtr file, Journal::Entry entry, StableHow4 how) 
                     Write4Args{state.stateid(), entry.offset, how, sent});
       },
       &state);
+  // The metadata server must hear of a data server's failure first.
+  const FileLayout& layout = file->shared->layout;
+  if (layout.returning) NFSXDR_CO_TRY(co_await Until([&] { return !layout.returning; }));
   while (!entry.data.empty()) {
     NFSXDR_CO_TRY(co_await write.Run());
     const auto result = write.Get<Write4Args>(2);
     NFSXDR_CO_TRY(result);
-    if (result->count == 0 || result->count > sent.size()) {
-      co_return ClientError{ClientError::Kind::kBadReply,
-                            "WRITE: the server wrote " + std::to_string(result->count) + " of " +
-                                std::to_string(sent.size()) + " bytes"};
-    }
+    NFSXDR_CO_TRY(CheckWritten(result->count, sent.size()));
     const uint64_t end = entry.offset + result->count;
     entry.verifier = result->writeverf;
     if (result->committed == StableHow4::kFileSync) {
@@ -48,6 +47,12 @@ Task<ClientError> SendEntry(FilePtr file, Journal::Entry entry, StableHow4 how) 
     entry = entry.Part(end, entry.end());
   }
   co_return ClientError();
+}
+
+Task<ClientError> SendAnywhere(FilePtr file, Journal::Entry entry, StableHow4 how) {
+  NFSXDR_CO_TRY(co_await SendThroughLayout(file, entry, how));
+  if (entry.data.empty()) co_return ClientError();
+  co_return co_await SendEntry(file, entry, how);
 }
 
 Task<ClientOr<Verifier4>> SendCommit(SharedFile& file) {
@@ -67,7 +72,7 @@ Task<ClientOr<Verifier4>> SendCommit(SharedFile& file) {
 Task<ClientError> RewriteEntry(FilePtr file, const Journal::Entry& entry) {
   ClientError error = co_await SendEntry(file, entry, StableHow4::kUnstable);
   if (!IsFinal(error)) co_return error;
-  file->shared->journal.Remove({entry.offset, entry.data.size()});
+  file->shared->journal.Remove(entry.range());
   file->shared->Lost(error);
   co_return ClientError();
 }
@@ -84,7 +89,7 @@ Task<ClientError> Rewrite(SharedFile& file, Verifier4 verifier) {
     const std::function<Task<ClientError>(size_t)> step = [&](size_t index) {
       return RewriteEntry(lost[index].first, lost[index].second);
     };
-    NFSXDR_CO_TRY(co_await InParallel(file.engine, lost.size(), step));
+    NFSXDR_CO_TRY(co_await InParallel(lost.size(), file.engine.session.transfer_depth(), step));
     const ClientOr<Verifier4> committed = co_await SendCommit(file);
     NFSXDR_CO_TRY(committed);
     verifier = *committed;
@@ -96,7 +101,14 @@ Task<ClientError> Rewrite(SharedFile& file, Verifier4 verifier) {
       "the server's write verifier changed again and again, so it may have lost data"};
 }
 
-Task<ClientError> CommitOrRewrite(SharedFile& file) {
+Task<ClientError> CommitOrRewrite(std::shared_ptr<SharedFile> shared) {
+  SharedFile& file = *shared;
+  if (file.layout.is_held()) {
+    NFSXDR_CO_TRY(co_await CommitLayoutWrites(shared));
+    // After a failure, that also commits the writes which have replaced those that were lost.
+    NFSXDR_CO_TRY(co_await Until([&] { return !file.layout.returning; }));
+  }
+  if (file.journal.empty()) co_return ClientError();
   const std::optional<Verifier4> expected = file.journal.verifier();
   const uint64_t last = file.journal.last_serial();
   const ClientOr<Verifier4> committed = co_await SendCommit(file);
@@ -116,7 +128,7 @@ Task<ClientError> CommitOrRewrite(SharedFile& file) {
 Task<ClientError> Committer(std::shared_ptr<SharedFile> file) {
   ++file->commits_begun;
   file->bytes_since_commit = 0;
-  ClientError error = co_await CommitOrRewrite(*file);
+  ClientError error = co_await CommitOrRewrite(file);
   file->commit_error = std::move(error);
   ++file->commits_ended;
   co_return ClientError();
@@ -129,7 +141,7 @@ std::shared_ptr<SharedFile> FullestFile(const Engine& engine) {
   std::shared_ptr<SharedFile> fullest;
   for (const auto& [handle, known] : engine.files) {
     std::shared_ptr<SharedFile> file = known.lock();
-    if (file->journal.empty()) continue;
+    if (!file->has_unflushed()) continue;
     if (fullest == nullptr || file->bytes_since_commit > fullest->bytes_since_commit)
       fullest = std::move(file);
   }
@@ -143,7 +155,7 @@ Task<ClientError> CommitJournal(std::shared_ptr<SharedFile> file) {
   const uint64_t wanted = file->commits_begun + 1;
   NFSXDR_CO_TRY(co_await Until([&] { return file->commits_ended + 1 >= wanted; }));
   if (file->commits_begun < wanted) {
-    if (file->journal.empty()) co_return ClientError();
+    if (!file->has_unflushed()) co_return ClientError();
     file->engine.Spawn(Committer(file));
   }
   NFSXDR_CO_TRY(co_await Until([&] { return file->commits_ended >= wanted; }));
@@ -154,7 +166,7 @@ Task<ClientError> ClearTheWay(const Claim& claim, std::shared_ptr<SharedFile> fi
                               FileRange range) {
   NFSXDR_CO_TRY(claim.Check());
   NFSXDR_CO_TRY(co_await Until([&] { return claim.FollowsChangesTo(range); }));
-  while (file->journal.Overlaps(range)) NFSXDR_CO_TRY(co_await CommitJournal(file));
+  while (file->HasUnflushed(range)) NFSXDR_CO_TRY(co_await CommitJournal(file));
   co_return ClientError();
 }
 
@@ -163,10 +175,7 @@ Task<ClientError> SettleWritesOf(FilePtr file) {
   ClientError error = co_await CommitJournal(file->shared);
   if (error.ok()) co_return error;
   NFSXDR_CO_TRY(co_await Until([&] { return !shared.rewriting; }));
-  if (shared.journal.RemoveIf(
-          [&](const Journal::Entry& entry) { return entry.through == file.get(); })) {
-    shared.Lost(error);
-  }
+  if (shared.DropWritesOf(file.get())) shared.Lost(error);
   co_return error;
 }
 
@@ -188,15 +197,20 @@ Task<ClientError> WritePiece(FilePtr file, uint64_t offset, Bytes data, StableHo
   entry.copy = engine.copies.Make(data);
   entry.data = Bytes(entry.copy.get(), data.size());
   entry.through = file.get();
-  Task<ClientError> send = SendEntry(file, std::move(entry), how);
+  const bool may_use_layout =
+      shared.layout.is_held() || engine.layouts.MayUse(*file, StepKind::kWrite, entry.end());
+  Task<ClientError> send = (may_use_layout ? SendAnywhere : SendEntry)(file, std::move(entry), how);
   file->has_written = true;
   ++shared.writes_in_flight;
   ClientError error = co_await send;
   --shared.writes_in_flight;
   shared.bytes_since_commit += CopyPool::Cost(data.size());
   // After a restart, other clients should not have to wait for a flush to see the data again.
-  if (error.ok() && !IsCommitting(shared) && !shared.journal.empty() &&
-      (shared.bytes_since_commit >= engine.copies.limit() / 2 || !shared.journal.verifier())) {
+  const bool is_suspect = !shared.journal.empty() && !shared.journal.verifier();
+  // Several data servers fill the rest of the room sooner, while the commit runs.
+  const uint64_t enough = engine.copies.limit() / (shared.layout.journal.empty() ? 2 : 4);
+  if (error.ok() && !IsCommitting(shared) && shared.has_unflushed() &&
+      (shared.bytes_since_commit >= enough || is_suspect)) {
     engine.Spawn(Committer(file->shared));
   }
   co_return error;

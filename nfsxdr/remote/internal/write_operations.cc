@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "nfsxdr/remote/internal/operations.h"
+#include "nfsxdr/remote/internal/pnfs/layout_io.h"
 
 namespace nfsxdr::internal::remote::op {
 namespace {
@@ -12,6 +13,19 @@ namespace {
 Task<ClientError> RunWriter(OpenFile& file, uint64_t offset, Bytes data, ReadSource* source,
                             const SparseWriteOptions& options, Stake stake) {
   NFSXDR_CO_TRY(co_await Uncancelled());
+  FileRange range = {offset, data.size()};
+  if (source != nullptr && file.engine.layouts.may_apply()) range.length = source->GetSize().bytes;
+  if (range.length != 0 && range.end() <= INT64_MAX &&
+      file.engine.layouts.MayUse(file, StepKind::kWrite, range.end())) {
+    const FilePtr open = file.shared_from_this();
+    const ClientOr<size_t> window = co_await LayoutWindow(open, StepKind::kWrite, range);
+    NFSXDR_CO_TRY(window);
+    NFSXDR_CO_TRY(co_await Uncancelled());
+    if (*window != 0)
+      co_return co_await CopyThroughLayout(open, offset, data, source, options, *window);
+  }
+  const FileLayout& layout = file.shared->layout;
+  NFSXDR_CO_TRY(co_await Until([&] { return !layout.returning; }));
   const Lease<SparseWriter> writer(file.engine.writers, file.engine.session);
   // It is idle, and so starts.
   static_cast<void>(source != nullptr ? writer->Start(file.state, *source, options)
@@ -125,6 +139,10 @@ ClientError CheckVersion42(const Engine& engine, NfsOpnum4 operation) {
       operation, {ClientError::Kind::kRefused, "the server has only NFSv4.1", Nfsstat4::kNotsupp});
 }
 
+Task<ClientError> Deallocate(OpenFile& file, FileRange range) {
+  return ChangeSpace<Deallocate4Args>(file, range);
+}
+
 Task<ClientError> Durably(SharedFile& file, Compound& change, FileRange range) {
   constexpr int kMaxTries = 16;
   Compound commit(file.engine.session, Compound::Effect::kNone, [&](ClientRequest& request) {
@@ -154,7 +172,13 @@ Task<ClientError> Write(FilePtr file, uint64_t offset, Bytes data, bool stable) 
       return WritePiece(file, offset + index * piece, data.Slice(index * piece, piece),
                         StableHow4::kUnstable);
     };
-    NFSXDR_CO_TRY(co_await InParallel(file->engine, (data.size() + piece - 1) / piece, step));
+    size_t width = file->engine.session.transfer_depth();
+    if (file->engine.layouts.MayUse(*file, StepKind::kWrite, range.end())) {
+      const ClientOr<size_t> window = co_await LayoutWindow(file, StepKind::kWrite, range);
+      NFSXDR_CO_TRY(window);
+      width = std::max(width, *window);
+    }
+    NFSXDR_CO_TRY(co_await InParallel((data.size() + piece - 1) / piece, width, step));
   } else if (!data.empty()) {
     NFSXDR_CO_TRY(co_await WritePiece(file, offset, data,
                                       stable ? StableHow4::kFileSync : StableHow4::kUnstable));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "nfsxdr/nfs4/attributes.h"
+#include "nfsxdr/session/client/internal/back_channel.h"
 #include "nfsxdr/session/client/internal/setup.h"
 #include "nfsxdr/xdr/text.h"
 
@@ -135,6 +136,11 @@ void ClientFile::Start(Step step, Effect effect) {
 void ClientFile::Forget(bool closed) {
   if (std::exchange(is_open_, false)) session_.setup_->files.Remove(*this, closed);
   locks_ = {};
+}
+
+// OPEN asks for none, but a server may grant one all the same.
+void ClientFile::GiveBack(const OpenDelegation4& delegation) {
+  session_.back_channel_->GiveBack(handle_, delegation);
 }
 
 uint32_t ClientFile::IoSize(uint64_t file_system_limit) const {
@@ -335,6 +341,7 @@ void ClientFile::Opened(CompoundReply& results) {
   stateid_ = opened->stateid;
   is_open_ = true;
   session_.setup_->files.Add(*this);
+  GiveBack(opened->delegation);
   results.status() == Nfsstat4::kOk ? TakeInfo(results, index + 2)
                                     : Start(Step::kRefresh, Effect::kNone);
 }

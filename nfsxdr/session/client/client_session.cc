@@ -8,6 +8,7 @@
 
 #include "nfsxdr/rpc/header.h"
 #include "nfsxdr/rpc/record.h"
+#include "nfsxdr/session/client/internal/back_channel.h"
 #include "nfsxdr/session/client/internal/setup.h"
 #include "nfsxdr/session/client_file.h"
 #include "nfsxdr/xdr/text.h"
@@ -17,6 +18,8 @@ namespace {
 
 using Kind = ClientError::Kind;
 using internal::ClientSetup;
+
+constexpr uint32_t kPathDown = kSeq4StatusCbPathDown | kSeq4StatusCbPathDownSession;
 
 ClientOptions Completed(ClientOptions options) {
   std::random_device entropy;
@@ -126,6 +129,7 @@ struct ClientSession::Slot {
 ClientSession::ClientSession(const ClientOptions& options)
     : options_(Completed(options)),
       setup_(std::make_unique<ClientSetup>(*this)),
+      back_channel_(std::make_unique<internal::BackChannel>(*this)),
       transfer_depth_(options.slots == 0 ? 8 : options_.slots),
       io_size_(options_.io_size),
       max_operations_(ClientSetup::kOperations),
@@ -174,7 +178,10 @@ void ClientSession::ResetLanes() {
   for (Lane& lane : lanes_) {
     lane.unsent = lane.sending_bit = 0;
     lane.input.Reset();
+    lane.waiting_records.clear();
   }
+  back_channel_->Disconnected();
+  replies_when_disconnected_ = replies_received_;
 }
 
 void ClientSession::Close() {
@@ -215,7 +222,18 @@ bool ClientSession::has_call_in_doubt() const { return setup_->has_doubts(); }
 bool ClientSession::has_locks() const { return setup_->files.has_locks(); }
 
 bool ClientSession::idle() const {
-  return busy_slots_ == 0 && !has_waiting_calls() && !setup_->has_step();
+  return busy_slots_ == 0 && !has_waiting_calls() && !setup_->has_step() && !has_waiting_records();
+}
+
+bool ClientSession::has_waiting_records() const {
+  return std::ranges::any_of(lanes_, [](const Lane& lane) {
+    return !lane.waiting_records.empty() || (lane.unsent != 0 && lane.sending == nullptr);
+  });
+}
+
+bool ClientSession::has_fresh_lease(ClientTime now) const {
+  return setup_->ready() && replies_received_ != replies_when_disconnected_ &&
+         now < renewed_at_ + 2 * setup_->renewal_period();
 }
 
 bool ClientSession::awaits_reply() const {
@@ -230,7 +248,7 @@ bool ClientSession::awaits_reply(uint32_t connection) const {
   for (uint64_t awaited = AwaitedSlots(); awaited != 0; awaited &= awaited - 1) {
     if (slots_[std::countr_zero(awaited)].lane == &lane) return true;
   }
-  return lane.unsent != 0 && lane.unsent != lane.sending->request.size();
+  return lane.unsent != 0 && lane.sending != nullptr && lane.unsent != lane.sending->request.size();
 }
 
 ClientTime ClientSession::RenewalTime() const {
@@ -292,6 +310,7 @@ bool ClientSession::SetupGoesNext(ClientTime now) {
     setup_->NeedSession();
   } else if (now >= RenewalTime()) {
     setup_->Renew();
+    if ((status_flags_ & kPathDown) != 0) back_channel_->PathIsDown();
   }
   if (setup_->has_step() && (busy_slots_ != 0 || setup_->ChooseStep())) return busy_slots_ == 0;
   setup_->retries_.reset();
@@ -359,9 +378,10 @@ NFSXDR_NOINLINE Bytes ClientSession::AnyOutput(ClientTime now, Lane& lane) {
   EndPauses(now);
   ChooseOutput(now, lane);
   flowing_ = setup_->ready() && !broken_ && paused_until_ == ClientTime::min() &&
-             slots_to_resend_ == 0 && first_put_off_ == nullptr;
+             slots_to_resend_ == 0 && first_put_off_ == nullptr && !has_waiting_records() &&
+             !back_channel_->must_bind();
   if (lane.unsent == 0) return {};
-  const Bytes record = lane.sending->request.record();
+  const Bytes record = lane.sending != nullptr ? lane.sending->request.record() : lane.record;
   return record.Slice(record.size() - lane.unsent);
 }
 
@@ -376,9 +396,24 @@ void ClientSession::EndPauses(ClientTime now) {
   }
 }
 
+// These go before any call, since the server may be holding that until it hears from them.
+void ClientSession::ChooseRecord(Lane& lane) {
+  if (&lane == lanes_.data() && back_channel_->must_bind() && setup_->keeps_session()) {
+    lane.record = back_channel_->Bind(++last_xid_);
+  } else if (!lane.waiting_records.empty()) {
+    lane.record = std::move(lane.waiting_records.front());
+    lane.waiting_records.erase(lane.waiting_records.begin());
+  } else {
+    return;
+  }
+  lane.sending = nullptr;
+  lane.unsent = lane.record.size();
+}
+
 // The set-up keeps to the first connection, which it may have to bind.
 void ClientSession::ChooseOutput(ClientTime now, Lane& lane) {
   const bool is_first = &lane == lanes_.data();
+  if (!broken_ && lane.unsent == 0) ChooseRecord(lane);
   while (!broken_ && lane.unsent == 0 && paused_until_ == ClientTime::min()) {
     if (const uint64_t due = slots_to_resend_ & ~paused_slots_; due != 0) {
       Slot& slot = slots_[std::countr_zero(due)];
@@ -431,7 +466,14 @@ NFSXDR_INLINE bool ClientSession::AcceptSequence(Slot& slot, const Sequence4Reso
 }
 
 NFSXDR_NOINLINE void ClientSession::TakeStatusFlags(uint32_t flags) {
-  setup_->HeedFlags(flags & ~std::exchange(status_flags_, flags));
+  constexpr uint32_t kLosses = kSeq4StatusExpiredAllStateRevoked |
+                               kSeq4StatusExpiredSomeStateRevoked | kSeq4StatusAdminStateRevoked |
+                               kSeq4StatusRecallableStateRevoked | kSeq4StatusRestartReclaimNeeded |
+                               kSeq4StatusBackchannelFault | kPathDown;
+  const uint32_t raised = flags & ~std::exchange(status_flags_, flags);
+  if ((raised & kLosses) != 0) ++state_losses_;
+  if ((raised & kPathDown) != 0) back_channel_->PathIsDown();
+  setup_->HeedFlags(raised);
   flowing_ = false;
 }
 
@@ -488,8 +530,23 @@ internal::ResultStream* ClientSession::StreamOf(uint32_t xid) {
   return slot != nullptr ? slot->call->stream() : nullptr;
 }
 
+void ClientSession::TakeCallback(const Bytes& message) {
+  // Far more than the back channel's slots, so only a server that ignores them gets there.
+  constexpr size_t kMaxWaiting = 64;
+  std::vector<std::byte> reply = back_channel_->Answer(message);
+  if (reply.empty()) return AbortForBadReply(*this, "a callback is malformed");
+  if (receiving_->waiting_records.size() == kMaxWaiting)
+    return AbortForBadReply(*this, "the server sends callbacks, and takes no replies");
+  receiving_->waiting_records.push_back(std::move(reply));
+}
+
 void ClientSession::TakeAnyMessage(const Bytes& message, ClientTime now) {
   flowing_ = false;
+  if (const auto start = PeekMessage(message); start && options_.on_callback) {
+    if (start->type == MsgType::kCall) return TakeCallback(message);
+    // If it failed, SEQUENCE tells of the path that is down, or of the session that is gone.
+    if (back_channel_->EndsBind(start->xid)) return;
+  }
   Decoder decoder(message);
   ReplyHeader header;
   if (!decoder.Get(header)) {

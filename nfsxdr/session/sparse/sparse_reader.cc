@@ -257,7 +257,7 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
       memory = memory_ + (data.offset - range.offset);
     }
     ReadChunk& chunk = chunks_[(oldest_ + used_++) % chunks_.size()];
-    chunk.Reset(*file_, hole, data, memory);
+    chunk.Reset(hole, data, memory);
     if (is_trial) trial_ = &chunk;
     Ask(chunk);
   }
@@ -268,9 +268,9 @@ class SparseReader::Work final : ClientCall, ReadChunk::Owner, HoleMapper::Owner
     session_.Submit(chunk, ClientCall::Effect::kNone, file_);
   }
 
-  bool UseReadPlus() override {
+  ReadChunk::Source ChooseSource() override {
     ++(UsesReadPlus() ? stats.read_plus_calls : stats.read_calls);
-    return UsesReadPlus();
+    return {file_->handle(), file_->stateid(), file_->read_size(), UsesReadPlus()};
   }
 
   std::byte* LendBuffer() override {

@@ -10,6 +10,7 @@
 #include "nfsxdr/nfs4/zero_scan.h"
 #include "nfsxdr/session/sparse/internal/batch.h"
 #include "nfsxdr/session/sparse/internal/buffers.h"
+#include "nfsxdr/session/sparse/internal/source.h"
 
 namespace nfsxdr {
 
@@ -45,7 +46,11 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
     data_ = data;
     options_ = std::move(options);
     range_ = {offset, data.size()};
-    if (source != nullptr) range_.length = SizeOfSource();
+    if (source != nullptr) {
+      const ClientOr<uint64_t> size = internal::SizeOf(*source);
+      Fail(size.error());
+      range_.length = size.ok() ? *size : 0;
+    }
     if (range_.end() > INT64_MAX)
       Fail({ClientError::Kind::kMisuse, "the write ends past 2^63 - 1"});
     if (!ledger.error.ok() || (source == nullptr && data.empty())) return true;
@@ -116,9 +121,7 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
     }
     if (free_batches_.size() != batches_.size()) return;
     const bool ends_copy = source_ != nullptr && next_ == range_.end();
-    if (ends_copy && ledger.error.ok() && SizeOfSource() != range_.length) {
-      Fail({ClientError::Kind::kSource, "the source changed its size while it was being copied"});
-    }
+    if (ends_copy && ledger.error.ok()) Fail(internal::CheckSizeOf(*source_, range_.length));
     if (!ledger.error.ok()) return End();
     // Only a copy sets the size. A write would cut off what another has written further on.
     if (ends_copy) return Submit(Step::kSetSize);
@@ -177,16 +180,9 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
       }
       if (start < wanted.end() && end - start >= min_hole_) wanted.length = start - wanted.offset;
     }
-    const iovec pages[] = {{to, static_cast<size_t>(wanted.length)}};
-    InlineXdrBuf<16> buf(pages);
-    Encoder encoder(buf);
-    DataSlot slot = internal::SlotState::Make(wanted, 0, encoder.ReserveSpaceVec(pages[0].iov_len));
-    source_->Read(slot);
-    const size_t filled = internal::SlotState::Filled(slot);
-    if (filled == 0 || (filled < wanted.length && internal::SlotState::AtEof(slot))) {
-      SourceFailed(internal::SlotState::Status(slot), wanted.offset + filled);
-    }
-    return {to, filled};
+    const ClientOr<size_t> filled = internal::ReadFrom(*source_, wanted, to);
+    Fail(filled.error());
+    return {to, filled.ok() ? *filled : 0};
   }
 
   // Adds `piece`, or a first part of it. Returns where in `piece` the last data that it added ends.
@@ -252,24 +248,6 @@ class SparseWriter::Work final : ClientCall, WriteBatch::Owner {
       reported_to_ = next_;
     }
     return run;
-  }
-
-  uint64_t SizeOfSource() {
-    const ReadSource::Size size = source_->GetSize();
-    if (size.status == Nfsstat4::kWrongType) {
-      Fail({ClientError::Kind::kSource, "the source is not a regular file of a known size",
-            size.status});
-    } else if (size.status != Nfsstat4::kOk) {
-      SourceFailed(size.status, 0);
-    }
-    return size.bytes;
-  }
-
-  void SourceFailed(Nfsstat4 status, uint64_t offset) {
-    Fail({ClientError::Kind::kSource,
-          "the source cannot be read at offset " + std::to_string(offset) + ": " +
-              (status == Nfsstat4::kOk ? "it ends there" : ClientError::Of(status).message),
-          status});
   }
 
   void Encode(ClientRequest& request) override {

@@ -5,17 +5,14 @@
 #include "nfsxdr/session/client_file.h"
 
 namespace nfsxdr::internal {
-namespace {
 
-// The server keeps such a stateid, and a flag in every SEQUENCE, until it is freed (§18.38.3).
-bool IsRevoked(Nfsstat4 status) {
-  return status == Nfsstat4::kAdminRevoked || status == Nfsstat4::kExpired;
+bool MeansRevoked(Nfsstat4 status) {
+  return status == Nfsstat4::kAdminRevoked || status == Nfsstat4::kExpired ||
+         status == Nfsstat4::kDelegRevoked;
 }
 
-}  // namespace
-
 bool MeansLostOpen(Nfsstat4 status) {
-  return IsRevoked(status) || status == Nfsstat4::kBadStateid ||
+  return MeansRevoked(status) || status == Nfsstat4::kBadStateid ||
          status == Nfsstat4::kStaleStateid || status == Nfsstat4::kOldStateid;
 }
 
@@ -140,9 +137,9 @@ void OpenFiles::Tested(CompoundReply& results) {
     const auto found = files_.find(chosen_[index]);
     if (found == files_.end() || (of_open == Nfsstat4::kOk && of_locks == Nfsstat4::kOk)) continue;
     ClientFile& file = *found->second;
-    if (IsRevoked(of_locks) && file.locks_.stateid)
+    if (MeansRevoked(of_locks) && file.locks_.stateid)
       to_release_.push_back({{}, *file.locks_.stateid});
-    if (IsRevoked(of_open)) to_release_.push_back({{}, file.stateid_});
+    if (MeansRevoked(of_open)) to_release_.push_back({{}, file.stateid_});
     of_open == Nfsstat4::kOk ? file.locks_.Forget() : file.Lose();
     file.locks_.EndReclaim();
   }
@@ -152,7 +149,7 @@ void OpenFiles::Released(Nfsstat4 status) {
   Leftover& leftover = to_release_.front();
   if (leftover.locks) {
     leftover.locks.reset();
-  } else if (IsRevoked(status) && !leftover.handle.empty()) {
+  } else if (MeansRevoked(status) && !leftover.handle.empty()) {
     leftover.handle = {};
   } else {
     leftover = to_release_.back();
@@ -169,6 +166,7 @@ void OpenFiles::Reopened(CompoundReply& results) {
   if (found == files_.end()) return;
   if (result.ok()) {
     found->second->stateid_ = result->stateid;
+    found->second->GiveBack(result->delegation);
     ++reopens_;
   }
   found->second->reopen_status_ = result.status();

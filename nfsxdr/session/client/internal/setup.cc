@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "nfsxdr/nfs4/attributes.h"
+#include "nfsxdr/session/client/internal/back_channel.h"
 #include "nfsxdr/session/client_session.h"
 
 namespace nfsxdr::internal {
@@ -65,7 +66,7 @@ bool ClientSetup::SessionLost(bool server_may_have_it) {
   return true;
 }
 
-// RFC 5661 §18.46.3. The other flags are about callbacks and layouts, or about migration.
+// RFC 5661 §18.46.3. The other flags are about the path of callbacks, layouts, or migration.
 void ClientSetup::HeedFlags(uint32_t raised) {
   constexpr uint32_t kRevoked = kSeq4StatusExpiredAllStateRevoked |
                                 kSeq4StatusExpiredSomeStateRevoked | kSeq4StatusAdminStateRevoked;
@@ -73,6 +74,17 @@ void ClientSetup::HeedFlags(uint32_t raised) {
   if ((raised & kSeq4StatusRestartReclaimNeeded) != 0 && step_ > Step::kReclaimComplete) {
     must_reclaim_ = true;
   }
+  // A server that finds fault with every session is left with that one.
+  constexpr uint32_t kMaxReplacements = 8;
+  if ((raised & kSeq4StatusBackchannelFault) != 0 && session_.back_channel_->granted() &&
+      replacements_ < kMaxReplacements) {
+    ++replacements_;
+    must_replace_ = true;
+  }
+}
+
+bool ClientSetup::WantsBackChannel() const {
+  return session_.options_.on_callback && (session_.server_flags_ & kExchgid4FlagUsePnfsMds) != 0;
 }
 
 void ClientSetup::BeginReclaim() {
@@ -88,7 +100,9 @@ bool ClientSetup::ChooseStep() {
     if (step_ == Step::kReclaim && !files.ChooseCall(max_tested)) step_ = Step::kReclaimComplete;
     if (step_ == Step::kRepair && !files.ChooseCall(max_tested)) step_ = Step::kReady;
     if (step_ != Step::kReady) return true;
-    if (must_reclaim_) {
+    if (std::exchange(must_replace_, false)) {
+      EndSession();
+    } else if (must_reclaim_) {
       files.LoseAll();
       BeginReclaim();
     } else if (must_repair_ || files.has_stateids_to_release()) {
@@ -103,7 +117,6 @@ bool ClientSetup::ChooseStep() {
 }
 
 void ClientSetup::Encode(ClientRequest& request) {
-  constexpr uint32_t kCallbackProgram = 0x40000000;
   const ClientOptions& options = session_.options_;
   const std::array<CallbackSecParms4, 1> no_authentication = {};
   CompoundClient& compound = request.compound();
@@ -128,9 +141,10 @@ void ClientSetup::Encode(ClientRequest& request) {
       if (options.max_reply_size != 0) fore.maxresponsesize = options.max_reply_size;
       compound.Add(CreateSession4Args{.clientid = session_.clientid_,
                                       .sequence = create_sequence_,
+                                      .flags = WantsBackChannel() ? kCreateSession4FlagConnBackChan : 0,
                                       .fore_chan_attrs = fore,
-                                      .back_chan_attrs = ChannelToAskFor(4096, 2, 1),
-                                      .cb_program = kCallbackProgram,
+                                      .back_chan_attrs = BackChannel::kLimits,
+                                      .cb_program = kNfs4Callback,
                                       .sec_parms = no_authentication});
       break;
     }
@@ -236,8 +250,11 @@ void ClientSetup::Exchanged(CompoundReply& results) {
   if (!result.ok()) return OnFailure(ClientError::Of(result).Within("EXCHANGE_ID"));
   if (result->clientid != session_.clientid_ || (result->flags & kExchgid4FlagConfirmedR) == 0) {
     files.LoseAll();
+    ++session_.state_losses_;
   }
   session_.clientid_ = result->clientid;
+  session_.server_flags_ = result->flags;
+  session_.back_channel_->Expect();
   creating_ = true;
   create_sequence_ = result->sequenceid;
   step_ = Step::kCreateSession;
@@ -252,6 +269,12 @@ void ClientSetup::Created(CompoundReply& results) {
     return;
   }
   if (!result.ok()) return OnFailure(ClientError::Of(result).Within("CREATE_SESSION"));
+  // The server took the call for a replay of another session's.
+  if (session_.options_.is_id_taken && session_.options_.is_id_taken(result->sessionid)) {
+    step_ = Step::kExchangeId;
+    put_off_by_ = Nfsstat4::kSeqMisordered;
+    return;
+  }
   const ChannelAttrs4& channel = result->fore_chan_attrs;
   const uint32_t message_size = std::min(channel.maxrequestsize, channel.maxresponsesize);
   if (channel.maxrequests == 0 || message_size <= kHeaderRoom ||
@@ -263,14 +286,19 @@ void ClientSetup::Created(CompoundReply& results) {
              std::to_string(channel.maxoperations) + " operations"});
   }
   session_.Adopt(*result);
+  session_.back_channel_->Open(WantsBackChannel() &&
+                               (result->flags & kCreateSession4FlagConnBackChan) != 0);
   has_session_ = true;
+  must_replace_ = false;
   BeginReclaim();
 }
 
 void ClientSetup::Completed(CompoundReply& results) {
   has_worked_ = true;
   const auto result = results.Get(OpHandle<ReclaimComplete4Args>{1});
-  if (!result.ok() && result.status() != Nfsstat4::kCompleteAlready) {
+  // A data server has nothing to reclaim, and need not know the operation (§13.6).
+  const bool is_data_server = session_.options_.exchange_flags == kExchgid4FlagUsePnfsDs;
+  if (!result.ok() && result.status() != Nfsstat4::kCompleteAlready && !is_data_server) {
     return OnFailure(ClientError::Of(result).Within("RECLAIM_COMPLETE"));
   }
   const auto got = results.Get(OpHandle<Getattr4Args>{3});

@@ -32,13 +32,15 @@ class ClientSetup final : public ClientCall {
   explicit ClientSetup(ClientSession& session) : session_(session) {}
 
   // Whether other calls may be sent.
-  bool ready() const { return step_ == Step::kReady && !must_reclaim_ && !must_repair_; }
+  bool ready() const { return step_ == Step::kReady && !must_reclaim_ && !must_repair_ && !must_replace_; }
   bool has_step() const {
     return step_ != Step::kIdle && (!ready() || closing_ || files.has_stateids_to_release());
   }
   // Passes over the steps that have nothing to do. False if none is left.
   bool ChooseStep();
   bool step_is_in_session() const { return step_ >= Step::kReclaim && step_ <= Step::kRenew; }
+  // Whether there is a session, which is not being ended.
+  bool keeps_session() const { return step_ >= Step::kReclaim && step_ <= Step::kReady; }
   ClientTime::duration renewal_period() const { return lease_ / 3; }
 
   void NeedSession();
@@ -89,6 +91,7 @@ class ClientSetup final : public ClientCall {
   void Created(CompoundReply& results);
   void Completed(CompoundReply& results);
   void BeginReclaim();
+  bool WantsBackChannel() const;
 
   ClientSession& session_;
   Step step_ = Step::kIdle;
@@ -98,6 +101,8 @@ class ClientSetup final : public ClientCall {
   bool has_worked_ = false;  // a SEQUENCE has succeeded
   bool must_reclaim_ = false;
   bool must_repair_ = false;
+  bool must_replace_ = false;  // the session, whose back channel is beyond repair
+  uint32_t replacements_ = 0;
   // CREATE_SESSION is unanswered. Sending the same again finds the session that it may have made.
   bool creating_ = false;
   Sequenceid4 create_sequence_ = 0;

@@ -14,8 +14,7 @@ void ReadChunk::Prepare(Owner& owner, size_t max_holes) {
   holes_.reserve(max_holes);
 }
 
-void ReadChunk::Reset(const ClientFile& file, FileRange hole, FileRange range, std::byte* memory) {
-  file_ = &file;
+void ReadChunk::Reset(FileRange hole, FileRange range, std::byte* memory) {
   range_ = range;
   memory_ = memory;
   discards_ = false;
@@ -61,15 +60,16 @@ std::span<std::byte> ReadChunk::MemoryOf(FileRange range) {
 }
 
 void ReadChunk::Encode(ClientRequest& request) {
-  const auto count = static_cast<uint32_t>(std::min<uint64_t>(rest().length, file_->read_size()));
+  const Source source = owner_->ChooseSource();
+  const auto count = static_cast<uint32_t>(std::min<uint64_t>(rest().length, source.max_count));
   asked_ = {done_to_, count};
-  read_plus_ = owner_->UseReadPlus();
+  read_plus_ = source.read_plus;
   parser_.reset();
-  request.Add(Putfh4Args{file_->handle()});
+  request.Add(Putfh4Args{source.handle});
   if (read_plus_) {
-    request.Add(ReadPlus4Args{file_->stateid(), done_to_, count});
+    request.Add(ReadPlus4Args{source.stateid, done_to_, count});
   } else {
-    request.Add(Read4Args{file_->stateid(), done_to_, count});
+    request.Add(Read4Args{source.stateid, done_to_, count});
   }
 }
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "nfsxdr/nfs4/read_parser.h"
+#include "nfsxdr/session/client/client_call.h"
 #include "nfsxdr/session/client/internal/input.h"
-#include "nfsxdr/session/client_file.h"
 
 namespace nfsxdr::internal {
 
@@ -24,10 +24,17 @@ class ReadChunk final : public ClientCall, private ResultStream {
     uint32_t hole_segments = 0;
   };
 
+  struct Source {
+    const NfsFh4& handle;
+    const Stateid4& stateid;
+    uint32_t max_count;
+    bool read_plus;
+  };
+
   class Owner {
    public:
-    // Whether the call that is being encoded is to be READ_PLUS.
-    virtual bool UseReadPlus() = 0;
+    // For the call that is being encoded.
+    virtual Source ChooseSource() = 0;
     virtual std::byte* LendBuffer() = 0;
     // Nothing of it counts until Accept().
     virtual void Answered(ReadChunk& chunk, const Answer& answer) = 0;
@@ -41,7 +48,7 @@ class ReadChunk final : public ClientCall, private ResultStream {
 
   // `hole` is known already, and ends where `range` starts. With `memory`, which stands for
   // `range`, holes are filled. Without, a buffer is borrowed from the owner once data comes.
-  void Reset(const ClientFile& file, FileRange hole, FileRange range, std::byte* memory);
+  void Reset(FileRange hole, FileRange range, std::byte* memory);
 
   FileRange rest() const { return {done_to_, range_.end() - done_to_}; }
   bool asked_read_plus() const { return read_plus_; }
@@ -51,6 +58,8 @@ class ReadChunk final : public ClientCall, private ResultStream {
 
   // The runs, once there is no rest().
   std::optional<Segment> NextRun();
+  // The holes that have been accepted, and not filled.
+  std::span<const FileRange> holes() const { return std::span(holes_).first(accepted_holes_); }
   // Gives up the buffer that it borrowed, if any.
   std::byte* ReturnBuffer();
 
@@ -68,7 +77,6 @@ class ReadChunk final : public ClientCall, private ResultStream {
   std::span<std::byte> MemoryOf(FileRange range);
 
   Owner* owner_ = nullptr;
-  const ClientFile* file_ = nullptr;
   FileRange range_;
   FileRange asked_;
   std::byte* memory_ = nullptr;
