@@ -11,5 +11,6 @@ nfsxdr_cc_library(
         "//nfsxdr",
         "//nfsxdr/proto:nfs3",
         "//nfsxdr/session:client",
+        "//nfsxdr/tls",
     ],
 )
