@@ -8,7 +8,6 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(nfsxdr VERSION ${version} DESCRIPTION "XDR codec for NFSv4.2" LANGUAGES CXX)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
-option(NFSXDR_NFS3 "Build the types of NFSv3 and its MOUNT protocol" OFF)
 option(NFSXDR_RDMA "Build the framing of RPC-over-RDMA" OFF)
 option(NFSXDR_TESTING "Build the test kit and the printer" OFF)
 option(NFSXDR_BENCHMARK "Build the kit's benchmark fixture (needs Google Benchmark)" OFF)
@@ -44,12 +43,13 @@ nfsxdr_shared_c_library(c OF nfsxdr DESCRIPTION "nfsxdr's C API, as a shared lib
 nfsxdr_files(session nfsxdr/session)
 nfsxdr_library(session FILES ${session} PARTS nfsxdr
                DESCRIPTION "NFSv4.1 sessions, for servers and clients")
+nfsxdr_library(nfs3 FILES ${nfs3} PARTS nfsxdr DESCRIPTION "XDR codec for NFSv3")
 include(cmake/tls.cmake)
 nfsxdr_files(remote nfsxdr/remote)
 find_package(Threads REQUIRED)
-nfsxdr_library(remote FILES ${remote} PARTS session tls TARGETS ${CMAKE_THREAD_LIBS_INIT}
+nfsxdr_library(remote FILES ${remote} PARTS session nfs3 tls TARGETS ${CMAKE_THREAD_LIBS_INIT}
                DESCRIPTION "An NFSv4.2 client, asynchronous or blocking")
-nfsxdr_shared_c_library(remote-c OF nfsxdr-remote TARGETS nfsxdr::session nfsxdr::tls
+nfsxdr_shared_c_library(remote-c OF nfsxdr-remote TARGETS nfsxdr::session nfsxdr::nfs3 nfsxdr::tls
                         ${CMAKE_THREAD_LIBS_INIT}
                         DESCRIPTION "The C API of nfsxdr's client, as a shared library")
 
@@ -57,14 +57,11 @@ if(NFSXDR_SERVER OR NFSXDR_COMMAND)
   include(cmake/server.cmake)
 endif()
 
-# The printer knows every type, so it needs the two parts before it.
+# The printer knows every type, so it needs the part before it.
 if(NFSXDR_TESTING OR NFSXDR_BENCHMARK OR NFSXDR_COMMAND)
   set(needs_printer ON)
 else()
   set(needs_printer OFF)
-endif()
-if(NFSXDR_NFS3 OR NFSXDR_RDMA OR needs_printer)
-  nfsxdr_library(nfs3 FILES ${nfs3} PARTS nfsxdr DESCRIPTION "XDR codec for NFSv3")
 endif()
 if(NFSXDR_RDMA OR needs_printer)
   nfsxdr_files(rdma nfsxdr/rdma)

@@ -35,6 +35,7 @@ nfsxdr_remote* MakeClient(decltype(RemoteClient::Create) make, const char* url,
     if (given.io_size != 0) chosen.session.io_size = given.io_size;
     if (given.max_unflushed != 0) chosen.max_unflushed = given.max_unflushed;
     chosen.session.slots = given.slots;
+    chosen.pnfs = given.no_pnfs == 0;
     if (given.tls_certificate != nullptr) chosen.tls.certificate = given.tls_certificate;
     if (given.tls_key != nullptr) chosen.tls.key = given.tls_key;
     if (given.tls_ca != nullptr) chosen.tls.ca = given.tls_ca;

@@ -45,7 +45,8 @@ typedef struct nfsxdr_remote_options {
   const char* tls_certificate;  // the path of the client's own, in PEM; by default none
   const char* tls_key;          // of its key
   const char* tls_ca;           // of the authorities for the server's; by default the system's
-  uint64_t reserved[3];         // must be zero, or connecting fails with EINVAL
+  uint64_t no_pnfs;             // if 1, all I/O goes through the server that the URL names
+  uint64_t reserved[2];         // must be zero, or connecting fails with EINVAL
 } nfsxdr_remote_options;
 
 // The attributes of a file.

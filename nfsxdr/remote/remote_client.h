@@ -37,8 +37,9 @@ class RemoteFile;
 class RemoteClient {
  public:
   // Connects to `url`, which is nfs://HOST[:PORT]/PATH, and makes a session. After a `?` it may
-  // have the options version=4, nfsport, nconnect, uid and gid. Every `path` below starts from that
-  // PATH, so "" is the URL itself, or from the server's root if it starts with a slash.
+  // have the options version=4, nfsport, nconnect, xprtsec, pnfs, uid and gid. Every `path` below
+  // starts from that PATH, so "" is the URL itself, or from the server's root if it starts with a
+  // slash.
   static ClientOr<RemoteClient> Connect(std::string_view url, const RemoteOptions& options = {});
   // The same, but the first request connects. It blocks only to look up a HOST that is a name.
   static ClientOr<RemoteClient> Create(std::string_view url, const RemoteOptions& options = {});

@@ -8,9 +8,8 @@ namespace nfsxdr::transfer {
 
 absl::Status Download(RemoteFile& file, const FileInfo& before, const SparseReadOptions& how,
                       Sink& sink, Report& report) {
-  const ClientSession& session = file.client().session();
-  const uint64_t sent_before = session.bytes_sent();
-  const uint64_t received_before = session.bytes_received();
+  const RemoteStats at_start = file.client().stats();
+  const uint32_t read_size = file.state().read_size();
   absl::Status landed;
   const auto land = [&](const Segment& run) {
     landed = sink.Land({&run, 1}, report);
@@ -22,11 +21,11 @@ absl::Status Download(RemoteFile& file, const FileInfo& before, const SparseRead
   RETURN_IF_ERROR(Checked(error));
 
   const ReadStats& stats = file.read_stats();
-  const uint64_t sent = session.bytes_sent() - sent_before;
+  const RemoteStats at_end = file.client().stats();
+  const uint64_t sent = at_end.bytes_sent - at_start.bytes_sent;
   Traffic& traffic = report.traffic();
   traffic = {.op = stats.method == ReadMethod::kReadPlus ? "READ_PLUS" : "READ",
              .calls = stats.read_plus_calls + stats.seek_calls + stats.read_calls,
-             .wire_bytes = sent + session.bytes_received() - received_before,
              .data_segments = stats.data_segments,
              .hole_segments = stats.hole_segments,
              .calls_by_op = {{"READ_PLUS", stats.read_plus_calls},
@@ -34,11 +33,10 @@ absl::Status Download(RemoteFile& file, const FileInfo& before, const SparseRead
                              {"READ", stats.read_calls}},
              .method = Name(stats.method),
              .fallback = how.read_plus ? stats.reason : "",
-             .unproved = stats.unproved,
-             .sessions = session.sessions_made()};
+             .unproved = stats.unproved};
+  CountServers(at_start, at_end, traffic);
   if (traffic.calls != 0) {
-    traffic.read_wire_bytes =
-        WireBytesOfRead(before.size, file.state().read_size(), sent / traffic.calls);
+    traffic.read_wire_bytes = WireBytesOfRead(before.size, read_size, sent / traffic.calls);
   }
   return CheckUnchanged(file, before);
 }

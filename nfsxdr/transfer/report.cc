@@ -113,6 +113,8 @@ void Report::Print(bool as_json, std::FILE* to) {
     if (!t.unproved.empty())
       absl::FPrintF(to, R"("unproved_holes":"%s; %s",)", t.unproved, kTrustFlag);
     if (t.sessions != 0) absl::FPrintF(to, R"("sessions":%d,)", t.sessions);
+    if (t.data_servers != 0) absl::FPrintF(to, R"("data_servers":%d,)", t.data_servers);
+    if (t.layout_failures != 0) absl::FPrintF(to, R"("layout_failures":%d,)", t.layout_failures);
     if (t.read_wire_bytes != 0) absl::FPrintF(to, R"("read_wire_bytes":%d,)", t.read_wire_bytes);
     absl::FPrintF(to,
                   R"("data_segments":%d,"hole_segments":%d,"seconds":%.6f,"picture":"%s"})"
@@ -130,6 +132,12 @@ void Report::Print(bool as_json, std::FILE* to) {
     absl::FPrintF(to, "read the holes too: %s; %s\n", t.unproved, kTrustFlag);
   if (t.sessions > 1)
     absl::FPrintF(to, "sessions  %d, since the server lost the first\n", t.sessions);
+  if (t.data_servers != 0) {
+    absl::FPrintF(to, "pNFS      %d data %s\n", t.data_servers,
+                  t.data_servers == 1 ? "server" : "servers");
+  }
+  if (t.layout_failures != 0)
+    absl::FPrintF(to, "fell back to a mirror or the metadata server: %s\n", t.latest_failure);
   absl::FPrintF(to, "segments  %d data, %d hole\n", t.data_segments, t.hole_segments);
   absl::FPrintF(to, "time      %.3f s\n", seconds);
 }

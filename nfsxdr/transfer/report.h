@@ -27,6 +27,10 @@ struct Traffic {
   std::string_view fallback{};
   std::string_view unproved{};  // why holes that SEEK named were read all the same
   uint64_t sessions = 0;        // of a transfer to or from a server
+  // As in RemoteStats.
+  uint64_t data_servers = 0;
+  uint64_t layout_failures = 0;
+  std::string latest_failure{};
 };
 
 class Report {

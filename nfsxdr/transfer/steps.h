@@ -11,6 +11,16 @@
 
 namespace nfsxdr::transfer {
 
+// Puts in `traffic` what a client has done between two looks at its stats().
+inline void CountServers(const RemoteStats& before, const RemoteStats& after, Traffic& traffic) {
+  traffic.wire_bytes =
+      after.bytes_sent - before.bytes_sent + after.bytes_received - before.bytes_received;
+  traffic.sessions = after.sessions;
+  traffic.data_servers = after.data_servers;
+  traffic.layout_failures = after.layout_failures;
+  traffic.latest_failure = after.latest_failure;
+}
+
 // These two fail unless the file stays as `before`, from InfoBeforeReading(), describes it.
 absl::Status Download(RemoteFile& file, const FileInfo& before, const SparseReadOptions& how,
                       Sink& sink, Report& report);

@@ -46,8 +46,7 @@ absl::Status FillFromFile(const InputFile& source, const FileOptions& reading,
 
 absl::Status Fill(const InputFile& source, const UploadOptions& options, RemoteFile& file,
                   Report& report) {
-  const ClientSession& session = file.client().session();
-  const uint64_t wire_before = session.bytes_sent() + session.bytes_received();
+  const RemoteStats at_start = file.client().stats();
   Traffic& traffic = report.traffic();
   bool in_zeros = false;
   SparseWriteOptions writing = options.writing;
@@ -62,8 +61,7 @@ absl::Status Fill(const InputFile& source, const UploadOptions& options, RemoteF
   RETURN_IF_ERROR(source.is_pipe() ? FillFromPipe(source, writing, file, report)
                                    : FillFromFile(source, options.reading, writing, file, report));
   traffic.op = "WRITE";
-  traffic.sessions = session.sessions_made();
-  traffic.wire_bytes = session.bytes_sent() + session.bytes_received() - wire_before;
+  CountServers(at_start, file.client().stats(), traffic);
   return absl::OkStatus();
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "tests/client/simulated_cluster.h"
 #include "tests/client/simulation.h"
 
 namespace nfsxdr::testing {
@@ -15,6 +16,9 @@ std::string CheckManyWriters(Entropy& entropy, SimulationTally& tally);
 // Requests of every kind on one file, some cancelled, over several connections and beside a rival
 // for its lock.
 std::string CheckManyRequests(Entropy& entropy, SimulationTally& tally);
+// Requests of every kind through layouts, which are recalled and revoked while servers fail. If it
+// `garbles`, the servers' bytes are changed too, and all must only come to an end.
+std::string CheckManyLayouts(Entropy& entropy, ClusterTally& tally, bool garbles);
 
 // A writer gives up on a round that is lost more often.
 inline constexpr int kMaxMishaps = 8;

@@ -5,7 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include "nfsxdr/nfs4/zero_scan.h"
 #include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::testing {
@@ -13,28 +12,6 @@ namespace {
 
 using std::chrono::milliseconds;
 using std::chrono::seconds;
-
-constexpr size_t kSimulatedBlock = SimulatedServer::kBlock;
-
-class StringSource final : public ReadSource {
- public:
-  explicit StringSource(const Bytes& contents) : contents_(contents) {}
-
-  Size GetSize() override { return {.bytes = contents_.size()}; }
-  // It knows only of the longer holes.
-  std::optional<FileRange> FindHole(FileRange within) override {
-    const auto hole = FindZeros(contents_.Slice(within.offset), within.offset, 3 * kSimulatedBlock);
-    return hole && hole->offset < within.end() ? hole : std::nullopt;
-  }
-  void Read(DataSlot& slot) override {
-    const iovec to = slot.fragments().front();
-    slot.Done(
-        contents_.Slice(slot.offset()).CopyTo({static_cast<std::byte*>(to.iov_base), to.iov_len}));
-  }
-
- private:
-  Bytes contents_;
-};
 
 }  // namespace
 

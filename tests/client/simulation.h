@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string>
 
+#include "nfsxdr/nfs4/zero_scan.h"
 #include "nfsxdr/session/client_file.h"
 #include "nfsxdr/session/sparse_reader.h"
 #include "nfsxdr/session/sparse_writer.h"
@@ -15,6 +17,27 @@
 #include "tests/client/simulated_server.h"
 
 namespace nfsxdr::testing {
+
+class StringSource final : public ReadSource {
+ public:
+  explicit StringSource(const Bytes& contents) : contents_(contents) {}
+
+  Size GetSize() override { return {.bytes = contents_.size()}; }
+  // It knows only of the longer holes.
+  std::optional<FileRange> FindHole(FileRange within) override {
+    const auto hole =
+        FindZeros(contents_.Slice(within.offset), within.offset, 3 * SimulatedServer::kBlock);
+    return hole && hole->offset < within.end() ? hole : std::nullopt;
+  }
+  void Read(DataSlot& slot) override {
+    const iovec to = slot.fragments().front();
+    slot.Done(
+        contents_.Slice(slot.offset()).CopyTo({static_cast<std::byte*>(to.iov_base), to.iov_len}));
+  }
+
+ private:
+  Bytes contents_;
+};
 
 // A client, and its link.
 struct SimulatedClient {

@@ -20,6 +20,7 @@ class Channel {
   virtual void Sent(size_t count, uint32_t connection) = 0;
   virtual std::span<const iovec> InputBuffers(uint32_t connection) = 0;
   virtual void Received(size_t count, ClientTime now, uint32_t connection) = 0;
+  virtual bool awaits_reply() const = 0;
   virtual bool awaits_reply(uint32_t connection) const = 0;
   virtual bool broken() const = 0;
   virtual void Disconnected() = 0;
@@ -50,6 +51,7 @@ class SessionChannel final : public Channel {
   void Received(size_t count, ClientTime now, uint32_t connection) override {
     session_.Received(count, now, connection);
   }
+  bool awaits_reply() const override { return session_.awaits_reply(); }
   bool awaits_reply(uint32_t connection) const override {
     return session_.awaits_reply(connection);
   }

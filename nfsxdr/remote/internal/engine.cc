@@ -26,8 +26,12 @@ Engine::Engine(const ClientOptions& options, uint64_t max_unflushed, const Layou
 
 ClientOptions Engine::WithCallbacks(ClientOptions options, bool has_pnfs) {
   if (!has_pnfs) return options;
-  options.on_callback = [this](const NfsCbArgop4& callback) { return layouts.OnCallback(callback); };
-  options.is_id_taken = [this](const Sessionid4& id) { return layouts.servers.IsTaken(id, &session); };
+  options.on_callback = [this](const NfsCbArgop4& callback) {
+    return layouts.OnCallback(callback);
+  };
+  options.is_id_taken = [this](const Sessionid4& id) {
+    return layouts.servers.IsTaken(id, &session);
+  };
   return options;
 }
 

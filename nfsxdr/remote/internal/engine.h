@@ -75,7 +75,7 @@ class Engine {
   ClientSession session;
   CopyPool copies;
   Layouts layouts;
-  ClientTime now{};  // as of the latest Run()
+  ClientTime now{};                                        // as of the latest Run()
   std::map<std::string, std::weak_ptr<SharedFile>> files;  // by handle
   Lease<SparseReader>::Idle readers;
   Lease<SparseReader>::Idle walkers;

@@ -22,6 +22,8 @@ using Clock = std::chrono::steady_clock;
 
 // How often a blocking call asks whether it is interrupted, and an idle client looks to its locks.
 constexpr std::chrono::milliseconds kTick(200);
+// The latter, while it answers a recall, which takes several calls.
+constexpr std::chrono::milliseconds kQuickTick(2);
 
 // The result borrows `storage`.
 ClientOptions WithOwnIdentity(ClientOptions options, const NfsUrl& url,
@@ -60,8 +62,10 @@ ClientOr<std::shared_ptr<RemoteLink>> RemoteLink::Create(std::string_view url,
       options.watch ? 1 : server->connections.value_or(options.session.connections);
   // So that adding it to a time cannot overflow.
   options.timeout = std::min<std::chrono::milliseconds>(options.timeout, std::chrono::years(10));
-  auto link = std::make_shared<RemoteLink>(*std::move(server), *std::move(addresses),
-                                           *std::move(security), std::move(options));
+  options.pnfs = options.pnfs && server->pnfs.value_or(true) && !options.watch &&
+                 options.session.exchange_flags == 0 && !options.session.on_callback;
+  auto link =
+      std::make_shared<RemoteLink>(*std::move(server), *addresses, *security, std::move(options));
   if (link->poller_is_done_.fd() < 0 || link->all_events_.fd() < 0 ||
       link->has_callbacks_.fd() < 0 || !link->traffic_.Control(EPOLL_CTL_ADD, link->timer_.fd())) {
     return ClientError{ClientError::Kind::kConnection, "cannot connect: too many open files"};
@@ -69,11 +73,14 @@ ClientOr<std::shared_ptr<RemoteLink>> RemoteLink::Create(std::string_view url,
   return link;
 }
 
-RemoteLink::RemoteLink(NfsUrl server, Addresses addresses, Security security, RemoteOptions given)
+RemoteLink::RemoteLink(NfsUrl server, const Addresses& addresses, const Security& security,
+                       RemoteOptions given)
     : url(std::move(server)),
       options(std::move(given)),
-      engine(WithOwnIdentity(options.session, url), options.max_unflushed),
-      transport(engine.session, options, std::move(addresses), std::move(security), traffic_) {}
+      engine(WithOwnIdentity(options.session, url), options.max_unflushed,
+             {options.pnfs, std::min(options.timeout, options.data_server_timeout)}),
+      transport(channel, options, addresses, security, traffic_),
+      data_links(engine.layouts.servers, options, traffic_, *addresses, security) {}
 
 // The server forgets the session anyway when its lease runs out. So one that has gone silent is
 // tried again only for a call that could otherwise run after this client's end.
@@ -88,20 +95,24 @@ RemoteLink::~RemoteLink() {
     for (const auto& callback : std::exchange(callbacks_, {})) callback();
   }
   lock.lock();
-  if (!transport.connected() && !engine.session.has_call_in_doubt()) return;
+  const bool asks_server = transport.connected() || engine.session.has_call_in_doubt();
+  data_links.Close();
+  if (!asks_server && data_links.idle()) return;
   options.timeout = std::min<std::chrono::milliseconds>(options.timeout, std::chrono::seconds(5));
   const ClientTime deadline = Clock::now() + options.timeout;
-  engine.session.Close();
-  Await(lock, [&] { return engine.session.idle() || Clock::now() >= deadline; });
+  if (asks_server) engine.session.Close();
+  Await(lock,
+        [&] { return (engine.session.idle() && data_links.idle()) || Clock::now() >= deadline; });
 }
 
 ClientTime RemoteLink::WakeTime() const {
-  return std::min(engine.next_deadline(), transport.wake_time());
+  return std::min({engine.next_deadline(), transport.wake_time(), data_links.wake_time()});
 }
 
 void RemoteLink::Turn() {
   const ClientTime now = Clock::now();
   transport.Receive(now);
+  data_links.Receive(now);
   Advance(now);
 }
 
@@ -109,7 +120,9 @@ void RemoteLink::Advance(ClientTime now) {
   engine.Run(now);
   do {
     transport.Send(now);
+    data_links.Send(now);
   } while (engine.Run(now));
+  if (engine.layouts.granted != 0 && !ending_ && !keeper_.joinable()) KeepLease();
   timer_.RingBy(WakeTime(), now);
   if (poller_ != nullptr && poller_->done()) poller_is_done_.Set(true);
   for (const Sleeper* sleeper : sleepers_) {
@@ -138,6 +151,7 @@ void RemoteLink::Await(Lock& lock, const std::function<bool()>& done,
       Turn();
       if (done()) break;
       transport.Interrupt(Clock::now());
+      data_links.Interrupt(Clock::now());
       Turn();
       if (done()) break;
     }
@@ -217,10 +231,13 @@ void RemoteLink::KeepLease() {
   pthread_sigmask(SIG_SETMASK, &all, &before);
   keeper_ = std::thread([this] {
     Lock held = Acquire();
-    while (!keeper_wake_.wait_for(held, kTick, [&] { return ending_; })) {
-      if (engine.idle() && !engine.session.has_locks()) continue;
-      // A server that has restarted waits only so long for its locks to be reclaimed.
-      if (!transport.has_sockets() && engine.session.idle() && engine.session.has_locks())
+    while (!keeper_wake_.wait_for(held, engine.layouts.is_returning() ? kQuickTick : kTick,
+                                  [&] { return ending_; })) {
+      const bool has_state = engine.session.has_locks() || engine.layouts.holds_any();
+      if (engine.idle() && !has_state) continue;
+      // A server that has restarted waits only so long for its locks to be reclaimed, and a recall
+      // needs a connection.
+      if (!transport.has_sockets() && engine.session.idle() && has_state)
         engine.Spawn(op::Ping(engine));
       Turn();
     }

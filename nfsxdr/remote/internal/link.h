@@ -15,6 +15,7 @@
 
 #include "nfsxdr/remote/internal/engine.h"
 #include "nfsxdr/remote/internal/events.h"
+#include "nfsxdr/remote/internal/pnfs/data_links.h"
 #include "nfsxdr/remote/internal/transport.h"
 #include "nfsxdr/remote/internal/url.h"
 
@@ -28,7 +29,8 @@ class RemoteLink : public std::enable_shared_from_this<RemoteLink> {
   using Lock = std::unique_lock<std::recursive_mutex>;
 
   static ClientOr<std::shared_ptr<RemoteLink>> Create(std::string_view url, RemoteOptions options);
-  RemoteLink(NfsUrl server, Addresses addresses, Security security, RemoteOptions given);
+  RemoteLink(NfsUrl server, const Addresses& addresses, const Security& security,
+             RemoteOptions given);
   ~RemoteLink();
 
   Lock Acquire() const { return Lock(mutex_); }
@@ -74,7 +76,8 @@ class RemoteLink : public std::enable_shared_from_this<RemoteLink> {
   int timeout() const;
   void Service();
 
-  // Sees to it that the lease is renewed while the program does not use the client.
+  // Sees to it that the lease is renewed, and recalls are answered, while the program does not use
+  // the client.
   void KeepLease();
   // Keeps `reply` until this thread's next.
   Bytes KeepReply(std::vector<std::byte> reply);
@@ -121,7 +124,9 @@ class RemoteLink : public std::enable_shared_from_this<RemoteLink> {
 
  public:
   Engine engine;
+  SessionChannel channel{engine.session};
   Transport transport;
+  DataLinks data_links;
 };
 
 }  // namespace nfsxdr::internal::remote

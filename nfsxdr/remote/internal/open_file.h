@@ -122,8 +122,7 @@ template <class T, class Look>
 Task<T> WithOwnWrites(std::shared_ptr<SharedFile> file, Look look) {
   const ClientSession& session = file->engine.session;
   for (int tries = 0; tries < 16; ++tries) {
-    if (file->MayHideWrites(session.sessions_made()))
-      NFSXDR_CO_TRY(co_await CommitJournal(file));
+    if (file->MayHideWrites(session.sessions_made())) NFSXDR_CO_TRY(co_await CommitJournal(file));
     const bool was_clean = file->journal.empty();
     const uint64_t era = session.sessions_made() + file->rewrites;
     T result = co_await look();

@@ -106,7 +106,8 @@ Task<ClientError> ChangeClaimed(SharedFile& file, OpenFile* open, const FileChan
 Task<ClientError> Deallocate(OpenFile& file, FileRange range);
 // As ReadClaimed(), but through no layout.
 Task<ClientOr<size_t>> ReadFromServer(const FilePtr& file, uint64_t offset,
-                                      std::span<std::byte> memory, const SparseReadOptions& options);
+                                      std::span<std::byte> memory,
+                                      const SparseReadOptions& options);
 
 // An error for a range that ends past the largest offset.
 ClientError CheckEnd(FileRange range);

@@ -124,7 +124,8 @@ Task<ClientOr<size_t>> ReadClaimed(const FilePtr& file, uint64_t offset,
 }
 
 Task<ClientOr<size_t>> ReadFromServer(const FilePtr& file, uint64_t offset,
-                                      std::span<std::byte> memory, const SparseReadOptions& options) {
+                                      std::span<std::byte> memory,
+                                      const SparseReadOptions& options) {
   return WithOwnWrites<ClientOr<size_t>>(file->shared, [&file, offset, memory, &options] {
     return ReadOnce(*file, offset, memory, options);
   });

@@ -63,6 +63,15 @@ int ClientSocket::StartToConnect(const addrinfo& server, uint16_t own_port) {
   fd_ = socket(server.ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
   if (!is_open()) return errno;
   SetSocketOptions(fd_);
+  host_ = security_.host;
+  if (host_.empty()) {
+    char digits[NI_MAXHOST] = "";
+    if (getnameinfo(server.ai_addr, server.ai_addrlen, digits, sizeof digits, nullptr, 0,
+                    NI_NUMERICHOST) != 0) {
+      return EINVAL;
+    }
+    host_ = digits;
+  }
   has_reserved_port_ = own_port != 0;
   if (has_reserved_port_ && !BindPort(fd_, server, own_port)) return errno;
   return connect(fd_, server.ai_addr, server.ai_addrlen) == 0 || errno == EINPROGRESS ? 0 : errno;
@@ -92,7 +101,7 @@ Awaits ClientSocket::Secure() {
   if (tls_ == nullptr) {
     const Awaits awaits = probe_.Advance(fd_, security_.nfs_version);
     if (awaits != Awaits::kNothing) return awaits;
-    tls_ = security_.context->Start(fd_, security_.host);
+    tls_ = security_.context->Start(fd_, host_);
   }
   return tls_->Handshake();
 }

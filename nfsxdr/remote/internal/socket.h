@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <utility>
 
 #include "nfsxdr/remote/internal/tls_setup.h"
@@ -54,6 +55,7 @@ class ClientSocket {
   int StartToConnect(const addrinfo& server, uint16_t own_port);
 
   const Security security_;
+  std::string host_;
   int fd_ = -1;
   TlsProbeExchange probe_;
   std::unique_ptr<TlsStream> tls_;

@@ -17,7 +17,9 @@ namespace nfsxdr::internal::remote {
 // What a connection must prove. Without `context` it is in clear text.
 struct Security {
   std::shared_ptr<const TlsContext> context{};
-  std::string host{};        // the name or address that the server's certificate must have
+  // The name or address that the server's certificate must have. If it is empty, that is the
+  // address which was connected to.
+  std::string host{};
   uint32_t nfs_version = 4;  // for the probe
 };
 

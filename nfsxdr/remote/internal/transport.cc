@@ -16,14 +16,15 @@ using Traffic = RemoteOptions::Traffic;
 
 }  // namespace
 
-Transport::Transport(ClientSession& session, const RemoteOptions& options, Addresses server,
-                     const Security& security, const EventSet& events)
-    : session_(session),
+Transport::Transport(Channel& channel, const RemoteOptions& options, Addresses server,
+                     const Security& security, const EventSet& events, uint32_t tag)
+    : channel_(channel),
       options_(options),
       server_(std::move(server)),
       address_(server_.get()),
-      events_(events) {
-  for (uint32_t index = 0; index < session.options().connections; ++index)
+      events_(events),
+      tag_(tag) {
+  for (uint32_t index = 0; index < channel.connections(); ++index)
     lines_.emplace_back(security, index);
 }
 
@@ -41,25 +42,33 @@ ClientError Transport::Explain(ClientError error) const {
   return error;
 }
 
+milliseconds Transport::TimeoutOf(const Line& line) const {
+  // Long enough for one lost SYN.
+  constexpr milliseconds kToConnect(3000);
+  if (!is_to_data_server()) return options_.timeout;
+  const milliseconds timeout = std::min(options_.timeout, options_.data_server_timeout);
+  return line.connecting ? std::min(timeout, kToConnect) : timeout;
+}
+
 bool Transport::Expects(const Line& line) const {
   return line.socket.is_open() &&
-         (line.connecting || line.blocked || session_.awaits_reply(line.index));
+         (line.connecting || line.blocked || channel_.awaits_reply(line.index));
 }
 
 bool Transport::is_connecting() const { return std::ranges::any_of(lines_, &Line::connecting); }
 
 bool Transport::MayBeStale(ClientTime now) const {
   return has_sockets() && now - lines_.front().active_at > milliseconds(1) &&
-         !session_.awaits_reply();
+         !channel_.awaits_reply();
 }
 
 ClientTime Transport::wake_time() const {
-  if (!has_sockets()) return session_.idle() ? session_.wake_time() : next_try_;
+  if (!has_sockets()) return channel_.idle() ? channel_.wake_time() : next_try_;
   // While it connects, or has no room, only the sockets can get it further.
   ClientTime time =
-      is_connecting() || lines_.front().blocked ? ClientTime::max() : session_.wake_time();
+      is_connecting() || lines_.front().blocked ? ClientTime::max() : channel_.wake_time();
   for (const Line& line : lines_) {
-    if (Expects(line)) time = std::min(time, line.active_at + options_.timeout);
+    if (Expects(line)) time = std::min(time, line.active_at + TimeoutOf(line));
   }
   return time;
 }
@@ -70,15 +79,15 @@ void Transport::Connect(ClientTime now) {
   if (!HasWork(now)) return lost_at_.reset();
   if (!lost_at_ && connected()) lost_at_ = now;
   // So that a renewal of the lease counts as work from here on.
-  static_cast<void>(session_.Output(now));
+  static_cast<void>(channel_.Output(now, 0));
   if (lost_at_ && now - *lost_at_ >= options_.timeout) {
     return GiveUp(why_lost_.Within("gave up after " + DurationText(options_.timeout)));
   }
-  if (now < next_try_ || session_.idle()) return;
+  if (now < next_try_ || channel_.idle()) return;
   for (Line& line : lines_) {
     int error = line.socket.StartToConnect(*address_);
     if (error == 0 &&
-        !events_.Control(EPOLL_CTL_ADD, line.socket.fd(), EPOLLIN | EPOLLOUT, line.index))
+        !events_.Control(EPOLL_CTL_ADD, line.socket.fd(), EPOLLIN | EPOLLOUT, tag_ + line.index))
       error = errno;
     if (error != 0) return ConnectFailed(error, now);
     line.connecting = line.blocked = line.watched_for_room = true;
@@ -93,7 +102,7 @@ void Transport::ConnectFailed(int error, ClientTime now) {
   address_ = server_.get();
   const ClientError why = {ClientError::Kind::kConnection,
                            "cannot connect: " + std::generic_category().message(error)};
-  if (!lost_at_) return GiveUp(why);
+  if (!lost_at_ || is_to_data_server()) return GiveUp(why);
   why_lost_ = why.Within("the connection was lost");
   next_try_ = now + std::clamp<ClientTime::duration>((now - *lost_at_) / 2, milliseconds(10),
                                                      milliseconds(1000));
@@ -108,16 +117,16 @@ void Transport::Close() {
     line.connecting = line.blocked = false;
     line.gathered.clear();
   }
-  if (session_.broken()) replies_when_given_up_ = session_.replies_received();
-  session_.Disconnected();
+  if (channel_.broken()) replies_when_given_up_ = channel_.replies_received();
+  channel_.Disconnected();
 }
 
 void Transport::Lose(ClientError why, ClientTime now) {
   Close();
   // What has never answered is no NFS server, or does not want this client.
-  if (session_.replies_received() == 0) return GiveUp(why);
+  if (channel_.replies_received() == 0 || (is_to_data_server() && lost_at_)) return GiveUp(why);
   why_lost_ = std::move(why);
-  replies_when_lost_ = session_.replies_received();
+  replies_when_lost_ = channel_.replies_received();
   const ClientTime since = lost_at_.value_or(now);
   next_try_ = now + std::min<ClientTime::duration>(
                         lost_at_ ? (now - since) / 2 + milliseconds(10) : milliseconds(0),
@@ -129,7 +138,7 @@ void Transport::GiveUp(const ClientError& why) {
   lost_at_.reset();
   next_try_ = {};
   address_ = server_.get();
-  session_.Abort(why);
+  channel_.Abort(why);
   Close();
 }
 
@@ -138,7 +147,7 @@ void Transport::Interrupt(ClientTime now) {
   const auto may_answer = [&](const Line& line) {
     return Expects(line) && now - line.active_at < milliseconds(1000);
   };
-  if (!session_.idle() && (lost_at_ || std::ranges::none_of(lines_, may_answer)))
+  if (!channel_.idle() && (lost_at_ || std::ranges::none_of(lines_, may_answer)))
     GiveUp(Interruption());
 }
 
@@ -155,12 +164,16 @@ void Transport::Receive(ClientTime now) {
       if (tag < lines_.size()) Ready(lines_[tag], ready[index].events, now);
     }
   }
+  JudgeSilence(now);
+}
+
+void Transport::JudgeSilence(ClientTime now) {
   for (const Line& line : lines_) {
-    if (now - line.active_at < options_.timeout || !Expects(line)) continue;
+    if (now - line.active_at < TimeoutOf(line) || !Expects(line)) continue;
     if (line.connecting) return ConnectFailed(ETIMEDOUT, now);
     return GiveUp({ClientError::Kind::kConnection,
                    (line.blocked ? "cannot send: timed out after " : "no reply: timed out after ") +
-                       DurationText(options_.timeout)});
+                       DurationText(TimeoutOf(line))});
   }
 }
 
@@ -193,7 +206,7 @@ void Transport::Read(Line& line, ClientTime now) {
   // After this much, new calls go out before more is read.
   constexpr size_t kMostAtOnce = 256 << 10;
   for (size_t total = 0; total < kMostAtOnce || line.socket.has_read_ahead();) {
-    const std::span<const iovec> buffers = session_.InputBuffers(line.index);
+    const std::span<const iovec> buffers = channel_.InputBuffers(line.index);
     const size_t room = Bytes(buffers).size();
     const ssize_t count = line.socket.Receive(buffers, total >= kMostAtOnce);
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
@@ -202,9 +215,9 @@ void Transport::Read(Line& line, ClientTime now) {
       return Lose({ClientError::Kind::kConnection, "the server closed the connection"}, now);
     if (options_.watch) options_.watch(Traffic::kReceived, Bytes(buffers).Slice(0, count));
     line.active_at = now;
-    session_.Received(count, now, line.index);
-    if (session_.replies_received() != replies_when_lost_) lost_at_.reset();
-    if (session_.broken()) return Close();
+    channel_.Received(count, now, line.index);
+    if (channel_.replies_received() != replies_when_lost_) lost_at_.reset();
+    if (channel_.broken()) return Close();
     if (static_cast<size_t>(count) < room && !line.socket.has_read_ahead()) return;
     total += count;
   }
@@ -218,13 +231,13 @@ void Transport::Send(ClientTime now) {
     without = TakeOutput(lines_[next_line_], now) ? 0 : without + 1;
     next_line_ = (next_line_ + 1) % lines_.size();
   }
-  if (session_.broken()) Close();
+  if (channel_.broken()) Close();
   for (Line& line : lines_) {
     WriteGathered(line, now);
     const bool wants_room = line.blocked;
     if (line.socket.is_open() && std::exchange(line.watched_for_room, wants_room) != wants_room) {
       events_.Control(EPOLL_CTL_MOD, line.socket.fd(), wants_room ? EPOLLIN | EPOLLOUT : EPOLLIN,
-                      line.index);
+                      tag_ + line.index);
     }
   }
   if (!has_sockets()) Connect(now);
@@ -238,18 +251,18 @@ bool Transport::TakeOutput(Line& line, ClientTime now) {
   if (line.blocked) return false;
   const uint32_t index = line.index;
   // More requests must not put off the judgement of one that has no reply.
-  if (!session_.awaits_reply(index)) line.active_at = now;
-  const Bytes output = session_.Output(now, index);
+  if (!channel_.awaits_reply(index)) line.active_at = now;
+  const Bytes output = channel_.Output(now, index);
   if (output.empty()) return false;
   if (output.size() <= kShort) {
     line.gathered.resize(line.gathered.size() + output.size());
     output.CopyTo(std::span(line.gathered).last(output.size()));
-    session_.Sent(output.size(), index);
+    channel_.Sent(output.size(), index);
     if (line.gathered.size() >= kMostGathered) WriteGathered(line, now);
     return true;
   }
   WriteGathered(line, now);
-  if (line.socket.is_open() && !line.blocked) session_.Sent(Write(line, output, now), index);
+  if (line.socket.is_open() && !line.blocked) channel_.Sent(Write(line, output, now), index);
   return true;
 }
 

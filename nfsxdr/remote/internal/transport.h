@@ -1,13 +1,15 @@
-// Transport: carries a ClientSession over TCP, and connects again when need be. It never blocks.
+// Transport: carries a Channel over TCP, and connects again when need be. It never blocks.
 #ifndef NFSXDR_REMOTE_INTERNAL_TRANSPORT_H_
 #define NFSXDR_REMOTE_INTERNAL_TRANSPORT_H_
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <optional>
 #include <vector>
 
+#include "nfsxdr/remote/internal/channel.h"
 #include "nfsxdr/remote/internal/events.h"
 #include "nfsxdr/remote/internal/socket.h"
 #include "nfsxdr/remote/remote_types.h"
@@ -18,12 +20,17 @@ inline ClientError Interruption() { return {ClientError::Kind::kCancelled, "inte
 
 class Transport {
  public:
-  // It borrows all but `server` and `security`, and keeps its sockets in `events`.
-  Transport(ClientSession& session, const RemoteOptions& options, Addresses server,
-            const Security& security, const EventSet& events);
+  // It borrows all but `server` and `security`, and keeps its sockets in `events`. That to a
+  // data server has one, with this `tag`. It gives up sooner, since there is another way to the
+  // data.
+  Transport(Channel& channel, const RemoteOptions& options, Addresses server,
+            const Security& security, const EventSet& events, uint32_t tag = 0);
 
   // Takes what has arrived, and judges silence.
   void Receive(ClientTime now);
+  // TakeEvents() and JudgeSilence() are its halves, for a data server's socket.
+  void TakeEvents(uint32_t events, ClientTime now) { Ready(lines_.front(), events, now); }
+  void JudgeSilence(ClientTime now);
   // Sends what can be sent at once, or starts to connect.
   void Send(ClientTime now);
   // When those two have something to do, even if no socket is ready.
@@ -36,7 +43,7 @@ class Transport {
 
   // False until the first reply, and after it has given up, so that cleaning up does not wait all
   // over again.
-  bool connected() const { return session_.replies_received() != replies_when_given_up_; }
+  bool connected() const { return channel_.replies_received() != replies_when_given_up_; }
   bool has_sockets() const { return lines_.front().socket.is_open(); }
   // Whether the server may have closed a connection unnoticed.
   bool MayBeStale(ClientTime now) const;
@@ -54,9 +61,11 @@ class Transport {
     ClientTime active_at{};           // when a byte last came, or one began to be awaited
   };
 
+  bool is_to_data_server() const { return tag_ != 0; }
+  std::chrono::milliseconds TimeoutOf(const Line& line) const;
   bool Expects(const Line& line) const;
   bool is_connecting() const;
-  bool HasWork(ClientTime now) const { return !session_.idle() || now >= session_.wake_time(); }
+  bool HasWork(ClientTime now) const { return !channel_.idle() || now >= channel_.wake_time(); }
 
   void Connect(ClientTime now);
   void ConnectFailed(int error, ClientTime now);
@@ -70,11 +79,12 @@ class Transport {
   void Lose(ClientError why, ClientTime now);
   void GiveUp(const ClientError& why);
 
-  ClientSession& session_;
+  Channel& channel_;
   const RemoteOptions& options_;
   const Addresses server_;
   const addrinfo* address_;
   const EventSet& events_;
+  const uint32_t tag_;
   std::deque<Line> lines_;
   size_t next_line_ = 0;
   uint64_t replies_when_given_up_ = 0;

@@ -57,10 +57,14 @@ ClientError ParseOption(std::string_view name, std::string_view value, NfsUrl& u
                ? ClientError()
                : BadUrl("expected none, tls or mtls");
   }
+  if (name == "pnfs") {
+    url.pnfs = value == "on";
+    return value == "on" || value == "off" ? ClientError() : BadUrl("expected on or off");
+  }
   if (name != "nfsport") {
     return BadUrl(
-        "is not one of version, nfsport, nconnect, xprtsec, uid and gid; in a name, write ? as "
-        "%3F");
+        "is not one of version, nfsport, nconnect, xprtsec, pnfs, uid and gid; in a name, "
+        "write ? as %3F");
   }
   const uint16_t earlier = port;
   if (!ParseWhole(value, 10, port) || port == 0) return BadUrl("expected a port from 1 to 65535");

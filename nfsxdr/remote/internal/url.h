@@ -18,6 +18,7 @@ struct NfsUrl {
   std::optional<uint32_t> uid;
   std::optional<uint32_t> gid;
   std::optional<uint32_t> connections;
+  std::optional<bool> pnfs;
   std::string xprtsec;  // "none", "tls", "mtls", or empty
 };
 

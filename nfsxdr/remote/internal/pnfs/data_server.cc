@@ -138,7 +138,7 @@ std::string DataServer::name() const {
 }
 
 std::unique_ptr<DataServer> MakeNfs4Server(std::vector<SocketAddress> addresses,
-                                              const ClientOptions& options) {
+                                           const ClientOptions& options) {
   return std::make_unique<Nfs4Server>(std::move(addresses), options);
 }
 

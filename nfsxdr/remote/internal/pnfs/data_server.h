@@ -92,7 +92,7 @@ class DataServer {
 
 std::unique_ptr<DataServer> MakeNfs3Server(std::vector<SocketAddress> addresses, uint32_t io_size);
 std::unique_ptr<DataServer> MakeNfs4Server(std::vector<SocketAddress> addresses,
-                                              const ClientOptions& options);
+                                           const ClientOptions& options);
 
 }  // namespace nfsxdr::internal::remote
 

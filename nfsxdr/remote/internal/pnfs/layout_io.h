@@ -76,7 +76,7 @@ class LayoutReader {
 
   FileRange range_;
   bool size_is_fresh_ = false;
-  std::deque<Piece> pieces_;  // in the file's order
+  std::deque<Piece> pieces_;   // in the file's order
   size_t holes_in_a_row_ = 0;  // pieces that held no data
   ClientError error_;
   ReadStats stats_;

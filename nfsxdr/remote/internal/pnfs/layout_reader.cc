@@ -22,7 +22,8 @@ class Mapper final : HoleMapper::Owner {
       : mapper_(file.engine.session, *this), stats_(stats), end_(range.end()) {
     const FileInfo& info = file.state.info();
     seeks_ = options.seek && file.engine.session.minor_version() >= 2 && info.space_used &&
-             *info.space_used < info.size && info.size - *info.space_used >= options.min_seek_hole &&
+             *info.space_used < info.size &&
+             info.size - *info.space_used >= options.min_seek_hole &&
              range.length > options.min_seek_hole;
     mapper_.Reset(file.state, range, options);
   }
@@ -81,8 +82,8 @@ Task<ClientOr<size_t>> LayoutWindow(FilePtr file, StepKind kind, FileRange range
   if (*segment == nullptr) co_return size_t{0};
   const ClientSession& session = file->engine.session;
   // A COMMIT waits behind the WRITEs in flight, and their copies take room until it ends.
-  const size_t depth = kind == StepKind::kWrite ? (session.transfer_depth() + 1) / 2
-                                                : session.transfer_depth();
+  const size_t depth =
+      kind == StepKind::kWrite ? (session.transfer_depth() + 1) / 2 : session.transfer_depth();
   co_return (*segment)->Window(depth, session.options().io_size);
 }
 
@@ -134,8 +135,8 @@ Task<ClientError> LayoutReader::ReadRange() {
   const ClientError error = co_await AddPieces();
   if (error_.ok()) error_ = error;
   co_await Drain([&] {
-    return std::ranges::all_of(pieces_,
-                               [](const Piece& piece) { return !piece.task || piece.task->done(); });
+    return std::ranges::all_of(
+        pieces_, [](const Piece& piece) { return !piece.task || piece.task->done(); });
   });
   co_return error_;
 }

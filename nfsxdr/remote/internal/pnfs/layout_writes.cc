@@ -1,4 +1,5 @@
-// Writing the journal's entries to data servers, and committing them (RFC 5661 §13.7, RFC 8435 §8.2).
+// Writing the journal's entries to data servers, and committing them (RFC 5661 §13.7, RFC 8435
+// §8.2).
 #include <algorithm>
 #include <utility>
 
@@ -41,7 +42,8 @@ Task<ClientError> WriteStep(OpenFile& file, const LayoutSegment& segment, const 
     if (written->verifier)
       Add(receipts, {segment.commits_through_metadata ? DataFile() : to, *written->verifier});
   }
-  if (!error.ok()) file.engine.layouts.Failed(file.shared, to, NfsOpnum4::kWrite, step.range, error);
+  if (!error.ok())
+    file.engine.layouts.Failed(file.shared, to, NfsOpnum4::kWrite, step.range, error);
   co_return error;
 }
 
@@ -92,11 +94,12 @@ Task<ClientError> SendLayoutCommit(SharedFile& file, Interval written) {
   ClientSession& session = file.engine.session;
   Compound commit(session, Compound::Effect::kRepeatable, [&](ClientRequest& request) {
     request.compound().Add(Putfh4Args{file.handle});
-    request.compound().Add(Layoutcommit4Args{.offset = written.begin,
-                                             .length = written.end - written.begin,
-                                             .stateid = file.layout.StateidIn(session),
-                                             .last_write_offset = Newoffset4::Offset(written.end - 1),
-                                             .layoutupdate = {file.layout.type}});
+    request.compound().Add(
+        Layoutcommit4Args{.offset = written.begin,
+                          .length = written.end - written.begin,
+                          .stateid = file.layout.StateidIn(session),
+                          .last_write_offset = Newoffset4::Offset(written.end - 1),
+                          .layoutupdate = {file.layout.type}});
   });
   co_return co_await commit.Run();
 }

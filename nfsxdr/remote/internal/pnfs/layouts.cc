@@ -247,8 +247,11 @@ void Layouts::Failed(const std::shared_ptr<SharedFile>& file, const DataFile& fa
                        why.status == Nfsstat4::kDelay || why.status == Nfsstat4::kGrace;
   if (is_down && failed.server != nullptr) failed.server->down_until = engine_.now + kDownTime;
   const FileLayout::Failure failure = {
-      range, {failed.device, why.status != Nfsstat4::kOk ? why.status : Nfsstat4::kNxio, operation}};
-  const auto is_same = [&](const FileLayout::Failure& other) { return other.error == failure.error; };
+      range,
+      {failed.device, why.status != Nfsstat4::kOk ? why.status : Nfsstat4::kNxio, operation}};
+  const auto is_same = [&](const FileLayout::Failure& other) {
+    return other.error == failure.error;
+  };
   // A read can go on without one data server.
   const bool is_kept = operation == NfsOpnum4::kRead && !MeansFenced(why.status);
   const auto earlier = std::ranges::find_if(layout.failures, is_same);

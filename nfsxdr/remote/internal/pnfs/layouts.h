@@ -1,8 +1,8 @@
 // The layouts that a client holds: getting them, hearing of recalls, and giving them back.
 //
-// A file's layout goes back whole, whatever the cause: I/O through it ends, what was written through
-// it is committed, and LAYOUTRETURN reports its errors. Only then is anything written through the
-// metadata server in its place, so that the server can fence a data server first.
+// A file's layout goes back whole, whatever the cause: I/O through it ends, what was written
+// through it is committed, and LAYOUTRETURN reports its errors. Only then is anything written
+// through the metadata server in its place, so that the server can fence a data server first.
 #ifndef NFSXDR_REMOTE_INTERNAL_PNFS_LAYOUTS_H_
 #define NFSXDR_REMOTE_INTERNAL_PNFS_LAYOUTS_H_
 

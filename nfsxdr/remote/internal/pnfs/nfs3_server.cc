@@ -181,9 +181,8 @@ class Nfs3Server final : public DataServer, Channel, ClientInput::Streams {
     if (!input_.error().ok())
       Abort({Kind::kBadReply, "bad RPC record: " + ToString(input_.error())});
   }
-  bool awaits_reply(uint32_t /*connection*/) const override {
-    return !calls_.empty() && calls_.front()->sent != 0;
-  }
+  bool awaits_reply() const override { return !calls_.empty() && calls_.front()->sent != 0; }
+  bool awaits_reply(uint32_t /*connection*/) const override { return awaits_reply(); }
   bool broken() const override { return broken_; }
 
   // A WRITE is not sent again, since NFSv3 cannot keep its first copy from running after a later

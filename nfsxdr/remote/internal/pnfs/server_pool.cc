@@ -40,7 +40,8 @@ ClientOr<std::shared_ptr<DataServer>> ServerPool::Find(const List<Netaddr4>& off
                                                        std::optional<LayoutUser> user) {
   std::string key = std::to_string(version);
   // A session has one credential.
-  if (user && version != 3) key += " " + std::to_string(user->uid) + ":" + std::to_string(user->gid);
+  if (user && version != 3)
+    key += " " + std::to_string(user->uid) + ":" + std::to_string(user->gid);
   std::vector<SocketAddress> addresses;
   for (const Netaddr4& each : offered) {
     SocketAddress address;
@@ -104,8 +105,9 @@ bool ServerPool::IsTaken(const Sessionid4& id, const ClientSession* asking) cons
     return session != nullptr && session != asking && session->sessions_made() != 0 &&
            session->id() == id;
   };
-  return has_it(&metadata_) ||
-         std::ranges::any_of(servers_, [&](const auto& each) { return has_it(each.second->session()); });
+  return has_it(&metadata_) || std::ranges::any_of(servers_, [&](const auto& each) {
+           return has_it(each.second->session());
+         });
 }
 
 uint64_t ServerPool::bytes_sent() const {

@@ -1,4 +1,5 @@
-// BackChannel: answers the server's callbacks (RFC 5661 §2.10.3.1, §20), and gives delegations back.
+// BackChannel: answers the server's callbacks (RFC 5661 §2.10.3.1, §20), and gives delegations
+// back.
 #ifndef NFSXDR_SESSION_CLIENT_INTERNAL_BACK_CHANNEL_H_
 #define NFSXDR_SESSION_CLIENT_INTERNAL_BACK_CHANNEL_H_
 

@@ -17,7 +17,8 @@ class ClientFile;
 
 namespace internal {
 
-// Whether the server keeps the stateid, and a flag in every SEQUENCE, until that is freed (§18.38.3).
+// Whether the server keeps the stateid, and a flag in every SEQUENCE, until that is freed
+// (§18.38.3).
 bool MeansRevoked(Nfsstat4 status);
 // Whether an operation may have failed with `status` because its open is gone.
 bool MeansLostOpen(Nfsstat4 status);

@@ -139,13 +139,14 @@ void ClientSetup::Encode(ClientRequest& request) {
       ChannelAttrs4 fore =
           ChannelToAskFor(options.io_size + kMessageRoom, kOperations, options.slots);
       if (options.max_reply_size != 0) fore.maxresponsesize = options.max_reply_size;
-      compound.Add(CreateSession4Args{.clientid = session_.clientid_,
-                                      .sequence = create_sequence_,
-                                      .flags = WantsBackChannel() ? kCreateSession4FlagConnBackChan : 0,
-                                      .fore_chan_attrs = fore,
-                                      .back_chan_attrs = BackChannel::kLimits,
-                                      .cb_program = kNfs4Callback,
-                                      .sec_parms = no_authentication});
+      compound.Add(
+          CreateSession4Args{.clientid = session_.clientid_,
+                             .sequence = create_sequence_,
+                             .flags = WantsBackChannel() ? kCreateSession4FlagConnBackChan : 0,
+                             .fore_chan_attrs = fore,
+                             .back_chan_attrs = BackChannel::kLimits,
+                             .cb_program = kNfs4Callback,
+                             .sec_parms = no_authentication});
       break;
     }
     case Step::kReclaim:

@@ -32,7 +32,9 @@ class ClientSetup final : public ClientCall {
   explicit ClientSetup(ClientSession& session) : session_(session) {}
 
   // Whether other calls may be sent.
-  bool ready() const { return step_ == Step::kReady && !must_reclaim_ && !must_repair_ && !must_replace_; }
+  bool ready() const {
+    return step_ == Step::kReady && !must_reclaim_ && !must_repair_ && !must_replace_;
+  }
   bool has_step() const {
     return step_ != Step::kIdle && (!ready() || closing_ || files.has_stateids_to_release());
   }
