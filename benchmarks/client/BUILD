@@ -1,6 +1,6 @@
 load("//bazel:defs.bzl", "nfsxdr_cc_binary")
 
-# benchmarks/client/run starts these.
+# benchmarks/client/run and benchmarks/client/striped start these.
 
 nfsxdr_cc_binary(
     name = "versus_libnfs",

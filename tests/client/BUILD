@@ -1,4 +1,4 @@
-load("//bazel:defs.bzl", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library", "nfsxdr_cc_test")
+load("//bazel:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library", "nfsxdr_cc_test")
 
 nfsxdr_cc_library(
     name = "client_fixture",
@@ -115,6 +115,28 @@ sh_test(
         "//tests/interop:client_checks.sh",
         "//tests/interop:scenario_lib.sh",
         "//tests/support:make_shapes",
+    ],
+)
+
+nfsxdr_cc_binary(
+    name = "flex_metadata",
+    testonly = True,
+    srcs = ["flex_metadata.cc"],
+    deps = [
+        "//nfsxdr/remote",
+        "//nfsxdr/server",
+        "//tests/support:require",
+    ],
+)
+
+sh_test(
+    name = "pnfs_test",
+    size = "medium",
+    srcs = ["pnfs_test.py"],
+    data = [
+        ":flex_metadata",
+        "//nfsxdr/cli:nfsxdr",
+        "//tests/tls:certificates.sh",
     ],
 )
 

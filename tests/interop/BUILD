@@ -5,24 +5,6 @@ exports_files([
     "scenario_lib.sh",
 ])
 
-nfsxdr_cc_binary(
-    name = "flex_nfs3",
-    testonly = True,
-    srcs = ["flex_nfs3.cc"],
-    # The manual is not compiled under a sanitizer.
-    target_compatible_with = select({
-        "//bazel:sanitized": ["//bazel:incompatible"],
-        "//conditions:default": [],
-    }),
-    deps = [
-        "//docs:data_server",
-        "//nfsxdr",
-        "//nfsxdr/proto:nfs3",
-        "//tests/support:require",
-        "//tests/support:subprocess",
-    ],
-)
-
 [nfsxdr_cc_binary(
     name = name,
     testonly = True,
