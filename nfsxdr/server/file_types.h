@@ -3,6 +3,7 @@
 #define NFSXDR_SERVER_FILE_TYPES_H_
 
 #include <algorithm>
+#include <chrono>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -13,6 +14,7 @@
 #include <string_view>
 
 #include "nfsxdr/nfsxdr.h"
+#include "nfsxdr/server/placement.h"  // IWYU pragma: export
 
 namespace nfsxdr {
 
@@ -112,6 +114,9 @@ struct FileSystemTraits {
   bool lends = false;           // whether to call Lend()
   timespec time_step = {0, 1};  // the resolution of the files' times
   std::string error{};          // if it is not empty, no server starts, and this is why
+  LayoutKind layouts = LayoutKind::kFlexibleFiles;  // what Locate() gives
+  // How long Watch() can hold a change back. Under 15 s, there are no delegations.
+  std::chrono::seconds max_hold = std::chrono::hours(24);
 };
 
 // What statvfs(3) says.
