@@ -2,6 +2,8 @@ load("//bazel:defs.bzl", "nfsxdr_cc_test")
 
 package(default_testonly = True)
 
+exports_files(["certificates.sh"])
+
 nfsxdr_cc_test(
     name = "options_test",
     srcs = ["options_test.cc"],
