@@ -124,7 +124,7 @@ nfsxdr_cc_binary(
     srcs = ["flex_metadata.cc"],
     deps = [
         "//nfsxdr/remote",
-        "//nfsxdr/server",
+        "//nfsxdr/server:network",
         "//tests/support:require",
     ],
 )

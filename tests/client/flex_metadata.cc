@@ -1,4 +1,5 @@
-// A metadata server of one file, "file", whose bytes are only on data servers, in stripes of 64 KiB.
+// A metadata server of one file, "file", whose bytes are only on data servers, in stripes of 64
+// KiB.
 //
 // Usage: flex_metadata SIZE [--tls=NAME] MIRROR...
 // A MIRROR is VERSION,ADDRESS:PORT,DATA_FILE,... A DATA_FILE is a filehandle, or an nfs:// URL to

@@ -123,6 +123,22 @@ TEST_F(OneLayout, WritesAgainWhatADeadServerHadNotCommitted) {
   EXPECT_EQ(tally.through_metadata, 0);
 }
 
+TEST_F(OneLayout, IsNotWrittenUnderWhatACancelledWriteLeftInAnotherCache) {
+  Start({});
+  file->shared->layout.rest_until(StepKind::kWrite) = run->cluster.now + std::chrono::seconds(1);
+  const std::string earlier(contents.size(), '?');
+  const RequestId request = run->engine.Start(op::WriteBorrowed(file, 0, earlier, nullptr, {}),
+                                              [](const ClientError&) {});
+  EXPECT_TRUE(run->RunUntil([&] { return tally.through_metadata != 0; }));
+  run->engine.Cancel(request, {ClientError::Kind::kCancelled});
+  EXPECT_TRUE(run->Settle());
+  run->cluster.now += std::chrono::seconds(1);
+  EXPECT_EQ(Write(/*stable=*/true), "");
+  EXPECT_EQ(tally.through_data_servers, contents.size());
+  EXPECT_TRUE(run->Finish(remote::CommitFile(run->engine.session, file->shared->handle)).ok());
+  EXPECT_TRUE(run->cluster.storage.Contents() == contents);
+}
+
 TEST_F(OneLayout, TellsTheEndOfADataFileFromThatOfTheFile) {
   contents.replace(3000, std::string::npos, 9000, '\0');
   Start(kMirrored);

@@ -44,6 +44,10 @@ struct SharedFile {
   // While the journal is written again, no other WRITE that would enter it is in flight.
   bool rewriting = false;
   uint64_t rewrites = 0;
+  // A write that failed may have left unstable data on the server, of which the journal knows
+  // nothing. So many have, and so many of those have been committed since.
+  uint64_t failed_writes = 0;
+  uint64_t failed_writes_committed = 0;
   // If so, attributes from a call that did not wait for a commit may be out of date.
   bool has_written_layouts = false;
   // One commit runs at a time.

@@ -32,7 +32,9 @@ Task<ClientError> SendEntry(FilePtr file, Journal::Entry entry, StableHow4 how) 
   const FileLayout& layout = file->shared->layout;
   if (layout.returning) NFSXDR_CO_TRY(co_await Until([&] { return !layout.returning; }));
   while (!entry.data.empty()) {
-    NFSXDR_CO_TRY(co_await write.Run());
+    const ClientError error = co_await write.Run();
+    if (!error.ok()) ++file->shared->failed_writes;
+    NFSXDR_CO_TRY(error);
     const auto result = write.Get<Write4Args>(2);
     NFSXDR_CO_TRY(result);
     NFSXDR_CO_TRY(CheckWritten(result->count, sent.size()));

@@ -33,6 +33,7 @@ Task<ClientError> RunWriter(OpenFile& file, uint64_t offset, Bytes data, ReadSou
   co_await Drain([&] { return !writer->busy(); },
                  [&](const ClientError& why) { writer->Cancel(why); }, stake);
   file.engine.write_stats = writer->stats();
+  if (!writer->error().ok()) ++file.shared->failed_writes;
   co_return writer->error();
 }
 

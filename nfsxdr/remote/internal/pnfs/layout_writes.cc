@@ -136,6 +136,10 @@ Task<ClientError> Commit(std::shared_ptr<SharedFile> file) {
 Task<ClientError> SendThroughLayout(FilePtr file, Journal::Entry& entry, StableHow4 how) {
   SharedFile& shared = *file->shared;
   // Two servers must not both have unstable data for the same bytes: either could be stored last.
+  if (const uint64_t failed = shared.failed_writes; failed != shared.failed_writes_committed) {
+    NFSXDR_CO_TRY(co_await CommitFile(file->engine.session, shared.handle));
+    shared.failed_writes_committed = std::max(shared.failed_writes_committed, failed);
+  }
   while (!entry.data.empty() && !shared.journal.Overlaps(entry.range())) {
     const FileRange range = entry.range();
     const ClientOr<SegmentPtr> segment =
