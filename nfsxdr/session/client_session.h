@@ -231,7 +231,7 @@ class ClientSession : private internal::ClientInput::Streams {
   void BeginToSend(Slot& slot, size_t size, Lane& lane);
   void ResetLanes();
   void Prepare(Slot& slot, bool in_session);
-  Slot* Start(ClientCall& call, bool in_session, Lane& lane);
+  Slot* Start(ClientCall& call, bool in_session, Lane& lane, ClientTime now);
   ClientCall& Release(Slot& slot);
 
   internal::ResultStream* StreamOf(uint32_t xid) override;
@@ -285,6 +285,8 @@ class ClientSession : private internal::ClientInput::Streams {
   uint32_t last_xid_;
   ClientTime paused_until_ = ClientTime::min();  // for the set-up, which all else waits for
   ClientTime renewed_at_{};
+  // When the call that was answered last was begun. Its reply may have waited long to be read.
+  ClientTime surely_renewed_at_{};
   bool broken_ = false;
   // The usual state: set up, connected, and with nothing paused or to send again. False is always
   // safe. Whatever may end that state clears it, and AnyOutput() finds it anew.

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "nfsxdr/remote/c.h"
 #include "nfsxdr/remote/remote_client.h"
 #include "tests/client/client_fixture.h"
 
@@ -146,6 +147,42 @@ TEST_F(Client, KeepsItsLeaseWhileItIsIdleWithALock) {
     EXPECT_GE(sequences, before + 2);
   }
   server->Stop();
+}
+
+TEST_F(Client, AsksForABackChannelUnlessPnfsIsOff) {
+  std::vector<uint32_t> flags;
+  AnswerWith(Op::kExchangeId, std::string(13, '\0') + '\2' + std::string(26, '\0'));  // an MDS
+  On(Op::kCreateSession, [&](const NfsArgop4& op, CompoundServer& compound) {
+    flags.push_back(op.if_create_session()->flags);
+    server->Answer(op, compound);
+  });
+  server->connections = 5;
+  server->Start();
+  EXPECT_TRUE(RemoteClient::Connect(server->Url("")).ok());
+  EXPECT_TRUE(RemoteClient::Connect(server->Url("?pnfs=off")).ok());
+  EXPECT_TRUE(RemoteClient::Connect(server->Url("?pnfs=on"), {.pnfs = false}).ok());
+  // A program that gets layouts of its own must not have their recalls answered for it.
+  EXPECT_TRUE(RemoteClient::Connect(server->Url(""),
+                                    {.session = {.exchange_flags = kExchgid4FlagUsePnfsMds}})
+                  .ok());
+  nfsxdr_remote_options options = {};
+  options.no_pnfs = 1;
+  nfsxdr_remote_disconnect(nfsxdr_remote_connect(server->Url("").c_str(), &options, nullptr));
+  EXPECT_FALSE(RemoteClient::Create(server->Url("?pnfs=no")).ok());
+  server->Stop();
+  EXPECT_EQ(flags, (std::vector<uint32_t>{kCreateSession4FlagConnBackChan, 0, 0, 0, 0}));
+}
+
+TEST_F(Client, AsksAgainForASessionWhoseIdIsTaken) {
+  int asked = 0;
+  server->Start();
+  EXPECT_TRUE(RemoteClient::Connect(
+                  server->Url(""),
+                  {.session = {.is_id_taken = [&](const Sessionid4&) { return ++asked == 1; }},
+                   .pnfs = false})
+                  .ok());
+  server->Stop();
+  EXPECT_EQ(server->seen[Op::kCreateSession], 2);
 }
 
 TEST_F(Client, OpensReadsAndClosesASmallFileInThreeCalls) {

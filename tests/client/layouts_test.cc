@@ -3,6 +3,8 @@
 #include <string>
 
 #include "gtest/gtest.h"
+#include "nfsxdr/rpc/whole_message.h"
+#include "nfsxdr/xdr/text.h"
 #include "tests/client/cluster_simulation.h"
 #include "tests/client/scenarios.h"
 
@@ -203,6 +205,94 @@ TEST_F(OneLayout, IsFreedOnceItIsRevoked) {
   EXPECT_TRUE(run->Finish(op::Flush(file)).ok() && run->Finish(op::Ping(run->engine)).ok());
   EXPECT_TRUE(run->cluster.storage.Contents() == contents);
   EXPECT_EQ(run->engine.session.status_flags(), 0);
+}
+
+// Bytes go straight to the session, and back.
+class BackChannel : public OneLayout {
+ protected:
+  BackChannel() { Start({}); }
+
+  ClientSession& session() { return run->engine.session; }
+
+  void Give(const Bytes& record) {
+    const iovec buffer = session().InputBuffers().front();
+    session().Received(record.CopyTo({static_cast<std::byte*>(buffer.iov_base), buffer.iov_len}),
+                       run->cluster.now);
+  }
+  std::string Take() {
+    const std::string record = ToString(session().Output(run->cluster.now));
+    session().Sent(record.size());
+    return record.substr(std::min(kRecordMarkSize, record.size()));
+  }
+  void Call(const CbSequence4Args& sequence, const NfsCbArgop4& operation) {
+    const NfsCbArgop4 operations[] = {NfsCbArgop4::Sequence(sequence), operation};
+    InlineXdrBuf<1024> buf;
+    ASSERT_TRUE(EncodeRecord(buf, CallHeader{1, kNfs4Callback, kNfsCb, kCbCompound},
+                             CbCompound4Args{.minorversion = 2, .argarray = operations})
+                    .ok());
+    Give(buf.bytes());
+  }
+  Nfsstat4 StatusOf(const CbSequence4Args& sequence,
+                    const NfsCbArgop4& operation = Recall(Layouttype4::kFiles)) {
+    Call(sequence, operation);
+    const std::string reply = Take();
+    CbCompound4Res result;
+    EXPECT_TRUE(DecodeResult(reply, 1, result).ok());
+    return result.status;
+  }
+  static NfsCbArgop4 Recall(Layouttype4 type) {
+    return NfsCbArgop4::Layoutrecall(
+        {type, Layoutiomode4::kAny, false, Layoutrecall4::File({"file", 0, UINT64_MAX})});
+  }
+};
+
+TEST_F(BackChannel, KeepsTheRulesOfItsSlots) {
+  using enum Nfsstat4;
+  const Sessionid4 id = session().id();
+  EXPECT_EQ(StatusOf({{}, 1, 0}), kBadsession);
+  EXPECT_EQ(StatusOf({id, 1, 4}), kBadslot);
+  EXPECT_EQ(StatusOf({id, 0, 3}), kSeqMisordered);
+  EXPECT_EQ(StatusOf({id, 2, 3}), kSeqMisordered);
+  EXPECT_EQ(StatusOf({id, 1, 3}), kNomatchingLayout);
+  // A replay does not run, and so leaves the layout that has come since.
+  EXPECT_TRUE(Read() == contents);
+  EXPECT_EQ(StatusOf({id, 1, 3}), kNomatchingLayout);
+  EXPECT_TRUE(run->Settle() && run->cluster.holds_state());
+  EXPECT_EQ(StatusOf({id, 2, 3}, Recall(Layouttype4::kScsi)), kUnknownLayouttype);
+  EXPECT_EQ(StatusOf({id, 1, 0}, NfsCbArgop4::RecallAny({})), kOk);
+  EXPECT_TRUE(run->Settle() && !run->cluster.holds_state());
+}
+
+TEST_F(BackChannel, AnswersNullAndRefusesOtherPrograms) {
+  for (const uint32_t program : {kNfs4Callback, kNfs4Program}) {
+    InlineXdrBuf<128> buf;
+    ASSERT_TRUE(EncodeRecord(buf, CallHeader{1, program, kNfsCb, kCbNull}, uint32_t{0}).ok());
+    Give(buf.bytes());
+    EXPECT_FALSE(session().idle());
+    const std::string reply = Take();
+    ReplyHeader header;
+    ASSERT_TRUE(Decoder(Bytes(reply)).Get(header));
+    EXPECT_EQ(header.ok(), program == kNfs4Callback);
+  }
+  EXPECT_TRUE(session().idle());
+}
+
+TEST_F(BackChannel, KeepsNoEndlessQueueOfReplies) {
+  for (uint32_t sent = 1; sent < 100 && !session().broken(); ++sent)
+    Call({session().id(), sent}, Recall(Layouttype4::kFiles));
+  EXPECT_TRUE(session().broken());
+}
+
+TEST_F(BackChannel, CountsTheLeaseFromACallAndNotFromItsReply) {
+  run->engine.Start(op::Ping(run->engine), [](const ClientError&) {});
+  run->engine.Run(run->cluster.now);
+  const std::string call = Take();
+  const std::string reply = run->cluster.Serve(SimulatedCluster::kMetadata, call, 1, false);
+  EXPECT_TRUE(session().has_fresh_lease(run->cluster.now));
+  run->cluster.now += SimulatedCluster::kLease;
+  Give(reply);
+  EXPECT_TRUE(session().idle());
+  EXPECT_FALSE(session().has_fresh_lease(run->cluster.now));
 }
 
 // The pool only keeps addresses: nothing here connects.

@@ -116,6 +116,7 @@ struct ClientSession::Slot {
 
   ClientCall* call = nullptr;
   const Lane* lane = nullptr;
+  ClientTime begun_at{};
   uint64_t bit = 0;
   uint32_t index = 0;
   uint32_t xid = 0;
@@ -233,7 +234,7 @@ bool ClientSession::has_waiting_records() const {
 
 bool ClientSession::has_fresh_lease(ClientTime now) const {
   return setup_->ready() && replies_received_ != replies_when_disconnected_ &&
-         now < renewed_at_ + 2 * setup_->renewal_period();
+         now < surely_renewed_at_ + 2 * setup_->renewal_period();
 }
 
 bool ClientSession::awaits_reply() const {
@@ -336,7 +337,7 @@ NFSXDR_INLINE void ClientSession::BeginToSend(Slot& slot, size_t size, Lane& lan
 
 // Every request is built here, on the lowest free slot. Returns that, or null if the call fails.
 NFSXDR_INLINE ClientSession::Slot* ClientSession::Start(ClientCall& call, bool in_session,
-                                                        Lane& lane) {
+                                                        Lane& lane, ClientTime now) {
   if (NFSXDR_UNLIKELY(call.file_ != nullptr && call.file_->has_lost_lock())) {
     FailForLostLock(call);
     return nullptr;
@@ -346,6 +347,7 @@ NFSXDR_INLINE ClientSession::Slot* ClientSession::Start(ClientCall& call, bool i
   ClientRequest& request = slot.request;
   slot.xid = ++last_xid_;
   slot.is_replay = false;
+  slot.begun_at = now;
   if (in_session) {
     request.SetSequence(slot.sequenceid, static_cast<uint32_t>(std::bit_width(in_use) - 1),
                         call.effect_ != ClientCall::Effect::kNone);
@@ -367,7 +369,7 @@ Bytes ClientSession::Output(ClientTime now, uint32_t connection) {
   Lane& lane = lanes_[connection];
   // The usual case is a caller's call that can go at once.
   if (NFSXDR_LIKELY(flowing_ && first_queued_ != nullptr && lane.unsent == 0 && HasFreeSlot())) {
-    const Slot* slot = Start(Dequeue(), /*in_session=*/true, lane);
+    const Slot* slot = Start(Dequeue(), /*in_session=*/true, lane, now);
     if (NFSXDR_LIKELY(slot != nullptr && slot->request.is_flat()))
       return slot->request.flat_record();
   }
@@ -424,9 +426,9 @@ void ClientSession::ChooseOutput(ClientTime now, Lane& lane) {
       // The step before a caller's call is always in the session, and so leaves the slot fit for
       // it.
       Prepare(slots_.front(), setup_->step_is_in_session());
-      Start(*setup_, setup_->step_is_in_session(), lane);
+      Start(*setup_, setup_->step_is_in_session(), lane, now);
     } else if (first_queued_ != nullptr && setup_->ready() && HasFreeSlot()) {
-      Start(Dequeue(), /*in_session=*/true, lane);
+      Start(Dequeue(), /*in_session=*/true, lane, now);
     } else {
       break;
     }
@@ -455,6 +457,7 @@ NFSXDR_INLINE bool ClientSession::AcceptSequence(Slot& slot, const Sequence4Reso
   }
   ++slot.sequenceid;
   renewed_at_ = now;
+  surely_renewed_at_ = slot.begun_at;
   usable_slots_ = granted_slots_;
   if (NFSXDR_UNLIKELY(std::min(sequence.highest_slotid, sequence.target_highest_slotid) <
                       granted_slots_ - 1)) {
