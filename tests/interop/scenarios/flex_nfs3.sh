@@ -27,7 +27,9 @@ GUEST
 # Linux gives a file the same handle in both versions.
 linux=127.0.0.1:$GUEST_PORT
 nfs3=3,$linux,nfs://$linux/a0,nfs://$linux/a1
-nfs4=4,$linux,nfs://$linux/b0,nfs://$linux/b1
+# The other mirror is on NFSv4.2, if there is time to wait for the end of Linux's grace period.
+other=$((SHORT ? 3 : 4)),$linux,nfs://$linux/b0,nfs://$linux/b1
+((SHORT)) || "$BIN/nfsxdr/cli/nfsxdr" get --discard "nfs://$linux/b0"
 dead=3,127.0.0.1:$(free_port),x,y
 
 # expect_to_read FILE MIRROR...
@@ -37,12 +39,12 @@ expect_to_read() {
   cmp "$1" "$WORK/copy"
 }
 expect_to_read "$WORK/first" "$nfs3"
-expect_to_read "$WORK/first" "$nfs4"
+expect_to_read "$WORK/first" "$other"
 expect_to_read "$WORK/first" "$dead" "$nfs3"
 grep -q '^failure of ' "$SERVER_LOG" || fail "the dead mirror was not reported"
 
 head -c 1300001 /dev/urandom >"$WORK/second"
-expect_to_read "$WORK/first" "$nfs3" "$nfs4"
+expect_to_read "$WORK/first" "$nfs3" "$other"
 "$BIN/nfsxdr/cli/nfsxdr" put --in-place "$WORK/second" "nfs://127.0.0.1:$SERVER_PORT/file"
 "$BIN/nfsxdr/cli/nfsxdr" get "nfs://127.0.0.1:$SERVER_PORT/file" "$WORK/copy"
 cmp "$WORK/second" "$WORK/copy"
