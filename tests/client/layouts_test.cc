@@ -141,6 +141,19 @@ TEST_F(OneLayout, IsNotWrittenUnderWhatACancelledWriteLeftInAnotherCache) {
   EXPECT_TRUE(run->cluster.storage.Contents() == contents);
 }
 
+TEST_F(OneLayout, IsReturnedBeforeAnythingIsWrittenPastALateWrite) {
+  Start({});
+  EXPECT_EQ(Write(/*stable=*/true), "");
+  run->health = {Health::kRefuses, Health::kSleeps, Health::kWell};
+  EXPECT_NE(Write(/*stable=*/true), "");
+  run->health[SimulatedCluster::kMetadata] = Health::kWell;
+  EXPECT_EQ(Write(/*stable=*/true), "");
+  run->health[1] = Health::kWell;
+  EXPECT_TRUE(run->Settle() && run->Finish(op::Close(file)).ok());
+  EXPECT_GT(tally.late_writes_fenced, 0);
+  EXPECT_TRUE(run->cluster.storage.Contents() == contents);
+}
+
 TEST_F(OneLayout, TellsTheEndOfADataFileFromThatOfTheFile) {
   contents.replace(3000, std::string::npos, 9000, '\0');
   Start(kMirrored);

@@ -37,7 +37,8 @@ ClusterHabits AnyClusterHabits(Entropy& entropy) {
 
 // Changes take effect in the order of their start. So each byte must be that of the latest change
 // to it that was acknowledged, or of any after that; and the same goes for the size. Since the
-// metadata server refuses nothing for good, only a request that is cancelled may fail.
+// metadata server refuses nothing for good, a request may fail only if it is cancelled or that is
+// given up.
 class ManyLayouts {
  public:
   ManyLayouts(Entropy& entropy, ClusterTally& tally)
@@ -159,7 +160,9 @@ class ManyLayouts {
       --pending_;
       const ClientError& error = remote::ErrorOf(result);
       using enum ClientError::Kind;
-      if (!error.ok() && error.kind != kCancelled && error.kind != kChanged) Fault(error.message);
+      const bool may_fail = error.kind == kCancelled || error.kind == kChanged ||
+                            (error.kind == kConnection && has_given_up_);
+      if (!error.ok() && !may_fail) Fault(error.message);
       then(result);
     });
   }
@@ -258,7 +261,7 @@ class ManyLayouts {
   void Mishap() {
     SimulatedCluster& cluster = run_.cluster;
     const size_t server = 1 + entropy_.UpTo(cluster.servers() - 2);
-    switch (entropy_.UpTo(15)) {
+    switch (entropy_.UpTo(16)) {
       case 0:
         return run_.Cut(server);
       case 1:
@@ -296,6 +299,9 @@ class ManyLayouts {
       case 13:
         cluster.Recall();
         return run_.Cut(SimulatedCluster::kMetadata);
+      case 14:
+        has_given_up_ = cluster.loses_callbacks = true;
+        return run_.engine.session.Abort({ClientError::Kind::kConnection, "timed out"});
       default:
         return cluster.Recall();
     }
@@ -313,7 +319,7 @@ class ManyLayouts {
     }
     std::ranges::fill(run_.health, Health::kWell);
     if (!run_.Settle()) fault_ = Simulation::kStuck;
-    if (run_.cluster.holds_state()) Fault("a layout or a delegation is left");
+    if (run_.cluster.holds_state() && !has_given_up_) Fault("a layout or a delegation is left");
     for (size_t server = 0; server < run_.cluster.servers(); ++server) run_.Restart(server);
     Compare("the closed file", {0, kSize}, run_.cluster.storage.Contents(),
             Sure(&Change::acknowledged));
@@ -326,6 +332,7 @@ class ManyLayouts {
   Entropy& entropy_;
   std::string fault_;
   bool garbles_ = false;
+  bool has_given_up_ = false;  // on the metadata server
   std::deque<Change> changes_;
   std::deque<std::string> read_memory_;
   std::deque<std::string> written_memory_;

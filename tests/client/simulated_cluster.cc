@@ -16,6 +16,7 @@ namespace {
 // A garbled reply may make the client ask for anything.
 constexpr uint64_t kLargestFile = 1 << 20;
 constexpr size_t kHoleBlock = 512;
+constexpr std::array<std::byte, 28> kNothing = {};
 
 bool HasHoleAt(const std::string& bytes, uint64_t offset) {
   return IsAllZero(Bytes(bytes).Slice(offset / kHoleBlock * kHoleBlock, kHoleBlock));
@@ -293,29 +294,20 @@ void SimulatedCluster::AnswerNfs3(Call& call, uint32_t procedure, Decoder& in, E
   if (!in.Get(args.file) || !in.Get(args.offset) || !in.Get(args.count)) return;
   call.current = args.file.span();
   const bool is_admitted = Admit(call, nullptr, procedure == kNfsproc3Write) == Nfsstat4::kOk;
-  const Nfsstat3 status = is_admitted ? Nfsstat3::kOk : Nfsstat3::kAcces;
+  out.Put(is_admitted ? Nfsstat3::kOk : Nfsstat3::kAcces);
+  // No attributes from before the call, or after it.
+  if (procedure != kNfsproc3Read) out.Put(false);
+  out.Put(false);
+  if (!is_admitted) return;
   if (procedure == kNfsproc3Read) {
-    Read3Res result(status);
-    if (is_admitted) {
-      const Read4Resok got = Read(call.server, args.offset, args.count);
-      result.emplace_ok() = {{}, static_cast<uint32_t>(got.data.size()), got.eof, got.data};
-    }
-    out.Put(result);
-  } else if (procedure == kNfsproc3Write) {
-    Write3Res result(status);
-    if (is_admitted && in.Get(args.stable) && in.Get(args.data)) {
-      const Write4Resok done =
-          Write(call.server, args.offset, args.data, static_cast<StableHow4>(args.stable));
-      result.emplace_ok() = {{}, done.count, args.stable, done.writeverf};
-    }
-    out.Put(result);
-  } else {
-    Commit3Res result(status);
-    if (is_admitted) {
-      Commit(call.server);
-      result.emplace_ok().verf = VerifierOf(call.server);
-    }
-    out.Put(result);
+    const Read4Resok got = Read(call.server, args.offset, args.count);
+    out.Put(static_cast<uint32_t>(got.data.size()));
+    out.Put(got);
+  } else if (procedure == kNfsproc3Commit) {
+    Commit(call.server);
+    out.Put(VerifierOf(call.server));
+  } else if (in.Get(args.stable) && in.Get(args.data)) {
+    out.Put(Write(call.server, args.offset, args.data, static_cast<StableHow4>(args.stable)));
   }
 }
 
@@ -323,14 +315,16 @@ Nfsstat4 SimulatedCluster::AnswerMetadata(Call& call, const NfsArgop4& op, Encod
   using enum Nfsstat4;
   if (const auto* open = op.if_open()) {
     if (open->claim.claim() == OpenClaimType4::kPrevious) return kNoGrace;
-    Open4Resok result = {.stateid = NewStateid()};
-    opens_.insert(result.stateid.other);
-    if (habits_.delegates) {
-      const Stateid4& stateid = result.delegation.emplace_read().stateid = NewStateid();
-      delegations_.insert(stateid.other);
-      if (entropy_.OneIn(2)) callbacks_.push_back({NfsCbArgop4::Recall({stateid, false, "file"})});
-    }
-    out.Put(result);
+    const Stateid4 opened = NewStateid();
+    opens_.insert(opened.other);
+    out.Put(opened);
+    out.PutFixedOpaque(Bytes(kNothing));  // the change, the flags and the attributes
+    out.Put(habits_.delegates ? OpenDelegationType4::kRead : OpenDelegationType4::kNone);
+    if (!habits_.delegates) return kOk;
+    const Stateid4 stateid = NewStateid();
+    delegations_.insert(stateid.other);
+    out.Put(OpenReadDelegation4{stateid});
+    if (entropy_.OneIn(2)) callbacks_.push_back({NfsCbArgop4::Recall({stateid, false, "file"})});
   } else if (const auto* close = op.if_close()) {
     if (opens_.erase(close->open_stateid.other) == 0) return kBadStateid;
     if (opens_.empty() && layout_) EndLayout();

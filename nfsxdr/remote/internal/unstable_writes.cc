@@ -29,8 +29,8 @@ Task<ClientError> SendEntry(FilePtr file, Journal::Entry entry, StableHow4 how) 
       },
       &state);
   // The metadata server must hear of a data server's failure first.
-  const FileLayout& layout = file->shared->layout;
-  if (layout.returning) NFSXDR_CO_TRY(co_await Until([&] { return !layout.returning; }));
+  if (file->shared->layout.owes_return())
+    NFSXDR_CO_TRY(co_await file->engine.layouts.FinishReturn(file->shared));
   while (!entry.data.empty()) {
     const ClientError error = co_await write.Run();
     if (!error.ok()) ++file->shared->failed_writes;

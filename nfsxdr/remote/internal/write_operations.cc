@@ -24,8 +24,8 @@ Task<ClientError> RunWriter(OpenFile& file, uint64_t offset, Bytes data, ReadSou
     if (*window != 0)
       co_return co_await CopyThroughLayout(open, offset, data, source, options, *window);
   }
-  const FileLayout& layout = file.shared->layout;
-  NFSXDR_CO_TRY(co_await Until([&] { return !layout.returning; }));
+  if (file.shared->layout.owes_return())
+    NFSXDR_CO_TRY(co_await file.engine.layouts.FinishReturn(file.shared));
   const Lease<SparseWriter> writer(file.engine.writers, file.engine.session);
   // It is idle, and so starts.
   static_cast<void>(source != nullptr ? writer->Start(file.state, *source, options)
@@ -152,6 +152,10 @@ Task<ClientError> Durably(SharedFile& file, Compound& change, FileRange range) {
                 Commit4Args{range.offset,
                             range.length > UINT32_MAX ? 0 : static_cast<Count4>(range.length)});
   });
+  if (file.layout.owes_return()) {
+    const std::shared_ptr<SharedFile> shared = SharedFile::Of(file.engine, file.handle);
+    NFSXDR_CO_TRY(co_await file.engine.layouts.FinishReturn(shared));
+  }
   for (int tries = 0; tries < kMaxTries; ++tries) {
     NFSXDR_CO_TRY(co_await change.Run());
     NFSXDR_CO_TRY(co_await commit.Run());

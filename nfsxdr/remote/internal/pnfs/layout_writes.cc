@@ -126,7 +126,9 @@ Task<ClientError> Commit(std::shared_ptr<SharedFile> file) {
   if (error.ok()) {
     layout.setbacks = 0;
   } else {
-    file->engine.layouts.GiveUp(file);
+    // A metadata server that cannot be reached is waited for again only to report a failure.
+    file->engine.layouts.GiveUp(
+        file, error.kind != ClientError::Kind::kConnection || !layout.failures.empty());
   }
   co_return ClientError();
 }

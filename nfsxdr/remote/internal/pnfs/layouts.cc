@@ -98,7 +98,7 @@ Task<ClientOr<SegmentPtr>> Layouts::FindSegment(FilePtr file, StepKind kind, Fil
     NFSXDR_CO_TRY(co_await Until([&] {
       return !layout.returning && (!layout.getting || SegmentFor(layout, kind, range.offset));
     }));
-    if (!MayUse(*file, kind, range.end())) break;
+    if (!MayUse(*file, kind, range.end()) || layout.owes_return()) break;
     file->has_used_layouts = true;
     if (SegmentPtr segment = SegmentFor(layout, kind, range.offset)) {
       if (session_.has_fresh_lease(engine_.now)) co_return segment;
@@ -106,8 +106,7 @@ Task<ClientOr<SegmentPtr>> Layouts::FindSegment(FilePtr file, StepKind kind, Fil
       continue;
     }
     if (!MayAsk(*file, kind, range.end())) break;
-    // The first request is for all of the file, which most servers grant.
-    engine_.Spawn(Get(file, kind, layout.segments.empty() ? 0 : range.offset));
+    engine_.Spawn(Get(file, kind, range.offset));
     NFSXDR_CO_TRY(co_await Until([&] { return !layout.getting; }));
     if (layout.get_error.kind == Kind::kConnection) co_return layout.get_error;
   }
@@ -168,7 +167,8 @@ Task<ClientError> Layouts::AddSegments(OpenFile& file, StepKind kind, uint64_t o
   Layoutget4Args args;
   args.layout_type = layout.type = *type;
   args.iomode = kind == StepKind::kWrite ? Layoutiomode4::kRw : Layoutiomode4::kRead;
-  args.offset = offset;
+  // The first request is for all of the file, which most servers grant.
+  args.offset = layout.segments.empty() ? 0 : offset;
   args.length = UINT64_MAX;
   args.minlength = 1;
   args.maxcount = MaxCount(session_);
@@ -205,7 +205,7 @@ Task<ClientError> Layouts::AddSegments(OpenFile& file, StepKind kind, uint64_t o
     if (layout.segments.size() == kMaxSegments) layout.segments.erase(layout.segments.begin());
     layout.segments.push_back(*segment);
   }
-  if (SegmentFor(layout, kind, offset) == nullptr && offset != 0)
+  if (SegmentFor(layout, kind, offset) == nullptr && args.offset == offset)
     co_return ClientError::Of(Nfsstat4::kLayoutunavailable);
   co_return ClientError();
 }
@@ -268,9 +268,9 @@ void Layouts::Failed(const std::shared_ptr<SharedFile>& file, const DataFile& fa
   if (!is_kept) GiveUp(file);
 }
 
-void Layouts::GiveUp(const std::shared_ptr<SharedFile>& file) {
+void Layouts::GiveUp(const std::shared_ptr<SharedFile>& file, bool tells_server) {
   if (!file->layout.returning) Rest(file->layout, kRestAfterFailure);
-  GiveBack(file);
+  GiveBack(file, tells_server);
 }
 
 Task<ClientError> Layouts::Report(std::shared_ptr<SharedFile> file, FileLayout::Failure failure) {
@@ -303,18 +303,29 @@ Task<ClientError> Layouts::Return(std::shared_ptr<SharedFile> file, bool tells_s
   layout.segments.clear();
   co_await CommitLayoutWrites(file);
   co_await Drain(is_unused);
-  if (layout.stateid && tells_server) co_await SendReturn(*file);
-  layout.stateid.reset();
-  layout.failures.clear();
+  ClientError error;
+  if (layout.stateid && tells_server) error = co_await SendReturn(*file);
+  const bool is_unreachable = error.kind == Kind::kConnection;
+  // With no failure to report, it is enough that a recall is told that there is no layout.
+  layout.return_error = is_unreachable && !layout.failures.empty() ? error : ClientError();
+  if (layout.return_error.ok()) {
+    layout.stateid.reset();
+    layout.failures.clear();
+  }
   layout.returning = false;
   --returns_;
   // Whoever the layout was recalled for should not have to wait for a flush to see the data.
-  if (tells_server && file->journal.IsSuspect(session_.sessions_made()))
+  if (tells_server && !is_unreachable && file->journal.IsSuspect(session_.sessions_made()))
     co_await CommitJournal(file);
   co_return ClientError();
 }
 
-// If it fails, the layout is forgotten, and a recall is told that there is none.
+Task<ClientError> Layouts::FinishReturn(std::shared_ptr<SharedFile> file) {
+  GiveBack(file);
+  NFSXDR_CO_TRY(co_await Until([&] { return !file->layout.returning; }));
+  co_return file->layout.return_error;
+}
+
 Task<ClientError> Layouts::SendReturn(SharedFile& file) {
   constexpr int kMaxTries = 8;
   FileLayout& layout = file.layout;

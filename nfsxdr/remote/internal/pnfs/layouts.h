@@ -51,6 +51,7 @@ struct FileLayout {
   };
 
   bool is_held() const { return stateid.has_value() || getting; }
+  bool owes_return() const { return returning || !return_error.ok(); }
   ClientTime& rest_until(StepKind kind) { return rests_until[kind == StepKind::kWrite ? 1 : 0]; }
   // Keeps the newer of `given` and what it has.
   void Saw(const Stateid4& given);
@@ -68,6 +69,7 @@ struct FileLayout {
   ClientError get_error;
   bool returning = false;
   std::vector<Failure> failures;  // for LAYOUTRETURN
+  ClientError return_error;       // why the server has yet to hear of those
 
   // None is asked for until then, for reading and for writing. Each setback in a row doubles that.
   ClientTime rests_until[2] = {};
@@ -112,9 +114,11 @@ class Layouts {
   void Failed(const std::shared_ptr<SharedFile>& file, const DataFile& failed, NfsOpnum4 operation,
               FileRange range, const ClientError& why);
   // As GiveBack(), after a failure: the next layout is not asked for at once.
-  void GiveUp(const std::shared_ptr<SharedFile>& file);
+  void GiveUp(const std::shared_ptr<SharedFile>& file, bool tells_server = true);
   // Begins to return the file's layout, if it has one. Without `tells_server` it is only forgotten.
   void GiveBack(const std::shared_ptr<SharedFile>& file, bool tells_server = true);
+  // For a change through the metadata server, while the file's layout owes_return().
+  Task<ClientError> FinishReturn(std::shared_ptr<SharedFile> file);
 
   Nfsstat4 OnCallback(const NfsCbArgop4& callback);
   // Call it after the session has received anything.
