@@ -7,6 +7,7 @@ compiled_pages_test(
     pages = ["//:README.md"] + glob(["*.md"]),
     deps = [
         "//nfsxdr",
+        "//nfsxdr/proto:nfs3",
         "//nfsxdr/rdma",
         "//nfsxdr/remote",
         "//nfsxdr/server",
@@ -50,24 +51,4 @@ nfsxdr_cc_binary(
     testonly = True,
     srcs = ["tutorial_server.cc"],
     deps = ["//nfsxdr/server:network"],
-)
-
-# For tests/interop, which runs it against Linux's NFSv3 server.
-genrule(
-    name = "data_server_source",
-    srcs = ["other-protocols.md"],
-    outs = ["data_server.cc"],
-    cmd = "bash $(location extract_cpp.sh) $< 'cpp data_server.cc' >$@",
-    tools = ["extract_cpp.sh"],
-)
-
-nfsxdr_cc_library(
-    name = "data_server",
-    testonly = True,
-    srcs = ["data_server.cc"],
-    visibility = ["//tests:__subpackages__"],
-    deps = [
-        "//nfsxdr",
-        "//nfsxdr/proto:nfs3",
-    ],
 )
