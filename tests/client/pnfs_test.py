@@ -49,8 +49,9 @@ class Server:
         return {name: int(value) for name, value in pairs}
 
     def kill(self) -> None:
-        self.process.kill()
-        self.process.communicate()
+        if self.process.returncode is None:
+            self.process.kill()
+            self.process.communicate()
 
 
 class Listener:
@@ -98,7 +99,7 @@ class PnfsTest(unittest.TestCase):
 
     def start(self, *command: str) -> Server:
         server = Server(*command)
-        self.addCleanup(lambda: server.process.returncode is None and server.kill())
+        self.addCleanup(server.kill)
         return server
 
     def serve(self, *flags: str) -> Server:
