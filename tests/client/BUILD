@@ -83,6 +83,7 @@ nfsxdr_cc_library(
 
 nfsxdr_cc_test(
     name = "simulation_test",
+    size = "medium",
     srcs = [
         "layouts_test.cc",
         "requests_test.cc",

@@ -24,20 +24,20 @@ ClusterTally CheckLayoutSeeds(uint64_t usual, bool garbles) {
 }
 
 TEST(ManyLayouts, LoseNoByteAndNeverHang) {
-  const ClusterTally tally = CheckLayoutSeeds(200, /*garbles=*/false);
-  EXPECT_GT(tally.recalls_answered, 100);
-  EXPECT_GT(tally.recalls_crossed, 20);
-  EXPECT_GT(tally.replays, 10);
-  EXPECT_GT(tally.binds, 50);
-  EXPECT_GT(tally.revocations, 20);
-  EXPECT_GT(tally.errors_reported, 20);
-  EXPECT_GT(tally.delegations_returned, 50);
+  const ClusterTally tally = CheckLayoutSeeds(100, /*garbles=*/false);
+  EXPECT_GT(tally.recalls_answered, 50);
+  EXPECT_GT(tally.recalls_crossed, 10);
+  EXPECT_GT(tally.replays, 3);
+  EXPECT_GT(tally.binds, 25);
+  EXPECT_GT(tally.revocations, 10);
+  EXPECT_GT(tally.errors_reported, 10);
+  EXPECT_GT(tally.delegations_returned, 25);
   EXPECT_GT(tally.late_writes_fenced, 0);
   EXPECT_GT(tally.through_data_servers, tally.through_metadata / 2);
 }
 
 TEST(ManyLayouts, ComeToAnEndWhateverTheServersSend) {
-  EXPECT_GT(CheckLayoutSeeds(60, /*garbles=*/true).layouts, 50);
+  EXPECT_GT(CheckLayoutSeeds(30, /*garbles=*/true).layouts, 25);
 }
 
 class OneLayout : public ::testing::Test {

@@ -100,15 +100,13 @@ bool ClientSetup::ChooseStep() {
     if (step_ == Step::kReclaim && !files.ChooseCall(max_tested)) step_ = Step::kReclaimComplete;
     if (step_ == Step::kRepair && !files.ChooseCall(max_tested)) step_ = Step::kReady;
     if (step_ != Step::kReady) return true;
-    if (std::exchange(must_replace_, false)) {
-      EndSession();
-    } else if (must_reclaim_) {
+    if (must_reclaim_) {
       files.LoseAll();
       BeginReclaim();
     } else if (must_repair_ || files.has_stateids_to_release()) {
       std::exchange(must_repair_, false) ? files.BeginRepair() : files.BeginRelease();
       step_ = Step::kRepair;
-    } else if (closing_ && !session_.has_waiting_calls()) {
+    } else if (std::exchange(must_replace_, false) || (closing_ && !session_.has_waiting_calls())) {
       EndSession();
     } else {
       return false;
