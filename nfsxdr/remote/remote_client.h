@@ -37,8 +37,9 @@ class RemoteFile;
 class RemoteClient {
  public:
   // Connects to `url`, which is nfs://HOST[:PORT]/PATH, and makes a session. After a `?` it may
-  // have the options version=4, nfsport, nconnect, uid and gid. Every `path` below starts from that
-  // PATH, so "" is the URL itself, or from the server's root if it starts with a slash.
+  // have the options version=4, nfsport, nconnect, xprtsec, pnfs, uid and gid. Every `path` below
+  // starts from that PATH, so "" is the URL itself, or from the server's root if it starts with a
+  // slash.
   static ClientOr<RemoteClient> Connect(std::string_view url, const RemoteOptions& options = {});
   // The same, but the first request connects. It blocks only to look up a HOST that is a name.
   static ClientOr<RemoteClient> Create(std::string_view url, const RemoteOptions& options = {});
@@ -140,8 +141,11 @@ class RemoteClient {
 
   // The URL's PATH, decoded: "/a/b", or "" for the root.
   const std::string& path() const;
-  // The session underneath, for its limits and counters. Not while another thread uses the client.
+  // The session underneath, for its limits and counters. Not while another thread uses the client,
+  // as its own does while it holds a lock or a layout.
   const ClientSession& session() const;
+  // Its traffic so far, and how layouts have served it. Any thread may ask.
+  RemoteStats stats() const;
   // False after it has given up on the server, until a later call gets through.
   bool connected() const;
 

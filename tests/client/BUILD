@@ -1,4 +1,4 @@
-load("//bazel:defs.bzl", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library", "nfsxdr_cc_test")
+load("//bazel:defs.bzl", "nfsxdr_cc_binary", "nfsxdr_cc_fuzzer", "nfsxdr_cc_library", "nfsxdr_cc_test")
 
 nfsxdr_cc_library(
     name = "client_fixture",
@@ -46,26 +46,34 @@ nfsxdr_cc_library(
     name = "simulation",
     testonly = True,
     srcs = [
+        "cluster_simulation.cc",
         "engine_simulation.cc",
         "file_model.cc",
+        "many_layouts.cc",
         "many_requests.cc",
         "many_writers.cc",
         "one_writer.cc",
         "parser_check.cc",
         "scenarios.cc",
+        "simulated_cluster.cc",
+        "simulated_layouts.cc",
         "simulated_server.cc",
         "simulation.cc",
     ],
     hdrs = [
+        "cluster_simulation.h",
         "engine_simulation.h",
         "file_model.h",
         "parser_check.h",
         "scenarios.h",
+        "simulated_cluster.h",
         "simulated_server.h",
         "simulation.h",
+        "striped_storage.h",
     ],
     deps = [
         "//nfsxdr",
+        "//nfsxdr/proto:nfs3",
         "//nfsxdr/remote",
         "//nfsxdr/session:client",
         "//nfsxdr/session:server",
@@ -75,7 +83,9 @@ nfsxdr_cc_library(
 
 nfsxdr_cc_test(
     name = "simulation_test",
+    size = "medium",
     srcs = [
+        "layouts_test.cc",
         "requests_test.cc",
         "sessions_fixture.h",
         "shared_file_test.cc",
@@ -106,6 +116,28 @@ sh_test(
         "//tests/interop:client_checks.sh",
         "//tests/interop:scenario_lib.sh",
         "//tests/support:make_shapes",
+    ],
+)
+
+nfsxdr_cc_binary(
+    name = "flex_metadata",
+    testonly = True,
+    srcs = ["flex_metadata.cc"],
+    deps = [
+        "//nfsxdr/remote",
+        "//nfsxdr/server:network",
+        "//tests/support:require",
+    ],
+)
+
+sh_test(
+    name = "pnfs_test",
+    size = "medium",
+    srcs = ["pnfs_test.py"],
+    data = [
+        ":flex_metadata",
+        "//nfsxdr/cli:nfsxdr",
+        "//tests/tls:certificates.sh",
     ],
 )
 
