@@ -44,6 +44,10 @@ struct CheckOptions : FormatOptions {
   std::string file;
   std::string ignore;
   uint32_t timeout_seconds = 30;
+  bool alone = false;
+  bool write = false;
+  std::optional<uint32_t> seed;
+  std::optional<uint32_t> steps;
   std::vector<std::string> inputs;
 };
 

@@ -34,10 +34,13 @@ constexpr std::string_view kHelp = R"(Usage:
   nfsxdr decode --rpc [--hex] [--json] CAPTURE | CALLS [REPLIES]
       Prints each call with its reply, from a pcap or pcapng file or from the record-marked
       streams of one connection. It names each loss, and goes on at the next message.
-  nfsxdr check [--file=FILE] [--ignore=RULE[,RULE...]] [--hex] [--json] CAPTURE | CALLS REPLIES
+  nfsxdr check [--file=FILE] [--alone] [--ignore=RULE,...] [--hex] [--json] CAPTURE | CALLS REPLIES
   nfsxdr check [--file=FILE] [--ignore=...] [--timeout=SECONDS] [--json] nfs://HOST[:PORT]/PATH
       Prints each rule that a server breaks, in recorded traffic or while the file PATH is read.
       FILE is a copy of a file that is read. Exits with 1 for a broken rule, and 2 for no verdict.
+      --alone says that nobody outside the traffic wrote to its files.
+  nfsxdr check --write [--seed=N] [--steps=N] [--ignore=...] [--json] nfs://HOST[:PORT]/DIR
+      Changes files in a folder of its own, from two clients, and holds the server to a model.
   nfsxdr encode --type=NAME [--hex] FILE
       Turns the JSON that decode prints back into the same bytes.
   nfsxdr generate --type=NAME [--seed=N] [--count=N] [--damaged] [--corpus=FOLDER]
@@ -128,6 +131,10 @@ void AddFlags(CLI::App& app, CheckOptions& options) {
   AddText(app, "--file", options.file);
   AddText(app, "--ignore", options.ignore);
   AddNumber(app, "--timeout", options.timeout_seconds, 1, 3600);
+  app.add_flag("--alone", options.alone);
+  app.add_flag("--write", options.write);
+  AddNumber(app, "--seed", options.seed, 0, UINT32_MAX);
+  AddNumber(app, "--steps", options.steps, 1, 1'000'000'000);
   app.add_flag("--hex", options.hex);
   app.add_flag("--json", options.json);
   AddFiles(app, options.inputs);
