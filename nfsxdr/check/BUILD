@@ -4,8 +4,14 @@ load("//bazel:defs.bzl", "nfsxdr_cc_library")
 
 nfsxdr_cc_library(
     name = "check",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
+    srcs = glob([
+        "*.cc",
+        "writes/*.cc",
+    ]),
+    hdrs = glob([
+        "*.h",
+        "writes/*.h",
+    ]),
     visibility = ["//:__subpackages__"],
     deps = [
         "//nfsxdr/capture:streams",

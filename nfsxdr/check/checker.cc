@@ -1,11 +1,14 @@
 #include "nfsxdr/check/checker.h"
 
 #include <algorithm>
+#include <functional>
+#include <string_view>
 
 #include "nfsxdr/check/compound_rules.h"
 #include "nfsxdr/check/encoding_rules.h"
 #include "nfsxdr/check/file_trail.h"
 #include "nfsxdr/check/scorecard.h"
+#include "nfsxdr/walk/wire.h"
 #include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::check {
@@ -58,9 +61,7 @@ bool Checker::Judge(const capture::Exchange& exchange) {
   const capture::Message& call = *exchange.call;
   const std::optional<Envelope> envelope = Envelope::Of(call.bytes());
   const bool is_unseen = envelope ? envelope->changes_unseen : call.place.stream == 0;
-  if (is_unseen || MayBeGarbled(call)) {
-    history_.Changed({}, MomentOf(exchange, serial_));
-  }
+  if (is_unseen || MayBeGarbled(call)) MissChange({}, MomentOf(exchange, serial_));
   if (!envelope || envelope->is_encrypted) {
     findings_.Skip(envelope ? "calls that are encrypted, and their replies"
                             : "messages that are no RPC call, or whose header is cut off");
@@ -140,6 +141,7 @@ void Checker::JudgeCompound(const Visit& visit, Judged& judged) {
       findings_.Skip("results of calls that wrongly reuse a sequence ID");
     } else if (judged.is_sound) {
       JudgeOperations(visit, card, judged);
+      sessions_.JudgeReplay(visit.server, compound, turn, card);
     }
   }
   Remember(visit, judged, turn);
@@ -168,10 +170,7 @@ void Checker::Remember(const Visit& visit, const Judged& judged, const Sessions:
   const Compound& compound = judged.compound;
   const Moment when = MomentOf(visit.exchange, turn.oldest_in_flight);
   const std::vector<FileKey> trail = FollowFiles(visit.server, compound);
-  const auto note_effect = [&](Effect effect, const FileKey& file, const Moment& until) {
-    if (effect == Effect::kOnNames) history_.NamesChanged(until);
-    if (effect == Effect::kOnContent) history_.Changed(file, until);
-  };
+  JudgeWrites(visit, judged, turn, trail);
   // An operation that failed may have had an effect, but none after it ran.
   const size_t ran = judged.is_sound && !turn.is_false_retry ? compound.results.size() : SIZE_MAX;
   for (size_t i = 0; i < std::min(ran, compound.operations.size()); ++i) {
@@ -179,7 +178,9 @@ void Checker::Remember(const Visit& visit, const Judged& judged, const Sessions:
     const OpResult* result = i < judged.claims.size() ? &compound.results[i] : nullptr;
     Moment until = when;
     if (result != nullptr && GoesOnAfterItsReply(*result)) until.answered = UINT64_MAX;
-    note_effect(EffectOf(operation.argop(), &operation), trail[i], until);
+    const Effect effect = EffectOf(operation.argop(), &operation);
+    if (effect == Effect::kOnNames) history_.NamesChanged(until);
+    if (effect == Effect::kOnContent) history_.Changed(trail[i], until);
     if (result == nullptr) continue;
     if (GrantsStripes(operation, *result)) history_.Striped();
     if (result->ok()) history_.Named(trail[i]);
@@ -195,18 +196,53 @@ void Checker::Remember(const Visit& visit, const Judged& judged, const Sessions:
   // Of the operations that did not decode, only the first one's file is known.
   const size_t first_unknown = compound.operations.size();
   for (size_t i = first_unknown; i < compound.results.size(); ++i) {
-    note_effect(EffectOf(compound.results[i].value.resop(), nullptr),
-                i == first_unknown ? trail.back() : FileKey(), when);
+    const Effect effect = EffectOf(compound.results[i].value.resop(), nullptr);
+    if (effect == Effect::kOnNames) history_.NamesChanged(when);
+    if (effect == Effect::kOnContent)
+      MissChange(i == first_unknown ? trail.back() : FileKey(), when);
   }
   if (!judged.is_sound && first_unknown < compound.operation_count.value_or(1)) {
-    history_.Changed({}, when);
+    MissChange({}, when);
   }
+}
+
+void Checker::JudgeWrites(const Visit& visit, const Judged& judged, const Sessions::Turn& turn,
+                          const std::vector<FileKey>& trail) {
+  const Compound& compound = judged.compound;
+  const capture::Place& place = visit.exchange.call->place;
+  Occasion occasion = {MomentOf(visit.exchange, turn.oldest_in_flight), place.connection->number};
+  if (const Sequence4Args* sequence = compound.sequence()) {
+    occasion.link = std::hash<std::string_view>()(internal::AsText(sequence->sessionid));
+  }
+  // Without slots, saved streams do not show which calls were in flight together.
+  if (place.packet == 0 && compound.minor_version == 0) occasion.when.sent = 0;
+  std::optional<Scorecard> card;
+  if (!judged.claims.empty()) card.emplace(*visit.exchange.reply, &compound, findings_);
+  const size_t ran = judged.is_sound && !turn.is_false_retry ? compound.results.size() : SIZE_MAX;
+  size_t saved = SIZE_MAX;
+  for (size_t i = 0; i < std::min(ran, compound.operations.size()); ++i) {
+    const NfsArgop4& operation = compound.operations[i];
+    if (operation.argop() == NfsOpnum4::kSavefh) saved = i;
+    const bool has_result = i < judged.claims.size() && !turn.is_retry;
+    occasion.result = has_result ? &compound.results[i] : nullptr;
+    occasion.card = has_result ? &*card : nullptr;
+    writes_.Note(operation, trail[i], saved != SIZE_MAX ? trail[saved] : FileKey(), occasion);
+    if (!has_result) continue;
+    if (judged.claims[i]) writes_.Claimed(trail[i], *judged.claims[i], occasion);
+    names_.Judge(compound, i, trail, *card);
+  }
+}
+
+void Checker::MissChange(const FileKey& file, const Moment& when) {
+  history_.Changed(file, when);
+  writes_.MissChange(when);
 }
 
 void Checker::MissCalls(const capture::Place& place) {
   ++serial_;
   const uint64_t now = place.packet != 0 ? place.packet : serial_;
   history_.Changed({}, {serial_, now, now});
+  writes_.MissCalls({serial_, now, now});
 }
 
 // A reply without its call cannot be judged, but may show that some file changed.
@@ -218,7 +254,9 @@ void Checker::RememberLoneReply(const capture::Message& reply) {
   for (const OpResult& result : compound.results) {
     const Effect effect = EffectOf(result.value.resop(), nullptr);
     if (effect == Effect::kOnNames) history_.NamesChanged(when);
-    if (effect == Effect::kOnContent) history_.Changed({}, when);
+    if (effect != Effect::kOnContent) continue;
+    history_.Changed({}, when);
+    writes_.MissCalls(when);
   }
 }
 

@@ -17,14 +17,17 @@
 #include "nfsxdr/check/layout_rules.h"
 #include "nfsxdr/check/read_rules.h"
 #include "nfsxdr/check/sessions.h"
+#include "nfsxdr/check/writes/name_rules.h"
+#include "nfsxdr/check/writes/write_history.h"
 #include "nfsxdr/rpc/header.h"
 
 namespace nfsxdr::check {
 
 class Checker {
  public:
-  // Borrows both.
-  Checker(Findings& findings, FileHistory& history) : findings_(findings), history_(history) {}
+  // Borrows all three.
+  Checker(Findings& findings, FileHistory& history, WriteHistory& writes)
+      : findings_(findings), history_(history), writes_(writes) {}
 
   // Exchanges must come in the order that TrafficSink describes. Returns whether it is of a known
   // procedure, and has a whole reply whose RPC header decodes.
@@ -54,12 +57,17 @@ class Checker {
   void JudgeCompound(const Visit& visit, Judged& judged);
   void JudgeOperations(const Visit& visit, const Scorecard& card, Judged& judged);
   void Remember(const Visit& visit, const Judged& judged, const Sessions::Turn& turn);
+  void JudgeWrites(const Visit& visit, const Judged& judged, const Sessions::Turn& turn,
+                   const std::vector<FileKey>& trail);
+  void MissChange(const FileKey& file, const Moment& when);
   void RememberLoneReply(const capture::Message& reply);
   Moment MomentOf(const capture::Exchange& exchange, uint64_t oldest_in_flight) const;
 
   Findings& findings_;
   FileHistory& history_;
+  WriteHistory& writes_;
   Sessions sessions_;
+  NameRules names_;
   LayoutRules layouts_;
   uint64_t serial_ = 0;
 };

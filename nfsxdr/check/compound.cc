@@ -60,6 +60,9 @@ std::string ArgumentsInShort(const NfsArgop4& operation) {
   if (const auto* read = operation.if_read_plus()) {
     return StrFormat("(offset %d, count %d)", read->offset, read->count);
   }
+  if (const auto* write = operation.if_write()) {
+    return StrFormat("(offset %d, count %d)", write->offset, write->data.size());
+  }
   if (const auto* seek = operation.if_seek()) {
     return StrFormat("(%s from %d)", seek->what == DataContent4::kData ? "data" : "hole",
                      seek->offset);

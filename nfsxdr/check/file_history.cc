@@ -228,6 +228,7 @@ void FileHistory::Finish() {
     }
     EndVersion(file, false);
   }
+  files_.clear();
 }
 
 }  // namespace nfsxdr::check

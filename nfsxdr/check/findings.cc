@@ -31,8 +31,17 @@ constexpr RuleText kRuleTexts[] = {
     {"seek-no-data", "RFC 7862 §15.11.3"},
     {"layout", "RFC 5661 §18.43.3"},
     {"device", "RFC 5661 §18.40.3"},
+    {"read-back", "RFC 5661 §18.32.3"},
+    {"size", "RFC 5661 §5.8.1.5"},
+    {"change", "RFC 5661 §5.8.1.4"},
+    {"verifier", "RFC 5661 §18.32.3"},
+    {"new-handle", "RFC 5661 §18.16.3"},
+    {"name", "implied by RFC 5661 §14.5"},
+    {"replay", "RFC 5661 §2.10.6.1.3"},
+    {"outcome", "RFC 5661 §15.1"},
+    {"entries", "RFC 5661 §18.23.3"},
 };
-static_assert(std::size(kRuleTexts) == static_cast<size_t>(Rule::kDevice) + 1);
+static_assert(std::size(kRuleTexts) == static_cast<size_t>(Rule::kEntries) + 1);
 
 }  // namespace
 
@@ -84,6 +93,19 @@ void Findings::GiveUp(std::string why) {
   if (why_no_verdict_.empty()) why_no_verdict_ = std::move(why);
 }
 
+void Findings::GiveUpToo(const std::string& why) {
+  why_no_verdict_ += why_no_verdict_.empty() ? why : "; " + why;
+}
+
+void Findings::AddSequence(Sequence sequence, const Findings& its_own) {
+  const auto is_of_rule = [&](const Finding& kept) { return kept.fault.rule == sequence.rule; };
+  if (std::ranges::any_of(its_own.kept_, is_of_rule)) std::erase_if(kept_, is_of_rule);
+  for (const Finding& finding : its_own.kept_) {
+    if (is_of_rule(finding)) Keep(finding);
+  }
+  sequences_.push_back(std::move(sequence));
+}
+
 void Findings::Merge(const Findings& other) {
   for (const auto& [rule, count] : other.counts_) {
     counts_[rule].judged += count.judged;
@@ -104,6 +126,20 @@ uint64_t Findings::broken() const {
   uint64_t sum = 0;
   for (const auto& [rule, count] : counts_) sum += count.broken;
   return sum;
+}
+
+uint64_t Findings::broken(Rule rule) const {
+  const auto count = counts_.find(rule);
+  return count != counts_.end() ? count->second.broken : 0;
+}
+
+std::string Findings::UnusedRules() const {
+  std::string names;
+  for (const RuleText& text : kRuleTexts) {
+    if (counts_.contains(static_cast<Rule>(&text - kRuleTexts))) continue;
+    names.append(names.empty() ? "" : ", ").append(text.name);
+  }
+  return names;
 }
 
 }  // namespace nfsxdr::check

@@ -36,6 +36,15 @@ enum class Rule : uint8_t {
   kSeekNoData,
   kLayout,
   kDevice,
+  kReadBack,
+  kSize,
+  kChange,
+  kVerifier,
+  kNewHandle,
+  kName,
+  kReplay,
+  kOutcome,
+  kEntries,
 };
 
 struct RuleText {
@@ -71,6 +80,13 @@ struct Finding {
   std::vector<std::byte> bytes;  // of the message, around the fault
 };
 
+// The steps of `check --write` that break a rule, each in words that are safe to print.
+struct Sequence {
+  Rule rule{};
+  std::vector<std::string> steps;
+  bool repeats = false;  // It broke the rule again, and is as short as it could be made.
+};
+
 class Findings {
  public:
   // Further findings of a rule are only counted.
@@ -87,9 +103,16 @@ class Findings {
   void Break(Finding finding);
   // Counts something that was not judged. `reason` must come from a small set.
   void Skip(std::string_view reason, uint64_t count = 1);
+  // The same for what cannot be counted. Its count is 0.
+  void SkipAll(std::string_view reason) { skipped_.try_emplace(std::string(reason)); }
   // Says that the whole is no verdict. The first reason is kept.
   void GiveUp(std::string why);
+  // The same for a reason that must be told, even after another.
+  void GiveUpToo(const std::string& why);
   void CountReply() { ++replies_; }
+  void SetSeed(uint32_t seed) { seed_ = seed; }
+  // Adds a sequence. If `its_own` has findings of that rule, they replace those that were kept.
+  void AddSequence(Sequence sequence, const Findings& its_own);
 
   // Adds the counts and findings of `other`.
   void Merge(const Findings& other);
@@ -102,6 +125,11 @@ class Findings {
   const std::string& why_no_verdict() const { return why_no_verdict_; }
   uint64_t replies() const { return replies_; }
   uint64_t broken() const;
+  uint64_t broken(Rule rule) const;
+  // The names of the rules that nothing was held to, between commas.
+  std::string UnusedRules() const;
+  std::optional<uint32_t> seed() const { return seed_; }
+  const std::vector<Sequence>& sequences() const { return sequences_; }
 
  private:
   void Keep(Finding finding);
@@ -111,6 +139,8 @@ class Findings {
   std::map<std::string, uint64_t, std::less<>> skipped_;
   std::string why_no_verdict_;
   uint64_t replies_ = 0;
+  std::optional<uint32_t> seed_;
+  std::vector<Sequence> sequences_;
 };
 
 }  // namespace nfsxdr::check

@@ -213,6 +213,11 @@ std::optional<Fault> Claim::AgainstContent(const testing::FileImage& file) const
   return SeekAgainstSize(file.size);
 }
 
+Fault Claim::WrongByte(const std::byte* given, const std::string& text) const {
+  return Worded(Rule::kReadBack,
+                result_->at + (given != nullptr ? given - result_->bytes.data() : 0), text);
+}
+
 void Claim::CountPasses(const std::optional<Fault>& fault, Findings& findings) const {
   if (fault) return;
   findings.Pass(size_rule());

@@ -33,11 +33,15 @@ class Claim {
   // Counts the rules that were obeyed, given the fault that was found, if any.
   void CountPasses(const std::optional<Fault>& fault, Findings& findings) const;
 
+  // The fault of giving a byte that was not written. `given` is among data(), or null for a hole.
+  Fault WrongByte(const std::byte* given, const std::string& text) const;
+
   bool is_seek() const { return opcode_ == NfsOpnum4::kSeek; }
   bool eof() const { return eof_; }
   // The bytes that it gives, and the ranges that it calls zeros, in a file of that size.
   const std::vector<testing::FileExtent>& data() const { return data_; }
   std::vector<FileRange> Zeros(uint64_t size) const;
+  uint64_t offset() const { return offset_; }
   // Where a read's segments end, or what SEEK found.
   uint64_t end() const { return end_; }
 

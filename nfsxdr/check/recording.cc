@@ -65,7 +65,8 @@ void RecordingCheck::Judge(const capture::Exchange& exchange) {
     return;
   }
   const bool is_nfs_reply = checker_.Judge(exchange);
-  if (is_whole_ && !exchange.call && exchange.earlier_call.empty()) {
+  if (is_whole_ && !exchange.call && exchange.earlier_call.empty() &&
+      exchange.reply->place.stream == 1) {
     Scorecard(*exchange.reply, nullptr, findings_)
         .Require(false, Rule::kFraming, 0, "the reply's xid is that of no call (RFC 5531 §9)");
   }
@@ -165,6 +166,8 @@ void RecordingCheck::Finish() {
                      "tell which");
   }
   history_.Finish();
+  writes_.Finish();
+  findings_.SkipAll("whether data outlasts a crash, unless the traffic shows one");
 }
 
 }  // namespace nfsxdr::check

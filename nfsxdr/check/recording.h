@@ -18,17 +18,19 @@ namespace nfsxdr::check {
 class RecordingCheck final : public capture::TrafficSink {
  public:
   // Borrows both. `copy` may be null. `is_whole` says that saved streams have lost nothing.
-  RecordingCheck(const LocalCopy* copy, Findings& findings, bool is_whole = false)
+  RecordingCheck(const LocalCopy* copy, Findings& findings, bool is_whole = false,
+                 Writers writers = Writers::kAnyone)
       : findings_(findings),
         is_whole_(is_whole),
         history_(copy, findings),
-        checker_(findings, history_) {}
+        writes_(writers, findings),
+        checker_(findings, history_, writes_) {}
 
   void OnExchange(const capture::Exchange& exchange) override;
   void OnGap(const capture::Gap& gap) override;
   void OnClose(const capture::Connection& connection) override;
 
-  // Call it once, after the last of those.
+  // Records what had to wait for the end of the traffic. More traffic may follow.
   void Finish();
 
  private:
@@ -41,6 +43,7 @@ class RecordingCheck final : public capture::TrafficSink {
   Findings& findings_;
   bool is_whole_;
   FileHistory history_;
+  WriteHistory writes_;
   Checker checker_;
   // The connections whose last message from the server was a whole NFS reply. Any other may be out
   // of step, having taken a file's data for a message.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_format.h"
 #include "nfsxdr/json/json_writer.h"
@@ -11,7 +13,7 @@
 namespace nfsxdr::check {
 namespace {
 
-std::string NameOf(Rule rule) { return std::string(TextOf(rule).name); }
+std::string RuleName(Rule rule) { return std::string(TextOf(rule).name); }
 
 // Words of hex, with the one at fault in brackets.
 std::string MarkedWords(const Finding& finding) {
@@ -28,11 +30,37 @@ std::string MarkedWords(const Finding& finding) {
 
 void AppendFinding(const Finding& finding, std::string& text) {
   const Fault& fault = finding.fault;
-  absl::StrAppendFormat(&text, "%s: %s (%s)\n  in    %s", NameOf(fault.rule), Printable(fault.what),
-                        fault.Source(), Printable(finding.place));
+  absl::StrAppendFormat(&text, "%s: %s (%s)\n  in    %s", RuleName(fault.rule),
+                        Printable(fault.what), fault.Source(), Printable(finding.place));
   if (finding.xid) absl::StrAppendFormat(&text, ", xid 0x%08x", *finding.xid);
   if (!finding.call.empty()) absl::StrAppendFormat(&text, "\n  call  %s", Printable(finding.call));
   absl::StrAppendFormat(&text, "\n  byte  %d:%s\n\n", fault.at, MarkedWords(finding));
+}
+
+void AppendSequence(const Sequence& sequence, std::string& text) {
+  absl::StrAppendFormat(&text,
+                        sequence.repeats ? "The shortest sequence found that breaks %s%s:\n"
+                                         : "The sequence that broke %s%s:\n",
+                        RuleName(sequence.rule),
+                        sequence.repeats ? "" : ", which was not repeated");
+  int number = 0;
+  for (const std::string& step : sequence.steps) {
+    absl::StrAppendFormat(&text, "%4d. %s\n", ++number, Printable(step));
+  }
+  text += '\n';
+}
+
+// With what no verdict covers. A count of 0 stands for all there is.
+std::vector<std::pair<std::string, uint64_t>> NotJudged(const Findings& findings) {
+  std::vector<std::pair<std::string, uint64_t>> list(findings.skipped().begin(),
+                                                     findings.skipped().end());
+  std::ranges::stable_partition(list, [](const auto& entry) { return entry.second != 0; });
+  if (findings.counts().empty()) return list;
+  list.emplace_back("locks, rights, owners, times, symbolic links and extended attributes", 0);
+  if (const std::string rules = findings.UnusedRules(); !rules.empty()) {
+    list.emplace_back("the rules that were never applied: " + rules, 0);
+  }
+  return list;
 }
 
 std::string LastLine(const Findings& findings) {
@@ -60,19 +88,26 @@ Verdict VerdictOf(const Findings& findings) {
 std::string AsText(const Findings& findings) {
   std::string text;
   for (const Finding& finding : findings.kept()) AppendFinding(finding, text);
+  for (const Sequence& sequence : findings.sequences()) AppendSequence(sequence, text);
   if (!findings.counts().empty()) text += "Rule              Judged    Broken\n";
   for (const auto& [rule, count] : findings.counts()) {
-    absl::StrAppendFormat(&text, "%-14s%10d%10d", NameOf(rule), count.judged, count.broken);
-    if (count.broken > Findings::kKeptForEachRule) {
+    absl::StrAppendFormat(&text, "%-14s%10d%10d", RuleName(rule), count.judged, count.broken);
+    if (count.broken > Findings::kKeptForEachRule && !findings.seed()) {
       absl::StrAppendFormat(&text, "  (the first %d are shown)", Findings::kKeptForEachRule);
     }
     text += '\n';
   }
-  if (!findings.skipped().empty()) text += text.empty() ? "Not judged:\n" : "\nNot judged:\n";
-  for (const auto& [reason, count] : findings.skipped()) {
-    absl::StrAppendFormat(&text, "%7d  %s\n", count, Printable(reason));
+  const auto not_judged = NotJudged(findings);
+  if (!not_judged.empty()) text += text.empty() ? "Not judged:\n" : "\nNot judged:\n";
+  for (const auto& [reason, count] : not_judged) {
+    absl::StrAppendFormat(&text, "%7s  %s\n", count != 0 ? std::to_string(count) : "all",
+                          Printable(reason));
   }
-  return text + (text.empty() ? "" : "\n") + LastLine(findings);
+  if (!text.empty()) text += '\n';
+  if (const std::optional<uint32_t> seed = findings.seed()) {
+    absl::StrAppendFormat(&text, "To run the same steps again, add --seed=%d.\n", *seed);
+  }
+  return text + LastLine(findings);
 }
 
 std::string AsJson(const Findings& findings) {
@@ -93,7 +128,7 @@ std::string AsJson(const Findings& findings) {
   out.BeginArray("findings");
   for (const Finding& finding : findings.kept()) {
     out.BeginObject({}, false);
-    text("rule", NameOf(finding.fault.rule));
+    text("rule", RuleName(finding.fault.rule));
     text("what", finding.fault.what);
     text("rfc", finding.fault.Source());
     text("place", finding.place);
@@ -108,20 +143,34 @@ std::string AsJson(const Findings& findings) {
   out.BeginArray("rules");
   for (const auto& [rule, count] : findings.counts()) {
     out.BeginObject({}, false);
-    text("rule", NameOf(rule));
+    text("rule", RuleName(rule));
     number("judged", count.judged);
     number("broken", count.broken);
     out.EndObject();
   }
   out.EndArray();
   out.BeginArray("not_judged");
-  for (const auto& [reason, count] : findings.skipped()) {
+  for (const auto& [reason, count] : NotJudged(findings)) {
     out.BeginObject({}, false);
     text("what", reason);
     number("count", count);
     out.EndObject();
   }
   out.EndArray();
+  if (findings.seed()) {
+    number("seed", *findings.seed());
+    out.BeginArray("sequences");
+    for (const Sequence& sequence : findings.sequences()) {
+      out.BeginObject({}, false);
+      text("rule", RuleName(sequence.rule));
+      out.Number("repeats", {.kind = schema::Kind::kBool}, sequence.repeats);
+      out.BeginArray("steps");
+      for (const std::string& step : sequence.steps) text({}, step);
+      out.EndArray();
+      out.EndObject();
+    }
+    out.EndArray();
+  }
   out.EndObject();
   return json;
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string_view>
 
+#include "nfsxdr/check/file_trail.h"
 #include "nfsxdr/nfs4/internal/op_rules.h"
 #include "nfsxdr/walk/wire.h"
 
@@ -37,15 +38,50 @@ Sessions::Turn Sessions::TakeTurn(const std::string& server, const Compound& com
   }
 
   // The start tells calls apart, without reading all the data of a WRITE.
-  const size_t hash = std::hash<std::string_view>()(internal::AsText(call.bytes).substr(0, 1024));
+  const size_t hash = std::hash<std::string_view>()(internal::AsText(call.bytes).substr(0, 1024)) +
+                      call.bytes.size();
   turn.is_retry = slot.sequenceid == sequence->sequenceid;
   turn.is_false_retry = turn.is_retry && slot.call_hash != hash;
   const bool refused = !compound.results.empty() && !compound.results[0].ok();
   if (!turn.is_retry && !refused) {
     slot.sequenceid = sequence->sequenceid;
     slot.call_hash = hash;
+    slot.answer.reset();
   }
   return turn;
+}
+
+void Sessions::JudgeReplay(const std::string& server, const Compound& compound, const Turn& turn,
+                           const Scorecard& card) {
+  const Sequence4Args* sequence = compound.sequence();
+  if (sequence == nullptr || sequence->slotid >= kMaxSlots || compound.results.empty()) return;
+  const auto session = sessions_.find({server, sequence->sessionid});
+  if (session == sessions_.end() || !session->second.slots.contains(sequence->slotid)) return;
+  std::optional<Answer>& first = session->second.slots[sequence->slotid].answer;
+  const bool is_uncached = compound.status == Nfsstat4::kRetryUncachedRep;
+  if (!compound.results[0].ok() && !is_uncached) return;
+  // A reply that need not be cached may be made again, if that does no harm.
+  const auto has_effect = [](const NfsArgop4& one) {
+    return EffectOf(one.argop(), &one) != Effect::kNone;
+  };
+  if (!sequence->cachethis &&
+      (is_uncached || std::ranges::none_of(compound.operations, has_effect))) {
+    return;
+  }
+  Answer answer = {card.message().xid().value_or(0), compound.status};
+  for (const OpResult& result : std::span(compound.results).subspan(1)) {
+    answer.hash = answer.hash * 31 + std::hash<std::string_view>()(internal::AsText(result.bytes));
+  }
+  if (!first || !turn.is_retry) {
+    if (!is_uncached && compound.status != Nfsstat4::kRepTooBigToCache) first = answer;
+    return;
+  }
+  // A slot that the server has taken away starts again at 1.
+  if (sequence->sequenceid <= 1 && answer.xid != first->xid) return;
+  card.Require(answer.hash == first->hash && answer.status == first->status, Rule::kReplay,
+               compound.reply_at,
+               "a retry on slot %d gets other results than the call did, with %s after %s",
+               sequence->slotid, NameOf(answer.status), NameOf(first->status));
 }
 
 void Sessions::Created(const std::string& server, const CreateSession4Resok& granted) {

@@ -33,6 +33,9 @@ class Sessions {
   // Notes a call. `serial` counts the calls, and `server` tells one server from another.
   Turn TakeTurn(const std::string& server, const Compound& compound, const Body& call,
                 uint64_t serial);
+  // Holds the reply to a retry to the first reply. It must have decoded, and follow TakeTurn().
+  void JudgeReplay(const std::string& server, const Compound& compound, const Turn& turn,
+                   const Scorecard& card);
   void Created(const std::string& server, const CreateSession4Resok& granted);
 
   // Holds the exchange to the limits of its session, if those are known. Returns how many bytes
@@ -41,9 +44,15 @@ class Sessions {
                                     size_t call_size, const Scorecard& card) const;
 
  private:
+  struct Answer {
+    uint32_t xid = 0;
+    Nfsstat4 status{};
+    size_t hash = 0;  // of the results after SEQUENCE's, which may be made anew
+  };
   struct SlotUse {
     std::optional<uint32_t> sequenceid;  // of the last call that the server took
     size_t call_hash = 0;
+    std::optional<Answer> answer;
     std::optional<uint64_t> in_flight;
   };
   struct Session {

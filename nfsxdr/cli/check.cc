@@ -3,15 +3,18 @@
 #include <cstdio>
 #include <new>
 #include <optional>
+#include <random>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_split.h"
 #include "nfsxdr/capture/traffic.h"
 #include "nfsxdr/check/live/live.h"
+#include "nfsxdr/check/live/write_check.h"
 #include "nfsxdr/check/recording.h"
 #include "nfsxdr/check/report.h"
 #include "nfsxdr/cli/command.h"
+#include "nfsxdr/transfer/interrupt.h"
 #include "nfsxdr/walk/escape.h"
 
 namespace nfsxdr::cli {
@@ -21,18 +24,44 @@ bool IsLive(const CheckOptions& options) {
   return options.inputs[0].find("://") != std::string::npos;
 }
 
-void RunCheck(const CheckOptions& options, check::Findings& findings) {
+// Null if the flags fit the inputs.
+const char* Misuse(const CheckOptions& options) {
+  const size_t count = options.inputs.size();
+  if (options.write && (count != 1 || !IsLive(options))) {
+    return "check --write takes a directory on a server: nfs://HOST[:PORT]/DIR";
+  }
+  if (count == 0 || count > (IsLive(options) ? 1 : 2)) {
+    return "check takes a CAPTURE, CALLS and REPLIES, or nfs://HOST[:PORT]/PATH";
+  }
+  if (!options.write && (options.seed || options.steps)) return "--seed and --steps need --write";
+  if (options.write && !options.file.empty())
+    return "--write makes its own files, and takes no --file";
+  return options.alone && IsLive(options) ? "--alone is for recorded traffic" : nullptr;
+}
+
+void RunCheck(const CheckOptions& options, const std::vector<check::Rule>& ignored,
+              check::Findings& findings) {
   std::optional<check::LocalCopy> copy;
   if (!options.file.empty()) {
     absl::StatusOr<check::LocalCopy> loaded = check::LocalCopy::Load(options.file);
     if (!loaded.ok()) return findings.GiveUp(std::string(loaded.status().message()));
     copy = *std::move(loaded);
   }
-  if (IsLive(options)) {
-    return check::CheckServer(options.inputs[0], std::chrono::seconds(options.timeout_seconds),
-                              copy ? &*copy : nullptr, findings);
+  RemoteOptions remote = {.timeout = std::chrono::seconds(options.timeout_seconds)};
+  if (options.write) {
+    transfer::CatchInterrupts();
+    remote.interrupted = [] { return !transfer::CheckInterrupt().ok(); };
+    check::WriteCheck what = {.seed = options.seed.value_or(std::random_device()()),
+                              .ignored = ignored};
+    what.steps = options.steps.value_or(what.steps);
+    return check::CheckWrites(options.inputs[0], remote, what, findings);
   }
-  check::RecordingCheck recording(copy ? &*copy : nullptr, findings);
+  if (IsLive(options)) {
+    return check::CheckServer(options.inputs[0], remote, copy ? &*copy : nullptr, findings);
+  }
+  check::RecordingCheck recording(
+      copy ? &*copy : nullptr, findings, /*is_whole=*/false,
+      options.alone ? check::Writers::kOnlyTheTraffic : check::Writers::kAnyone);
   const absl::Status status =
       capture::ReadTraffic(options.inputs, options.input_format(), recording);
   const bool looks_like_mount_source =
@@ -48,9 +77,7 @@ void RunCheck(const CheckOptions& options, check::Findings& findings) {
 }  // namespace
 
 int Check(const CheckOptions& options) {
-  if (options.inputs.empty() || options.inputs.size() > (IsLive(options) ? 1 : 2)) {
-    return UsageError("check takes a CAPTURE, CALLS and REPLIES, or nfs://HOST[:PORT]/PATH");
-  }
+  if (const char* misuse = Misuse(options)) return UsageError(misuse);
   std::vector<check::Rule> ignored;
   for (const absl::string_view word : absl::StrSplit(options.ignore, ',', absl::SkipEmpty())) {
     const std::string name(word);
@@ -65,7 +92,7 @@ int Check(const CheckOptions& options) {
   capture::ExitIfMappedFileShrinks(static_cast<int>(check::Verdict::kNone));
   check::Findings findings;
   try {
-    RunCheck(options, findings);
+    RunCheck(options, ignored, findings);
   } catch (const std::bad_alloc&) {
     findings.GiveUp("out of memory");
   }
@@ -75,6 +102,7 @@ int Check(const CheckOptions& options) {
     std::perror("nfsxdr: standard output");
     return static_cast<int>(check::Verdict::kNone);
   }
+  transfer::DieIfInterrupted();
   return static_cast<int>(check::VerdictOf(findings));
 }
 

@@ -15,11 +15,22 @@ nfsxdr_cc_library(
 
 nfsxdr_cc_test(
     name = "check_test",
-    srcs = glob(["*_test.cc"]),
+    size = "medium",
+    srcs = glob([
+        "*_test.cc",
+        "faulty_*",
+    ]),
+    tags = ["no-sandbox"],  # whose user namespace has only one user
     deps = [
         ":script",
+        "//nfsxdr/capture",
+        "//nfsxdr/check/live",
+        "//nfsxdr/server:network",
         "//examples/fuzz_encoder:harness",
         "//tests/kit:faulty_codecs",
+        "//tests/support:capture_writer",
+        "//tests/support:require",
+        "//tests/support:subprocess",
     ],
 )
 
@@ -28,6 +39,7 @@ sh_test(
     size = "medium",
     srcs = ["command_test.py"],
     data = [
+        "//examples:sqlite_server",
         "//nfsxdr/cli:nfsxdr",
         "//tests/captures",
     ],

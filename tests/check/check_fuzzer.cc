@@ -53,11 +53,45 @@ Op ArbitraryOp(Entropy& entropy) {
                   ArbitraryOf(kind.result, entropy));
 }
 
+// Few values, so that operations agree often enough for the rules of the write path to go deep.
+std::vector<Op> ArbitraryChange(Entropy& entropy) {
+  const uint64_t at = entropy.UpTo(9);
+  const uint64_t length = entropy.UpTo(8);
+  const uint64_t verifier = entropy.UpTo(2);
+  const auto getattr = [&] {
+    const uint64_t size = entropy.OneIn(2) ? at + length : 8;
+    return Getattr(size, entropy.UpTo(2));
+  };
+  constexpr const char* kNames[] = {"a", "", ".."};
+  const std::string copy = std::string(32, '\0') + Hyper(0) + Hyper(at) + Hyper(length);
+  const Op ops[] = {
+      WriteAt(at, Pattern(length, at), verifier),
+      WriteAt(at, Pattern(length), verifier),
+      Read(at, 8, false, Pattern(length, at)),
+      Commit(verifier),
+      SetSize(at),
+      Allocate(at, length),
+      Deallocate(at, length),
+      Answered(71, copy, Words({0})),
+      Answered(60, copy + Words({1, 1, 0}),
+               Words({0, 0}) + Hyper(length) + Words({0}) + Hyper(verifier) + Words({1, 1})),
+      MakeDirectory(entropy.Pick(kNames), 1, verifier)};
+  const Op& op = entropy.Pick(ops);
+  return {getattr(), Answered(32, "", Words({0})), op, Getfh("file"), getattr()};
+}
+
 // The first word says where the client's stream ends and the server's starts.
 std::vector<std::byte> MakeSession(Entropy& entropy) {
   Script script;
-  script.Add({CreateSession(200, 100)});
-  for (uint32_t id = 1; id == 1 || !entropy.OneIn(3); ++id) {
+  const bool writes = entropy.OneIn(2);
+  if (!writes) script.Add({CreateSession(200, 100)});
+  for (uint32_t id = 1; writes && id <= 7; ++id) {
+    std::vector<Op> ops = ArbitraryChange(entropy);
+    ops.insert(ops.begin(), {Sequence(id, true), Putfh()});
+    script.Add(ops);
+    if (id == 2 && entropy.OneIn(2)) script.Add(ops);
+  }
+  for (uint32_t id = 1; !writes && (id == 1 || !entropy.OneIn(3)); ++id) {
     script.Add(
         {Sequence(id, entropy.OneIn(4)), Putfh(), ArbitraryOp(entropy), ArbitraryOp(entropy)});
   }
@@ -80,9 +114,13 @@ void Run(internal::ByteSpan input) {
                          .replies = std::string(streams.substr(edge))};
   const std::string start = Pattern(5);
   const check::LocalCopy copy = {"copy", "--file", 8, {{0, internal::AsBytes(start)}}, nullptr};
-  const check::Findings findings = script.Check(edge % 8 == 0 ? &copy : nullptr);
-  NFSXDR_REQUIRE(IsPlainText(AsText(findings)) && IsPlainText(AsJson(findings)));
+  const check::Findings findings =
+      script.Check(edge % 8 == 0 ? &copy : nullptr,
+                   edge % 3 == 0 ? check::Writers::kOnlyTheTraffic : check::Writers::kAnyone);
+  const std::string text = AsText(findings);
+  NFSXDR_REQUIRE(IsPlainText(text) && IsPlainText(AsJson(findings)));
   NFSXDR_REQUIRE(findings.replies() != 0 || VerdictOf(findings) != check::Verdict::kPassed);
+  NFSXDR_REQUIRE(text.find("Not judged:") != std::string::npos);
 }
 
 }  // namespace

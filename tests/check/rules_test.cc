@@ -3,10 +3,7 @@
 #include <string>
 
 #include "gtest/gtest.h"
-#include "nfsxdr/capture/streams.h"
-#include "nfsxdr/check/recording.h"
 #include "nfsxdr/check/report.h"
-#include "nfsxdr/walk/wire.h"
 #include "tests/check/script.h"
 #include "tests/support/wire.h"
 
@@ -27,24 +24,6 @@ Script Reads(int count) {
   Script script;
   for (int i = 0; i < count; ++i) script.Add({Putfh(), Read(0, 99, true, Pattern(8 * i + 8))});
   return script;
-}
-
-// The verdict if the exchanges were captured in these packets: call, reply, call, reply...
-std::string Captured(const Script& script, const std::vector<uint64_t>& packets) {
-  const auto tcp = std::make_shared<capture::Connection>(capture::Connection::Kind::kTcp);
-  check::Findings findings;
-  check::RecordingCheck check(nullptr, findings);
-  auto packet = packets.begin();
-  for (capture::Exchange& exchange :
-       capture::ListExchanges(internal::AsBytes(script.calls), internal::AsBytes(script.replies))) {
-    for (auto* message : {&exchange.call, &exchange.reply}) {
-      (*message)->place.connection = tcp;
-      (*message)->place.packet = *packet++;
-    }
-    check.OnExchange(exchange);
-  }
-  check.Finish();
-  return VerdictText(findings);
 }
 
 TEST(Check, NothingJudgedIsNoVerdict) {
@@ -274,9 +253,9 @@ TEST(Innocence, CallsThatOverlapInTime) {
   Script script;
   script.Add({Putfh(), Getattr(5)}).Add({Putfh(), Read(0, 9, true, "he")});
   script.Add({Putfh(), Getattr(5)});
-  EXPECT_EQ(Captured(script, {1, 2, 3, 4, 5, 6}), "read-eof");
-  EXPECT_EQ(Captured(script, {2, 3, 1, 4, 5, 6}), "passed");
-  EXPECT_EQ(Captured(script, {1, 2, 3, 5, 4, 6}), "none");
+  EXPECT_EQ(script.Captured({1, 2, 3, 4, 5, 6}), "read-eof");
+  EXPECT_EQ(script.Captured({2, 3, 1, 4, 5, 6}), "passed");
+  EXPECT_EQ(script.Captured({1, 2, 3, 5, 4, 6}), "none");
 }
 
 TEST(Innocence, RepliesFromTheCache) {
@@ -336,6 +315,11 @@ status                 1         0
 results                1         0
 tag                    1         0
 read-form              1         1
+
+Not judged:
+    all  whether data outlasts a crash, unless the traffic shows one
+    all  locks, rights, owners, times, symbolic links and extended attributes
+    all  the rules that were never applied: sequence, session-grant, request-limit, reply-limit, maxcount, write, read-progress, read-eof, read-data, seek, seek-no-data, layout, device, read-back, size, change, verifier, new-handle, name, replay, outcome, entries
 
 Failed: 1 rule is broken; 1 reply judged.
 )");

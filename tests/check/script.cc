@@ -68,6 +68,34 @@ Op Write(const std::string& data, uint32_t written) {
   return Answered(38, AtOffset(0) + Words({2}) + Opaque(data), Words({0, written, 2, 0, 0}));
 }
 
+Op WriteAt(uint64_t offset, const std::string& data, uint64_t verifier) {
+  const uint32_t stable = verifier != 0 ? 0 : 2;
+  return Answered(38, AtOffset(offset) + Words({stable}) + Opaque(data),
+                  Words({0, SizeOf(data), stable}) + Hyper(verifier));
+}
+
+Op Commit(uint64_t verifier) { return Answered(5, Words({0, 0, 0}), Words({0}) + Hyper(verifier)); }
+
+Op SetSize(uint64_t size) {
+  return Answered(34, std::string(16, '\0') + Words({1, 0x10}) + Opaque(Hyper(size)),
+                  Words({0, 1, 0x10}));
+}
+
+Op Allocate(uint64_t offset, uint64_t length) {
+  return Answered(59, AtOffset(offset) + Hyper(length), Words({0}));
+}
+
+Op Deallocate(uint64_t offset, uint64_t length) {
+  return Answered(62, AtOffset(offset) + Hyper(length), Words({0}));
+}
+
+Op Getfh(const std::string& handle) { return Answered(10, "", Words({0}) + Opaque(handle)); }
+
+Op MakeDirectory(const std::string& name, uint64_t change_before, uint64_t change_after) {
+  return Answered(6, Words({2}) + Opaque(name) + Words({0, 0}),
+                  Words({0, 0}) + Hyper(change_before) + Hyper(change_after) + Words({0}));
+}
+
 Op Sequence(uint32_t id, bool cache, uint32_t slot) {
   const std::string echoed = std::string(16, 's') + Words({id, slot, 1});
   return Answered(53, echoed + Words({cache}), Words({0}) + echoed + Words({1, 0}));
@@ -102,14 +130,32 @@ Script& Script::AddBodies(const std::string& arguments, const std::string& resul
   return *this;
 }
 
-check::Findings Script::Check(const check::LocalCopy* copy) const {
+check::Findings Script::Check(const check::LocalCopy* copy, check::Writers writers) const {
   check::Findings findings;
-  check::RecordingCheck check(copy, findings);
+  check::RecordingCheck check(copy, findings, /*is_whole=*/false, writers);
   capture::ReadStreams({"calls", internal::AsBytes(calls), nullptr},
                        {"replies", internal::AsBytes(replies), nullptr}, check)
       .IgnoreError();
   check.Finish();
   return findings;
+}
+
+std::string Script::Captured(const std::vector<uint64_t>& packets) const {
+  const auto tcp = std::make_shared<capture::Connection>(capture::Connection::Kind::kTcp);
+  check::Findings findings;
+  check::RecordingCheck check(nullptr, findings);
+  auto packet = packets.begin();
+  for (capture::Exchange& exchange :
+       capture::ListExchanges(internal::AsBytes(calls), internal::AsBytes(replies))) {
+    for (auto* message : {&exchange.call, &exchange.reply}) {
+      (*message)->place.connection = tcp;
+      (*message)->place.packet = *packet++;
+      if ((*message)->place.packet == 0) message->reset();
+    }
+    check.OnExchange(exchange);
+  }
+  check.Finish();
+  return VerdictText(findings);
 }
 
 std::string Script::Verdict(const char* file) const {

@@ -9,6 +9,7 @@
 
 #include "nfsxdr/check/findings.h"
 #include "nfsxdr/check/local_copy.h"
+#include "nfsxdr/check/writes/write_history.h"
 
 namespace nfsxdr::testing::script {
 
@@ -34,6 +35,14 @@ std::string Data(uint64_t offset, const std::string& bytes);
 std::string Hole(uint64_t offset, uint64_t length);
 Op Seek(uint64_t offset, bool for_hole, bool eof, uint64_t found);
 Op Write(const std::string& data, uint32_t written);
+// Unstable if it has a verifier.
+Op WriteAt(uint64_t offset, const std::string& data, uint64_t verifier = 0);
+Op Commit(uint64_t verifier);
+Op SetSize(uint64_t size);
+Op Allocate(uint64_t offset, uint64_t length);
+Op Deallocate(uint64_t offset, uint64_t length);
+Op Getfh(const std::string& handle);
+Op MakeDirectory(const std::string& name, uint64_t change_before = 1, uint64_t change_after = 2);
 Op Sequence(uint32_t id, bool cache = false, uint32_t slot = 0);
 // Asks for replies of 2 MiB, calls of 4096 bytes and 8 operations.
 Op CreateSession(uint32_t reply_size, uint32_t cached_size);
@@ -44,7 +53,11 @@ struct Script {
   // Adds any call to the NFS program. `results` follows an RPC header of 24 bytes.
   Script& AddBodies(const std::string& arguments, const std::string& results);
 
-  check::Findings Check(const check::LocalCopy* copy = nullptr) const;
+  check::Findings Check(const check::LocalCopy* copy = nullptr,
+                        check::Writers writers = check::Writers::kAnyone) const;
+  // The verdict if the exchanges were captured in these packets: call, reply, call, reply... A
+  // message in packet 0 is missing.
+  std::string Captured(const std::vector<uint64_t>& packets) const;
   // "passed", "none", or the names of the broken rules. `file` is the content of --file.
   std::string Verdict(const char* file = nullptr) const;
 

@@ -11,5 +11,7 @@ nfsxdr_cc_library(
         "//nfsxdr/capture:streams",
         "//nfsxdr/check",
         "//nfsxdr/remote",
+        "//nfsxdr/testing:entropy",
+        "@abseil-cpp//absl/cleanup",
     ],
 )

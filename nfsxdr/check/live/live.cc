@@ -41,10 +41,9 @@ class Recorder {
 
 }  // namespace
 
-void CheckServer(const std::string& url, std::chrono::seconds timeout, const LocalCopy* copy,
+void CheckServer(const std::string& url, RemoteOptions options, const LocalCopy* copy,
                  Findings& findings) {
   Recorder recorder;
-  RemoteOptions options = {.timeout = timeout};
   options.watch = [&](RemoteOptions::Traffic what, const Bytes& bytes) {
     recorder.Add(what, bytes);
     if (recorder.is_full()) findings.GiveUp("the server sent more than 128 MiB");
@@ -62,6 +61,7 @@ void CheckServer(const std::string& url, std::chrono::seconds timeout, const Loc
         .IgnoreError();
   }
   check.Finish();
+  findings.SkipAll("the write path, which --write tests");
 }
 
 }  // namespace nfsxdr::check

@@ -3,19 +3,19 @@
 #ifndef NFSXDR_CHECK_LIVE_LIVE_H_
 #define NFSXDR_CHECK_LIVE_LIVE_H_
 
-#include <chrono>
 #include <cstddef>
 #include <string>
 
 #include "nfsxdr/check/findings.h"
 #include "nfsxdr/check/local_copy.h"
+#include "nfsxdr/remote/remote_types.h"
 
 namespace nfsxdr::check {
 
 inline constexpr size_t kMaxRecordedBytes = size_t{128} << 20;
 
 // `url` names a file. If `copy` is null, the server's READ says what the file holds.
-void CheckServer(const std::string& url, std::chrono::seconds timeout, const LocalCopy* copy,
+void CheckServer(const std::string& url, RemoteOptions options, const LocalCopy* copy,
                  Findings& findings);
 
 }  // namespace nfsxdr::check

@@ -74,7 +74,8 @@ bool Probe::Open(uint32_t max_reply_size) {
   } else if (max_reply_size != 0 && file.error().kind == ClientError::Kind::kRefused) {
     findings_.Skip("sessions with small replies, which the server refuses");
   } else if (file.error().status == Nfsstat4::kIsdir) {
-    findings_.GiveUp("the URL names a directory; name a file, best one with data and holes");
+    findings_.GiveUp(
+        "the URL names a directory; name a file, best one with data and holes, or add --write");
   } else {
     Succeeded(file.error());
   }
