@@ -47,7 +47,8 @@ void RunCheck(const CheckOptions& options, const std::vector<check::Rule>& ignor
     if (!loaded.ok()) return findings.GiveUp(std::string(loaded.status().message()));
     copy = *std::move(loaded);
   }
-  RemoteOptions remote = {.timeout = std::chrono::seconds(options.timeout_seconds)};
+  RemoteOptions remote = {.timeout = std::chrono::seconds(options.timeout_seconds),
+                          .tls = options.tls};
   if (options.write) {
     transfer::CatchInterrupts();
     remote.interrupted = [] { return !transfer::CheckInterrupt().ok(); };

@@ -13,6 +13,7 @@
 #include "nfsxdr/capture/input/input.h"
 #include "nfsxdr/nfs4/file_range.h"
 #include "nfsxdr/testing/arbitrary.h"
+#include "nfsxdr/tls/tls_options.h"
 
 namespace nfsxdr::cli {
 
@@ -48,6 +49,7 @@ struct CheckOptions : FormatOptions {
   bool write = false;
   std::optional<uint32_t> seed;
   std::optional<uint32_t> steps;
+  TlsOptions tls;
   std::vector<std::string> inputs;
 };
 
