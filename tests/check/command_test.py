@@ -4,11 +4,13 @@
 import json
 import os
 import random
+import signal
 import socket
 import struct
 import subprocess
 import tempfile
 import threading
+import time
 import unittest
 from collections.abc import Callable
 from pathlib import Path
@@ -97,6 +99,12 @@ class RecordedTest(unittest.TestCase):
                 parsed = report(*files)
                 self.assertEqual((parsed["verdict"], parsed["replies"]), ("passed", replies))
 
+    def test_json_keeps_its_members(self) -> None:
+        parsed = report("tests/captures/v4.2.pcap")
+        self.assertEqual(list(parsed), ["verdict", "replies", "findings", "rules", "not_judged"])
+        kinds = {(type(entry["what"]), type(entry["count"])) for entry in parsed["not_judged"]}
+        self.assertEqual(kinds, {(str, int)})
+
     def test_content_and_ignore(self) -> None:
         with tempfile.NamedTemporaryFile() as copy:
             arguments = (f"--file={copy.name}", "tests/captures/v4.2.pcap")
@@ -128,6 +136,8 @@ class RecordedTest(unittest.TestCase):
             (["server:/export/file"], "is nfs://HOST"),
             (["--ignore=pad", "/dev/null"], "padding"),
             (["http://127.0.0.1/file"], "expected nfs://"),
+            (["--write", "tests/captures/v4.2.pcap"], "--write takes a directory"),
+            (["--seed=1", "tests/captures/v4.2.pcap"], "need --write"),
         )
         for arguments, words in mistakes:
             result = run(*arguments)
@@ -237,6 +247,68 @@ class LiveTest(unittest.TestCase):
         self.assertEqual(broken(self.check_spoilt(wrong_xid)), {"framing"})
         other_protocol = self.check_spoilt(lambda _: b"HTTP/1.1 400 Bad Request\r\n\r\n")
         self.assertEqual(other_protocol["verdict"], "none")
+
+
+class WriteTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.work = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.root = self.work / "root"
+        self.root.mkdir()
+        (self.root / "file").write_text("mine")
+
+    def start(self, *command: str) -> str:
+        server = self.enterContext(subprocess.Popen(command, stdout=subprocess.PIPE))
+        self.addCleanup(server.kill)
+        assert server.stdout is not None
+        return f"nfs://127.0.0.1:{int(server.stdout.readline().rsplit(b':', 1)[1])}"
+
+    def serve(self, *flags: str) -> str:
+        return self.start(NFSXDR, "serve", f"--root={self.root}", "--port=0", *flags)
+
+    def assert_as_found(self) -> None:
+        found = [(path.name, path.read_text()) for path in self.root.iterdir()]
+        self.assertEqual(found, [("file", "mine")])
+
+    def assert_passes(self, url: str) -> Any:
+        parsed = report("--write", "--seed=7", "--steps=600", url)
+        self.assertEqual((parsed["verdict"], parsed["seed"]), ("passed", 7), parsed)
+        judged = {rule["rule"] for rule in parsed["rules"]}
+        self.assertLessEqual({"read-back", "size", "change", "verifier", "entries"}, judged)
+        self.assertEqual(parsed["sequences"], [])
+        return parsed
+
+    def test_our_server_passes(self) -> None:
+        self.assert_passes(self.serve("--writable"))
+        self.assert_as_found()
+
+    def test_the_sqlite_example_passes(self) -> None:
+        parsed = self.assert_passes(self.start("examples/sqlite_server", f"{self.work}/db", "0"))
+        self.assertIn("ALLOCATE, which the server does not offer", str(parsed["not_judged"]))
+
+    def test_wrong_directories(self) -> None:
+        url = self.serve()
+        for path, words in (("", "read-only"), ("no", "no directory /no"), ("file", "is no dir")):
+            parsed = report("--write", f"{url}/{path}")
+            self.assertEqual(parsed["verdict"], "none")
+            self.assertIn(words, parsed["error"])
+        parsed = report("--write", self.serve("--writable") + "/?uid=12345&gid=12345")
+        self.assertIn("may not make a folder", parsed["error"])
+        self.assert_as_found()
+
+    def test_ctrl_c_leaves_nothing(self) -> None:
+        command = [NFSXDR, "check", "--write", "--steps=100M", self.serve("--writable")]
+        with subprocess.Popen(
+            command,
+            stdout=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as check:
+            while check.poll() is None and len(list(os.walk(self.root))) < 4:
+                time.sleep(0.01)
+            check.send_signal(signal.SIGINT)
+            self.assertIn("No verdict: interrupted", check.communicate()[0])
+        self.assertEqual(check.returncode, -signal.SIGINT)
+        self.assert_as_found()
 
 
 if __name__ == "__main__":

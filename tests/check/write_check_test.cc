@@ -120,7 +120,8 @@ TEST_P(PlantedInTheWritePath, IsFound) {
   const bool is_of_names = !planted.shows_in_capture;
   const auto sequence = std::ranges::find_if(run.live.sequences(), [&](const check::Sequence& one) {
     return one.rule == planted.rule ||
-           (is_of_names && (one.rule == Rule::kEntries || one.rule == Rule::kOutcome));
+           (is_of_names && (one.rule == Rule::kEntries || one.rule == Rule::kOutcome ||
+                            one.rule == Rule::kNewHandle));
   });
   ASSERT_NE(sequence, run.live.sequences().end()) << AsText(run.live);
   EXPECT_EQ(VerdictOf(run.live), check::Verdict::kBroken);

@@ -97,8 +97,8 @@ void Round::ExpectRefusal(const std::optional<Reply>& reply, Statuses statuses, 
   }
   const bool is_lookup = reply->compound.operations[2].argop() == NfsOpnum4::kLookup;
   Require(IsAmong(reply->status(), statuses), is_lookup ? Rule::kEntries : Rule::kOutcome, *reply,
-          reply->last(), "%s, which is %s, but the answer is %s", why, NameOf(*statuses.begin()),
-          NameOf(reply->status()));
+          reply->last(), "%s, and gets %s in place of %s (RFC 5661 §15.1)", why,
+          NameOf(reply->status()), NameOf(*statuses.begin()));
 }
 
 std::optional<NfsFh4> Round::Begin(const NfsFh4& parent, const std::string& name) {

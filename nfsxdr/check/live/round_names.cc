@@ -121,7 +121,7 @@ Round::NodePtr Round::Open(const Path& path, std::optional<Createmode4> how, boo
            OpenByName(setting_.clients.client(client_), path.name, how, attributes.get()),
            NfsArgop4(NfsOpnum4::kGetfh), GetModelledAttributes()});
   if (file != nullptr && how == Createmode4::kGuarded) {
-    ExpectRefusal(reply, {Nfsstat4::kExist}, "a guarded OPEN meets a file");
+    ExpectRefusal(reply, {Nfsstat4::kExist}, "a guarded OPEN names a file that exists");
     return nullptr;
   }
   const bool is_new = file == nullptr;
@@ -230,12 +230,12 @@ void Round::RenameOrLink(const Step& step) {
     return;
   }
   if (links && replaced != nullptr) {
-    return ExpectRefusal(reply, {Nfsstat4::kExist}, "LINK meets a file");
+    return ExpectRefusal(reply, {Nfsstat4::kExist}, "LINK names a file that exists");
   }
   if (replaced != nullptr && replaced != node && !replaced->entries.empty()) {
     if (reply && reply->ok()) Unlinked(*replaced);
     return ExpectRefusal(reply, {Nfsstat4::kExist, Nfsstat4::kNotempty},
-                         "RENAME meets a folder that is not empty");
+                         "RENAME names a folder that is not empty");
   }
   const bool is_refused_name = reply && replaced == nullptr && !moves_folder &&
                                target.name != "a" &&
@@ -272,7 +272,7 @@ void Round::Remove(const Path& path) {
   if (reply && reply->ok()) Unlinked(*node);
   if (!node->entries.empty()) {
     return ExpectRefusal(reply, {Nfsstat4::kNotempty, Nfsstat4::kExist},
-                         "REMOVE meets a folder that is not empty");
+                         "REMOVE names a folder that is not empty");
   }
   if (!Succeeded(reply)) return;
   folder->entries.erase(name);

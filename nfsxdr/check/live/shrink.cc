@@ -28,6 +28,12 @@ bool LeaveOut(size_t width, std::vector<Step>& steps, const StillFails& still_fa
 
 // Each returns whether it changed the step.
 constexpr bool (*kSimplifications[])(Step&) = {
+    [](Step& step) {
+      if (step.verb != Step::Verb::kCopy && step.verb != Step::Verb::kClone) return false;
+      step.verb = Step::Verb::kWrite;
+      step.range.offset = step.to_offset;
+      return true;
+    },
     [](Step& step) { return std::exchange(step.client, 0) != 0; },
     [](Step& step) { return std::exchange(step.range.offset, 0) != 0; },
     [](Step& step) { return step.range.length > 1 && std::exchange(step.range.length, 1) != 0; },
@@ -36,7 +42,7 @@ constexpr bool (*kSimplifications[])(Step&) = {
     },
 };
 
-// Steps may agree on a file only through a rename or a copy, which can then go.
+// Plain names are easier to read, and a rename between two steps may then be needless.
 void UseOneName(std::vector<Step>& steps, const StillFails& still_fails) {
   std::vector<Step> plainer = steps;
   for (Step& step : plainer) {
@@ -52,7 +58,15 @@ void UseOneName(std::vector<Step>& steps, const StillFails& still_fails) {
 void Shrink(std::vector<Step> steps, const StillFails& still_fails) {
   for (size_t width = steps.size() / 2; width > 1; width /= 2) LeaveOut(width, steps, still_fails);
   while (LeaveOut(1, steps, still_fails)) continue;
+  // The last step may have shown the fault only in passing, and an audit needs no files of its own.
+  std::vector<Step> audited = steps;
+  audited.back() = {.verb = Step::Verb::kAudit};
+  const Step::Verb last = steps.back().verb;
+  const bool reads =
+      last == Step::Verb::kRead || last == Step::Verb::kReadPlus || last == Step::Verb::kAudit;
+  if (!reads && still_fails(audited)) steps = std::move(audited);
   UseOneName(steps, still_fails);
+
   for (size_t i = 0; i < steps.size(); ++i) {
     for (const auto simplify : kSimplifications) {
       std::vector<Step> plainer = steps;

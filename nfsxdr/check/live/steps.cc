@@ -1,6 +1,7 @@
 #include "nfsxdr/check/live/steps.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -35,6 +36,7 @@ class StepChooser {
   }
 
   Step Next() {
+    if (sequel_) return *std::exchange(sequel_, std::nullopt);
     Step step = {.verb = AnyVerb()};
     step.client = static_cast<int>(entropy_.UpTo(1));
     step.variant = static_cast<uint32_t>(entropy_.Bits(32));
@@ -49,17 +51,18 @@ class StepChooser {
     if (!has_source && !last_path_.name.empty() && !entropy_.OneIn(4)) step.path = last_path_;
     last_path_ = step.path;
     Adapt(step);
+    if (entropy_.OneIn(2)) ChooseSequel(step);
     return step;
   }
 
  private:
   Verb AnyVerb() {
     constexpr std::pair<Verb, uint64_t> kPercent[] = {
-        {Verb::kWrite, 27}, {Verb::kRead, 10},  {Verb::kReadPlus, 8},  {Verb::kTruncate, 9},
-        {Verb::kPunch, 7},  {Verb::kCopy, 6},   {Verb::kCommit, 5},    {Verb::kRename, 6},
+        {Verb::kWrite, 32}, {Verb::kRead, 4},   {Verb::kReadPlus, 4},  {Verb::kTruncate, 8},
+        {Verb::kPunch, 8},  {Verb::kCopy, 6},   {Verb::kCommit, 5},    {Verb::kRename, 7},
         {Verb::kSeek, 3},   {Verb::kRemove, 4}, {Verb::kAllocate, 4},  {Verb::kClone, 2},
-        {Verb::kCreate, 2}, {Verb::kOpen, 1},   {Verb::kOpenEmpty, 1}, {Verb::kLink, 2},
-        {Verb::kList, 1},   {Verb::kBadName, 2}};
+        {Verb::kCreate, 2}, {Verb::kOpen, 1},   {Verb::kOpenEmpty, 2}, {Verb::kLink, 3},
+        {Verb::kList, 2},   {Verb::kBadName, 3}};
     uint64_t left = entropy_.UpTo(99);
     for (const auto& [verb, percent] : kPercent) {
       if (left < percent) return verb;
@@ -82,19 +85,48 @@ class StepChooser {
 
   uint64_t AnyOffset() {
     constexpr uint64_t kEdges[] = {0, 0, 0, 512, 4096, 4096, 8192, 16 << 10, 32 << 10, 64 << 10};
-    if (entropy_.OneIn(30)) {
+    if (entropy_.OneIn(16)) {
       const uint64_t edge = uint64_t{1} << (entropy_.OneIn(3) ? 31 : 32);
       return entropy_.OneIn(2) ? Beside(edge) : edge - entropy_.UpTo(4096);
     }
     if (entropy_.OneIn(3))
-      return Beside(entropy_.OneIn(2) ? last_range_.offset : last_range_.end());
+      return Beside(entropy_.OneIn(2) ? last_write_.offset : last_write_.end());
     return entropy_.OneIn(4) ? entropy_.UpTo(20000) : Beside(entropy_.Pick(kEdges));
   }
 
   uint64_t AnyLength() {
     constexpr uint64_t kSizes[] = {2, 4, 512, 4096, 4096, 8192, 16 << 10, 32 << 10};
-    if (entropy_.OneIn(25)) return Beside(entropy_.OneIn(6) ? 1 << 20 : 128 << 10);
+    if (entropy_.OneIn(20)) return Beside(entropy_.OneIn(6) ? 1 << 20 : 128 << 10);
     return entropy_.OneIn(3) ? 1 + entropy_.UpTo(9999) : Beside(entropy_.Pick(kSizes));
+  }
+
+  // Most mistakes show only where there is data on both sides.
+  void AimAtLastWrite(Step& step) {
+    (step.verb == Verb::kCopy ? step.source : step.path) = last_path_ = last_written_;
+    step.range.offset = last_write_.offset + entropy_.UpTo(last_write_.length / 2);
+    step.range.length = 1 + entropy_.UpTo(last_write_.length / 2);
+  }
+
+  // The other client looks at a change before a later one can hide it.
+  void ChooseSequel(const Step& step) {
+    constexpr uint64_t kMargin = 4099;
+    FileRange range = step.range;
+    if (step.verb == Verb::kCopy || step.verb == Verb::kClone) {
+      range.offset = step.to_offset;
+    } else if (step.verb == Verb::kTruncate) {
+      sequel_ = step;
+      sequel_->verb = entropy_.OneIn(2) ? Verb::kTruncate : Verb::kWrite;
+      sequel_->range = {step.range.offset + kMargin, 1};
+      return;
+    } else if (step.verb != Verb::kWrite && step.verb != Verb::kPunch &&
+               step.verb != Verb::kAllocate) {
+      return;
+    }
+    const uint64_t start = range.offset - std::min(range.offset, kMargin);
+    sequel_ = {.verb = entropy_.OneIn(2) ? Verb::kRead : Verb::kReadPlus,
+               .client = 1 - step.client,
+               .path = step.path,
+               .range = {start, range.end() + kMargin - start}};
   }
 
   void Adapt(Step& step) {
@@ -103,10 +135,16 @@ class StepChooser {
     switch (step.verb) {
       case Verb::kWrite:
         if (entropy_.OneIn(40)) step.range.length = 0;
-        last_range_ = step.range;
+        if (entropy_.OneIn(4)) AimAtLastWrite(step);
+        if (step.range.length < 100) break;
+        last_write_ = step.range;
+        last_written_ = step.path;
         break;
       case Verb::kTruncate:
-        last_range_ = {step.range.offset, 0};
+      case Verb::kPunch:
+      case Verb::kAllocate:
+      case Verb::kCopy:
+        if (entropy_.OneIn(2)) AimAtLastWrite(step);
         break;
       case Verb::kClone:
         step.range = {step.range.offset / kBlock * kBlock,
@@ -131,7 +169,9 @@ class StepChooser {
   testing::Entropy& entropy_;
   std::vector<std::string> names_;
   Path last_path_ = {"", "a.b"};
-  FileRange last_range_;
+  Path last_written_ = last_path_;
+  FileRange last_write_;
+  std::optional<Step> sequel_;
 };
 
 }  // namespace
@@ -148,7 +188,7 @@ std::string Path::Text() const {
 // Mostly bytes that are not zero; but some writes are all zeros, or have a stretch of them.
 std::vector<std::byte> Step::Data() const {
   testing::Entropy entropy(variant);
-  const uint64_t style = entropy.UpTo(9);
+  const uint64_t style = entropy.UpTo(7);
   std::vector<std::byte> data(range.length);
   if (style == 0) return data;
   // A prime, so that no block size maps the pattern onto itself.

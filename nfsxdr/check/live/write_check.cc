@@ -125,6 +125,8 @@ class Rounds {
           outcome.end == Round::End::kStopped &&
           (outcome.error.kind == ClientError::Kind::kConnection || setting_.interrupted());
       if (!outcome.failures.contains(rule)) return false;
+      if (sequence.repeats && outcome.failures[rule].log.size() > sequence.steps.size())
+        return false;
       sequence = {rule, std::move(outcome.failures[rule].log), /*repeats=*/true};
       shown = findings_;
       return true;
