@@ -70,6 +70,7 @@ bool Checker::Judge(const capture::Exchange& exchange) {
   const Body arguments = envelope->Open(call.bytes(), envelope->call_header_size);
   const schema::Type* type = envelope->servers_type;
   if (envelope->is_callback) {
+    findings_.Skip("callbacks, but for their XDR and padding");
     // A matching reply proves that the call is a real message, and not file data that looks like
     // one.
     if (type != nullptr && call.damage == capture::Damage::kNone && exchange.reply &&

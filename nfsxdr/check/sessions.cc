@@ -59,7 +59,8 @@ void Sessions::JudgeReplay(const std::string& server, const Compound& compound, 
   if (session == sessions_.end() || !session->second.slots.contains(sequence->slotid)) return;
   std::optional<Answer>& first = session->second.slots[sequence->slotid].answer;
   const bool is_uncached = compound.status == Nfsstat4::kRetryUncachedRep;
-  if (!compound.results[0].ok() && !is_uncached) return;
+  // DELAY may say that the first copy is still running.
+  if ((!compound.results[0].ok() && !is_uncached) || compound.status == Nfsstat4::kDelay) return;
   // A reply that need not be cached may be made again, if that does no harm.
   const auto has_effect = [](const NfsArgop4& one) {
     return EffectOf(one.argop(), &one) != Effect::kNone;

@@ -45,6 +45,7 @@ enum class StorageFault {
   kListingSkipsAfterPause,
   kLinkIsNotCounted,
   kLargeWritesFail,
+  kRestlessChangeAndEarlyEnd,
 };
 
 class FaultyFiles final : public FileSystem {
@@ -92,6 +93,10 @@ class FaultyFiles final : public FileSystem {
     const std::lock_guard lock(mutex_);
     File& file = files_[id.number];
     into = into.first(std::min<uint64_t>(into.size(), std::max(file.stat.size, offset) - offset));
+    if (Has(kRestlessChangeAndEarlyEnd)) {
+      Touch(file);
+      into = into.first(std::min<uint64_t>(into.size(), 4 * kBlock));
+    }
     if (Has(kReadsFromStaleCache) && file.cache.empty()) file.cache = file.blocks;
     Get(Has(kReadsFromStaleCache) ? file.cache : file.blocks, offset, into);
     done(into.size());

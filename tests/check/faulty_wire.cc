@@ -191,7 +191,9 @@ void FaultyWire::SpoilReply(const check::Compound& compound, std::string& reply)
         if (has_verifier) reply.replace(verifier_at, 8, script::Hyper(commits_ + 1));
         break;
       case WireFault::kVerifierChangesOnce:
-        if (has_verifier && commits_ > 0) reply.replace(verifier_at, 8, script::Hyper(7));
+        if (has_verifier && has_seen_unstable_write_)
+          reply.replace(verifier_at, 8, script::Hyper(7));
+        has_seen_unstable_write_ |= is_write && reply[result.body_at() + 7] == 0;
         break;
       case WireFault::kCreateKeepsDirectoryHandle:
       case WireFault::kOpenKeepsDirectoryHandle:
@@ -205,6 +207,9 @@ void FaultyWire::SpoilReply(const check::Compound& compound, std::string& reply)
         break;
       case WireFault::kWriteCountTooHigh:
         if (is_write) reply[result.body_at() + 3] |= 1;
+        break;
+      case WireFault::kWritesNothing:
+        if (is_write) reply.replace(result.body_at(), 4, Words({0}));
         break;
       case WireFault::kWriteLessStable:
         if (is_write) reply[result.body_at() + 7] = 0;

@@ -23,6 +23,7 @@ enum class WireFault {
   kTakesAnyName,
   kWriteCountTooHigh,
   kWriteLessStable,
+  kWritesNothing,
   kRetryRunsAgain,
   // These are no faults.
   kLosesOneReply,
@@ -63,6 +64,7 @@ class FaultyWire {
   std::string capture_ = writer_.Header();
   uint32_t connection_count_ = 0;
   uint32_t commits_ = 0;
+  bool has_seen_unstable_write_ = false;
   std::string lost_xid_;
   std::atomic<bool> is_ending_ = false;
   std::thread thread_;

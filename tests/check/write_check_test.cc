@@ -65,11 +65,12 @@ void PrintTo(const Planted& planted, std::ostream* out) { *out << planted.name; 
 
 #define IN_STORAGE(fault) #fault, StorageFault::k##fault, WireFault::kNone
 #define ON_WIRE(fault) #fault, StorageFault::kNone, WireFault::k##fault
-// A capture cannot prove a fault of names: another client may have made or removed any.
+// A capture cannot prove what a folder should hold, since another client may have made or removed
+// any name; nor that an error is needless.
 constexpr Planted kPlanted[] = {
     {IN_STORAGE(WritesOneByteOff), Rule::kReadBack, true, 3},
     {IN_STORAGE(DropsLastByteOfOddWrites), Rule::kReadBack, true},
-    {IN_STORAGE(StopsAtBlockEdge), Rule::kReadBack, true, 6},
+    {IN_STORAGE(StopsAtBlockEdge), Rule::kReadBack, true, 3},
     {IN_STORAGE(ZeroesRestOfBlock), Rule::kReadBack, true},
     {IN_STORAGE(SkipsWrittenZeros), Rule::kReadBack, true},
     {IN_STORAGE(WrapsOffsetsAt32Bits), Rule::kReadBack, true},
@@ -91,11 +92,13 @@ constexpr Planted kPlanted[] = {
     {IN_STORAGE(NewFileGetsUsedId), Rule::kNewHandle, false},
     {IN_STORAGE(RenameKeepsOldName), Rule::kEntries, false, 3},
     {IN_STORAGE(RenameKeepsTarget), Rule::kEntries, false},
-    {IN_STORAGE(CutsLongNames), Rule::kOutcome, false},
-    {IN_STORAGE(FoldsCase), Rule::kOutcome, false, 4},
+    {IN_STORAGE(CutsLongNames), Rule::kEntries, false},
+    {IN_STORAGE(FoldsCase), Rule::kEntries, false, 4},
     {IN_STORAGE(ListingSkipsAfterPause), Rule::kEntries, false},
     {IN_STORAGE(LinkIsNotCounted), Rule::kEntries, false},
     {IN_STORAGE(LargeWritesFail), Rule::kOutcome, false},
+    {IN_STORAGE(RestlessChangeAndEarlyEnd), Rule::kReadEof, false},
+    {ON_WIRE(WritesNothing), Rule::kOutcome, false},
     {ON_WIRE(CommitVerifierIsZero), Rule::kVerifier, true, 4},
     {ON_WIRE(VerifierNeverStays), Rule::kVerifier, true},
     {ON_WIRE(CreateKeepsDirectoryHandle), Rule::kNewHandle, true, 1},
@@ -117,7 +120,7 @@ TEST_P(PlantedInTheWritePath, IsFound) {
   if (planted.rule == Rule::kChange || planted.rule == Rule::kWrite) what.steps = 100;
   const WriteRun run = RunAgainst(planted.in_storage, planted.on_wire, what);
   // A fault of names shows in a LOOKUP or in a creation, whichever comes first.
-  const bool is_of_names = !planted.shows_in_capture;
+  const bool is_of_names = planted.rule == Rule::kEntries;
   const auto sequence = std::ranges::find_if(run.live.sequences(), [&](const check::Sequence& one) {
     return one.rule == planted.rule ||
            (is_of_names && (one.rule == Rule::kEntries || one.rule == Rule::kOutcome ||
@@ -128,8 +131,6 @@ TEST_P(PlantedInTheWritePath, IsFound) {
   if (planted.most_steps != 0) {
     EXPECT_LE(sequence->steps.size(), planted.most_steps) << AsText(run.live);
   }
-  if (std::getenv("JUDGE_SHOW"))
-    std::cout << planted.name << " replies " << run.live.replies() << "\n" << AsText(run.live);
   EXPECT_EQ(run.recorded.broken(planted.rule) != 0, planted.shows_in_capture)
       << AsText(run.recorded);
   EXPECT_TRUE(run.left_all_as_found) << AsText(run.live);
@@ -164,7 +165,9 @@ TEST(WriteCheck, ARightServerPasses) {
 }
 
 TEST(WriteCheck, AServerThatOwnsUpToALossIsNotAccused) {
-  const WriteRun run = RunAgainst(StorageFault::kNone, WireFault::kVerifierChangesOnce);
+  const WriteRun run =
+      RunAgainst(StorageFault::kNone, WireFault::kVerifierChangesOnce, {.seed = 1});
+  EXPECT_EQ(run.live.why_no_verdict(), "the server's verifier says that it has lost writes");
   EXPECT_EQ(run.live.broken() + run.recorded.broken(), 0)
       << AsText(run.live) << AsText(run.recorded);
   EXPECT_TRUE(run.left_all_as_found);

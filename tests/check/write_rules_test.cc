@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "nfsxdr/capture/streams.h"
+#include "nfsxdr/check/recording.h"
 #include "nfsxdr/check/report.h"
 #include "nfsxdr/check/writes/known_bytes.h"
 #include "nfsxdr/testing/entropy.h"
@@ -112,6 +114,10 @@ TEST(WriteRules, DataServersAndDelegationsAreNotJudged) {
     EXPECT_NE(AsText(after(op)).find(word), std::string::npos) << AsText(after(op));
   }
   EXPECT_EQ(VerdictText(after(Putfh())), "read-back");
+  EXPECT_EQ(
+      VerdictOn(
+          {{WriteAt(0, "hello"), Getattr(5, 2)}, {Gives("jello"), Getattr(5, 2)}, {layout_commit}}),
+      "passed");
 }
 
 TEST(WriteRules, SizesFollowChanges) {
@@ -226,6 +232,48 @@ TEST(WriteRules, ARetryGetsTheSameReply) {
   EXPECT_EQ(retry(false, Getattr(1), Getattr(2)), "passed");
   EXPECT_EQ(retry(true, made, MakeDirectory("e", 2, 3)), "passed");
   EXPECT_EQ(retry(true, made, Failed(made, 17), 1), "passed");
+}
+
+// A running server's traffic is judged in pieces, so a callback and its reply may come apart.
+TEST(WriteRules, CallbacksAreNeverAccused) {
+  const std::string sequence = Words({11}) + std::string(16, 's') + Words({1, 0, 0, 0, 0});
+  const std::string recall = Words({4}) + std::string(20, '\0') + Opaque("file");
+  const std::string callback = Record(Words({0x102, 0, 2, 0x40000000, 1, 1, 0, 0, 0, 0}) +
+                                      Words({0, 2, 0, 2}) + sequence + recall);
+  const std::string answer = Record(Words({0x102, 1, 0, 0, 0, 0, 0, 0, 2, 11, 0}) +
+                                    std::string(16, 's') + Words({1, 0, 0, 0, 4, 0}));
+  for (const int present : {1, 2, 3}) {
+    Script script = OnFile({{WriteAt(0, "hello"), Getattr(5, 2)}});
+    if ((present & 1) != 0) script.replies += callback;
+    if ((present & 2) != 0) script.calls += answer;
+    script.Add({Putfh(), Gives("hello"), Getattr(5, 2)});
+    if (present == 2) script.calls.replace(script.calls.find(answer) + 4, 4, Words({0x900}));
+    check::Findings findings;
+    check::RecordingCheck check(nullptr, findings, /*is_whole=*/true);
+    EXPECT_TRUE(capture::ReadStreams({"calls", internal::AsBytes(script.calls), nullptr},
+                                     {"replies", internal::AsBytes(script.replies), nullptr}, check)
+                    .ok());
+    check.Finish();
+    EXPECT_EQ(VerdictText(findings), "passed") << present << AsText(findings);
+    EXPECT_TRUE(findings.counts().contains(check::Rule::kReadBack)) << present;
+  }
+}
+
+TEST(WriteRules, UnreadPacketsMayHoldWrites) {
+  check::Findings findings;
+  check::RecordingCheck check(nullptr, findings, /*is_whole=*/true,
+                              check::Writers::kOnlyTheTraffic);
+  const Script script = OnFile({{WriteAt(0, "hello")}, {Gives("jello")}});
+  const auto exchanges =
+      capture::ListExchanges(internal::AsBytes(script.calls), internal::AsBytes(script.replies));
+  check.OnExchange(exchanges[0]);
+  check.OnUnread({.file = "file", .what = "IPsec"});
+  check.OnExchange(exchanges[1]);
+  check.Finish();
+  EXPECT_EQ(VerdictText(findings), "none");
+  for (const std::string& report : {AsText(findings), AsJson(findings)}) {
+    EXPECT_NE(report.find("are not read: IPsec"), std::string::npos) << report;
+  }
 }
 
 // A right server, with a stranger who writes between any two COMPOUNDs.

@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # Follows docs/tutorial.md in an empty folder, as its reader would.
 
+free_port() {
+  python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+
 # follow_tutorial DOCS PREFIX: the checkout's docs/, and an installed tree.
 follow_tutorial() {
   local page=$1/tutorial.md name port
@@ -27,4 +31,10 @@ follow_tutorial() {
   for name in hello source client; do
     diff "$name.out" <("${extract[@]}" "text $name" | tail -n +2)
   done
+
+  # The page's ports become that of the server above, and a free one.
+  "${extract[@]}" "sh check" | sed "s/20490/$port/; s/20491/$(free_port)/" >check.sh
+  PATH=$(dirname "$(find "$2" -type f -name nfsxdr)"):$PATH bash check.sh >check.out
+  [[ $(grep -c '^Passed' check.out) == 2 ]] || { cat check.out && false; }
+  rmdir files
 }

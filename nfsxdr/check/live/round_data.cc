@@ -17,6 +17,11 @@ std::string InWords(FileRange range) {
                          range.offset);
 }
 
+std::optional<uint64_t> ChangeIn(const Reply& reply, size_t getattr) {
+  const Attributes values = reply.attributes(getattr);
+  return values.if_change() != nullptr ? std::optional(*values.if_change()) : std::nullopt;
+}
+
 }  // namespace
 
 bool Round::HasMinorVersion2(NfsOpnum4 opcode) {
@@ -148,6 +153,13 @@ uint64_t Round::Modify(Node& file, const NfsArgop4& operation, const Node* sourc
                "%s reports other bytes than it was asked for", name)) {
     return 0;
   }
+  if (const auto* write = operation.if_write();
+      write != nullptr &&
+      !Require(
+          write->data.empty() || !change.data.empty(), Rule::kOutcome, *reply, reply->result(index),
+          "WRITE succeeds with no byte written, so a client gets nowhere (RFC 5661 §18.32.3)")) {
+    return 0;
+  }
   if (change.kind == Change::Kind::kCopy) {
     change.kind = Change::Kind::kData;
     change.data = copied.first(change.range.length);
@@ -158,13 +170,9 @@ uint64_t Round::Modify(Node& file, const NfsArgop4& operation, const Node* sourc
   }
   const bool differs = Apply(change, file);
   if (!JudgeSize(*reply, index + 1, file, ("after " + name + " ").c_str())) return 0;
-  const Attributes before = reply->attributes(index - 1);
-  const Attributes after = reply->attributes(index + 1);
-  if (differs && before.if_change() != nullptr && after.if_change() != nullptr) {
-    Require(*before.if_change() != *after.if_change(), Rule::kChange, *reply,
-            reply->result(index + 1),
-            "GETATTR: the change attribute is still %d, after %s changed the file",
-            *after.if_change(), name);
+  if (const std::optional<uint64_t> before = ChangeIn(*reply, index - 1); differs && before) {
+    Require(ChangeIn(*reply, index + 1) != before, Rule::kChange, *reply, reply->result(index + 1),
+            "GETATTR: the change attribute is still %d, after %s changed the file", *before, name);
   }
   return change.range.length;
 }
@@ -251,6 +259,10 @@ std::optional<uint64_t> Round::Read(Node& file, const NfsArgop4& operation) {
     return std::nullopt;
   }
   if (comparison.has_known_bytes) findings_.Pass(Rule::kReadBack);
+  // They cannot do that if the change attribute moves by itself.
+  if (reply->ok() && !seeks && ChangeIn(*reply, 1) != ChangeIn(*reply, 3)) {
+    if (const std::optional<Fault> fault = claim.AgainstSize(file.size)) Break(*fault, *reply);
+  }
   if (claim.eof() || claim.end() <= claim.offset()) return std::nullopt;
   return claim.end();
 }

@@ -42,15 +42,35 @@ constexpr bool (*kSimplifications[])(Step&) = {
     },
 };
 
-// Plain names are easier to read, and a rename between two steps may then be needless.
-void UseOneName(std::vector<Step>& steps, const StillFails& still_fails) {
-  std::vector<Step> plainer = steps;
-  for (Step& step : plainer) {
-    if (step.verb == Step::Verb::kBadName || step.path.name.empty()) continue;
-    step.path = {"", "a"};
-    step.source = {"", "b"};
+// Plain names need no folder; and where two files become one, a rename between them can go.
+void UsePlainNames(std::vector<Step>& steps, const StillFails& still_fails) {
+  for (size_t i = 0; i < 2 * steps.size(); ++i) {
+    const Step& user = steps[i / 2];
+    const Path old = i % 2 == 0 ? user.path : user.source;
+    if (old.name.empty() || user.verb == Step::Verb::kBadName) continue;
+    for (const Path& plain : {Path{"", "a"}, Path{"", "b"}, Path{"", old.name}}) {
+      if (plain == old) break;
+      std::vector<Step> plainer = steps;
+      for (Step& step : plainer) {
+        if (step.path == old) step.path = plain;
+        if (step.source == old) step.source = plain;
+      }
+      if (!still_fails(plainer)) continue;
+      steps = std::move(plainer);
+      break;
+    }
   }
-  if (still_fails(plainer)) steps = std::move(plainer);
+}
+
+// The harm may have been done well before the step that showed it.
+void AuditEarlier(std::vector<Step>& steps, const StillFails& still_fails) {
+  const Step::Verb last = steps.back().verb;
+  const bool reads = last == Step::Verb::kRead || last == Step::Verb::kReadPlus;
+  for (size_t count = 1; count + (reads ? 1 : 0) < steps.size(); ++count) {
+    std::vector<Step> start(steps.begin(), steps.begin() + static_cast<ptrdiff_t>(count));
+    start.push_back({.verb = Step::Verb::kAudit});
+    if (still_fails(start)) steps = std::move(start);
+  }
 }
 
 }  // namespace
@@ -58,22 +78,16 @@ void UseOneName(std::vector<Step>& steps, const StillFails& still_fails) {
 void Shrink(std::vector<Step> steps, const StillFails& still_fails) {
   for (size_t width = steps.size() / 2; width > 1; width /= 2) LeaveOut(width, steps, still_fails);
   while (LeaveOut(1, steps, still_fails)) continue;
-  // The last step may have shown the fault only in passing, and an audit needs no files of its own.
-  std::vector<Step> audited = steps;
-  audited.back() = {.verb = Step::Verb::kAudit};
-  const Step::Verb last = steps.back().verb;
-  const bool reads =
-      last == Step::Verb::kRead || last == Step::Verb::kReadPlus || last == Step::Verb::kAudit;
-  if (!reads && still_fails(audited)) steps = std::move(audited);
-  UseOneName(steps, still_fails);
-
-  for (size_t i = 0; i < steps.size(); ++i) {
-    for (const auto simplify : kSimplifications) {
-      std::vector<Step> plainer = steps;
-      if (simplify(plainer[i]) && still_fails(plainer)) steps = std::move(plainer);
+  do {
+    AuditEarlier(steps, still_fails);
+    UsePlainNames(steps, still_fails);
+    for (size_t i = 0; i < steps.size(); ++i) {
+      for (const auto simplify : kSimplifications) {
+        std::vector<Step> plainer = steps;
+        if (simplify(plainer[i]) && still_fails(plainer)) steps = std::move(plainer);
+      }
     }
-  }
-  while (LeaveOut(1, steps, still_fails)) continue;
+  } while (LeaveOut(1, steps, still_fails));
 }
 
 }  // namespace nfsxdr::check

@@ -51,6 +51,7 @@ class StepChooser {
     if (!has_source && !last_path_.name.empty() && !entropy_.OneIn(4)) step.path = last_path_;
     last_path_ = step.path;
     Adapt(step);
+    if (!has_source) step.source = {};
     if (entropy_.OneIn(2)) ChooseSequel(step);
     return step;
   }

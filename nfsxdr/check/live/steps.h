@@ -18,6 +18,7 @@ namespace nfsxdr::check {
 inline constexpr uint64_t kFarOffset = 1 << 30;
 
 struct Path {
+  bool operator==(const Path&) const = default;
   // In quotes, and short.
   std::string Text() const;
 

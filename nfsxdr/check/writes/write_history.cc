@@ -44,6 +44,8 @@ WriteHistory::File* WriteHistory::Find(const FileKey& key) {
   File& file = files_[handle];
   if (file.handle.empty() || key.id.compare(space, std::string::npos, file.server) != 0) {
     Forget(file);
+    // If it is another server after all, its GETATTRs witness nothing.
+    suspicions_.Changed(handle, {0, UINT64_MAX, UINT64_MAX});
     file.handle = handle;
     file.server = key.id.substr(space);
     file.verifiers = {};
@@ -118,7 +120,7 @@ void WriteHistory::NoteSigns(const NfsArgop4& operation, const FileKey& key,
       operation.argop() == NfsOpnum4::kLayoutcommit ||
       (client != nullptr && !trusts_traffic() &&
        (client->if_resok4()->flags & kExchgid4FlagUsePnfsDs) != 0)) {
-    has_data_servers_ = true;
+    FoundDataServers();
   }
   const auto* open = operation.if_open();
   if (open != nullptr && open->claim.claim() == OpenClaimType4::kPrevious) ++restarts_;
@@ -127,6 +129,11 @@ void WriteHistory::NoteSigns(const NfsArgop4& operation, const FileKey& key,
   if (!is_granted && operation.argop() != NfsOpnum4::kDelegreturn) return;
   // Its holder keeps the change attribute and the size for the server.
   if (File* file = Find(key)) file->is_delegated = is_granted && !trusts_traffic();
+}
+
+// They may have been in use since before the traffic starts.
+void WriteHistory::FoundDataServers() {
+  if (!std::exchange(has_data_servers_, true)) suspicions_.Changed("", {0, 0, UINT64_MAX});
 }
 
 void WriteHistory::Heed(VerifierTrail::News news, File& file) {
@@ -248,9 +255,7 @@ void WriteHistory::Told(const FileKey& key, const Fattr4& attributes, const Occa
   Attributes values;
   if (writers_ == Writers::kModelled || !DecodeAttributes(attributes, values).ok()) return;
   const auto* layout_types = values.if_fs_layout_types();
-  if (layout_types != nullptr && !layout_types->empty() && !trusts_traffic()) {
-    has_data_servers_ = true;
-  }
+  if (layout_types != nullptr && !layout_types->empty() && !trusts_traffic()) FoundDataServers();
   const std::optional<uint64_t> size = ValueAt(values.if_size());
   const std::optional<uint64_t> change = ValueAt(values.if_change());
   File* const file = size || change ? Find(key) : nullptr;

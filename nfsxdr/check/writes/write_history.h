@@ -114,6 +114,7 @@ class WriteHistory {
   // Whether no other call was changing that range meanwhile.
   bool IsCalm(const File& file, const Moment& when, FileRange range = {0, UINT64_MAX}) const;
   void NoteSigns(const NfsArgop4& operation, const FileKey& key, const OpResult& result);
+  void FoundDataServers();
   void Heed(VerifierTrail::News news, File& file);
   void Changed(const FileKey& key, const FileKey& saved, Change change, const Occasion& occasion);
   std::optional<std::vector<std::byte>> BytesToCopy(const FileKey& source, const Change& change,
