@@ -181,7 +181,6 @@ void RecordingCheck::Finish() {
   }
   history_.Finish();
   writes_.Finish();
-  findings_.SkipAll("whether data outlasts a crash, unless the traffic shows one");
 }
 
 }  // namespace nfsxdr::check

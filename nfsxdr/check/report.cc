@@ -56,6 +56,7 @@ std::vector<std::pair<std::string, uint64_t>> NotJudged(const Findings& findings
                                                      findings.skipped().end());
   std::ranges::stable_partition(list, [](const auto& entry) { return entry.second != 0; });
   if (findings.counts().empty()) return list;
+  list.emplace_back("whether data outlasts a crash, unless the traffic shows one", 0);
   list.emplace_back("locks, rights, owners, times, symbolic links and extended attributes", 0);
   if (const std::string rules = findings.UnusedRules(); !rules.empty()) {
     list.emplace_back("the rules that were never applied: " + rules, 0);

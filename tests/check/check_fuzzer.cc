@@ -120,7 +120,8 @@ void Run(internal::ByteSpan input) {
   const std::string text = AsText(findings);
   NFSXDR_REQUIRE(IsPlainText(text) && IsPlainText(AsJson(findings)));
   NFSXDR_REQUIRE(findings.replies() != 0 || VerdictOf(findings) != check::Verdict::kPassed);
-  NFSXDR_REQUIRE(text.find("Not judged:") != std::string::npos);
+  NFSXDR_REQUIRE(VerdictOf(findings) == check::Verdict::kNone ||
+                 text.find("Not judged:") != std::string::npos);
 }
 
 }  // namespace

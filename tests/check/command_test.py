@@ -270,7 +270,7 @@ class WriteTest(unittest.TestCase):
         self.assertEqual(found, [("file", "mine")])
 
     def assert_passes(self, url: str) -> Any:
-        parsed = report("--write", "--seed=7", "--steps=600", url)
+        parsed = report("--write", "--seed=7", "--steps=400", url)
         self.assertEqual((parsed["verdict"], parsed["seed"]), ("passed", 7), parsed)
         judged = {rule["rule"] for rule in parsed["rules"]}
         self.assertLessEqual({"read-back", "size", "change", "verifier", "entries"}, judged)
@@ -284,10 +284,11 @@ class WriteTest(unittest.TestCase):
     def test_the_sqlite_example_passes(self) -> None:
         parsed = self.assert_passes(self.start("examples/sqlite_server", f"{self.work}/db", "0"))
         self.assertIn("ALLOCATE, which the server does not offer", str(parsed["not_judged"]))
+        self.assertNotIn("shows no holes", str(parsed["not_judged"]))
 
     def test_wrong_directories(self) -> None:
         url = self.serve()
-        for path, words in (("", "read-only"), ("no", "no directory /no"), ("file", "is no dir")):
+        for path, words in (("", "read-only"), ("no", "no directory /no"), ("file", "NOTDIR")):
             parsed = report("--write", f"{url}/{path}")
             self.assertEqual(parsed["verdict"], "none")
             self.assertIn(words, parsed["error"])

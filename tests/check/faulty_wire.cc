@@ -114,7 +114,7 @@ void FaultyWire::Run() {
 }
 
 void FaultyWire::Capture(Connection& connection, int sender, const std::string& record) {
-  if (capture_.size() > 24 << 20) return;
+  if (capture_.size() > 96 << 20) return;
   connection.tcp.Send(sender, record, 60000);
   for (const Packet& packet : std::exchange(connection.tcp.packets, {})) {
     for (const std::string& piece : writer_.Records(packet)) capture_ += piece;

@@ -37,7 +37,7 @@ class FaultyWire {
   ~FaultyWire() { Finish(); }
 
   uint16_t port() const { return port_; }
-  // Ends, and returns a pcap file of the first 24 MiB.
+  // Ends, and returns a pcap file of the first 96 MiB.
   std::string Finish();
 
  private:

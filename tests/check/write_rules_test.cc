@@ -74,6 +74,33 @@ TEST(WriteRules, OnlyTheChangeAttributeRulesOutAnotherWriter) {
   EXPECT_EQ(VerdictOn({write, {Gives("jello"), Getattr(5, 2)}, {Getattr(5, 3)}}), "passed");
 }
 
+TEST(WriteRules, AStrangerMaySlipIntoACompound) {
+  std::vector<std::vector<Op>> compounds;
+  uint64_t change = 0;
+  const auto empty_it = [&](uint64_t size_after) {
+    compounds.push_back({SetSize(0), Getattr(size_after, ++change)});
+    compounds.push_back({Getattr(size_after, change)});
+  };
+  for (int i = 0; i < 8; ++i) empty_it(0);
+  empty_it(11);
+  EXPECT_EQ(VerdictOn(compounds), "none");
+  EXPECT_EQ(VerdictAlone(compounds), "size");
+  empty_it(11);
+  EXPECT_EQ(VerdictOn(compounds), "size");
+
+  // What the traffic does to other files does not hide a stranger; nor is it taken for one.
+  const auto then = [&](const Op& elsewhere, const Op& here) {
+    return OnFile(compounds)
+        .Add({Putfh("other"), elsewhere, Getattr(1, 50)})
+        .Add({Putfh(), here})
+        .Verdict();
+  };
+  EXPECT_EQ(then(WriteAt(0, "a"), Getattr(11, 60)), "passed");
+  EXPECT_EQ(then(WriteAt(0, "a"), Getattr(11, 50)), "size");
+  EXPECT_EQ(then(MakeDirectory("d"), Getattr(11, 60)), "size");
+  EXPECT_EQ(then(MakeDirectory("d"), Getattr(12, 60)), "passed");
+}
+
 TEST(WriteRules, CallsInFlightTogether) {
   const Script two_writes = OnFile({{WriteAt(0, "jello"), Getattr(5, 2)},
                                     {WriteAt(0, "hello"), Getattr(5, 3)},

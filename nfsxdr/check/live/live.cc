@@ -61,7 +61,7 @@ void CheckServer(const std::string& url, RemoteOptions options, const LocalCopy*
         .IgnoreError();
   }
   check.Finish();
-  findings.SkipAll("the write path, which --write tests");
+  if (findings.replies() != 0) findings.SkipAll("the write path, which --write tests");
 }
 
 }  // namespace nfsxdr::check

@@ -35,6 +35,9 @@ constexpr bool (*kSimplifications[])(Step&) = {
       return true;
     },
     [](Step& step) { return std::exchange(step.client, 0) != 0; },
+    [](Step& step) {
+      return step.verb == Step::Verb::kWrite && std::exchange(step.variant, 0) != 0;
+    },
     [](Step& step) { return std::exchange(step.range.offset, 0) != 0; },
     [](Step& step) { return step.range.length > 1 && std::exchange(step.range.length, 1) != 0; },
     [](Step& step) {

@@ -189,9 +189,9 @@ std::string Path::Text() const {
 // Mostly bytes that are not zero; but some writes are all zeros, or have a stretch of them.
 std::vector<std::byte> Step::Data() const {
   testing::Entropy entropy(variant);
-  const uint64_t style = entropy.UpTo(7);
+  const uint64_t style = variant % 8;
   std::vector<std::byte> data(range.length);
-  if (style == 0) return data;
+  if (style == 3) return data;
   // A prime, so that no block size maps the pattern onto itself.
   constexpr size_t kPeriod = 4093;
   for (size_t i = 0; i < std::min(kPeriod, data.size()); ++i) {
@@ -200,7 +200,7 @@ std::vector<std::byte> Step::Data() const {
   for (size_t at = kPeriod; at < data.size(); at += kPeriod) {
     std::copy_n(data.data(), std::min(kPeriod, data.size() - at), &data[at]);
   }
-  if (style <= 2) {
+  if (style == 1 || style == 2) {
     const uint64_t from = entropy.UpTo(data.size());
     const uint64_t count = style == 1 ? data.size() - from : entropy.UpTo(data.size() - from);
     std::fill_n(data.data() + from, count, std::byte{0});
@@ -218,7 +218,7 @@ std::vector<Step> ChooseSteps(testing::Entropy& entropy, size_t round, size_t co
 
 std::vector<Step> StepsThatLeaveAHole() {
   const Path path = {"", "a"};
-  return {{.verb = Verb::kWrite, .path = path, .range = {4 << 20, 1}, .variant = 1},
+  return {{.verb = Verb::kWrite, .path = path, .range = {4 << 20, 1}},
           {.verb = Verb::kSeek, .path = path}};
 }
 

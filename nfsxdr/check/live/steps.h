@@ -59,7 +59,7 @@ struct Step {
   FileRange range{};
   uint64_t to_offset = 0;
   StableHow4 stable = StableHow4::kFileSync;
-  uint32_t variant = 0;  // chooses the data, and whatever else is open
+  uint32_t variant = 0;  // chooses the data, and whatever else is open; 0 is the plainest
 };
 
 // `count` steps on a few files, and an audit. Later rounds have other names.

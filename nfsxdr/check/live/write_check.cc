@@ -20,6 +20,10 @@ constexpr size_t kKeepOurs = 2;
 
 std::string WhyNoFolder(const ClientError& error, const std::string& directory) {
   switch (error.status) {
+    case Nfsstat4::kNoent:
+    case Nfsstat4::kNotdir:
+      return absl::StrFormat("the server has no directory %s (%s); --write makes its folder in one",
+                             directory, NameOf(error.status));
     case Nfsstat4::kRofs:
     case Nfsstat4::kNotsupp:
       return absl::StrFormat(
@@ -118,7 +122,8 @@ class Rounds {
     Sequence sequence = {rule, failure.log};
     Findings shown;
     const auto still_fails = [&](const std::vector<Step>& steps) {
-      if (is_stopped_ || std::chrono::steady_clock::now() >= deadline_) return false;
+      if (is_stopped_ || (sequence.repeats && std::chrono::steady_clock::now() >= deadline_))
+        return false;
       findings_ = {};
       Outcome outcome = RunOne(steps);
       is_stopped_ =
@@ -148,21 +153,16 @@ class Rounds {
   std::chrono::steady_clock::time_point deadline_;
 };
 
-// Returns false if the directory cannot be used.
-bool LearnLimits(const std::string& directory, Setting& setting) {
+ClientError LearnLimits(Setting& setting) {
   const ClientOr<Reply> reply = setting.clients.Ask(
       0, {NfsArgop4::Putfh({setting.scratch.outside()}),
           NfsArgop4::Getattr(
               {{Attr::kType, Attr::kCaseInsensitive, Attr::kMaxread, Attr::kMaxwrite}})});
-  if (!reply.ok() || !reply->ok()) {
-    setting.findings.GiveUp(
-        (reply.ok() ? ClientError::Of(reply->status()) : reply.error()).Within(directory).message);
-    return false;
-  }
+  if (!reply.ok()) return reply.error();
+  if (!reply->ok()) return ClientError::Of(reply->status()).Within("GETATTR");
   const Attributes values = reply->attributes(1);
   if (values.if_type() != nullptr && *values.if_type() != NfsFtype4::kDir) {
-    setting.findings.GiveUp(directory + " is no directory; --write makes its own folder in one");
-    return false;
+    return ClientError::Of(Nfsstat4::kNotdir);
   }
   const uint64_t granted = std::min(setting.clients.client(0).session().io_size(),
                                     setting.clients.client(1).session().io_size());
@@ -172,7 +172,7 @@ bool LearnLimits(const std::string& directory, Setting& setting) {
   setting.max_read = within(values.if_maxread());
   setting.max_write = within(values.if_maxwrite());
   setting.folds_case = values.if_case_insensitive() != nullptr && *values.if_case_insensitive();
-  return true;
+  return {};
 }
 
 }  // namespace
@@ -186,24 +186,23 @@ void CheckWrites(const std::string& url, RemoteOptions options, const WriteCheck
   };
   options.interrupted = interrupted;
   RecordedClients clients(findings);
+  // A table of the few calls that were needed to get so far would only hide the reason.
   const auto give_up = [&](const std::string& why) {
-    findings.GiveUp(why);
     clients.Settle();
+    if (findings.broken() == 0) findings = {};
+    findings.GiveUp(why);
   };
   if (const ClientError error = clients.Connect(url, options); !error.ok()) {
     return give_up(error.message);
   }
   const std::string directory = clients.client(0).path() + "/";
   const ClientOr<NfsFh4> outside = clients.client(0).Find("");
-  if (!outside.ok()) {
-    return give_up(outside.error().status == Nfsstat4::kNoent
-                       ? "the server has no directory " + directory +
-                             "; --write needs one that exists"
-                       : outside.error().message);
-  }
+  if (!outside.ok()) return give_up(WhyNoFolder(outside.error(), directory));
   Scratch scratch(clients, *outside);
   Setting setting = {clients, scratch, findings, interrupted};
-  if (!LearnLimits(directory == "/" ? directory : clients.client(0).path(), setting)) return;
+  if (const ClientError error = LearnLimits(setting); !error.ok()) {
+    return give_up(WhyNoFolder(error, directory));
+  }
 
   std::random_device device;
   const std::string name = absl::StrFormat("nfsxdr-check-%08x%08x", device(), device());
@@ -213,16 +212,14 @@ void CheckWrites(const std::string& url, RemoteOptions options, const WriteCheck
       findings.GiveUpToo(absl::StrFormat("the folder %s%s may be left on the server (%s)",
                                          directory, name, error.message));
     }
-    clients.Settle();
   };
   Round start(setting);
   const std::optional<NfsFh4> folder = start.Begin(*outside, name);
-  if (start.end() == Round::End::kStopped) {
-    return findings.GiveUp(WhyNoFolder(start.error(), directory));
-  }
+  if (start.end() == Round::End::kStopped) return give_up(WhyNoFolder(start.error(), directory));
   findings.SetSeed(what.seed);
   findings.SkipAll("calls in flight together, exclusive creation, and what a restart does");
   if (folder) return Rounds(setting, *folder, what).Run();
+  clients.Settle();
   findings.GiveUp("no folder could be made to work in");
   for (const auto& [rule, count] : findings.counts()) {
     if (count.broken != 0) findings.AddSequence({rule, start.log()}, {});

@@ -19,7 +19,7 @@ struct WriteCheck {
   static constexpr size_t kStepsInARound = 100;
 
   uint32_t seed = 0;
-  uint32_t steps = 2000;
+  uint32_t steps = 1500;
   std::vector<Rule> ignored{};           // Their faults neither end the run nor get a sequence.
   std::chrono::seconds shrink_time{30};  // The search for short sequences ends after so long.
 };

@@ -18,7 +18,7 @@ void Suspicions::Add(Suspicion suspicion) {
     const auto leaving = std::ranges::min_element(held_, {}, [](const Suspicion& one) {
       return one.is_proved() ? 0 : (one.is_witnessed || one.change ? 2 : 1);
     });
-    if (leaving->is_proved() && !leaving->file_is_shared) {
+    if (leaving->is_proved() && !leaving->file_is_shared && !MayBeChance(*leaving)) {
       findings_.Break(std::move(leaving->finding));
     } else {
       findings_.Skip(kExcused);
@@ -75,8 +75,24 @@ void Suspicions::SetShared(const std::string& file, bool is_shared) {
   }
 }
 
+bool Suspicions::MayBeChance(const Suspicion& suspicion) const {
+  const Rule rule = suspicion.finding.fault.rule;
+  const auto count = findings_.counts().find(rule);
+  if (!may_have_strangers_ || count == findings_.counts().end() || count->second.broken != 0 ||
+      count->second.judged < kManyAgree) {
+    return false;
+  }
+  return std::ranges::none_of(held_, [&](const Suspicion& other) {
+    return other.is_proved() && !other.file_is_shared && other.finding.fault.rule == rule &&
+           (other.file != suspicion.file || other.since != suspicion.since);
+  });
+}
+
 void Suspicions::Finish() {
   Excuse("", [](const Suspicion& one) { return one.file_is_shared; });
+  for (Suspicion& one : held_) {
+    if (one.is_proved() && MayBeChance(one)) one.is_witnessed = false;
+  }
   const bool has_proof = std::ranges::any_of(held_, &Suspicion::is_proved);
   for (Suspicion& one : std::exchange(held_, {})) {
     if (one.is_proved()) {

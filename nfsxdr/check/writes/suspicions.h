@@ -34,8 +34,13 @@ class Suspicions {
   // Beyond it, one that is proved is recorded at once, or else one is not judged.
   static constexpr size_t kMax = 256;
 
+  // Each reply that is judged gives a stranger one more chance to have written within a COMPOUND.
+  // So among this many that agree, it takes two that differ, for unrelated changes.
+  static constexpr uint64_t kManyAgree = 8;
+
   // Borrows `findings`.
-  explicit Suspicions(Findings& findings) : findings_(findings) {}
+  Suspicions(bool may_have_strangers, Findings& findings)
+      : may_have_strangers_(may_have_strangers), findings_(findings) {}
 
   void Add(Suspicion suspicion);
   // The file may have changed at that time. An empty name stands for any file.
@@ -54,6 +59,9 @@ class Suspicions {
   template <class Test>
   void Excuse(const std::string& file, Test test);
 
+  bool MayBeChance(const Suspicion& suspicion) const;
+
+  const bool may_have_strangers_;
   Findings& findings_;
   std::vector<Suspicion> held_;
 };

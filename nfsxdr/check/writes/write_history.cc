@@ -16,18 +16,12 @@ std::optional<uint64_t> ValueAt(const uint64_t* value) {
   return value != nullptr ? std::optional(*value) : std::nullopt;
 }
 
-// Whether it may move a change attribute, though it leaves bytes and sizes alone.
-bool Touches(const NfsArgop4& operation) {
-  switch (operation.argop()) {
-    case NfsOpnum4::kCommit:
-    case NfsOpnum4::kDelegreturn:
-    case NfsOpnum4::kRemovexattr:
-    case NfsOpnum4::kSetattr:
-    case NfsOpnum4::kSetxattr:
-      return true;
-    default:
-      return EffectOf(operation.argop(), &operation) != Effect::kNone;
-  }
+// Whether it may move its file's change attribute, though it leaves bytes and size alone.
+bool Touches(NfsOpnum4 opcode) {
+  constexpr NfsOpnum4 kTouching[] = {NfsOpnum4::kCommit, NfsOpnum4::kDelegreturn,
+                                     NfsOpnum4::kRemovexattr, NfsOpnum4::kSetattr,
+                                     NfsOpnum4::kSetxattr};
+  return std::ranges::count(kTouching, opcode) != 0;
 }
 
 }  // namespace
@@ -95,7 +89,11 @@ void WriteHistory::Note(const NfsArgop4& operation, const FileKey& file, const F
   const OpResult* const result = occasion.result;
   clock_ = std::max(clock_, occasion.when.answered);
   if (result == nullptr) occasion.when.answered = clock_;
-  if (Touches(operation)) touched_ = clock_;
+  if (EffectOf(operation.argop(), &operation) == Effect::kOnNames) touched_ = clock_;
+  if (Touches(operation.argop())) {
+    File* const known = Find(file);
+    (known != nullptr ? known->touched : touched_) = clock_;
+  }
   if (result != nullptr) NoteSigns(operation, file, *result);
   if (const std::optional<Change> change = Change::Of(operation, result)) {
     return Changed(file, saved, *change, occasion);
@@ -276,8 +274,7 @@ void WriteHistory::Told(const FileKey& key, const Fattr4& attributes, const Occa
   const bool has_moved = change && known.sight && known.sight->change != *change;
   if (change) suspicions_.Told(file->handle, *change, has_moved && !trusts_traffic(), when);
   if (has_moved && !trusts_traffic()) {
-    const Sight before = *known.sight;
-    if (before.was_calm && is_calm && before.when.Precedes(when) && touched_ <= before.when.sent) {
+    if (is_calm && ShowsStranger(*file, size, *change, when)) {
       file->found_shared = when;
       suspicions_.SetShared(file->handle, true);
     }
@@ -290,7 +287,18 @@ void WriteHistory::Told(const FileKey& key, const Fattr4& attributes, const Occa
     known.proof_since = when.sent;
   }
   known.sight = {*change, when, is_calm};
+  last_change_told_ = *change;
   known.tied_serial = when.serial;
+}
+
+// For a change attribute that has moved since the file's last sight.
+bool WriteHistory::ShowsStranger(const File& file, std::optional<uint64_t> size, uint64_t change,
+                                 const Moment& when) const {
+  const Content& known = file.content;
+  if (!known.sight->was_calm || !known.sight->when.Precedes(when)) return false;
+  if (size && (*size < known.least_size || *size > known.most_size)) return true;
+  // Some servers have one change attribute for all files.
+  return std::max(file.touched, touched_) <= known.sight->when.sent && change != last_change_told_;
 }
 
 void WriteHistory::JudgeSize(uint64_t size, std::optional<uint64_t> change, File& file,

@@ -4,6 +4,9 @@
 // So a change is tied to that attribute by a GETATTR in its own COMPOUND, and counts as proof for
 // as long as later GETATTRs give the same value. What came before it stays proof only if the
 // COMPOUND also began with such a GETATTR. The rest is remembered too, but accuses nobody.
+//
+// A COMPOUND is not atomic, so a stranger may slip in before its GETATTR. Suspicions allows for
+// that.
 
 #ifndef NFSXDR_CHECK_WRITES_WRITE_HISTORY_H_
 #define NFSXDR_CHECK_WRITES_WRITE_HISTORY_H_
@@ -46,7 +49,9 @@ class WriteHistory {
 
   // Borrows `findings`.
   WriteHistory(Writers writers, Findings& findings)
-      : writers_(writers), findings_(findings), suspicions_(findings) {}
+      : writers_(writers),
+        findings_(findings),
+        suspicions_(writers == Writers::kAnyone, findings) {}
 
   // Takes each operation that may have run, with its current and its saved file.
   void Note(const NfsArgop4& operation, const FileKey& file, const FileKey& saved,
@@ -93,6 +98,7 @@ class WriteHistory {
     VerifierTrail verifiers;
     uint64_t version = 0;
     uint64_t misses_seen = 0;
+    uint64_t touched = 0;  // when an operation last may have moved only its change attribute
     std::optional<Moment> last_change;
     NfsOpnum4 last_opcode{};
     std::optional<Moment> found_shared;
@@ -121,6 +127,8 @@ class WriteHistory {
                                                     const Moment& when);
   void Apply(const Change& change, File& file, const Occasion& occasion);
   void Told(const FileKey& key, const Fattr4& attributes, const Occasion& occasion);
+  bool ShowsStranger(const File& file, std::optional<uint64_t> size, uint64_t change,
+                     const Moment& when) const;
   void JudgeSize(uint64_t size, std::optional<uint64_t> change, File& file,
                  const Occasion& occasion);
   void Suspect(const Fault& fault, const File& file, bool has_proof, std::optional<uint64_t> change,
@@ -134,7 +142,8 @@ class WriteHistory {
   std::deque<Recent> recent_;
   uint64_t clock_ = 0;
   uint64_t settled_ = 0;  // when the last change that is not in `recent_` was answered
-  uint64_t touched_ = 0;  // the same for all that may move some file's change attribute
+  uint64_t touched_ = 0;  // the same for those that may move any file's change attribute
+  uint64_t last_change_told_ = 0;
   uint64_t misses_ = 0;
   uint64_t restarts_ = 0;
   bool has_data_servers_ = false;

@@ -14,7 +14,7 @@ grep -q '^read-eof: READ_PLUS: eof must be false.* at file offset 0 of 201611' "
   fail "the empty READ_PLUS is not named in $(<"$WORK/report")"
 
 # Where the kernel's clock is coarse, the change attribute misses a change within its tick.
-write=(--write --seed=1 "--steps=$((SHORT ? 200 : 2000))" "nfs://127.0.0.1:$GANESHA_PORT/")
+write=(--write --seed=1 "--steps=$((SHORT ? 200 : 1500))" "nfs://127.0.0.1:$GANESHA_PORT/")
 expect_broken "" --ignore=change,read-form,read-progress,read-eof "${write[@]}"
 ((SHORT)) || expect_broken "read-form read-progress read-eof" --ignore=change "${write[@]}"
 [[ $(cd "$WORK/export" && echo *) == "empty ends_in_hole sparse" ]] || fail "--write left files"

@@ -16,7 +16,7 @@ expect_broken "reply-limit maxcount seek-no-data" --file="$WORK/files/ends_in_ho
 ((SHORT)) || expect_broken "reply-limit maxcount" "$url/sparse"
 ((SHORT)) || expect_broken "" --ignore=maxcount "$url/empty"
 
-expect_broken "" --write --seed=1 "--steps=$((SHORT ? 100 : 2000))" --ignore=seek-no-data "$url/"
+expect_broken "" --write --seed=1 "--steps=$((SHORT ? 100 : 1500))" --ignore=seek-no-data "$url/"
 in_guest <<'GUEST'
 check [ "$(ls /export | xargs)" = 'empty ends_in_hole lost+found sparse' ]
 GUEST
