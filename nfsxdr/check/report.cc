@@ -38,11 +38,9 @@ void AppendFinding(const Finding& finding, std::string& text) {
 }
 
 void AppendSequence(const Sequence& sequence, std::string& text) {
-  absl::StrAppendFormat(&text,
-                        sequence.repeats ? "The shortest sequence found that breaks %s%s:\n"
-                                         : "The sequence that broke %s%s:\n",
-                        RuleName(sequence.rule),
-                        sequence.repeats ? "" : ", which was not repeated");
+  const std::string rule = RuleName(sequence.rule);
+  text += sequence.repeats ? "The shortest sequence found that breaks " + rule + ":\n"
+                           : "The sequence that broke " + rule + ", and has not been repeated:\n";
   int number = 0;
   for (const std::string& step : sequence.steps) {
     absl::StrAppendFormat(&text, "%4d. %s\n", ++number, Printable(step));
@@ -52,9 +50,12 @@ void AppendSequence(const Sequence& sequence, std::string& text) {
 
 // With what no verdict covers. A count of 0 stands for all there is.
 std::vector<std::pair<std::string, uint64_t>> NotJudged(const Findings& findings) {
-  std::vector<std::pair<std::string, uint64_t>> list(findings.skipped().begin(),
-                                                     findings.skipped().end());
-  std::ranges::stable_partition(list, [](const auto& entry) { return entry.second != 0; });
+  std::vector<std::pair<std::string, uint64_t>> list;
+  for (const bool is_counted : {true, false}) {
+    for (const auto& [reason, count] : findings.skipped()) {
+      if ((count != 0) == is_counted) list.emplace_back(reason, count);
+    }
+  }
   if (findings.counts().empty()) return list;
   list.emplace_back("whether data outlasts a crash, unless the traffic shows one", 0);
   list.emplace_back("locks, rights, owners, times, symbolic links and extended attributes", 0);
