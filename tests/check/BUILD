@@ -20,6 +20,10 @@ nfsxdr_cc_test(
         "*_test.cc",
         "faulty_*",
     ]),
+    local_defines = select({
+        "//bazel:sanitized": ["SANITIZED"],
+        "//conditions:default": [],
+    }),
     tags = ["no-sandbox"],  # whose user namespace has only one user
     deps = [
         ":script",

@@ -83,7 +83,8 @@ class FaultyFiles final : public FileSystem {
     const uint64_t after = listing.after() + (Has(kListingSkipsAfterPause) && listing.after() != 0);
     uint64_t position = 0;
     for (const auto& [name, number] : files_[directory.number].names) {
-      if (++position > after && !listing.Add(name, position, StatOf(number))) break;
+      ++position;
+      if (position > after && !listing.Add(name, position, StatOf(number))) break;
     }
     done();
   }

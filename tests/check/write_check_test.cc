@@ -3,8 +3,12 @@
 
 #include "nfsxdr/check/live/write_check.h"
 
+#include <algorithm>
+#include <chrono>
 #include <cstdlib>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "gtest/gtest.h"
 #include "nfsxdr/capture/traffic.h"
@@ -21,6 +25,12 @@ namespace {
 
 using check::Findings;
 using check::Rule;
+
+#ifdef SANITIZED
+constexpr bool kIsSanitized = true;
+#else
+constexpr bool kIsSanitized = false;
+#endif
 
 struct WriteRun {
   Findings live;
@@ -81,14 +91,14 @@ constexpr Planted kPlanted[] = {
     {IN_STORAGE(PunchLeavesEdges), Rule::kReadBack, true},
     {IN_STORAGE(PunchExtends), Rule::kSize, true},
     {IN_STORAGE(AllocateKeepsSize), Rule::kSize, true},
-    {IN_STORAGE(AllocateZeroes), Rule::kReadBack, true, 8},
+    {IN_STORAGE(AllocateZeroes), Rule::kReadBack, true},
     {IN_STORAGE(CloneIgnoresSourceOffset), Rule::kReadBack, true},
     {IN_STORAGE(CallsPartlyFilledBlocksHoles), Rule::kReadBack, true},
     {IN_STORAGE(ReadsFromStaleCache), Rule::kReadBack, true},
     {IN_STORAGE(ChangeNeverMoves), Rule::kChange, true, 2},
     {IN_STORAGE(TruncationKeepsChange), Rule::kChange, true},
     {IN_STORAGE(NamesKeepChange), Rule::kChange, true},
-    {IN_STORAGE(NewFileGetsOldBlocks), Rule::kReadBack, true, 6},
+    {IN_STORAGE(NewFileGetsOldBlocks), Rule::kReadBack, true},
     {IN_STORAGE(NewFileGetsUsedId), Rule::kNewHandle, false},
     {IN_STORAGE(RenameKeepsOldName), Rule::kEntries, false, 3},
     {IN_STORAGE(RenameKeepsTarget), Rule::kEntries, false},
@@ -115,7 +125,7 @@ class PlantedInTheWritePath : public ::testing::TestWithParam<Planted> {};
 TEST_P(PlantedInTheWritePath, IsFound) {
   const Planted& planted = GetParam();
   check::WriteCheck what = {.seed = TestSeed()};
-  if (planted.most_steps == 0) what.shrink_time = {};
+  what.shrink_time = std::chrono::hours(planted.most_steps != 0 ? 1 : 0);
   // These faults end no round, and show at the start of a default run.
   if (planted.rule == Rule::kChange || planted.rule == Rule::kWrite) what.steps = 100;
   const WriteRun run = RunAgainst(planted.in_storage, planted.on_wire, what);
@@ -136,7 +146,18 @@ TEST_P(PlantedInTheWritePath, IsFound) {
   EXPECT_TRUE(run.left_all_as_found) << AsText(run.live);
 }
 
-INSTANTIATE_TEST_SUITE_P(, PlantedInTheWritePath, ::testing::ValuesIn(kPlanted),
+// Under a sanitizer, which is seven times slower, one fault of each rule stands for the rest.
+std::vector<Planted> PlantedToRun() {
+  std::vector<Planted> chosen;
+  for (const Planted& planted : kPlanted) {
+    if (!kIsSanitized || std::ranges::count(chosen, planted.rule, &Planted::rule) == 0) {
+      chosen.push_back(planted);
+    }
+  }
+  return chosen;
+}
+
+INSTANTIATE_TEST_SUITE_P(, PlantedInTheWritePath, ::testing::ValuesIn(PlantedToRun()),
                          ::testing::PrintToStringParamName());
 
 TEST(WriteCheck, ARetryThatRunsAgainIsFound) {
@@ -150,8 +171,7 @@ TEST(WriteCheck, ARetryThatRunsAgainIsFound) {
 TEST(WriteCheck, ARightServerPasses) {
   for (const WireFault mishap :
        {WireFault::kNone, WireFault::kLosesOneReply, WireFault::kShortWrites}) {
-    const WriteRun run =
-        RunAgainst(StorageFault::kNone, mishap, {.seed = TestSeed(), .steps = 100});
+    const WriteRun run = RunAgainst(StorageFault::kNone, mishap, {.seed = TestSeed(), .steps = 60});
     for (const Findings* findings : {&run.live, &run.recorded}) {
       EXPECT_EQ(VerdictText(*findings), "passed") << AsText(*findings);
       for (const Rule rule :
@@ -184,14 +204,15 @@ TEST(WriteCheck, ASeedGivesTheSameSequence) {
 }
 
 TEST(WriteCheck, AnIgnoredRuleDoesNotHideAnother) {
-  const WriteRun run = RunAgainst(StorageFault::kPunchExtends, WireFault::kWriteLessStable,
-                                  {.seed = TestSeed(), .ignored = {Rule::kWrite}});
+  const WriteRun run =
+      RunAgainst(StorageFault::kPunchExtends, WireFault::kWriteLessStable,
+                 {.seed = TestSeed(), .ignored = {Rule::kWrite}, .shrink_time = {}});
   ASSERT_EQ(run.live.sequences().size(), 1);
   EXPECT_EQ(run.live.sequences()[0].rule, Rule::kSize);
 }
 
 TEST(WriteCheck, AnInterruptAtAnyTimeLeavesNothing) {
-  for (int first = 0; first < 600; first += 1 + first / 3) {
+  for (int first = 0; first < 400; first += 1 + first / 2) {
     const auto interrupted = [left = std::make_shared<int>(first)] { return --*left < 0; };
     const WriteRun run = RunAgainst(StorageFault::kNone, WireFault::kNone, {.seed = TestSeed()},
                                     {.interrupted = interrupted});

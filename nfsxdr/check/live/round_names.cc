@@ -41,7 +41,7 @@ NfsArgop4 CreateFolder(const std::string& name, const Fattr4& attributes) {
 // another's.
 Round::NodePtr Round::AdoptNew(const Reply& reply, Node& parent, const std::string& name,
                                bool is_folder) {
-  const auto node = std::make_shared<Node>();
+  auto node = std::make_shared<Node>();
   node->is_folder = is_folder;
   node->handle = HandleIn(reply.result(2));
   const Attributes values = reply.attributes(3);
@@ -79,7 +79,7 @@ Round::NodePtr Round::MakeFolder(Node& parent, const std::string& name) {
   if (reply && !reply->ok() && reply->last_opcode() == NfsOpnum4::kCreate) {
     setting_.scratch.Disown(parent.handle, name);
   }
-  const NodePtr folder = Succeeded(reply) ? AdoptNew(*reply, parent, name, true) : nullptr;
+  NodePtr folder = Succeeded(reply) ? AdoptNew(*reply, parent, name, true) : nullptr;
   if (folder == nullptr) return nullptr;
   LookUp(parent, name);
   JudgeListing(*folder);

@@ -137,8 +137,8 @@ class Rounds {
       return true;
     };
     // A fault that depends on timing may need another try.
-    if (still_fails(failure.steps) || still_fails(failure.steps))
-      Shrink(failure.steps, still_fails);
+    for (int tries = 0; tries < 2 && !sequence.repeats; ++tries) still_fails(failure.steps);
+    if (sequence.repeats) Shrink(failure.steps, still_fails);
     findings_ = std::move(total);
     findings_.AddSequence(std::move(sequence), shown);
   }
