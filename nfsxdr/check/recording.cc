@@ -66,7 +66,8 @@ void RecordingCheck::Judge(const capture::Exchange& exchange) {
     return;
   }
   const bool is_nfs_reply = checker_.Judge(exchange);
-  if (is_whole_ && !exchange.call && exchange.earlier_call.empty()) {
+  if (is_whole_ && !exchange.call && exchange.earlier_call.empty() &&
+      exchange.reply->place.stream == 1) {
     Scorecard(*exchange.reply, nullptr, findings_)
         .Require(false, Rule::kFraming, 0, "the reply's xid is that of no call (RFC 5531 §9)");
   }
@@ -179,6 +180,7 @@ void RecordingCheck::Finish() {
         "some traffic that may be NFS was not read; filter it out for a verdict on the rest");
   }
   history_.Finish();
+  writes_.Finish();
 }
 
 }  // namespace nfsxdr::check
