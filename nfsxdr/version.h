@@ -6,11 +6,11 @@
 // The first number of the version.
 #define NFSXDR_VERSION_MAJOR 0
 // The second number.
-#define NFSXDR_VERSION_MINOR 2
+#define NFSXDR_VERSION_MINOR 3
 // The third number.
 #define NFSXDR_VERSION_PATCH 0
 // All three, as text.
-#define NFSXDR_VERSION_STRING "0.2.0"
+#define NFSXDR_VERSION_STRING "0.3.0"
 
 // The version as one number, for #if: 1.2.3 is 10203.
 #define NFSXDR_VERSION \
