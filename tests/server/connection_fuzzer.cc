@@ -6,6 +6,7 @@
 
 #include <string>
 
+#include "nfsxdr/rpc/tls.h"
 #include "nfsxdr/testing/entropy.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/server/callbacks.h"
@@ -191,6 +192,38 @@ void FuzzConnection(Entropy& entropy) {
   NFSXDR_REQUIRE(!is_whole || (output.empty() && replies == calls));
 }
 
+// A server that requires TLS runs no operation without it, whatever a call's header says.
+void FuzzClearText(Entropy& entropy) {
+  LendingFiles files;
+  ServerCore core(files, {.tls = {.certificate = "never read"}, .max_memory = 9 << 20});
+  ServerConnection connection(core, {Trust::kAll}, [] {});
+  Recorder recorder(entropy);
+  for (uint64_t left = entropy.UpTo(4); left != 0; --left) {
+    InlineXdrBuf<256> call;
+    const bool is_probe = entropy.OneIn(3);
+    Encoder out(call);
+    const Slot<uint32_t> mark = BeginRecord(out);
+    out.Put(is_probe ? TlsProbe(1, kNfs4Program, 4)
+                     : CallHeader{.prog = kNfs4Program, .vers = 4, .proc = 1});
+    if (!is_probe) out.Put(Compound4Args{.minorversion = 2});
+    NFSXDR_REQUIRE(FinishRecord(out, mark));
+    std::string record = ToStdString(call.bytes());
+    while (entropy.OneIn(3) && !entropy.exhausted())
+      record[entropy.UpTo(record.size() - 1)] = static_cast<char>(entropy.Bits(8));
+    recorder.Send(record);
+  }
+  Bytes input = recorder.stream;
+  for (std::span<std::byte> room; !input.empty() && !(room = connection.Input()).empty();) {
+    const size_t count = input.Slice(0, 1 + entropy.UpTo(100)).CopyTo(room);
+    connection.Received(count);
+    input = input.Slice(count);
+    while (connection.RunOne()) connection.Sent(connection.status().unsent);
+  }
+  const ServerConnection::Status status = connection.status();
+  NFSXDR_REQUIRE(input.empty() || status.is_over || status.wants_handshake);
+  NFSXDR_REQUIRE(core.counters().compounds == 0);
+}
+
 }  // namespace
 }  // namespace nfsxdr::server
 
@@ -198,6 +231,6 @@ NFSXDR_FUZZ_SEEDS(nfsxdr::testing::RandomSeed)
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   nfsxdr::testing::Entropy entropy(data, size);
-  nfsxdr::server::FuzzConnection(entropy);
+  (size % 8 == 7 ? nfsxdr::server::FuzzClearText : nfsxdr::server::FuzzConnection)(entropy);
   return 0;
 }

@@ -217,7 +217,8 @@ void CheckWrites(const std::string& url, RemoteOptions options, const WriteCheck
   const std::optional<NfsFh4> folder = start.Begin(*outside, name);
   if (start.end() == Round::End::kStopped) return give_up(WhyNoFolder(start.error(), directory));
   findings.SetSeed(what.seed);
-  findings.SkipAll("calls in flight together, exclusive creation, and what a restart does");
+  findings.SkipAll(
+      "calls in flight together, exclusive creation, pNFS data servers, and what a restart does");
   if (folder) return Rounds(setting, *folder, what).Run();
   clients.Settle();
   findings.GiveUp("no folder could be made to work in");
