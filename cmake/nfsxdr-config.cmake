@@ -3,8 +3,9 @@
 
 include(CMakeFindDependencyMacro)
 
-set(_nfsxdr_parts nfsxdr c session tls server remote remote-c nfs3 rdma print testing testing-c command
-                  xdrc)
+# Each comes after those that it links.
+set(_nfsxdr_parts nfsxdr c nfs3 session tls server remote remote-c rdma print testing testing-c
+                  command xdrc)
 if(interop IN_LIST nfsxdr_FIND_COMPONENTS)
   find_dependency(absl)
   list(APPEND _nfsxdr_parts interop)

@@ -65,7 +65,7 @@ constexpr std::string_view kHelp = R"(Usage:
   nfsxdr get [--op=auto|read_plus|seek|read] [--holes=skip|fill] [--in-place] URL DST | --discard URL
   nfsxdr put [--min-hole=BYTES] [--pack-writes] [--in-place] SRC URL
       Copy a file from or to a server, with its holes; it appears whole or not at all. SRC and DST
-      may be pipes. A URL is nfs://HOST[:PORT]/PATH[?uid=N&gid=N&nconnect=N&pnfs=off].
+      may be pipes. A URL is nfs://HOST[:PORT]/PATH[?uid=N&gid=N&nconnect=N&pnfs=off&xprtsec=tls].
   nfsxdr holes [--op=seek|read_plus|read] URL
       Draws a file's data and holes. All three take --seeks=auto|trust|distrust, --requests=N (8),
       --rsize=BYTES or --wsize=BYTES (1M), --timeout=SECONDS (30) and --json.

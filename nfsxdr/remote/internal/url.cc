@@ -63,7 +63,7 @@ ClientError ParseOption(std::string_view name, std::string_view value, NfsUrl& u
   }
   if (name != "nfsport") {
     return BadUrl(
-        "is not one of version, nfsport, nconnect, xprtsec, pnfs, uid and gid; in a name, "
+        "the name is not one of version, nfsport, nconnect, xprtsec, pnfs, uid and gid; in a name, "
         "write ? as %3F");
   }
   const uint16_t earlier = port;
