@@ -202,6 +202,31 @@ class PnfsTest(unittest.TestCase):
         written = self.with_failure(self.put, signal.SIGKILL).stop()["written_bytes"]
         self.assertGreater(written, len(DATA) / 7)
 
+    def test_put_sends_no_commit_to_a_silent_data_server(self) -> None:
+        servers = [self.serve("--data-server") for _ in range(2)]
+        moved = 0
+        silent_connections = set()
+
+        def watch(piece: bytes, _is_call: bool) -> None:
+            nonlocal moved
+            moved += len(piece)
+            if moved > 2 * MIB:
+                servers[1].process.send_signal(signal.SIGSTOP)
+
+        def counted(connection: socket.socket) -> None:
+            silent_connections.add(connection)
+            relay(servers[1].port, watch)(connection)
+
+        metadata = self.metadata([servers[0].port, self.listen(counted)])
+        self.put(metadata.url(), "--timeout=2", "--requests=1")
+        servers[1].kill()
+        self.assertEqual(len(silent_connections), 1)
+
+    def test_a_data_server_that_wants_tls_is_named(self) -> None:
+        metadata = self.metadata([self.serve("--data-server", *TLS).port])
+        command = [NFSXDR, "put", "source", metadata.url()]
+        self.assertIn("may require TLS", subprocess.check_output(command, text=True))
+
     def test_a_client_that_is_busy_elsewhere_answers_a_recall(self) -> None:
         metadata, _ = self.cluster()
         command = [NFSXDR, "get", metadata.url(), "-"]

@@ -88,8 +88,8 @@ TEST_F(Client, HonoursOrRefusesTheOptionsOfAUrl) {
   };
   EXPECT_TRUE(FailedWith(put(server->Url("a?version=3")), "the option \"version=3\": only 4"));
   EXPECT_TRUE(FailedWith(put(server->Url("a?uid=root")), "\"uid=root\": expected a number"));
-  EXPECT_TRUE(
-      FailedWith(put(server->Url("a?version=4&readahead=1")), "\"readahead=1\": is not one"));
+  EXPECT_TRUE(FailedWith(put(server->Url("a?version=4&readahead=1")),
+                         "\"readahead=1\": the name is not one"));
   EXPECT_TRUE(FailedWith(put(server->Url("why?")), "write ? as %3F"));
   EXPECT_TRUE(FailedWith(put(server->Url("a?nfsport=1")), "the URL has another port too"));
   EXPECT_TRUE(FailedWith(put(server->Url("a/?version=4")), "must end in a file name"));

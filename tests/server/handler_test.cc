@@ -278,6 +278,15 @@ TEST_F(HandlerTest, KeepsToTheSessionsLimitsAndLease) {
   EXPECT_EQ(instance_->files.open_files(), 0U);
 }
 
+TEST_F(HandlerTest, KeepsAnUncommittedFileOpenOnlyWhileItHasAName) {
+  EXPECT_STATUS(kOk, At("file"), Write4Args{.stable = StableHow4::kUnstable, .data = "new"});
+  for (int second = 0; second < 5; ++second) instance_->files.Tick();
+  EXPECT_EQ(instance_->files.open_files(), 1U);
+  ASSERT_EQ(unlink(In("file").c_str()), 0);
+  instance_->files.Tick();
+  EXPECT_EQ(instance_->files.open_files(), 0U);
+}
+
 TEST_F(HandlerTest, RefusesAnOpenThatHasNoDescriptor) {
   options_.max_open_files = 1;
   Restart();

@@ -88,6 +88,7 @@ class DataServer {
 
   const std::vector<SocketAddress> addresses;
   ClientTime down_until{};
+  ClientError why_down;
 };
 
 std::unique_ptr<DataServer> MakeNfs3Server(std::vector<SocketAddress> addresses, uint32_t io_size);

@@ -77,6 +77,12 @@ Task<ClientError> WriteSteps(OpenFile& file, SegmentPtr segment, Journal::Entry&
 Task<ClientError> CommitReceipt(std::shared_ptr<SharedFile> file, const Receipt& receipt) {
   Engine& engine = file->engine;
   const DataFile& on = receipt.file;
+  // It would keep the writes that are to replace its own waiting for a second timeout.
+  if (on.server != nullptr && engine.now < on.server->down_until) {
+    ClientError down = on.server->why_down;
+    engine.layouts.Failed(file, on, NfsOpnum4::kCommit, kWholeFile, down);
+    co_return down;
+  }
   Task<ClientOr<Verifier4>> commit =
       on.server != nullptr ? on.server->Commit(on) : CommitFile(engine.session, file->handle);
   const ClientOr<Verifier4> verifier = co_await commit;

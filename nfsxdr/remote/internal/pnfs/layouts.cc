@@ -72,6 +72,8 @@ void Layouts::Rest(FileLayout& layout, milliseconds first) const {
 void Layouts::Note(const ClientError& failure) {
   ++failures;
   latest_failure = failure.message;
+  if (latest_failure.ends_with(Name(AuthStat::kTooweak)))
+    latest_failure += " (the data server may require TLS, or a port below 1024)";
 }
 
 // ---- Getting ----
@@ -245,7 +247,10 @@ void Layouts::Failed(const std::shared_ptr<SharedFile>& file, const DataFile& fa
   FileLayout& layout = file->layout;
   const bool is_down = why.kind != Kind::kRefused || why.status == Nfsstat4::kOk ||
                        why.status == Nfsstat4::kDelay || why.status == Nfsstat4::kGrace;
-  if (is_down && failed.server != nullptr) failed.server->down_until = engine_.now + kDownTime;
+  if (is_down && failed.server != nullptr) {
+    failed.server->down_until = engine_.now + kDownTime;
+    failed.server->why_down = why;
+  }
   const FileLayout::Failure failure = {
       range,
       {failed.device, why.status != Nfsstat4::kOk ? why.status : Nfsstat4::kNxio, operation}};

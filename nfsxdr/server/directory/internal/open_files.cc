@@ -1,5 +1,6 @@
 #include "nfsxdr/server/directory/internal/open_files.h"
 
+#include <sys/stat.h>
 #include <sys/uio.h>
 
 #include <algorithm>
@@ -80,8 +81,13 @@ void OpenFiles::Tick() {
   std::vector<OpenFilePtr> dropped;
   const std::lock_guard lock(mutex_);
   for (auto& [id, entry] : lingering_) {
-    const unsigned limit = entry.file->is_unsynced ? kMaxUnsyncedSeconds : kMaxIdleSeconds;
-    if (++entry.idle_seconds > limit) dropped.push_back(std::move(entry.file));
+    if (++entry.idle_seconds <= kMaxIdleSeconds) continue;
+    // A file that has been removed needs no COMMIT, and would keep its space.
+    struct stat info = {};
+    if (!entry.file->is_unsynced || entry.idle_seconds > kMaxUnsyncedSeconds ||
+        (fstat(entry.file->fd.get(), &info) == 0 && info.st_nlink == 0)) {
+      dropped.push_back(std::move(entry.file));
+    }
   }
   std::erase_if(lingering_, [](const auto& entry) { return entry.second.file == nullptr; });
 }
