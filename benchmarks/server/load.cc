@@ -17,6 +17,7 @@
 #include <string>
 #include <vector>
 
+#include "nfsxdr/xdr/text.h"
 #include "tests/server/test_client.h"
 
 namespace nfsxdr::server {
@@ -178,7 +179,7 @@ class Load final : private Transport {
   }
 
  private:
-  void Send(const Bytes& record) override { call_ = ToStdString(record); }
+  void Send(const Bytes& record) override { call_ = ToString(record); }
   Bytes Receive() override { return {}; }
 
   void Encode(const Work& work) {

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "nfsxdr/xdr/text.h"
+
 namespace nfsxdr::server {
 
 ReceivedCallback::ReceivedCallback(const Bytes& message) {
@@ -30,7 +32,7 @@ ReceivedCallback::ReceivedCallback(const Bytes& message) {
     } else {
       Insist(each.if_notify_lock() != nullptr, "knowing a callback");
       handle = each.if_notify_lock()->fh;
-      lock_owner = ToStdString(each.if_notify_lock()->lock_owner.owner);
+      lock_owner = ToString(each.if_notify_lock()->lock_owner.owner);
     }
   }
 }
@@ -49,7 +51,7 @@ std::string ReceivedCallback::Reply(Nfsstat4 status, Nfsstat4 of_sequence) const
   if (ran) out.Put(operation);
   if (ran) out.Put(status);
   Insist(FinishRecord(out, mark), "encoding the reply to a callback");
-  return ToStdString(buffer.bytes());
+  return ToString(buffer.bytes());
 }
 
 void CallbackTransport::Poll() {
@@ -58,7 +60,7 @@ void CallbackTransport::Poll() {
     if (PeekMessage(message).value_or(MessageStart()).type == MsgType::kCall) {
       callbacks_.emplace_back(message);
     } else {
-      replies_.push_back(ToStdString(message));
+      replies_.push_back(ToString(message));
     }
   }
 }

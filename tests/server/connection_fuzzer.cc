@@ -8,6 +8,7 @@
 
 #include "nfsxdr/rpc/tls.h"
 #include "nfsxdr/testing/entropy.h"
+#include "nfsxdr/xdr/text.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/server/callbacks.h"
 #include "tests/server/lending_files.h"
@@ -27,7 +28,7 @@ struct Recorder final : Transport {
       last = entropy.exhausted() || !entropy.OneIn(4);
       const size_t size = last ? rest.size() : entropy.UpTo(rest.size());
       const uint32_t mark = htonl(static_cast<uint32_t>(size) | (last ? 1U << 31 : 0));
-      stream += ToStdString(Bytes(&mark, sizeof mark)) + ToStdString(rest.Slice(0, size));
+      stream += ToString(Bytes(&mark, sizeof mark)) + ToString(rest.Slice(0, size));
       rest = rest.Slice(size);
     }
     ++calls;
@@ -166,7 +167,7 @@ void FuzzConnection(Entropy& entropy) {
     }
     if (iovec room[3]; action == 2) {
       const std::span<const iovec> pieces = connection.Output(room);
-      const std::string piece = ToStdString(Bytes(pieces).Slice(0, most));
+      const std::string piece = ToString(Bytes(pieces).Slice(0, most));
       connection.Sent(piece.size());
       output += piece;
       read_output();
@@ -207,7 +208,7 @@ void FuzzClearText(Entropy& entropy) {
                      : CallHeader{.prog = kNfs4Program, .vers = 4, .proc = 1});
     if (!is_probe) out.Put(Compound4Args{.minorversion = 2});
     NFSXDR_REQUIRE(FinishRecord(out, mark));
-    std::string record = ToStdString(call.bytes());
+    std::string record = ToString(call.bytes());
     while (entropy.OneIn(3) && !entropy.exhausted())
       record[entropy.UpTo(record.size() - 1)] = static_cast<char>(entropy.Bits(8));
     recorder.Send(record);

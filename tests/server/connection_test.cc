@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "nfsxdr/xdr/text.h"
 #include "tests/server/directory_fixture.h"
 #include "tests/server/memory_files.h"
 
@@ -210,7 +211,7 @@ TEST_F(ConnectionTest, APeerThatDoesNotReadIsNotReadFrom) {
   files_.Add("big", std::string(1 << 20, 'x'));
   const Putfh4Args big = At("big");
   struct Deaf : Transport {
-    void Send(const Bytes& record) override { stream += ToStdString(record); }
+    void Send(const Bytes& record) override { stream += ToString(record); }
     Bytes Receive() override { return {}; }
     std::string stream;
   } deaf;

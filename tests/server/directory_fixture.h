@@ -9,6 +9,7 @@
 
 #include "gtest/gtest.h"
 #include "nfsxdr/server/directory_file_system.h"
+#include "nfsxdr/xdr/text.h"
 #include "tests/server/test_client.h"
 #include "tests/support/files.h"
 #include "tests/support/subprocess.h"
@@ -75,7 +76,7 @@ class HandlerTest : public ::testing::Test {
 
   std::string Read(const Putfh4Args& file) {
     const auto read = client().Call(file, Read4Args{.count = 100});
-    return read.ok() ? ToStdString(read->data)
+    return read.ok() ? ToString(read->data)
                      : "status " + std::to_string(static_cast<int>(read.status()));
   }
 

@@ -21,6 +21,7 @@
 #include "nfsxdr/server/directory/internal/tree.h"
 #include "nfsxdr/server/internal/handles.h"
 #include "nfsxdr/testing/arbitrary.h"
+#include "nfsxdr/xdr/text.h"
 #include "tests/server/directory_fixture.h"
 #include "tests/support/files.h"
 #include "tests/support/subprocess.h"
@@ -75,7 +76,7 @@ TEST_F(HandlerTest, FollowsNoSymbolicLink) {
   EXPECT_STATUS(kOk, kRoot, Create4Args{Createtype4::Lnk(".."), "up"});
   EXPECT_STATUS(kOk, kRoot, Create4Args{Createtype4::Lnk("../secret"), "link"});
   EXPECT_STATUS(kOk, kRoot, Create4Args{Createtype4::Lnk("../new"), "dangling"});
-  EXPECT_EQ(ToStdString(client().Call(At("link"), Readlink4Args{})->link), "../secret");
+  EXPECT_EQ(ToString(client().Call(At("link"), Readlink4Args{})->link), "../secret");
 
   EXPECT_STATUS(kSymlink, At("up"), Lookup4Args{"secret"});
   EXPECT_STATUS(kNotdir, At("up"), Remove4Args{"secret"});
@@ -120,7 +121,7 @@ TEST_F(HandlerTest, NoMadeUpHandleLeadsOutside) {
                 Read4Args{.count = 1});
   const NfsFh4 good = client().HandleOf("file");
   for (size_t i = 0; i < good.size(); ++i) {
-    std::string damaged = ToStdString(good.span());
+    std::string damaged = ToString(good.span());
     damaged[i] ^= 1;
     EXPECT_STATUS(kStale, Putfh4Args{damaged});
     EXPECT_STATUS(kBadhandle, Putfh4Args{good.span().first(i)});
@@ -431,7 +432,7 @@ TEST_F(HandlerTest, KeepsExtendedAttributesAmongTheUsersOwn) {
   for (bool eof = false; !eof;) {
     const auto page = client().Call(file, list);
     ASSERT_TRUE(page.ok());
-    for (const Bytes& name : page->names) names.insert(ToStdString(name));
+    for (const Bytes& name : page->names) names.insert(ToString(name));
     list.cookie = page->cookie;
     eof = page->eof;
   }
@@ -650,7 +651,7 @@ TEST_F(HandlerTest, AReadOfAFileThatIsTruncatedAndWrittenBackHasNoZeros) {
   for (int round = 0; round < 5000; ++round) {
     const auto read = client().Call(file, Read4Args{.count = 256 << 10});
     ASSERT_TRUE(read.ok());
-    ASSERT_EQ(ToStdString(read->data).find('\0'), std::string::npos) << round;
+    ASSERT_EQ(ToString(read->data).find('\0'), std::string::npos) << round;
   }
 }
 
@@ -663,7 +664,7 @@ TEST_F(HandlerTest, AListingResumesAcrossRestarts) {
     const auto page = client().Call(At("dir"), args);
     ASSERT_TRUE(page.ok());
     for (const Entry4& entry : page->reply.entries) {
-      listed.insert(ToStdString(entry.name));
+      listed.insert(ToString(entry.name));
       args.cookie = entry.cookie;
     }
     eof = page->reply.eof;

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "nfsxdr/pnfs/pnfs.h"
+#include "nfsxdr/xdr/text.h"
 #include "tests/server/callbacks.h"
 #include "tests/server/directory_fixture.h"
 #include "tests/server/lending_files.h"
@@ -45,7 +46,7 @@ class RecallFixture : public ::testing::Test {
       const auto got = client.Call(file, LayoutArgs(iomode));
       if (!got.ok()) return got.status();
       layout = got->stateid;
-      body = ToStdString((*got->layout.begin()).content.body);
+      body = ToString((*got->layout.begin()).content.body);
       return kOk;
     }
     Layoutreturn4Args ReturnArgs(FileRange range = {0, UINT64_MAX}) const {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "nfsxdr/testing/entropy.h"
+#include "nfsxdr/xdr/text.h"
 #include "tests/server/recall_fixture.h"
 
 namespace nfsxdr::server {
@@ -87,7 +88,7 @@ class ModelClient {
     }
     link_->now = world_.now;
     for (Bytes message; !(message = link_->Receive()).empty();)
-      to_client_.push_back(ToStdString(message));
+      to_client_.push_back(ToString(message));
     // A client's threads get to what has arrived in any order.
     if (!to_client_.empty() && entropy.OneIn(2)) {
       std::swap(to_client_.front(), to_client_[entropy.UpTo(to_client_.size() - 1)]);
@@ -158,7 +159,7 @@ class ModelClient {
     CompoundClient compound(out);
     for (const NfsArgop4& each : operations) compound.Add(each);
     Insist(FinishRecord(out, mark), "encoding a call");
-    return ToStdString(buffer.bytes());
+    return ToString(buffer.bytes());
   }
   void Call(Slotid4 slot, std::vector<NfsArgop4> operations) {
     Lane& lane = lanes_[slot];
@@ -242,7 +243,7 @@ class ModelClient {
         FfLayout4 layout;
         ASSERT_TRUE(DecodeBody((*got->if_resok4()->layout.begin()).content, layout).ok());
         const Bytes user = (*(*layout.mirrors.begin()).data_servers.begin()).user;
-        loans_[{job_->file, true}] = {got->if_resok4()->stateid, std::stoull(ToStdString(user))};
+        loans_[{job_->file, true}] = {got->if_resok4()->stateid, std::stoull(ToString(user))};
         ++world_.tally["layouts"];
       }
     }

@@ -9,6 +9,7 @@
 
 #include "nfsxdr/server/directory_file_system.h"
 #include "nfsxdr/testing/arbitrary.h"
+#include "nfsxdr/xdr/text.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/server/callbacks.h"
 #include "tests/support/files.h"
@@ -159,7 +160,7 @@ void Fuzz(Entropy& entropy) {
       AddOperation(entropy, client, compound, encoder);
     if (!FinishRecord(encoder, mark)) break;
 
-    std::string record = ToStdString(request.bytes());
+    std::string record = ToString(request.bytes());
     if (entropy.OneIn(8))
       record[prefix + entropy.UpTo(record.size() - prefix - 1)] =
           static_cast<char>(entropy.Bits(8));

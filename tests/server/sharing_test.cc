@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "nfsxdr/xdr/text.h"
 #include "tests/server/recall_fixture.h"
 
 namespace nfsxdr::server {
@@ -104,8 +105,8 @@ TEST_F(SharingTest, ADataServerServesNothingButTheLayout) {
   EXPECT_EQ(WriteData(file), kPnfsNoLayout);
   EXPECT_EQ(data().Call(file, Deallocate4Args{{}, 0, 1}).status(), kPnfsNoLayout);
   EXPECT_EQ(ReadData(plain), kPnfsNoLayout);
-  const std::string pass = ToStdString(file.object.span()).substr(plain.object.size());
-  const std::string other = ToStdString(holders_.back().client.HandleOf("other").span()) + pass;
+  const std::string pass = ToString(file.object.span()).substr(plain.object.size());
+  const std::string other = ToString(holders_.back().client.HandleOf("other").span()) + pass;
   EXPECT_EQ(ReadData({Bytes(other)}), kPnfsNoLayout);
   EXPECT_EQ(data().Call(Putfh4Args{Bytes(other)}, Getattr4Args{}).status(), kPnfsNoLayout);
   EXPECT_EQ(data().Call(file, Truncation()).status(), kNotsupp);

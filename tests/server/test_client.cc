@@ -11,6 +11,8 @@
 #include <cstring>
 #include <utility>
 
+#include "nfsxdr/xdr/text.h"
+
 namespace nfsxdr::server {
 
 namespace {
@@ -29,7 +31,7 @@ void Insist(bool condition, const std::string& what) {
   std::abort();
 }
 
-void DirectTransport::Send(const Bytes& record) { unsent_ += ToStdString(record); }
+void DirectTransport::Send(const Bytes& record) { unsent_ += ToString(record); }
 
 void DirectTransport::Feed() {
   const std::span<std::byte> room = unsent_.empty() ? std::span<std::byte>() : connection.Input();
@@ -47,7 +49,7 @@ Bytes DirectTransport::Receive() {
     while (connection.RunOne()) {
     }
     for (iovec room[8]; connection.status().unsent != 0;) {
-      const std::string output = ToStdString(std::span<const iovec>(connection.Output(room)));
+      const std::string output = ToString(std::span<const iovec>(connection.Output(room)));
       received_ += output;
       connection.Sent(output.size());
     }

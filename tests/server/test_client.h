@@ -13,11 +13,11 @@
 #include "nfsxdr/nfsxdr.h"
 #include "nfsxdr/server/internal/system.h"
 #include "nfsxdr/server/server_connection.h"
+#include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::server {
 
 using internal::serving::OwnedFd;
-using internal::serving::ToStdString;
 
 class Transport {
  public:

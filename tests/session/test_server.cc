@@ -5,6 +5,7 @@
 
 #include "nfsxdr/nfsxdr.h"
 #include "nfsxdr/session/session_call.h"
+#include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr {
 
@@ -221,7 +222,7 @@ Stateid4 Peer::Open(const char* file, uint32_t access, uint32_t deny, const char
   return status == kOk ? last_.if_open()->if_resok4()->stateid : Stateid4();
 }
 
-std::string Peer::reply_text() const { return internal::CopyOfBytes(reply_.bytes().Slice(8)); }
+std::string Peer::reply_text() const { return ToString(reply_.bytes().Slice(8)); }
 
 }  // namespace testing
 }  // namespace nfsxdr

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "nfsxdr/server/directory/internal/state.h"
+#include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr {
 
@@ -34,7 +35,7 @@ void DirectoryFileSystem::Locate(const Caller& /*caller*/, FileId file,
                         if (to_write) state->versions.Unshare(file);
                       }};
     const PassWords words = {htobe64(*secret), htobe64(state_->tree.DirectoryOf(file))};
-    placement.pass = ToStdString(Bytes(words.data(), sizeof words));
+    placement.pass = ToString(Bytes(words.data(), sizeof words));
     placement.stripe_unit = state_->options.stripe_unit;
     std::vector<DataFile>& stripes = placement.mirrors.emplace_back();
     for (const std::string& address : state_->options.stripe_over)

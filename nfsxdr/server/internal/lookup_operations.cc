@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "nfsxdr/server/internal/call.h"
+#include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::internal::serving {
 namespace {
@@ -76,7 +77,7 @@ Task Call::FetchChild(const FileStat& directory, const std::string& name, FileSt
 }
 
 Task Call::FetchEntry(Bytes name) {
-  const std::string text = ToStdString(name);
+  const std::string text = ToString(name);
   FileStat directory;
   NFSXDR_TRY(co_await Look(current(), directory));
   co_return co_await FetchChild(directory, text, fetched_);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "nfsxdr/server/internal/call.h"
+#include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::internal::serving {
 namespace {
@@ -115,13 +116,13 @@ Task Call::Run(Create4Args args, PendingAnswer<Create4Res> answer) {
   if (const Bytes* text = args.objtype.if_linkdata()) {
     if (!service_.can.reads_links) co_return Nfsstat4::kNotsupp;
     if (text->size() >= PATH_MAX) co_return Nfsstat4::kNametoolong;
-    file.link_text = link_text = ToStdString(*text);
+    file.link_text = link_text = ToString(*text);
   }
   if (const Specdata4* device = args.objtype.if_devdata()) {
     if (caller_.uid != 0) co_return Nfsstat4::kPerm;
     file.device = {device->specdata1, device->specdata2};
   }
-  const std::string name = ToStdString(args.objname);
+  const std::string name = ToString(args.objname);
   Create4Resok result = {.attrset = wanted.mask};
   FileStat made;
   NFSXDR_TRY(co_await Make(name, file, wanted, made, result.cinfo));
@@ -131,7 +132,7 @@ Task Call::Run(Create4Args args, PendingAnswer<Create4Res> answer) {
 }
 
 Task Call::Run(Link4Args args, PendingAnswer<Link4Res> answer) {
-  const std::string name = ToStdString(args.newname);
+  const std::string name = ToString(args.newname);
   Turns::Held turn;
   FileStat file;
   FileStat directory;
@@ -157,7 +158,7 @@ Task Call::Run(Link4Args args, PendingAnswer<Link4Res> answer) {
 }
 
 Task Call::Run(Remove4Args args, PendingAnswer<Remove4Res> answer) {
-  const std::string name = ToStdString(args.target);
+  const std::string name = ToString(args.target);
   Turns::Held turn;
   FileStat directory;
   FileStat entry;
@@ -179,8 +180,8 @@ Task Call::Run(Remove4Args args, PendingAnswer<Remove4Res> answer) {
 
 // RFC 5661 §18.26.3.
 Task Call::Run(Rename4Args args, PendingAnswer<Rename4Res> answer) {
-  const std::string old_name = ToStdString(args.oldname);
-  const std::string new_name = ToStdString(args.newname);
+  const std::string old_name = ToString(args.oldname);
+  const std::string new_name = ToString(args.newname);
   Turns::Held turn;
   FileStat from;
   FileStat to;

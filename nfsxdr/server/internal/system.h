@@ -6,7 +6,6 @@
 
 #include <cerrno>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <utility>
 
@@ -52,12 +51,6 @@ inline Nfsstat4 StatusOfCall(ssize_t result) {
 // Names this very file, whatever has become of its path, for calls that refuse O_PATH.
 inline std::string ProcPath(const OwnedFd& fd) {
   return "/proc/self/fd/" + std::to_string(fd.get());
-}
-
-inline std::string ToStdString(const Bytes& bytes) {
-  std::string copy(bytes.size(), '\0');
-  bytes.CopyTo(std::as_writable_bytes(std::span(copy)));
-  return copy;
 }
 
 }  // namespace nfsxdr::internal::serving

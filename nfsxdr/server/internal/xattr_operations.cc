@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "nfsxdr/server/internal/call.h"
+#include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::internal::serving {
 
@@ -26,7 +27,7 @@ Task Call::PrepareXattr(uint32_t right, const Bytes& key, FileStat& file) {
 
 Task Call::Run(Getxattr4Args args, PendingAnswer<Getxattr4Res> answer) {
   NFSXDR_TRY(co_await PrepareXattr(kMayRead, args.name, fetched_));
-  const std::string key = ToStdString(args.name);
+  const std::string key = ToString(args.name);
   std::string value;
   NFSXDR_ASK(files_.GetXattr(caller_, fetched_.id, key, Into(value)));
   answer.Reply(Getxattr4Res::Ok(Bytes(value)));
@@ -53,8 +54,8 @@ Task Call::Run(Setxattr4Args args, PendingAnswer<Setxattr4Res> answer) {
   constexpr size_t kMaxValueSize = 64 << 10;
   NFSXDR_TRY(co_await PrepareXattr(kMayWrite, args.key, fetched_));
   if (args.value.size() > kMaxValueSize) co_return Nfsstat4::kXattr2big;
-  const std::string key = ToStdString(args.key);
-  const std::string value = ToStdString(args.value);
+  const std::string key = ToString(args.key);
+  const std::string value = ToString(args.value);
   NFSXDR_ASK(files_.SetXattr(caller_, fetched_.id, key, value, static_cast<XattrMode>(args.option),
                              Into()));
   ChangeInfo4 info = {};
@@ -65,7 +66,7 @@ Task Call::Run(Setxattr4Args args, PendingAnswer<Setxattr4Res> answer) {
 
 Task Call::Run(Removexattr4Args args, PendingAnswer<Removexattr4Res> answer) {
   NFSXDR_TRY(co_await PrepareXattr(kMayWrite, args.name, fetched_));
-  const std::string key = ToStdString(args.name);
+  const std::string key = ToString(args.name);
   NFSXDR_ASK(files_.RemoveXattr(caller_, fetched_.id, key, Into()));
   ChangeInfo4 info = {};
   NFSXDR_TRY(co_await Settle(fetched_, info));

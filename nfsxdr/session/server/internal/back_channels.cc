@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "nfsxdr/nfsxdr.h"
+#include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::internal {
 namespace {
@@ -74,7 +75,7 @@ void BackChannels::SetSecurity(Channel& channel, const List<CallbackSecParms4>& 
     const AuthsysParms* user = choice.if_sys_cred();
     if (user == nullptr || !MakeCredential(*user, storage, made).ok()) continue;
     channel.flavor = made.flavor;
-    channel.credential = CopyOfBytes(made.body);
+    channel.credential = ToString(made.body);
     return;
   }
 }
@@ -226,7 +227,7 @@ void BackChannels::Transmit(const Client& client, Channel& channel, Slot& slot) 
   AddOperation(compound, client.id, call);
   // Only a hint with a long owner can be too large.
   if (encoder.size() > channel.max_size || !FinishRecord(encoder, mark)) return Vacate(slot);
-  ports_.at(connection).port->SendCallback(CopyOfBytes(buffer.bytes()));
+  ports_.at(connection).port->SendCallback(ToString(buffer.bytes()));
   slot.sent_on = connection;
   slot.silent_ticks = 0;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include "nfsxdr/xdr/text.h"
+
 namespace nfsxdr::internal {
 namespace {
 
@@ -156,7 +158,7 @@ ClientTable::Record& ClientTable::AddRecord(const ClientOwner4& owner,
                                             const RequestOrigin& origin) {
   const auto client = std::make_shared<ServerClient>();
   while (client->id == 0 || records_.contains(client->id)) client->id = secrets_.Next();
-  client->owner = CopyOfBytes(owner.ownerid);
+  client->owner = ToString(owner.ownerid);
   client->RenewLease(origin.now);
   // The entry is made first, so that nothing can fail once the record exists.
   decltype(by_owner_) entry = {{{client->owner, false}, nullptr}};
@@ -175,7 +177,7 @@ ExchangeId4Res ClientTable::ExchangeId(const ExchangeId4Args& args, const Reques
   if (const Nfsstat4 status = CheckExchangeId(args, minor_version); status != Nfsstat4::kOk) {
     return ExchangeId4Res(status);
   }
-  const std::string owner = CopyOfBytes(args.clientowner.ownerid);
+  const std::string owner = ToString(args.clientowner.ownerid);
   const std::lock_guard lock(mutex_);
   ExpireLocked(origin.now);
   Record* record = FindOwner(owner, /*confirmed=*/true);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "nfsxdr/session/server/internal/operations.h"
+#include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::internal {
 
@@ -86,8 +87,8 @@ std::optional<Rename4Resok> SessionOperations::RenameOntoItself(const Rename4Arg
   const ServedFile& to = request_.current();
   ServedFile target;
   ServedFile source;
-  if (request_.Lookup(to, CopyOfBytes(args.newname), target) != Nfsstat4::kOk ||
-      request_.Lookup(from, CopyOfBytes(args.oldname), source) != Nfsstat4::kOk ||
+  if (request_.Lookup(to, ToString(args.newname), target) != Nfsstat4::kOk ||
+      request_.Lookup(from, ToString(args.oldname), source) != Nfsstat4::kOk ||
       source.handle != target.handle) {
     return std::nullopt;
   }

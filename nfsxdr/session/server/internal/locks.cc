@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "nfsxdr/session/server/internal/state.h"
+#include "nfsxdr/xdr/text.h"
 
 namespace nfsxdr::internal {
 namespace {
@@ -175,7 +176,7 @@ Nfsstat4 StateTable::Lock(Subject subject, const Lock4Args& args, Stateid4& stat
   if (status != Nfsstat4::kOk) return status;
   HeldState& open = first_lock != nullptr ? *state : *state->open;
   const std::string owner =
-      first_lock != nullptr ? CopyOfBytes(first_lock->lock_owner.owner) : state->owner;
+      first_lock != nullptr ? ToString(first_lock->lock_owner.owner) : state->owner;
   const uint32_t needed = range->is_write ? kOpen4ShareAccessWrite : kOpen4ShareAccessRead;
   if ((open.share.access & needed) == 0) return Nfsstat4::kOpenmode;
   if (FindLockConflict(*open.file, *range, client, owner, conflict)) {
@@ -198,7 +199,7 @@ Nfsstat4 StateTable::Lock(Subject subject, const Lock4Args& args, Stateid4& stat
 Nfsstat4 StateTable::TestLock(Subject subject, const Lockt4Args& args, Conflict conflict) {
   const std::optional<LockedRange> range = RangeToLock(args.locktype, args.offset, args.length);
   if (!range) return Nfsstat4::kInval;
-  const std::string owner = CopyOfBytes(args.owner.owner);
+  const std::string owner = ToString(args.owner.owner);
   const std::lock_guard lock(mutex_);
   const auto file = files_.find(subject.handle);
   if (file == files_.end()) return Nfsstat4::kOk;

@@ -206,12 +206,6 @@ NFSXDR_INLINE bool IsSameHandle(const NfsFh4& a, const NfsFh4& b) {
          std::memcmp(x + size - kStep, y + size - kStep, kStep) == 0;
 }
 
-inline std::string CopyOfBytes(const Bytes& bytes) {
-  std::string text(bytes.size(), '\0');
-  bytes.CopyTo(std::as_writable_bytes(std::span(text)));
-  return text;
-}
-
 }  // namespace nfsxdr::internal
 
 #endif  // NFSXDR_SESSION_SERVER_INTERNAL_RECORDS_H_

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include "nfsxdr/xdr/text.h"
+
 namespace nfsxdr::internal {
 namespace {
 
@@ -180,7 +182,7 @@ Nfsstat4 StateTable::CheckRoomToOpen(const ServerClient& client) {
 Nfsstat4 StateTable::Open(Subject subject, const Open4Args& args,
                           const std::shared_ptr<void>& object, Granted& granted) {
   const uint32_t access = args.share_access & kOpen4ShareAccessBoth;
-  std::string owner = CopyOfBytes(args.owner.owner);
+  std::string owner = ToString(args.owner.owner);
   std::shared_ptr<void> replaced;
   const std::lock_guard lock(mutex_);
   const std::lock_guard client_lock(subject.client.mutex);
